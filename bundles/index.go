@@ -1,0 +1,94 @@
+// Package bundles defines the release format: an index that names parts by SHA-256 and groups them into bundles.
+// docs/release-format.md describes each field.
+package bundles
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+const (
+	// Format is the newest format version that this package reads, and the one it writes.
+	Format = 1
+	// IndexFile is the index of a release folder, where parts are archives.
+	IndexFile = "index.json"
+	// InstalledFile is the index of an installed folder or bundle archive, where the parts' files lie unpacked.
+	InstalledFile = "ggmlpack.json"
+)
+
+// Index describes a release.
+type Index struct {
+	Format int `json:"format"`
+	// Name is the product's name, which starts the names of its archives.
+	Name string `json:"name"`
+	// Version is the release's own, so that a packaging fix can be published for the same ggml.
+	Version string   `json:"version"`
+	GGML    Source   `json:"ggml"`
+	Bundles []Bundle `json:"bundles"`
+	Parts   []Part   `json:"parts"`
+}
+
+// Source identifies the ggml that a release was built from.
+type Source struct {
+	Version string `json:"version"`
+	Commit  string `json:"commit,omitempty"`
+	// SHA256 is the hash of the source tree's content, after patches. Imported libraries have none.
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// Bundle is the parts that make one backend work on one platform.
+type Bundle struct {
+	Platform matrix.Platform `json:"platform"`
+	Backend  matrix.Backend  `json:"backend"`
+	// Variant tells apart builds of one backend, such as "adreno".
+	Variant string `json:"variant,omitempty"`
+	ABI     ABI    `json:"abi"`
+	// Parts holds part IDs. Of the CPU levels among them, a host loads one.
+	Parts []string `json:"parts"`
+	// Requires is what the host needs whichever level it loads. Each level's part adds its own.
+	Requires []Requirement `json:"requires,omitempty"`
+}
+
+// String returns the bundle as platform/backend, with "+variant" where it has one.
+func (b Bundle) String() string {
+	name := string(b.Platform) + "/" + string(b.Backend)
+	if b.Variant != "" {
+		name += "+" + b.Variant
+	}
+	return name
+}
+
+// ABI is what all parts in one process must agree on.
+type ABI struct {
+	// Compiler is the family of the C++ ABI and runtime: "gnu", "llvm", "apple", "ndk" or "msvc".
+	Compiler string `json:"compiler"`
+	// Defines holds every definition that changes ggml's structures, such as GGML_MAX_NAME.
+	Defines map[string]string `json:"defines,omitempty"`
+}
+
+// Equal reports whether parts of the two ABIs may meet.
+func (a ABI) Equal(other ABI) bool {
+	return a.Compiler == other.Compiler && maps.Equal(a.Defines, other.Defines)
+}
+
+// Part returns the part with the given ID.
+func (x *Index) Part(id string) (Part, bool) {
+	i := slices.IndexFunc(x.Parts, func(p Part) bool { return p.ID == id })
+	if i < 0 {
+		return Part{}, false
+	}
+	return x.Parts[i], true
+}
+
+// PartsOf returns a bundle's parts, in the bundle's order.
+func (x *Index) PartsOf(b Bundle) []Part {
+	parts := make([]Part, 0, len(b.Parts))
+	for _, id := range b.Parts {
+		if part, ok := x.Part(id); ok {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}

@@ -1,0 +1,80 @@
+package bundles
+
+import "github.com/ggmlpack/ggmlpack/matrix"
+
+// Part is one unit that is built, hashed and downloaded.
+type Part struct {
+	// ID is unique in the index. Readers must not take it apart.
+	ID       string          `json:"id"`
+	Kind     Kind            `json:"kind"`
+	Platform matrix.Platform `json:"platform"`
+	// Backend is set on a backend's module and on its vendor runtime.
+	Backend matrix.Backend `json:"backend,omitempty"`
+	Variant string         `json:"variant,omitempty"`
+	// Level and Rank are set on a CPU level. Of the levels that a host can run, the highest rank is best.
+	Level string `json:"level,omitempty"`
+	Rank  int    `json:"rank,omitempty"`
+	// ABI is absent from parts that do not depend on it, such as a vendor runtime.
+	ABI ABI `json:"abi,omitzero"`
+	// Folder is where the part's files go when their names collide with those of another backend.
+	Folder string `json:"folder,omitempty"`
+	// Archive is the gzipped tar file, beside the index, that holds Files.
+	Archive  Archive       `json:"archive"`
+	Files    []File        `json:"files"`
+	Requires []Requirement `json:"requires,omitempty"`
+	// Components are the outside packages whose files the part ships, at their vendors' versions.
+	Components []Component `json:"components,omitempty"`
+	// Toolchain and Options record how the part was built.
+	Toolchain []Component       `json:"toolchain,omitempty"`
+	Options   map[string]string `json:"options,omitempty"`
+}
+
+// Kind says what a part is for. A loader leaves out kinds that it does not know.
+type Kind string
+
+// The kinds of part.
+const (
+	KindCore    Kind = "core"    // ggml, ggml-base and the compiler runtimes they need
+	KindLevel   Kind = "level"   // the CPU backend for one level
+	KindBackend Kind = "backend" // any other backend's module
+	KindRuntime Kind = "runtime" // the vendor libraries and data that a backend needs
+	KindDev     Kind = "dev"     // headers, link names and the CMake package
+)
+
+// Archive names a part's archive.
+type Archive struct {
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
+
+// File is one file of a part.
+type File struct {
+	// Path is relative to the bundle's folder, with forward slashes.
+	Path   string `json:"path"`
+	Role   Role   `json:"role"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256,omitempty"`
+	// Link makes the file a symbolic link to this name in the same folder. Only dev parts have links.
+	Link string `json:"link,omitempty"`
+}
+
+// Role says what a file is for.
+type Role string
+
+// The roles of a file.
+const (
+	RoleLibrary Role = "library" // a shared library; a part lists each after those it imports
+	RoleModule  Role = "module"  // what ggml_backend_load opens
+	RoleProgram Role = "program"
+	RoleData    Role = "data"
+	RoleDev     Role = "dev"
+	RoleLicense Role = "license"
+)
+
+// Component is an outside package or tool.
+type Component struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	License string `json:"license,omitempty"`
+}

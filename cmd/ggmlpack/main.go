@@ -1,0 +1,13 @@
+// Command ggmlpack builds, audits, publishes and loads ggml bundles.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/ggmlpack/ggmlpack/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}

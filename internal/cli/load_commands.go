@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func loadCommands(*app) []*cobra.Command { return nil }

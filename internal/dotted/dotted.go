@@ -1,0 +1,23 @@
+// Package dotted compares versions such as "2.28" or "3.4.29.1", which are not semantic versions.
+package dotted
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// Compare orders two versions number by number. A missing or non-numeric field counts as zero.
+func Compare(a, b string) int {
+	for a != "" || b != "" {
+		var fieldA, fieldB string
+		fieldA, a, _ = strings.Cut(a, ".")
+		fieldB, b, _ = strings.Cut(b, ".")
+		numberA, _ := strconv.Atoi(fieldA)
+		numberB, _ := strconv.Atoi(fieldB)
+		if order := cmp.Compare(numberA, numberB); order != 0 {
+			return order
+		}
+	}
+	return 0
+}

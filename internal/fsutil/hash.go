@@ -1,0 +1,46 @@
+package fsutil
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+	"io"
+	"os"
+)
+
+// Hasher is a writer that keeps the size and SHA-256 of what passes through it.
+type Hasher struct {
+	hash hash.Hash
+	Size int64
+}
+
+// NewHasher returns an empty Hasher.
+func NewHasher() *Hasher { return &Hasher{hash: sha256.New()} }
+
+func (h *Hasher) Write(p []byte) (int, error) {
+	h.Size += int64(len(p))
+	return h.hash.Write(p)
+}
+
+// SHA256 returns the digest so far in lower-case hexadecimal.
+func (h *Hasher) SHA256() string { return hex.EncodeToString(h.hash.Sum(nil)) }
+
+// HashBytes returns the SHA-256 of data in lower-case hexadecimal.
+func HashBytes(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// HashFile returns the SHA-256 and size of the file at path.
+func HashFile(path string) (sum string, size int64, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", 0, err
+	}
+	defer file.Close()
+	hasher := NewHasher()
+	if _, err := io.Copy(hasher, file); err != nil {
+		return "", 0, err
+	}
+	return hasher.SHA256(), hasher.Size, nil
+}

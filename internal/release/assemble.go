@@ -1,0 +1,91 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/dotted"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// kindOrder is the order in which a bundle's parts are unpacked and loaded.
+var kindOrder = []bundles.Kind{bundles.KindCore, bundles.KindLevel, bundles.KindRuntime, bundles.KindBackend, bundles.KindDev}
+
+// Assemble returns head's name, version and source with the given parts, grouped into bundles:
+// for each platform that has a core, one for the CPU levels and one for each backend module.
+func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) {
+	index := &bundles.Index{Format: bundles.Format, Name: head.Name, Version: head.Version, GGML: head.GGML, Bundles: []bundles.Bundle{}}
+	index.Parts = slices.SortedFunc(slices.Values(parts), func(a, b bundles.Part) int {
+		return cmp.Or(
+			cmp.Compare(a.Platform, b.Platform),
+			cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)),
+			cmp.Compare(a.Rank, b.Rank),
+			cmp.Compare(a.ID, b.ID))
+	})
+	for _, core := range index.Parts {
+		if core.Kind != bundles.KindCore {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(index.Parts), func(p bundles.Part) bool { return p.Platform != core.Platform })
+		if slices.ContainsFunc(own, func(p bundles.Part) bool { return p.Kind == bundles.KindLevel }) {
+			index.Bundles = append(index.Bundles, bundleOf(core, own, matrix.CPU, ""))
+		}
+		for _, part := range own {
+			if part.ABI.Compiler != "" && !part.ABI.Equal(core.ABI) {
+				return nil, fmt.Errorf("%s has ABI %v and %s has %v, which must never meet; build both with one toolchain and one set of definitions, or keep them in separate releases",
+					part.ID, part.ABI, core.ID, core.ABI)
+			}
+			if part.Kind == bundles.KindBackend {
+				index.Bundles = append(index.Bundles, bundleOf(core, own, part.Backend, part.Variant))
+			}
+		}
+	}
+	return index, nil
+}
+
+func bundleOf(core bundles.Part, platformParts []bundles.Part, backend matrix.Backend, variant string) bundles.Bundle {
+	bundle := bundles.Bundle{Platform: core.Platform, Backend: backend, Variant: variant, ABI: core.ABI}
+	for _, part := range platformParts {
+		if (part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime) && (part.Backend != backend || part.Variant != variant) {
+			continue
+		}
+		bundle.Parts = append(bundle.Parts, part.ID)
+		for _, requirement := range part.Requires {
+			if part.Kind != bundles.KindLevel || requirement.Type != bundles.RequireCPUFeatures {
+				bundle.Requires = MergeRequirements(bundle.Requires, requirement)
+			}
+		}
+	}
+	return bundle
+}
+
+// MergeRequirements returns one requirement of each type, in order of type, that asks for all that the given ones do.
+func MergeRequirements(have []bundles.Requirement, more ...bundles.Requirement) []bundles.Requirement {
+	var merged []bundles.Requirement
+	for _, next := range slices.Concat(have, more) {
+		i := slices.IndexFunc(merged, func(r bundles.Requirement) bool { return r.Type == next.Type })
+		if i < 0 {
+			merged = append(merged, next)
+			continue
+		}
+		if dotted.Compare(next.Min, merged[i].Min) > 0 {
+			merged[i].Min = next.Min
+		}
+		merged[i].Names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged[i].Names, next.Names))))
+		if len(merged[i].Targets) == 0 {
+			merged[i].Targets = next.Targets
+		} else if len(next.Targets) > 0 {
+			merged[i].Targets = commonTargets(merged[i].Targets, next.Targets)
+		}
+	}
+	slices.SortStableFunc(merged, func(a, b bundles.Requirement) int { return cmp.Compare(a.Type, b.Type) })
+	return merged
+}
+
+func commonTargets(a, b []bundles.GPUTarget) []bundles.GPUTarget {
+	return slices.DeleteFunc(slices.Clone(a), func(target bundles.GPUTarget) bool {
+		return !slices.ContainsFunc(b, func(other bundles.GPUTarget) bool { return other.Name == target.Name })
+	})
+}

@@ -1,0 +1,96 @@
+package release
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/archive"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+)
+
+// Input is a file that goes into a part: a copy of the file at Source, a link to Link, or else Data.
+type Input struct {
+	Path   string
+	Role   bundles.Role
+	Source string
+	Link   string
+	Data   []byte
+}
+
+// Staged is a part whose archive lies on disk, ready to join a release.
+type Staged struct {
+	bundles.Part
+	// ArchivePath is where the archive lies now.
+	ArchivePath string
+}
+
+// PartID names a part after what it holds.
+func PartID(p bundles.Part) string {
+	backend := bundles.Bundle{Platform: p.Platform, Backend: p.Backend, Variant: p.Variant}.String()
+	switch p.Kind {
+	case bundles.KindLevel:
+		return string(p.Platform) + "/cpu/" + p.Level
+	case bundles.KindBackend:
+		return backend
+	case bundles.KindRuntime:
+		return backend + "/runtime"
+	default:
+		return string(p.Platform) + "/" + string(p.Kind)
+	}
+}
+
+// Stage archives the inputs, in their order, into dir. It fills in the part's ID, folder, files and archive.
+func Stage(dir string, part bundles.Part, inputs []Input) (Staged, error) {
+	part.ID, part.Files = PartID(part), nil
+	if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime {
+		part.Folder = strings.TrimSuffix(string(part.Backend)+"-"+part.Variant, "-")
+	}
+	err := fsutil.WriteNamed(dir, func(w io.Writer) (string, error) {
+		whole := fsutil.NewHasher()
+		out := archive.NewTarGz(io.MultiWriter(w, whole))
+		for _, input := range inputs {
+			file, err := add(out, input)
+			if err != nil {
+				return "", errors.Join(err, out.Close())
+			}
+			part.Files = append(part.Files, file)
+		}
+		if err := out.Close(); err != nil {
+			return "", err
+		}
+		name := partPrefix + strings.NewReplacer("/", "-", "+", "-").Replace(part.ID) + "-" + whole.SHA256()[:12] + partSuffix
+		part.Archive = bundles.Archive{Name: name, Size: whole.Size, SHA256: whole.SHA256()}
+		return name, nil
+	})
+	return Staged{Part: part, ArchivePath: filepath.Join(dir, part.Archive.Name)}, err
+}
+
+func add(out archive.Writer, input Input) (bundles.File, error) {
+	file := bundles.File{Path: input.Path, Role: input.Role, Link: input.Link, Size: int64(len(input.Data))}
+	if input.Link != "" {
+		return file, out.Add(archive.Entry{Path: file.Path, Link: file.Link}, nil)
+	}
+	var content io.Reader = bytes.NewReader(input.Data)
+	if input.Source != "" {
+		source, err := os.Open(input.Source)
+		if err != nil {
+			return file, err
+		}
+		defer source.Close()
+		info, err := source.Stat()
+		if err != nil {
+			return file, err
+		}
+		content, file.Size = source, info.Size()
+	}
+	hasher := fsutil.NewHasher()
+	err := out.Add(archive.Entry{Path: file.Path, Mode: unpack.Mode(file), Size: file.Size}, io.TeeReader(content, hasher))
+	file.SHA256 = hasher.SHA256()
+	return file, err
+}

@@ -1,0 +1,78 @@
+package testkit
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/ggmlpack/ggmlpack/internal/cachedir"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+)
+
+// These are read before a test can change them, so that real builds are made once for all tests.
+var (
+	sharedCache, _   = cachedir.Root()
+	startEnvironment = os.Environ()
+)
+
+// Root returns the folder of the repository.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+var buildCommand = sync.OnceValues(func() (string, error) {
+	ctx := context.Background()
+	// A stable path lets `go build` skip the link when nothing changed.
+	dir := filepath.Join(sharedCache, "test", fsutil.HashBytes([]byte(Root()))[:12])
+	unlock, err := fsutil.Lock(ctx, filepath.Join(dir, ".lock"), nil)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", dir, "./cmd/ggmlpack")
+	cmd.Dir, cmd.Env = Root(), slices.Concat(startEnvironment, []string{"CGO_ENABLED=0"})
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", errors.Join(err, errors.New(string(output)))
+	}
+	return exec.LookPath(filepath.Join(dir, "ggmlpack"))
+})
+
+// Binary returns the path of the ggmlpack command, built from this checkout without cgo.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := buildCommand()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Ggmlpack runs the command in the test's environment and working folder.
+func Ggmlpack(t testing.TB, args ...string) Result {
+	t.Helper()
+	return Exec(t, exec.CommandContext(t.Context(), Binary(t), args...))
+}
+
+// Release builds real ggml into a new release folder, through the user's cache. args go to `ggmlpack build`;
+// with none, it builds the linux-x64 levels x64 and haswell.
+func Release(t testing.TB, args ...string) string {
+	t.Helper()
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("this test builds and runs linux-x64 bundles")
+	}
+	if len(args) == 0 {
+		args = []string{"linux-x64/cpu/x64", "linux-x64/cpu/haswell"}
+	}
+	out := filepath.Join(t.TempDir(), "dist")
+	cmd := exec.CommandContext(t.Context(), Binary(t), slices.Concat([]string{"build", "--out", out}, args)...)
+	cmd.Dir, cmd.Env = t.TempDir(), startEnvironment
+	Exec(t, cmd).Want(t, 0)
+	return out
+}

@@ -1,0 +1,130 @@
+// Package ui reports progress: live bars on a terminal, plain lines in a log.
+package ui
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+)
+
+// logInterval is how often a task that is still running says so in a log.
+const logInterval = 15 * time.Second
+
+// Progress is safe for use by many goroutines. A nil *Progress reports nothing.
+type Progress struct {
+	mu      sync.Mutex
+	out     io.Writer
+	live    bool
+	bars    *mpb.Progress
+	running int
+}
+
+// New returns a Progress that writes to out.
+func New(out io.Writer) *Progress {
+	file, ok := out.(*os.File)
+	return &Progress{out: out, live: ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+}
+
+// Printf writes one line, above the bars if there are any.
+func (p *Progress) Printf(format string, args ...any) {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	out := p.out
+	if p.bars != nil {
+		out = p.bars
+	}
+	fmt.Fprintf(out, format+"\n", args...)
+}
+
+// Task is one long piece of work.
+type Task struct {
+	progress *Progress
+	name     string
+	started  time.Time
+	bar      *mpb.Bar
+	stop     chan struct{}
+
+	mu          sync.Mutex
+	done, total int64
+}
+
+// Start announces a task. The caller must call End.
+func (p *Progress) Start(name string) *Task {
+	task := &Task{progress: p, name: name, started: time.Now(), stop: make(chan struct{})}
+	if p == nil {
+		return task
+	}
+	if !p.live {
+		p.Printf("%s ...", name)
+		go task.log()
+		return task
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running++; p.bars == nil {
+		p.bars = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(30))
+	}
+	task.bar = p.bars.AddBar(0,
+		mpb.PrependDecorators(decor.Name(name, decor.WCSyncSpaceR)),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return task.status() })))
+	return task
+}
+
+// Set records how much of the task is done, in any unit.
+func (t *Task) Set(done, total int64) {
+	t.mu.Lock()
+	t.done, t.total = done, total
+	t.mu.Unlock()
+	if t.bar != nil {
+		t.bar.SetTotal(total, false)
+		t.bar.SetCurrent(done)
+	}
+}
+
+// End removes the task from view, whether or not it succeeded.
+func (t *Task) End() {
+	close(t.stop)
+	if t.bar == nil {
+		return
+	}
+	t.bar.Abort(true)
+	p := t.progress
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running--; p.running == 0 {
+		p.bars.Wait()
+		p.bars = nil
+	}
+}
+
+func (t *Task) log() {
+	ticker := time.NewTicker(logInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			t.progress.Printf("%s: %s", t.name, t.status())
+		case <-t.stop:
+			return
+		}
+	}
+}
+
+func (t *Task) status() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	elapsed := time.Since(t.started).Round(time.Second)
+	if t.total == 0 {
+		return elapsed.String()
+	}
+	return fmt.Sprintf("%d%% after %s", 100*t.done/t.total, elapsed)
+}
