@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func publishCommands(*app) []*cobra.Command { return nil }
+func publishCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{packCommand(a), mergeCommand(a)}
+}

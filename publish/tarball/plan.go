@@ -1,0 +1,108 @@
+package tarball
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/archive"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+)
+
+// revision changes whenever the same plan would give other bytes.
+const revision = 1
+
+// plan is all that decides the bytes of one archive.
+type plan struct {
+	name   string
+	top    string
+	layout *unpack.Layout
+	parts  []bundles.Part
+	// index is the folder's index, which a runtime-only archive leaves to the slim one.
+	index []byte
+	key   string
+}
+
+// plansOf returns a bundle's archives. They share one top folder, and slim and runtime add up to the whole.
+func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
+	layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle}, nil)
+	if err != nil {
+		return nil, err
+	}
+	installed, err := layout.Index.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	top, extension := release.Stem(index, bundle), ".tar.gz"
+	if bundle.Platform.OS() == "windows" {
+		extension = ".zip"
+	}
+	planned := func(suffix string, parts []bundles.Part, index []byte) plan {
+		name := top + suffix + extension
+		return plan{name, top, layout, parts, index, fsutil.HashBytes(fmt.Appendf(nil, "%d %s %s", revision, name, installed))}
+	}
+	var own, runtime []bundles.Part
+	for _, part := range layout.Parts {
+		if part.Kind == bundles.KindRuntime {
+			runtime = append(runtime, part)
+		} else {
+			own = append(own, part)
+		}
+	}
+	plans := []plan{planned("", layout.Parts, installed)}
+	if len(runtime) > 0 {
+		plans = append(plans, planned(".slim", own, installed), planned(".runtime", runtime, nil))
+	}
+	return plans, nil
+}
+
+func (p plan) write(ctx context.Context, from *release.Release, w io.Writer, task *ui.Task) error {
+	open := archive.NewTarGz
+	if strings.HasSuffix(p.name, ".zip") {
+		open = archive.NewZip
+	}
+	out := open(w)
+	return errors.Join(p.fill(ctx, from, out, task), out.Close())
+}
+
+func (p plan) fill(ctx context.Context, from *release.Release, out archive.Writer, task *ui.Task) error {
+	if p.index != nil {
+		entry := archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644, Size: int64(len(p.index))}
+		if err := out.Add(entry, bytes.NewReader(p.index)); err != nil {
+			return err
+		}
+	}
+	var total, done int64
+	for _, part := range p.parts {
+		for _, file := range part.Files {
+			total += file.Size
+		}
+	}
+	var added []string
+	for _, part := range p.parts {
+		err := from.Stream(ctx, part, func(file bundles.File, content io.Reader) error {
+			task.Set(done, total)
+			done += file.Size
+			name := path.Join(p.top, p.layout.Path(part, file))
+			// Parts may share a file, such as a licence.
+			if slices.Contains(added, name) {
+				return nil
+			}
+			added = append(added, name)
+			return out.Add(archive.Entry{Path: name, Mode: unpack.Mode(file), Size: file.Size, Link: file.Link}, content)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

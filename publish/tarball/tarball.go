@@ -1,0 +1,108 @@
+// Package tarball writes one self-contained archive for each bundle of a release.
+package tarball
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/sums"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/publish"
+)
+
+// Pack writes the archives and SHA256SUMS into dir. An archive that is already there is kept if both
+// its inputs and its own bytes hash as they did when it was written.
+func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Artifact, error) {
+	var plans []plan
+	for _, bundle := range rel.Index.Bundles {
+		more, err := plansOf(rel.Index, bundle)
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, more...)
+	}
+	unlock, err := fsutil.Lock(ctx, filepath.Join(dir, ".lock"), nil)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write archives in %s: %w", dir, err)
+	}
+	defer unlock()
+	list, err := sums.Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	p := packer{rel: rel, dir: dir, ledger: readLedger(dir)}
+	var artifacts []publish.Artifact
+	for _, plan := range plans {
+		artifact, err := p.ensure(ctx, plan)
+		if err != nil {
+			return nil, err
+		}
+		artifacts = append(artifacts, artifact)
+		list[artifact.Name] = artifact.SHA256
+	}
+	if err := p.prune(plans, list); err != nil {
+		return nil, err
+	}
+	return artifacts, list.Write(dir)
+}
+
+type packer struct {
+	rel    *publish.Release
+	dir    string
+	ledger ledger
+}
+
+func (p packer) release() string { return p.rel.Index.Name + "-" + p.rel.Index.Version }
+
+func (p packer) ensure(ctx context.Context, plan plan) (publish.Artifact, error) {
+	if old := p.ledger.Archives[plan.name]; old.Key == plan.key {
+		if size, ok := p.ledger.untouched(p.dir, plan.name); ok {
+			return publish.Artifact{Name: plan.name, Size: size, SHA256: old.SHA256, Status: publish.Present}, nil
+		}
+	}
+	if err := p.rel.Check(ctx); err != nil {
+		return publish.Artifact{}, err
+	}
+	task := ui.New(p.rel.Log).Start("pack " + plan.name)
+	defer task.End()
+	hasher := fsutil.NewHasher()
+	err := fsutil.Write(filepath.Join(p.dir, plan.name), func(w io.Writer) error {
+		return plan.write(ctx, &release.Release{Dir: p.rel.Dir, Index: p.rel.Index}, io.MultiWriter(w, hasher), task)
+	})
+	if err != nil {
+		return publish.Artifact{}, fmt.Errorf("%s: %w", plan.name, err)
+	}
+	p.ledger.Archives[plan.name] = record{Release: p.release(), Key: plan.key, SHA256: hasher.SHA256()}
+	return publish.Artifact{Name: plan.name, Size: hasher.Size, SHA256: hasher.SHA256(), Status: publish.Written}, p.ledger.write(p.dir)
+}
+
+// prune removes the archives of ours that the release no longer gives. Those of other versions stay,
+// except in the release's own folder, which holds one version.
+func (p packer) prune(plans []plan, list sums.List) error {
+	here, _ := os.Stat(p.dir)
+	home, _ := os.Stat(p.rel.Dir)
+	before := len(p.ledger.Archives)
+	for name, old := range p.ledger.Archives {
+		wanted := slices.ContainsFunc(plans, func(plan plan) bool { return plan.name == name })
+		if wanted || name != filepath.Base(name) || old.Release != p.release() && !os.SameFile(here, home) {
+			continue
+		}
+		if _, ok := p.ledger.untouched(p.dir, name); ok {
+			if err := os.Remove(filepath.Join(p.dir, name)); err != nil {
+				return err
+			}
+		}
+		delete(p.ledger.Archives, name)
+		delete(list, name)
+	}
+	if len(p.ledger.Archives) == before {
+		return nil
+	}
+	return p.ledger.write(p.dir)
+}
