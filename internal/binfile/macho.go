@@ -1,0 +1,162 @@
+package binfile
+
+import (
+	"cmp"
+	"debug/macho"
+	"encoding/binary"
+	"fmt"
+	"strings"
+)
+
+// Load commands and flags that debug/macho does not name, from <mach-o/loader.h> and <mach-o/nlist.h>.
+const (
+	lcIDDylib         = 0xd
+	lcLoadWeakDylib   = 0x80000018
+	lcReexportDylib   = 0x8000001f
+	lcLazyLoadDylib   = 0x20
+	lcLoadUpwardDylib = 0x80000023
+	lcVersionMinMacOS = 0x24
+	lcVersionMinIOS   = 0x25
+	lcBuildVersion    = 0x32
+
+	sectionHasCode = 0x80000400
+	symbolDebug    = 0xe0
+	symbolPrivate  = 0x10
+	symbolType     = 0x0e
+	symbolExternal = 0x01
+	symbolWeakRef  = 0x40
+)
+
+var machoArchs = map[macho.Cpu]string{macho.CpuAmd64: "amd64", macho.CpuArm64: "arm64", macho.Cpu386: "386", macho.CpuArm: "arm"}
+
+type machoFile struct {
+	*reader
+	file *File
+	wide bool
+	// start is where this architecture begins in a fat file.
+	start uint64
+}
+
+func readMachO(r *reader) *File {
+	r.order = binary.BigEndian
+	header := r.record("the header", 0, 8)
+	if !isFat(header.data) {
+		return readSlice(r, 0)
+	}
+	wide := header.u32(0)&1 != 0
+	var slices []*File
+	for _, entry := range r.table("the list of architectures", 8, header.u32(4), pick[uint64](wide, 20, 32)) {
+		if start := entry.word(wide, 8, 8); r.holds("an architecture", start, entry.word(wide, 12, 16)) {
+			slices = append(slices, readSlice(r, start))
+		}
+		r.order = binary.BigEndian
+	}
+	if len(slices) == 0 {
+		r.fail("it holds no architecture")
+		return nil
+	}
+	slices[0].Others = slices[1:]
+	return slices[0]
+}
+
+func readSlice(r *reader, start uint64) *File {
+	r.order = binary.LittleEndian
+	header := r.record("the header", start, 28)
+	m := &machoFile{reader: r, start: start, wide: uint32(header.u32(0)) == macho.Magic64, file: &File{Format: MachO}}
+	// A fat file may also hold static archives, and big-endian code that no current system runs.
+	if !m.wide && uint32(header.u32(0)) != macho.Magic32 {
+		return m.file
+	}
+	m.file.Arch = cmp.Or(machoArchs[macho.Cpu(header.u32(4))], fmt.Sprintf("cpu %#x", header.u32(4)))
+	switch macho.Type(header.u32(12)) {
+	case macho.TypeExec:
+		m.file.Kind = Program
+	case macho.TypeDylib, macho.TypeBundle:
+		m.file.Kind = Library
+	default:
+		return m.file
+	}
+	commands := r.bytes("the load commands", start+pick[uint64](m.wide, 28, 32), header.u32(20))
+	var symbols record
+	for range header.u32(16) {
+		if len(commands) < 8 {
+			r.fail("its load commands are cut short")
+			break
+		}
+		size := record{commands, r.order}.u32(4)
+		if size < 8 || size > uint64(len(commands)) || len(m.file.Imports) > maxImports {
+			r.fail("a load command is malformed")
+			break
+		}
+		// Padding lets each command's fixed fields be read without a check of its own.
+		command := record{append(commands[:size:size], make([]byte, 72)...), r.order}
+		commands = commands[size:]
+		if macho.LoadCmd(command.u32(0)) == macho.LoadCmdSymtab {
+			symbols = command
+		}
+		m.readCommand(command)
+	}
+	if symbols.data != nil {
+		m.readSymbols(symbols, uint32(header.u32(24))&macho.FlagTwoLevel != 0)
+	}
+	return m.file
+}
+
+func (m *machoFile) readCommand(command record) {
+	text := func() string { return m.name(string(command.data), command.u32(8)) }
+	switch kind := macho.LoadCmd(command.u32(0)); kind {
+	case lcIDDylib:
+		m.file.Name = text()
+	case macho.LoadCmdDylib, lcLoadWeakDylib, lcReexportDylib, lcLazyLoadDylib, lcLoadUpwardDylib:
+		m.file.Imports = append(m.file.Imports, Import{Name: text(), Weak: kind == lcLoadWeakDylib, Reexported: kind == lcReexportDylib})
+	case macho.LoadCmdRpath:
+		m.file.RPath = append(m.file.RPath, text())
+	case lcVersionMinMacOS, lcVersionMinIOS:
+		m.file.OS, m.file.MinOS = pick(kind == lcVersionMinIOS, "darwin", "ios"), appleVersion(command.u32(8))
+	case lcBuildVersion:
+		// Platform 1 is macOS. The others are iOS and its relatives.
+		m.file.OS, m.file.MinOS = pick(command.u32(8) != 1, "darwin", "ios"), appleVersion(command.u32(12))
+	case macho.LoadCmdSegment, macho.LoadCmdSegment64:
+		m.readSegment(command)
+	}
+}
+
+func appleVersion(packed uint64) string {
+	return strings.TrimSuffix(fmt.Sprintf("%d.%d.%d", packed>>16, packed>>8&0xff, packed&0xff), ".0")
+}
+
+func (m *machoFile) readSegment(command record) {
+	m.holds("a segment", m.start+command.word(m.wide, 32, 40), command.word(m.wide, 36, 48))
+	size, rest := pick(m.wide, 68, 80), command.data[pick(m.wide, 56, 72):]
+	for count := command.u32(pick(m.wide, 48, 64)); count > 0 && len(rest) >= size; count, rest = count-1, rest[size:] {
+		entry := record{rest, m.order}
+		offset, length := entry.u32(pick(m.wide, 40, 48)), entry.word(m.wide, 36, 40)
+		if offset != 0 && m.holds("a section", m.start+offset, length) {
+			m.file.Sections = append(m.file.Sections, Section{
+				Name: entry.text(0, 16), Offset: int64(m.start + offset), Size: int64(length),
+				Address: entry.word(m.wide, 32, 32), Code: entry.u32(pick(m.wide, 56, 64))&sectionHasCode != 0,
+			})
+		}
+	}
+}
+
+func (m *machoFile) readSymbols(command record, twoLevel bool) {
+	names := string(m.bytes("the string table", m.start+command.u32(16), command.u32(20)))
+	for _, entry := range m.table("the symbol table", m.start+command.u32(8), command.u32(12), pick[uint64](m.wide, 12, 16)) {
+		kind, description := entry.data[4], entry.u16(6)
+		if kind&(symbolDebug|symbolPrivate|symbolExternal) != symbolExternal {
+			continue
+		}
+		name := m.name(names, entry.u32(0))
+		switch {
+		case kind&symbolType != 0:
+			m.file.Exports = append(m.file.Exports, Symbol{Name: name})
+		case description&symbolWeakRef == 0:
+			symbol := Symbol{Name: strings.Clone(name)}
+			if ordinal := int(description >> 8); twoLevel && ordinal >= 1 && ordinal <= min(len(m.file.Imports), 253) {
+				symbol.Library = m.file.Imports[ordinal-1].Name
+			}
+			m.file.Undefined = append(m.file.Undefined, symbol)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package binfile
+
+import (
+	"bytes"
+	"cmp"
+	"debug/pe"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// peFile reads the tables that debug/pe leaves out: exports, forwarders, ordinals and delayed imports.
+type peFile struct {
+	*reader
+	file        *File
+	wide        bool
+	imageBase   uint64
+	directories []segment
+	// window caches the bytes around the last name, as names lie together.
+	window      []byte
+	windowStart uint64
+}
+
+var peArchs = map[uint64]string{
+	pe.IMAGE_FILE_MACHINE_AMD64: "amd64", pe.IMAGE_FILE_MACHINE_ARM64: "arm64",
+	pe.IMAGE_FILE_MACHINE_I386: "386", pe.IMAGE_FILE_MACHINE_ARMNT: "arm",
+}
+
+func readPE(r *reader) *File {
+	r.order = binary.LittleEndian
+	start := r.record("the DOS header", 0, 64).u32(60)
+	header := r.record("the header", start, 24)
+	if header.text(0, 4) != "PE" {
+		r.fail("it has no PE signature")
+	}
+	optional := r.record("the optional header", start+24, header.u16(20))
+	if len(optional.data) < 112 {
+		r.fail("its optional header is too short")
+	}
+	if r.err != nil {
+		return nil
+	}
+	p := &peFile{reader: r, wide: optional.u16(0) == 0x20b, file: &File{
+		Format: PE, Arch: cmp.Or(peArchs[header.u16(4)], fmt.Sprintf("machine %#x", header.u16(4))),
+		Linker: fmt.Sprintf("%d.%d", optional.data[2], optional.data[3]),
+	}}
+	p.imageBase = optional.word(p.wide, 28, 24)
+	first := pick(p.wide, 96, 112)
+	p.directories = make([]segment, 16)
+	for i := 0; i < 16 && uint64(i) < optional.u32(first-4) && first+8*i+8 <= len(optional.data); i++ {
+		p.directories[i] = segment{address: optional.u32(first + 8*i), size: optional.u32(first + 8*i + 4)}
+	}
+	for _, entry := range r.table("the section table", start+24+header.u16(20), min(header.u16(6), 256), 40) {
+		if size := entry.u32(16); size > 0 && r.holds("a section", entry.u32(20), size) {
+			p.file.Sections = append(p.file.Sections, Section{
+				Name: entry.text(0, 8), Offset: int64(entry.u32(20)), Size: int64(min(size, cmp.Or(entry.u32(8), size))),
+				Address: entry.u32(12), Code: entry.u32(36)&pe.IMAGE_SCN_MEM_EXECUTE != 0,
+			})
+		}
+	}
+	// The certificate table is the one directory that is placed by file offset.
+	if signature := p.directories[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]; signature.size > 0 {
+		r.holds("the signature", signature.address, signature.size)
+	}
+	if p.directories[pe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].address != 0 && p.directories[pe.IMAGE_DIRECTORY_ENTRY_EXPORT].address == 0 {
+		return p.file
+	}
+	p.file.Kind = pick(header.u16(22)&pe.IMAGE_FILE_DLL != 0, Program, Library)
+	p.readImports()
+	p.readDelayedImports()
+	p.readExports()
+	return p.file
+}
+
+func (p *peFile) offset(address uint64) uint64 {
+	for _, section := range p.file.Sections {
+		if address >= section.Address && address-section.Address < uint64(section.Size) {
+			return uint64(section.Offset) + address - section.Address
+		}
+	}
+	p.fail("a table points outside its sections")
+	return 0
+}
+
+func (p *peFile) text(address uint64) string {
+	at := p.offset(address)
+	for fresh := false; p.err == nil; fresh = true {
+		if at >= p.windowStart && at-p.windowStart < uint64(len(p.window)) {
+			if text, _, ended := bytes.Cut(p.window[at-p.windowStart:], []byte{0}); ended && p.spend(uint64(len(text))) {
+				return string(text)
+			}
+		}
+		if fresh {
+			p.fail("a name has no end")
+		}
+		p.windowStart, p.window = at, p.bytes("a name", at, min(8192, uint64(p.source.Size())-at))
+	}
+	return ""
+}
+
+// descriptors yields the records of a directory up to the one that names no library.
+func (p *peFile) descriptors(directory int, size uint64, nameField int) func(func(record) bool) {
+	return func(yield func(record) bool) {
+		if p.directories[directory].address == 0 {
+			return
+		}
+		for at := p.offset(p.directories[directory].address); ; at += size {
+			entry := p.record("the import table", at, size)
+			if entry.u32(nameField) == 0 || !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+func (p *peFile) readImports() {
+	for entry := range p.descriptors(pe.IMAGE_DIRECTORY_ENTRY_IMPORT, 20, 12) {
+		p.addImport(Import{Name: p.text(entry.u32(12))}, cmp.Or(entry.u32(0), entry.u32(16)), 0)
+	}
+}
+
+func (p *peFile) readDelayedImports() {
+	for entry := range p.descriptors(pe.IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, 32, 4) {
+		// Without the first attribute bit, the record holds whole addresses.
+		base := pick(entry.u32(0)&1 != 0, p.imageBase, 0)
+		p.addImport(Import{Name: p.text(entry.u32(4) - base), Delayed: true}, entry.u32(16)-base, base)
+	}
+}
+
+func (p *peFile) addImport(imported Import, thunks, base uint64) {
+	if !slices.ContainsFunc(p.file.Imports, func(other Import) bool { return strings.EqualFold(other.Name, imported.Name) }) {
+		p.file.Imports = append(p.file.Imports, imported)
+	}
+	if len(p.file.Imports) > maxImports {
+		p.fail("it imports more than %d libraries", maxImports)
+	}
+	size := pick[uint64](p.wide, 4, 8)
+	for at := p.offset(thunks); ; at += size {
+		thunk := p.record("an import list", at, size).word(p.wide, 0, 0)
+		if thunk == 0 {
+			return
+		}
+		name := ordinalName(thunk & 0xffff)
+		if byOrdinal := thunk>>(8*size-1) != 0; !byOrdinal {
+			name = p.text(thunk - base + 2)
+		}
+		p.file.Undefined = append(p.file.Undefined, Symbol{Name: name, Library: imported.Name})
+	}
+}
+
+func ordinalName(ordinal uint64) string { return "#" + strconv.FormatUint(ordinal, 10) }
+
+func (p *peFile) readExports() {
+	directory := p.directories[pe.IMAGE_DIRECTORY_ENTRY_EXPORT]
+	if directory.address == 0 {
+		return
+	}
+	header := p.record("the export table", p.offset(directory.address), 40)
+	if header.u32(12) != 0 {
+		p.file.Name = p.text(header.u32(12))
+	}
+	if header.u32(20) == 0 {
+		return
+	}
+	forwards := map[uint64]string{}
+	for i, entry := range p.table("the export table", p.offset(header.u32(28)), header.u32(20), 4) {
+		address := entry.u32(0)
+		if address >= directory.address && address-directory.address < directory.size {
+			forwards[uint64(i)] = p.text(address)
+		}
+		if address != 0 {
+			p.file.Exports = append(p.file.Exports, Symbol{Name: ordinalName(header.u32(16) + uint64(i)), Forward: forwards[uint64(i)]})
+		}
+	}
+	count := header.u32(24)
+	if count == 0 {
+		return
+	}
+	indexes := p.bytes("the export ordinals", p.offset(header.u32(36)), 2*count)
+	for i, entry := range p.table("the export names", p.offset(header.u32(32)), count, 4) {
+		index := uint64(p.order.Uint16(indexes[2*i:]))
+		p.file.Exports = append(p.file.Exports, Symbol{Name: p.text(entry.u32(0)), Forward: forwards[index]})
+	}
+}

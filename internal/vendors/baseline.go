@@ -1,0 +1,101 @@
+// Package vendors holds tables: what each system is assumed to have, what belongs to the host's drivers,
+// and what each vendor's runtime is made of. It imports nothing of ours.
+package vendors
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// System is a family of hosts with one loader and one baseline.
+type System string
+
+// The systems that have a baseline.
+const (
+	Glibc   System = "glibc"
+	Musl    System = "musl"
+	Android System = "android"
+	Windows System = "windows"
+	Darwin  System = "darwin"
+)
+
+// The floors of the default baseline. The GCC runtimes are those of RHEL 8 and Debian 10, which have glibc 2.28.
+const (
+	BaselineGlibc     = "2.28"
+	BaselineLibstdcxx = "3.4.25"
+	BaselineCXXABI    = "1.3.11"
+	BaselineLibgcc    = "7.0.0"
+)
+
+// Libstdcxx is the host's C++ runtime. It is outside the baseline, but a bundle may state that it needs it.
+const Libstdcxx = "libstdc++.so.6"
+
+// Patterns is a list of file name globs, in lower case.
+type Patterns []string
+
+func patterns(list string) Patterns { return strings.Fields(strings.ToLower(list)) }
+
+// Match reports whether any glob covers the name, in any letter case.
+func (p Patterns) Match(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(p, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name)
+		return ok
+	})
+}
+
+var (
+	glibcFamily = patterns(`libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 libresolv.so.2
+		libanl.so.1 libmvec.so.1 libnsl.so.1 ld-linux*.so.* ld64.so.*`)
+	// musl's loader answers for all of these names itself.
+	muslFamily = patterns(`libc.so libc.musl-*.so.1 ld-musl-*.so.1 libm.so* libdl.so* libpthread.so* librt.so* libutil.so* libxnet.so*`)
+	// The NDK's stable libraries.
+	androidSystem = patterns(`libc.so libm.so libdl.so liblog.so libz.so libandroid.so libstdc++.so libEGL.so libGLESv[123]*.so
+		libjnigraphics.so libmediandk.so libnativewindow.so libneuralnetworks.so libOpenSLES.so libaaudio.so libcamera2ndk.so libsync.so`)
+	windowsCore   = patterns(`api-ms-win-*.dll ext-ms-*.dll kernel32.dll kernelbase.dll ntdll.dll msvcrt.dll user32.dll gdi32.dll advapi32.dll`)
+	windowsSystem = dlls(`authz avicap32 avrt bcrypt bcryptprimitives bluetoothapis cabinet cfgmgr32 combase comctl32 comdlg32 credui
+		crypt32 cryptbase cryptui d2d1 d3d9 d3d10 d3d10_1 d3d11 d3d12 d3dcompiler_47 dbgcore dbgeng dbghelp dcomp ddraw dhcpcsvc dinput8 dnsapi dsound
+		dwmapi dwrite dxcore dxgi dxva2 evr gdiplus glu32 hid httpapi imagehlp imm32 iphlpapi ksuser ktmw32 mf mfplat mfreadwrite mmdevapi
+		mpr msacm32 mscms mscoree msi msimg32 msvcp_win msvfw32 mswsock ncrypt netapi32 normaliz ntdsapi odbc32 ole32 oleacc oleaut32 opengl32
+		pdh powrprof propsys psapi rpcrt4 rstrtmgr sechost secur32 setupapi shcore shell32 shlwapi sspicli tdh ucrtbase uiautomationcore
+		urlmon userenv usp10 uxtheme version wer wevtapi windowscodecs winhttp wininet winmm winscard wintrust winusb wlanapi wldap32
+		ws2_32 wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite`)
+)
+
+func dlls(list string) Patterns {
+	names := patterns(list)
+	for i := range names {
+		names[i] += ".dll"
+	}
+	return names
+}
+
+// InBaseline reports whether every host of the system has the library that an import names.
+func InBaseline(system System, name string) bool {
+	switch system {
+	case Glibc:
+		return glibcFamily.Match(name) || name == "libgcc_s.so.1"
+	case Musl:
+		return muslFamily.Match(name)
+	case Android:
+		return androidSystem.Match(name)
+	case Windows:
+		return windowsCore.Match(name) || windowsSystem.Match(name) || strings.EqualFold(name, "winspool.drv")
+	case Darwin:
+		return strings.HasPrefix(name, "/usr/lib/") || strings.HasPrefix(name, "/System/")
+	}
+	return false
+}
+
+// IsLibc reports whether a file name is that of the system's own C library or kernel interface.
+func IsLibc(system System, name string) bool {
+	switch system {
+	case Windows:
+		// Microsoft lets programs carry the UCRT with its API-set forwarders.
+		return windowsCore.Match(name) && !strings.HasPrefix(strings.ToLower(name), "api-ms-")
+	case Darwin:
+		return name == "libSystem.B.dylib"
+	}
+	return glibcFamily.Match(name) || muslFamily.Match(name)
+}

@@ -1,0 +1,36 @@
+package vendors
+
+// Driver is a library that comes with the host's GPU driver and has to match it.
+type Driver struct {
+	Files Patterns
+	// From says what installs it.
+	From string
+	// Loader is set on an open dispatcher, which may be shipped but then hides the host's own.
+	Loader bool
+}
+
+var drivers = []Driver{
+	{From: "the NVIDIA driver", Files: patterns(`libcuda.so* nvcuda.dll libnvidia-*.so* nvml.dll nvapi64.dll libnvcuvid.so* nvcuvid.dll libcudadebugger.so*`)},
+	{From: "the Vulkan loader, which comes with the GPU driver", Loader: true, Files: patterns(`libvulkan.so* vulkan-1.dll`)},
+	{From: "the OpenCL loader, which comes with the GPU driver", Loader: true, Files: patterns(`libOpenCL.so* OpenCL.dll`)},
+	{From: "the Level Zero loader, which comes with Intel's GPU driver", Loader: true, Files: patterns(`libze_loader.so* ze_loader.dll`)},
+	{From: "Intel's GPU driver", Files: patterns(`libze_intel_gpu.so* ze_intel_gpu64.dll libigdrcl.so* igdrcl64.dll`)},
+	{From: "the graphics driver", Files: patterns(`libGL.so.1 libEGL.so.1 libGLX.so.0 libvulkan_*.so amdvlk64.* libdxcore.so`)},
+	{From: "Qualcomm's DSP driver", Files: patterns(`libcdsprpc.so libcdsprpc.dll`)},
+}
+
+// DriverOf returns the driver that a library belongs to.
+func DriverOf(name string) (Driver, bool) {
+	for _, driver := range drivers {
+		if driver.Files.Match(name) {
+			return driver, true
+		}
+	}
+	return Driver{}, false
+}
+
+// FromHost reports whether a library is outside the baseline and yet left to the host, as a stated requirement.
+func FromHost(system System, name string) bool {
+	_, driver := DriverOf(name)
+	return driver || system == Glibc && name == Libstdcxx
+}
