@@ -1,0 +1,195 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+)
+
+var (
+	remotePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*://|[\w.][\w.-]*@[\w.-]+:)`)
+	hexPattern    = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
+)
+
+// IsURL reports whether a source names something other than a local path.
+func IsURL(source string) bool { return remotePattern.MatchString(source) }
+
+func isCommit(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && hexPattern.MatchString(text)
+}
+
+func splitRef(source string) (remote, ref string) {
+	if i := strings.LastIndexByte(source, '#'); i >= 0 && !exists(source) {
+		return source[:i], source[i+1:]
+	}
+	return source, ""
+}
+
+func isRepository(source string) bool {
+	remote, _ := splitRef(source)
+	return IsURL(remote) || isBareRepository(remote) || exists(filepath.Join(remote, ".git"))
+}
+
+func isBareRepository(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
+}
+
+// redact hides the credentials and query of a web address, which must not reach a log.
+func redact(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || !strings.Contains(parsed.Scheme, "http") {
+		return address
+	}
+	parsed.User, parsed.RawQuery = nil, ""
+	return parsed.String()
+}
+
+func (g getter) gitTree(ctx context.Context) (*Tree, error) {
+	origin := redact(g.Source)
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, fmt.Errorf("%s needs git, which is not installed; install it, or pass an archive with --source", origin)
+	}
+	remote, ref := splitRef(strings.TrimPrefix(g.Source, "git+"))
+	if strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, ":*+ ") {
+		return nil, fault.Inputf("%q in %s is not a branch, tag or commit", ref, origin)
+	}
+	if !IsURL(remote) {
+		remote, _ = filepath.Abs(remote)
+	}
+	explain := func(err error) error {
+		return fault.Inputf("%s could not be fetched; check the address, the ref and your access: %s", origin,
+			strings.ReplaceAll(err.Error(), remote, redact(remote)))
+	}
+	ref, commit, err := resolveRef(ctx, remote, cmp.Or(ref, "HEAD"))
+	if err != nil {
+		return nil, explain(err)
+	}
+	return g.store().tree(ctx, origin, "git "+redact(remote)+" "+commit, func(work string) (*Tree, error) {
+		defer g.Progress.Start("fetching " + origin).End()
+		clone := filepath.Join(work, "clone")
+		if err := checkOut(ctx, remote, ref, commit, clone); err != nil {
+			return nil, explain(err)
+		}
+		tree, ggml, err := (&scanner{root: clone, keepLinks: true}).tree(ctx, origin)
+		if err != nil {
+			return nil, err
+		}
+		tree.Commit = cleanCommit(ctx, filepath.Join(clone, filepath.FromSlash(ggml)), tree.files.under(ggml))
+		tree.Dir = filepath.Join(work, "tree")
+		return tree, tree.files.mirror(clone, tree.Dir)
+	})
+}
+
+// resolveRef returns what to fetch and the commit that it names now. A whole commit id needs no network.
+func resolveRef(ctx context.Context, remote, ref string) (fetch, commit string, err error) {
+	if isCommit(strings.ToLower(ref)) {
+		return strings.ToLower(ref), strings.ToLower(ref), nil
+	}
+	listing, err := git(ctx, "", "ls-remote", "--", remote, ref, ref+"^{}")
+	if err != nil {
+		return "", "", err
+	}
+	commits := map[string]string{}
+	for line := range strings.Lines(listing) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		commits[name] = id
+	}
+	for _, name := range []string{ref, "refs/" + ref, "refs/tags/" + ref, "refs/heads/" + ref} {
+		if id := cmp.Or(commits[name+"^{}"], commits[name]); id != "" {
+			return name, id, nil
+		}
+	}
+	if hexPattern.MatchString(ref) {
+		return ref, ref, nil
+	}
+	return "", "", fmt.Errorf("it has no branch or tag %q", ref)
+}
+
+func checkOut(ctx context.Context, remote, ref, commit, dir string) error {
+	if _, err := git(ctx, "", "init", "--quiet", "--template=", dir); err != nil {
+		return err
+	}
+	if _, err := git(ctx, dir, "remote", "add", "origin", "--", remote); err != nil {
+		return err
+	}
+	// A short commit id, and a server that does not serve single commits, need the whole history.
+	if _, err := git(ctx, dir, "fetch", "--quiet", "--depth=1", "origin", ref); err != nil {
+		if _, err := git(ctx, dir, "fetch", "--quiet", "--tags", "origin"); err != nil {
+			return err
+		}
+	}
+	if _, err := git(ctx, dir, "cat-file", "-e", commit+"^{commit}"); err != nil {
+		return fmt.Errorf("it has no commit %s", commit)
+	}
+	if _, err := git(ctx, dir, "checkout", "--quiet", "--detach", commit); err != nil {
+		return err
+	}
+	if info, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && info.Size() > 0 {
+		_, err := git(ctx, dir, "submodule", "--quiet", "update", "--init", "--recursive")
+		return err
+	}
+	return nil
+}
+
+// gitIgnored lists the ignored files and folders in dir. A folder of which git tracks nothing has none:
+// an unpacked release holds files that its own .gitignore matches.
+func gitIgnored(ctx context.Context, dir string) ([]string, error) {
+	tracked, err := git(ctx, dir, "ls-files", "-z")
+	if tracked == "" {
+		if !exists(filepath.Join(dir, ".git")) {
+			err = nil
+		}
+		return nil, err
+	}
+	listing, err := git(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"), err
+}
+
+// cleanCommit returns the commit of the repository whose top is dir, if files are just that commit's.
+func cleanCommit(ctx context.Context, dir string, files manifest) string {
+	if !exists(filepath.Join(dir, ".git")) {
+		return ""
+	}
+	status, err := git(ctx, dir, "status", "--porcelain", "-z", "--untracked-files=all")
+	if err != nil {
+		return ""
+	}
+	for change := range strings.SplitSeq(status, "\x00") {
+		if name, untracked := strings.CutPrefix(change, "?? "); change != "" && (!untracked || files.has(name)) {
+			return ""
+		}
+	}
+	head, err := git(ctx, dir, "rev-parse", "--verify", "HEAD")
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(head)
+}
+
+// git runs with the user's credentials and URL rewrites, but asks nothing and leaves an index as it is.
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	settings := []string{"-c", "core.fsmonitor=false"}
+	if args[0] == "checkout" || args[0] == "submodule" {
+		settings = append(settings, "-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", "core.hooksPath="+os.DevNull)
+	}
+	cmd := proc.Command(ctx, "git", append(settings, args...)...)
+	cmd.Dir = dir
+	// A git hook that runs a build has these set to its own repository.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
+	})
+	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")
+	output, err := proc.Output(ctx, cmd)
+	return string(output), err
+}

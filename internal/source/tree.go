@@ -1,0 +1,175 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+)
+
+// Tree is ggml's source, alone or inside a CMake project. It is safe for use by many goroutines.
+type Tree struct {
+	// Dir holds the files. It may be the user's own folder and hold more: never write to it, and build in a Mirror.
+	Dir string
+	// GGMLDir is the slash path of ggml inside Dir: "." when the tree is ggml alone.
+	GGMLDir string
+	// Version is what ggml's CMake file states, or 0.0.0 for a tree from before ggml had versions.
+	Version string
+	// Commit is ggml's commit before any patch, or empty if that is not known.
+	Commit string
+	// SHA256 is the hash of the whole tree's content, after any patch.
+	SHA256 string
+
+	// origin names the tree in messages.
+	origin string
+	files  manifest
+	facts  facts
+	// repair fetches a cached tree again. It is nil for a user's folder.
+	repair func() error
+}
+
+// Files lists the slash paths of the tree's files, sorted.
+func (t *Tree) Files() []string {
+	paths := make([]string, len(t.files))
+	for i, e := range t.files {
+		paths[i] = e.path
+	}
+	return paths
+}
+
+// Digest hashes the paths and content of the files that keep accepts. It does no I/O.
+func (t *Tree) Digest(keep func(path string) bool) string { return t.files.digest(keep) }
+
+// HasOption reports whether ggml's CMake files declare the option or cache variable.
+func (t *Tree) HasOption(name string) bool { return slices.Contains(t.facts.options, name) }
+
+// Options lists the options and cache variables that ggml's CMake files declare.
+func (t *Tree) Options() []string { return slices.Clone(t.facts.options) }
+
+// Levels lists the CPU levels that the tree defines, for all platforms together.
+func (t *Tree) Levels() []string { return slices.Clone(t.facts.levels) }
+
+// HasBackend reports whether the tree has the backend of that family, such as "cuda".
+func (t *Tree) HasBackend(family string) bool { return slices.Contains(t.facts.backends, family) }
+
+// ReadFile returns the file at a slash path, checked against the tree's hash.
+func (t *Tree) ReadFile(path string) (data []byte, err error) {
+	e, found := t.files.find(path)
+	if !found {
+		return nil, &fs.PathError{Op: "read", Path: t.origin + ": " + path, Err: fs.ErrNotExist}
+	}
+	err = t.repairing(func() error {
+		content, err := e.open(t.Dir)
+		if err != nil {
+			return changedError{path, err}
+		}
+		defer content.Close()
+		if data, err = io.ReadAll(content); err != nil || fsutil.HashBytes(data) != e.sha256 {
+			return changedError{path, err}
+		}
+		return nil
+	})
+	return data, err
+}
+
+// Mirror makes dir an exact copy of the tree. Files that already agree keep their times, so a build there stays incremental.
+// The caller must keep others out of dir meanwhile.
+func (t *Tree) Mirror(dir string) error {
+	return t.repairing(func() error { return t.files.mirror(t.Dir, dir) })
+}
+
+// changedError says that a file no longer is what the manifest recorded.
+type changedError struct {
+	path  string
+	cause error
+}
+
+func (e changedError) Error() string {
+	if e.cause != nil {
+		return e.cause.Error()
+	}
+	return e.path + " has other content"
+}
+
+func (t *Tree) repairing(read func() error) error {
+	err := read()
+	if !errors.As(err, new(changedError)) {
+		return err
+	}
+	if t.repair == nil {
+		return fmt.Errorf("%s changed during the build (%w); run the command again", t.origin, err)
+	}
+	if again := t.repair(); again != nil {
+		return fmt.Errorf("the cached copy of %s is damaged (%w), and it could not be replaced: %w", t.origin, err, again)
+	}
+	if err := read(); err != nil {
+		return fmt.Errorf("the cached copy of %s is still damaged after a new fetch (%w); delete %s and run the command again", t.origin, err, t.Dir)
+	}
+	return nil
+}
+
+func (m manifest) verify(dir string) error {
+	return m.each(func(e *entry) error {
+		if sum, err := e.hash(dir); err != nil || sum != e.sha256 {
+			return changedError{e.path, err}
+		}
+		return nil
+	})
+}
+
+func (m manifest) mirror(from, to string) error {
+	if err := m.removeExtras(to); err != nil {
+		return err
+	}
+	return m.each(func(e *entry) error {
+		if sum, err := e.hash(to); err == nil && sum == e.sha256 {
+			return nil
+		}
+		content, err := e.open(from)
+		if err != nil {
+			return changedError{e.path, err}
+		}
+		defer content.Close()
+		os.Remove(e.in(to))
+		sum, err := e.create(to, content)
+		if err == nil && sum != e.sha256 {
+			os.Remove(e.in(to))
+			return changedError{path: e.path}
+		}
+		return err
+	})
+}
+
+// removeExtras deletes from dir whatever the manifest does not list, or lists as another kind.
+func (m manifest) removeExtras(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(dir), ".", func(path string, found fs.DirEntry, err error) error {
+		if err != nil || path == "." || found.IsDir() && m.hasFolder(path) {
+			return err
+		}
+		if e, listed := m.find(path); listed && e.isKindOf(found) {
+			return nil
+		}
+		if err := os.RemoveAll(filepath.Join(dir, path)); err != nil || !found.IsDir() {
+			return err
+		}
+		return fs.SkipDir
+	})
+}
+
+func (e entry) isKindOf(found fs.DirEntry) bool {
+	info, err := found.Info()
+	if err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 {
+		return false
+	}
+	// Windows has no executable bit, and links only for some users.
+	return kindOf(info.Mode()) == e.kind || runtime.GOOS == "windows" && info.Mode().IsRegular()
+}
