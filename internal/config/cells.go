@@ -1,0 +1,182 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ggmlpack/ggmlpack/internal/yamlfile"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// allCells is every combination of known names, whether or not it can be built.
+var allCells = sync.OnceValue(func() (cells []matrix.Cell) {
+	for _, platform := range matrix.Platforms() {
+		levels := matrix.Levels(platform)
+		for _, backend := range matrix.Backends() {
+			for _, level := range levels {
+				cells = append(cells, matrix.Cell{Platform: platform, Backend: backend, Level: level.Name})
+			}
+		}
+	}
+	return cells
+})
+
+func allLevels() (names []string) {
+	for _, cell := range allCells() {
+		if !slices.Contains(names, cell.Level) {
+			names = append(names, cell.Level)
+		}
+	}
+	return names
+}
+
+// These hold the names that one word or glob stands for.
+type (
+	platforms []matrix.Platform
+	backends  []matrix.Backend
+	levels    []string
+)
+
+func (p *platforms) UnmarshalText(text []byte) (err error) {
+	*p, err = expand("", string(text), matrix.ParsePlatform, func(c matrix.Cell) matrix.Platform { return c.Platform })
+	return err
+}
+
+func (b *backends) UnmarshalText(text []byte) (err error) {
+	*b, err = expand("*/", string(text), matrix.ParseBackend, func(c matrix.Cell) matrix.Backend { return c.Backend })
+	return err
+}
+
+func (l *levels) UnmarshalText(text []byte) (err error) {
+	*l, err = expand("*/*/", string(text), matrix.ParseLevel, func(c matrix.Cell) string { return c.Level })
+	return err
+}
+
+func (platforms) Schema() map[string]any { return examples(matrix.Platforms()) }
+func (backends) Schema() map[string]any  { return examples(append(matrix.Backends(), "cuda")) }
+func (levels) Schema() map[string]any    { return examples(allLevels()) }
+
+func examples[S ~string](words []S) map[string]any {
+	return map[string]any{"type": "string", "examples": words}
+}
+
+// expand reads word as one name, or else as the field of a selector that follows prefix.
+func expand[S ~string](prefix, word string, parse func(string) (S, error), field func(matrix.Cell) S) ([]S, error) {
+	name, unknown := parse(word)
+	if unknown == nil {
+		return []S{name}, nil
+	}
+	glob, err := matrix.ParseSelector(prefix + word)
+	if err != nil || strings.Contains(word, "/") {
+		return nil, unknown
+	}
+	var names []S
+	for _, cell := range allCells() {
+		if glob.Matches(cell) && !slices.Contains(names, field(cell)) {
+			names = append(names, field(cell))
+		}
+	}
+	if len(names) == 0 {
+		return nil, unknown
+	}
+	return names, nil
+}
+
+func union[S comparable, Group ~[]S](order []S, groups []Group) (names []S) {
+	chosen := slices.Concat(groups...)
+	for _, name := range order {
+		if slices.Contains(chosen, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+type selector struct{ matrix.Selector }
+
+func (s *selector) UnmarshalText(text []byte) (err error) {
+	if s.Selector, err = matrix.ParseSelector(string(text)); err == nil {
+		_, err = s.Select(allCells())
+	}
+	return err
+}
+
+func (selector) Schema() map[string]any { return examples([]string{"linux-x64/vulkan", "*/cuda*"}) }
+
+// bundleSelector is a selector that covers all levels of what it names.
+type bundleSelector struct{ selector }
+
+func (s bundleSelector) Check() error {
+	if fields := strings.Split(s.String(), "/"); len(fields) == 3 && fields[2] != "*" && !strings.EqualFold(fields[2], "all") {
+		return fmt.Errorf("selector %q names a level, but all levels of a platform are configured together; write %q", s, fields[0]+"/"+fields[1])
+	}
+	return nil
+}
+
+// targetBackend is a backend that compiles for chosen GPUs, or "cuda" for both of its versions.
+type targetBackend string
+
+var targetBackends = []targetBackend{"cuda", "cuda12", "cuda13", "hip", "sycl"}
+
+func (t *targetBackend) UnmarshalText(text []byte) error {
+	var named backends
+	if err := named.UnmarshalText(text); err != nil {
+		return err
+	}
+	if *t = targetBackend(named[0]); slices.Equal(named, backends{matrix.CUDA12, matrix.CUDA13}) {
+		*t = "cuda"
+	} else if len(named) > 1 || !slices.Contains(targetBackends, *t) {
+		return fmt.Errorf("%s takes no GPU targets; only cuda, cuda12, cuda13, hip and sycl do", text)
+	}
+	return nil
+}
+
+func (targetBackend) Schema() map[string]any { return map[string]any{"enum": targetBackends} }
+
+type gpuTarget struct{ phrase }
+
+var (
+	cudaPattern = regexp.MustCompile(`^(sm|compute|)[_-]?([3-9]|1\d)\.?(\d[af]?)(-real|-virtual|)$`)
+	hipPattern  = regexp.MustCompile(`^gfx(\d{1,2}[0-9a-f]{2}|\d+(-\d)?-generic)(:(xnack|sramecc)[+-])*$`)
+	syclPattern = regexp.MustCompile(`^[a-z0-9][\w.-]*$`)
+)
+
+func (g gpuTarget) spelledFor(backend matrix.Backend) (string, error) {
+	target := strings.ToLower(g.text)
+	example := "bmg_g21"
+	switch backend.Family() {
+	case "cuda":
+		if match := cudaPattern.FindStringSubmatch(target); match != nil {
+			// nvcc's sm_86 is machine code and compute_86 is PTX.
+			if match[4] == "" {
+				match[4] = map[string]string{"sm": "-real", "compute": "-virtual"}[match[1]]
+			}
+			return match[2] + match[3] + match[4], nil
+		}
+		example = "86, 8.6, sm_86, 120a-real or 75-virtual"
+	case "hip":
+		if target = "gfx" + strings.TrimPrefix(target, "gfx"); hipPattern.MatchString(target) {
+			return target, nil
+		}
+		example = "gfx1100 or gfx90a"
+	default:
+		if syclPattern.MatchString(target) {
+			return target, nil
+		}
+	}
+	return "", g.Errorf("%q is no GPU target of %s; write one like %s", g.text, backend.Family(), example)
+}
+
+// phrase is a value that is judged after the whole file has been read.
+type phrase struct {
+	yamlfile.Position
+	text string
+}
+
+func (p *phrase) UnmarshalText(text []byte) error {
+	p.text = strings.TrimSpace(string(text))
+	return nil
+}

@@ -1,0 +1,151 @@
+// Package config reads ggmlpack.yaml, which narrows or extends the matrix.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/suggest"
+	"github.com/ggmlpack/ggmlpack/internal/yamlfile"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// FileName is the configuration's usual name.
+const FileName = "ggmlpack.yaml"
+
+const defaultName = "ggml"
+
+// Config is a checked configuration, with names in their standard spelling and paths made absolute.
+type Config struct {
+	// Path is empty when there is no file.
+	Path string
+	Name string
+	// Version is the release's own. Empty means ggml's.
+	Version string
+	// GGML is a version or a semver range.
+	GGML   string
+	Source string
+	// Toolchain is "", "locked" or "system".
+	Toolchain string
+	// Platforms, Backends and Levels are in the matrix's order. Empty means all.
+	Platforms []matrix.Platform
+	Backends  []matrix.Backend
+	Levels    []string
+	// GPUTargets are spelled as CMake takes them: "86-real", "gfx1100".
+	GPUTargets map[matrix.Backend][]string
+	// Defines are C definitions for every part. One without a value has "1", as a compiler's -D gives it.
+	Defines map[string]string
+	Patches []string
+	Exclude []Exclusion
+	// Sign is a command and its arguments, of which at least one holds {file}.
+	Sign  []string
+	Audit Audit
+	NuGet NuGet
+
+	// cmake starts with the options for every cell. Later entries win.
+	cmake []override
+}
+
+// Exclusion takes cells out of the matrix.
+type Exclusion struct {
+	Cells  []matrix.Selector
+	Reason string
+}
+
+// Audit holds the audit's settings.
+type Audit struct {
+	// Policy is the path of the policy file, or empty.
+	Policy string
+}
+
+// NuGet holds what the NuGet packages say of themselves. Zero values mean the defaults.
+type NuGet struct {
+	Prefix      string
+	Authors     []string
+	Description string
+	// MaxPackageSize is in bytes.
+	MaxPackageSize int64
+}
+
+// Load reads the file at path. With no path it reads the working folder's file, and without one gives the defaults.
+func Load(path string) (*Config, error) {
+	if path == "" {
+		var err error
+		if path, err = Find("."); err != nil {
+			return nil, err
+		} else if path == "" {
+			return &Config{Name: defaultName}, nil
+		}
+	}
+	var f file
+	if err := yamlfile.Read(path, &f); err != nil {
+		return nil, err
+	}
+	return f.config(path)
+}
+
+// Find returns the path of the configuration in dir, or "" if there is none.
+func Find(dir string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fault.Input(err)
+	}
+	var found []string
+	for _, entry := range entries {
+		if name := strings.ToLower(entry.Name()); name == FileName || name == "ggmlpack.yml" {
+			found = append(found, filepath.Join(dir, entry.Name()))
+		}
+	}
+	if len(found) > 1 {
+		return "", fault.Inputf("both %s and %s exist; keep one of them", found[0], found[1])
+	}
+	return strings.Join(found, ""), nil
+}
+
+// Schema returns the configuration's JSON Schema.
+func Schema() []byte { return yamlfile.Schema(FileName, file{}) }
+
+// CMakeOptions returns the options that the configuration sets for a platform and backend. The caller owns the map.
+func (c *Config) CMakeOptions(p matrix.Platform, b matrix.Backend) map[string]string {
+	options := map[string]string{}
+	for _, o := range c.cmake {
+		if o.Cells == nil || slices.ContainsFunc(o.Cells, func(s bundleSelector) bool { return s.Matches(matrix.Cell{Platform: p, Backend: b}) }) {
+			for name, value := range o.CMake {
+				options[string(name)] = value.text
+			}
+		}
+	}
+	return options
+}
+
+// UnknownOptions returns a warning for each GGML_ option that is set but is not among those that a tree declares.
+// It is no error, since ggml reads a few variables that it does not declare.
+func (c *Config) UnknownOptions(declared []string) []string {
+	var warnings []string
+	for _, o := range c.cmake {
+		for _, name := range slices.Sorted(maps.Keys(o.CMake)) {
+			if strings.HasPrefix(string(name), "GGML_") && !slices.Contains(declared, string(name)) {
+				warnings = append(warnings, fmt.Sprintf("%s: this ggml declares no option %s; did you mean %q?",
+					o.CMake[name].Where(), name, suggest.Nearest(string(name), declared)))
+			}
+		}
+	}
+	return warnings
+}
+
+// Excluded returns the reason of the first exclusion that covers the cell.
+func (c *Config) Excluded(cell matrix.Cell) (reason string, excluded bool) {
+	for _, exclusion := range c.Exclude {
+		if slices.ContainsFunc(exclusion.Cells, func(s matrix.Selector) bool { return s.Matches(cell) }) {
+			return exclusion.Reason, true
+		}
+	}
+	return "", false
+}

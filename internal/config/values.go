@@ -1,0 +1,212 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ggmlpack/ggmlpack/internal/source"
+)
+
+var (
+	namePattern    = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	versionPattern = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
+	packagePattern = regexp.MustCompile(`^\w+([.-]\w+)*$`)
+	macroPattern   = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	optionPattern  = regexp.MustCompile(`^[A-Za-z_][\w.+-]*$`)
+	sizePattern    = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(?:([kmg])(i?))?b?$`)
+	drivePattern   = regexp.MustCompile(`^[A-Za-z]:[\\/]`)
+)
+
+type (
+	releaseName    string
+	releaseVersion string
+	packageID      string
+	macroName      string
+	macroValue     string
+	optionName     string
+)
+
+func match[S ~string](out *S, text string, pattern *regexp.Regexp, rule string) error {
+	if *out = S(strings.TrimSpace(text)); !pattern.MatchString(string(*out)) {
+		return fmt.Errorf("%q is not %s", text, rule)
+	}
+	return nil
+}
+
+func (n *releaseName) UnmarshalText(text []byte) error {
+	return match(n, string(text), namePattern, "a name that files can carry; use letters, digits and . _ -")
+}
+
+func (v *releaseVersion) UnmarshalText(text []byte) error {
+	return match(v, string(text), versionPattern, "a version that files can carry; write one like 1.1.1-2")
+}
+
+func (p *packageID) UnmarshalText(text []byte) error {
+	return match(p, strings.TrimSuffix(string(text), "."), packagePattern, "the start of a NuGet package id; write one like Example.Ggml")
+}
+
+func (m *macroName) UnmarshalText(text []byte) error {
+	return match(m, variableName(text), macroPattern, "the name of a C macro; write a line like `GGML_MAX_NAME: 128`")
+}
+
+func (o *optionName) UnmarshalText(text []byte) error {
+	name, _, _ := strings.Cut(variableName(text), ":")
+	return match(o, name, optionPattern, "the name of a CMake option; write a line like `GGML_LTO: ON`")
+}
+
+// variableName drops a pasted -D. C and CMake tell letter case apart, so only names that are surely upper case are changed.
+func variableName(text []byte) string {
+	name := strings.TrimPrefix(string(text), "-D")
+	upper := strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	if strings.HasPrefix(upper, "GGML_") || strings.HasPrefix(upper, "CMAKE_") && name == strings.ToLower(name) {
+		return upper
+	}
+	return name
+}
+
+func (m *macroValue) UnmarshalText(text []byte) error {
+	if *m = macroValue(text); strings.Contains(string(text), "\n") {
+		return errors.New("a C definition cannot span lines; write it on one")
+	}
+	return nil
+}
+
+func (macroValue) Schema() map[string]any {
+	return map[string]any{"type": []string{"string", "number", "boolean", "null"}}
+}
+
+type optionValue struct{ phrase }
+
+// UnmarshalList makes a CMake list.
+func (o *optionValue) UnmarshalList(items []string) error {
+	o.text = strings.Join(items, ";")
+	return nil
+}
+
+// Check refuses a key without a value, which CMake would take for OFF.
+func (options cmakeOptions) Check() error {
+	for name, value := range options {
+		if value.Line == 0 {
+			return fmt.Errorf(`%s has no value; write ON, OFF, or "" for an empty one`, name)
+		}
+	}
+	return nil
+}
+
+type versionRange struct{ phrase }
+
+func (v versionRange) Check() error {
+	if v.text == "" {
+		return nil
+	}
+	return source.CheckRange(v.text)
+}
+
+// location is a URL, or a path that is relative to the file.
+type location struct{ phrase }
+
+func (l location) from(dir string) string {
+	if l.text == "" || source.IsURL(l.text) || drivePattern.MatchString(l.text) {
+		return l.text
+	}
+	// One file serves Windows and the others.
+	path := filepath.FromSlash(strings.ReplaceAll(l.text, `\`, "/"))
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~"+string(filepath.Separator)) {
+		return filepath.Join(home, path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// files expands a glob in the last element, in order of name. A plain path is left for its reader to check.
+func (l location) files(dir string) ([]string, error) {
+	path := l.from(dir)
+	if _, err := os.Stat(path); err == nil || !strings.ContainsAny(filepath.Base(path), "*?[") {
+		return []string{path}, nil
+	}
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	var paths []string
+	for _, entry := range entries {
+		if ok, _ := filepath.Match(filepath.Base(path), entry.Name()); ok && !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+	if len(paths) == 0 {
+		return nil, l.Errorf("no file matches %s; paths are relative to %s", l.text, dir)
+	}
+	return paths, nil
+}
+
+// command is a program and its arguments. No shell reads it.
+type command []string
+
+func (c *command) UnmarshalList(items []string) error {
+	if *c = items; len(items) == 1 {
+		return c.UnmarshalText([]byte(items[0]))
+	}
+	return nil
+}
+
+// UnmarshalText cuts a line at spaces outside quotes. A backslash stays, as Windows paths need.
+func (c *command) UnmarshalText(text []byte) error {
+	var word []rune
+	var quote rune
+	*c = nil
+	for _, r := range string(text) + " " {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote, word = r, append([]rune{}, word...)
+		case quote != 0 || !unicode.IsSpace(r):
+			word = append(word, r)
+		case word != nil:
+			*c, word = append(*c, string(word)), nil
+		}
+	}
+	if quote != 0 {
+		return fmt.Errorf("the command has an unclosed %c; close it, or write the command as a list", quote)
+	}
+	return nil
+}
+
+func (c command) Check() error {
+	if len(c) > 0 && !slices.ContainsFunc(c[1:], func(arg string) bool { return strings.Contains(arg, "{file}") }) {
+		return errors.New("the command does not say where the library's path goes; add {file} to its arguments")
+	}
+	return nil
+}
+
+// from makes a program that is given by a path relative to dir.
+func (c command) from(dir string) []string {
+	args := slices.Clone(c)
+	if len(args) > 0 && strings.ContainsAny(args[0], `/\`) {
+		args[0] = location{phrase{text: args[0]}}.from(dir)
+	}
+	return args
+}
+
+type byteSize int64
+
+func (s *byteSize) UnmarshalText(text []byte) error {
+	if parts := sizePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(string(text)))); parts != nil {
+		size, _ := strconv.ParseFloat(parts[1], 64)
+		for range map[string]int{"k": 1, "m": 2, "g": 3}[parts[2]] {
+			size *= map[string]float64{"": 1000, "i": 1024}[parts[3]]
+		}
+		// A small bare number was surely meant in megabytes, but which kind?
+		if *s = byteSize(size); size >= 1e4 && size < 1e15 {
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a package size of 10 kB or more; write one like 250MB or 200MiB", text)
+}
