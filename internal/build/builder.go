@@ -1,0 +1,73 @@
+// Package build turns cells into parts: it plans, reuses the cache, drives ggml's CMake files, audits and adds to a release.
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/cachedir"
+	"github.com/ggmlpack/ggmlpack/internal/config"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/partcache"
+	"github.com/ggmlpack/ggmlpack/internal/source"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Builder knows what can be built on this machine, and builds it. It is for one goroutine.
+type Builder struct {
+	config   *config.Config
+	progress *ui.Progress
+	machine  machine
+	lock     *toolchains.Lock
+	// system is set when the machine's own tools were asked for.
+	system bool
+	cache  string
+	parts  partcache.Cache
+
+	compilers map[matrix.Platform]foundCompiler
+	said      map[string]bool
+}
+
+// New returns a Builder for a configuration, into which the command line's choices have been put.
+func New(cfg *config.Config, progress *ui.Progress) (*Builder, error) {
+	toolchain := strings.ToLower(cmp.Or(cfg.Toolchain, "locked"))
+	if toolchain != "locked" && toolchain != "system" {
+		return nil, fault.Inputf("unknown toolchain %q; use \"locked\" or \"system\"", cfg.Toolchain)
+	}
+	cache, err := cachedir.Root()
+	if err != nil {
+		return nil, err
+	}
+	lock, err := toolchains.LoadLock(LockPath(cfg))
+	if err != nil {
+		return nil, err
+	}
+	return &Builder{
+		config: cfg, progress: progress, machine: thisMachine(), lock: lock, system: toolchain == "system",
+		cache: cache, parts: partcache.Cache{Dir: filepath.Join(cache, "parts")},
+		compilers: map[matrix.Platform]foundCompiler{}, said: map[string]bool{},
+	}, nil
+}
+
+// LockPath returns where a project's own lock file lies: beside its configuration.
+func LockPath(cfg *config.Config) string {
+	return filepath.Join(filepath.Dir(cfg.Path), toolchains.LockFile)
+}
+
+func (b *Builder) getSource(ctx context.Context) (*source.Tree, error) {
+	return source.Get(ctx, source.Request{
+		Source: b.config.Source, Version: b.config.GGML, Patches: b.config.Patches, Cache: b.cache, Progress: b.progress,
+	})
+}
+
+func (b *Builder) sayOnce(format string, args ...any) {
+	if line := fmt.Sprintf(format, args...); !b.said[line] {
+		b.said[line] = true
+		b.progress.Printf("%s", line)
+	}
+}

@@ -1,0 +1,64 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+)
+
+// addCompilerRuntime copies into dir each library of the compiler's, such as libgomp, that out imports and the core lacks.
+func (j *job) addCompilerRuntime(ctx context.Context, dir string, out *compiled) error {
+	has := func(name string) bool {
+		named := func(file compiledFile) bool { return file.Path == name }
+		return slices.ContainsFunc(out.Files, named) || j.core != nil && slices.ContainsFunc(j.core.compiled.Files, named)
+	}
+	pending := slices.Clone(out.Files)
+	for ; len(pending) > 0; pending = pending[1:] {
+		if pending[0].Role == bundles.RoleDev {
+			continue
+		}
+		imports, err := importsOf(filepath.Join(dir, pending[0].Path))
+		if err != nil {
+			return err
+		}
+		for _, imported := range imports {
+			runtime, ok := toolchains.RuntimeOf(imported)
+			if !ok || has(runtime.File) {
+				continue
+			}
+			path := j.compiler.FindLibrary(ctx, runtime.File)
+			if path == "" {
+				return fmt.Errorf("%s needs %s, which the compiler does not have; install its runtime package", pending[0].Path, imported)
+			}
+			library := compiledFile{runtime.File, bundles.RoleLibrary}
+			license := compiledFile{"licenses/" + runtime.Name + "/LICENSE", bundles.RoleLicense}
+			if err := errors.Join(
+				fsutil.Copy(filepath.Join(dir, library.Path), path),
+				fsutil.WriteFile(filepath.Join(dir, entryName(license.Path)), j.compiler.LicenseText(runtime)),
+			); err != nil {
+				return err
+			}
+			out.Files, pending = slices.Insert(out.Files, 0, library), append(pending, library)
+			if !has(license.Path) {
+				out.Files = append(out.Files, license)
+				out.Components = append(out.Components, j.compiler.RuntimeComponent(runtime))
+			}
+		}
+	}
+	return nil
+}
+
+func importsOf(path string) ([]string, error) {
+	file, err := binfile.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.ImportNames(), nil
+}

@@ -1,0 +1,66 @@
+package build
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/source"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+)
+
+// devFiles are what a C or C++ program needs to compile and link against a bundle.
+func devFiles(compiler *toolchains.Compiler, abi bundles.ABI, tree *source.Tree) []release.Input {
+	var inputs []release.Input
+	for _, name := range tree.Files() {
+		if path.Dir(name) == path.Join(tree.GGMLDir, "include") && path.Ext(name) == ".h" {
+			inputs = append(inputs, release.Input{Path: "include/" + path.Base(name), Role: bundles.RoleDev, Source: filepath.Join(tree.Dir, filepath.FromSlash(name))})
+		}
+	}
+	definitions := []string{"GGML_SHARED", "GGML_BACKEND_DL"}
+	for _, name := range slices.Sorted(maps.Keys(abi.Defines)) {
+		definitions = append(definitions, name+"="+abi.Defines[name])
+	}
+	var targets strings.Builder
+	for _, target := range []string{"ggml-base", "ggml"} {
+		library, link := libraryName(compiler.Platform, target, tree.Version), linkName(compiler, target)
+		fmt.Fprintf(&targets, cmakeTarget, target, library, link, strings.Join(definitions, ";"))
+		if compiler.Platform.OS() != "windows" && link != library {
+			inputs = append(inputs, release.Input{Path: link, Role: bundles.RoleDev, Link: library})
+		}
+	}
+	major, _, _ := strings.Cut(tree.Version, ".")
+	return append(inputs,
+		release.Input{Path: "cmake/ggml-config.cmake", Role: bundles.RoleDev, Data: fmt.Appendf(nil, cmakePackage, targets.String())},
+		release.Input{Path: "cmake/ggml-config-version.cmake", Role: bundles.RoleDev, Data: fmt.Appendf(nil, cmakeVersion, tree.Version, major)})
+}
+
+// ggml's own package file is not used: it records the build machine's paths and asks for OpenMP's development files.
+const cmakePackage = `# Defines ggml::ggml and ggml::ggml-base. Pass GGML_BACKEND_DIR to ggml_backend_load_all_from_path.
+get_filename_component(GGML_BACKEND_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
+if(NOT TARGET ggml::ggml)%s
+  set_property(TARGET ggml::ggml PROPERTY INTERFACE_LINK_LIBRARIES ggml::ggml-base)
+endif()
+`
+
+const cmakeTarget = `
+  add_library(ggml::%[1]s SHARED IMPORTED)
+  set_target_properties(ggml::%[1]s PROPERTIES
+    IMPORTED_LOCATION "${GGML_BACKEND_DIR}/%[2]s"
+    IMPORTED_IMPLIB "${GGML_BACKEND_DIR}/%[3]s"
+    INTERFACE_INCLUDE_DIRECTORIES "${GGML_BACKEND_DIR}/include"
+    INTERFACE_COMPILE_DEFINITIONS "%[4]s")`
+
+const cmakeVersion = `set(PACKAGE_VERSION "%s")
+if(PACKAGE_FIND_VERSION_MAJOR EQUAL %s AND PACKAGE_FIND_VERSION VERSION_LESS_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_EXACT TRUE)
+endif()
+`

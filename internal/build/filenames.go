@@ -1,0 +1,45 @@
+package build
+
+import (
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// libraryName is the name by which importers ask for one of the core's libraries.
+func libraryName(platform matrix.Platform, target, ggmlVersion string) string {
+	major, _, _ := strings.Cut(ggmlVersion, ".")
+	switch platform.OS() {
+	case "windows":
+		return target + ".dll"
+	case "darwin":
+		return "lib" + target + "." + major + ".dylib"
+	case "android":
+		return "lib" + target + ".so"
+	default:
+		return "lib" + target + ".so." + major
+	}
+}
+
+// linkName is the name that a linker finds for -lTARGET.
+func linkName(compiler *toolchains.Compiler, target string) string {
+	switch {
+	case compiler.ABI == toolchains.ABIMSVC:
+		return target + ".lib"
+	case compiler.Platform.OS() == "windows":
+		return "lib" + target + ".dll.a"
+	case compiler.Platform.OS() == "darwin":
+		return "lib" + target + ".dylib"
+	default:
+		return "lib" + target + ".so"
+	}
+}
+
+// moduleName is the name that ggml's own loader looks for. It ends in .so on macOS too.
+func moduleName(platform matrix.Platform, target string) string {
+	if platform.OS() == "windows" {
+		return target + ".dll"
+	}
+	return "lib" + target + ".so"
+}

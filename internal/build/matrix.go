@@ -1,0 +1,89 @@
+package build
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/internal/config"
+	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/recipes"
+	"github.com/ggmlpack/ggmlpack/recipes/all"
+)
+
+func recipeFor(backend matrix.Backend) recipes.Recipe {
+	for _, recipe := range all.Recipes() {
+		if recipe.Backend() == backend {
+			return recipe
+		}
+	}
+	return nil
+}
+
+func needsOf(platform matrix.Platform, backend matrix.Backend) (recipes.Needs, error) {
+	recipe := recipeFor(backend)
+	if recipe == nil {
+		return recipes.Needs{}, errors.New("no recipe builds " + string(backend))
+	}
+	return recipe.Needs(platform)
+}
+
+// everyCell lists each platform, recipe and level, whether or not the backend exists on that platform.
+func everyCell() []matrix.Cell {
+	var cells []matrix.Cell
+	for _, platform := range matrix.Platforms() {
+		levels := matrix.Levels(platform)
+		for _, recipe := range all.Recipes() {
+			for _, level := range levels {
+				cells = append(cells, matrix.Cell{Platform: platform, Backend: recipe.Backend(), Level: level.Name})
+			}
+		}
+	}
+	return cells
+}
+
+// configured returns the cells that exist and that the configuration lists, exclusions included.
+func configured(cfg *config.Config) []matrix.Cell {
+	listsLevelOf := map[matrix.Platform]bool{}
+	for _, platform := range matrix.Platforms() {
+		listsLevelOf[platform] = slices.ContainsFunc(matrix.Levels(platform), func(l matrix.Level) bool { return slices.Contains(cfg.Levels, l.Name) })
+	}
+	return slices.DeleteFunc(everyCell(), func(cell matrix.Cell) bool {
+		_, absent := needsOf(cell.Platform, cell.Backend)
+		// A list of x86 levels says nothing about Arm's.
+		narrowed := listsLevelOf[cell.Platform] && !slices.Contains(cfg.Levels, cell.Level)
+		return absent != nil || narrowed || !listed(cfg.Platforms, cell.Platform) || !listed(cfg.Backends, cell.Backend)
+	})
+}
+
+func listed[T comparable](list []T, value T) bool {
+	return len(list) == 0 || slices.Contains(list, value)
+}
+
+// Wanted returns the cells that a configuration asks for.
+func Wanted(cfg *config.Config) ([]matrix.Cell, error) {
+	return slices.DeleteFunc(configured(cfg), func(cell matrix.Cell) bool {
+		_, excluded := cfg.Excluded(cell)
+		return excluded
+	}), nil
+}
+
+// Cost is the rough CPU time of the part that a cell adds: one level for cpu, otherwise the module, which all levels share.
+func Cost(cell matrix.Cell) time.Duration {
+	needs, _ := needsOf(cell.Platform, cell.Backend)
+	return needs.Cost
+}
+
+// Runner names the GitHub Actions runner that can build a backend for a platform.
+func Runner(platform matrix.Platform, backend matrix.Backend) string {
+	if needs, _ := needsOf(platform, backend); needs.NativeOnly {
+		native := map[matrix.Platform]string{
+			matrix.WinX64: "windows-2022", matrix.WinArm64: "windows-11-arm", matrix.LinuxArm64: "ubuntu-24.04-arm",
+			matrix.OSXArm64: "macos-15", matrix.OSXX64: "macos-15-intel",
+		}
+		if runner, ok := native[platform]; ok {
+			return runner
+		}
+	}
+	return "ubuntu-24.04"
+}

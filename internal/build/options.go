@@ -1,0 +1,57 @@
+package build
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/source"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+)
+
+// shapeOptions make every part a module of its own that runs on any machine. A configuration cannot change them.
+var shapeOptions = map[string]string{
+	"BUILD_SHARED_LIBS": "ON",
+	"GGML_BACKEND_DL":   "ON",
+	"GGML_NATIVE":       "OFF",
+	// Each job turns on only its own backend. These are the ones that are on by default somewhere.
+	"GGML_CPU":              "OFF",
+	"GGML_CPU_ALL_VARIANTS": "OFF",
+	"GGML_METAL":            "OFF",
+	"GGML_BLAS":             "OFF",
+}
+
+var defaultOptions = map[string]string{
+	"CMAKE_BUILD_TYPE":    "Release",
+	"GGML_BUILD_TESTS":    "OFF",
+	"GGML_BUILD_EXAMPLES": "OFF",
+	"GGML_ALL_WARNINGS":   "OFF",
+	"GGML_OPENMP":         "ON",
+	// ggml would use any ccache that it finds on the machine.
+	"GGML_CCACHE": "OFF",
+}
+
+// cmakeOptions layers the options that decide what is compiled: ours, the compiler's, the recipe's, then the user's.
+func (b *Builder) cmakeOptions(tree *source.Tree, compiler *toolchains.Compiler, recipe, user map[string]string) (map[string]string, error) {
+	options := maps.Clone(defaultOptions)
+	for _, layer := range []map[string]string{shapeOptions, compiler.Options, recipe} {
+		maps.Copy(options, layer)
+	}
+	lacks := func(name string) bool { return strings.HasPrefix(name, "GGML_") && !tree.HasOption(name) }
+	maps.DeleteFunc(options, func(name, _ string) bool { return lacks(name) })
+	for _, name := range slices.Sorted(maps.Keys(user)) {
+		if _, fixed := shapeOptions[name]; fixed || isBackendSwitch(name) {
+			return nil, fault.Inputf("%s: ggmlpack sets the CMake option %s itself; choose with `backends`, `levels` or a selector instead", b.config.Path, name)
+		}
+		if lacks(name) {
+			b.sayOnce("warning: ggml %s declares no option %s, so it may have no effect", tree.Version, name)
+		}
+		options[name] = user[name]
+	}
+	return options, nil
+}
+
+func isBackendSwitch(name string) bool {
+	return slices.Contains([]string{"GGML_CUDA", "GGML_HIP", "GGML_SYCL", "GGML_VULKAN", "GGML_OPENCL", "GGML_RPC"}, name)
+}

@@ -1,0 +1,181 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+)
+
+// Request is one run of the builder.
+type Request struct {
+	Selectors []string
+	// Out is the release folder.
+	Out string
+	// Strict makes every skip an error.
+	Strict bool
+	// DryRun stops after planning, with the commands in the result.
+	DryRun bool
+	// Explain says why each part that is compiled was not in the cache.
+	Explain bool
+	// Verify compiles everything afresh and compares it with the cache.
+	Verify bool
+	// Jobs is how many compile steps run at once. Zero fits them to cores and memory.
+	Jobs int
+	// Launcher is a program that each compile is handed to, such as ccache or distcc.
+	Launcher string
+}
+
+func (r Request) parallelism(j *job) int {
+	return parallelism(r.Jobs, j.needs.MemoryPerJob, usableMemory(""))
+}
+
+// extraVariables change how a part is compiled but not what comes out, so they are no part of its key.
+func (r Request) extraVariables() map[string]string {
+	variables := map[string]string{}
+	if r.Launcher != "" {
+		for _, language := range []string{"C", "CXX", "CUDA", "HIP"} {
+			variables["CMAKE_"+language+"_COMPILER_LAUNCHER"] = r.Launcher
+		}
+	}
+	return variables
+}
+
+// Run builds what the request selects and adds it to the release. A part that fails is in the result, not the error.
+func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
+	s, err := b.selectCells(ctx, request.Selectors)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := b.getSource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p, err := b.makePlan(ctx, s, tree)
+	if err != nil {
+		return nil, err
+	}
+	head := bundles.Index{
+		Name: b.config.Name, Version: cmp.Or(b.config.Version, tree.Version),
+		GGML: bundles.Source{Version: tree.Version, Commit: tree.Commit, SHA256: tree.SHA256},
+	}
+	if !request.Verify {
+		for _, j := range p.jobs {
+			b.lookUp(j)
+		}
+	}
+	if early := p.result(request); request.DryRun || early.Err() != nil {
+		if request.DryRun {
+			early.Commands = b.script(p, request)
+		}
+		return early, nil
+	}
+	if err := release.Accepts(request.Out, head.GGML, p.parts()); err != nil {
+		return nil, err
+	}
+	b.announce(p, request)
+	if err := b.execute(ctx, p, request); err != nil {
+		return nil, err
+	}
+	b.gate(ctx, p, head)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	result := p.result(request)
+	if staged := p.releasable(); len(staged) > 0 {
+		updated, err := release.Add(ctx, request.Out, head, staged)
+		if err != nil {
+			return nil, err
+		}
+		result.Release = updated.Dir
+		for _, bundle := range updated.Index.Bundles {
+			result.Bundles = append(result.Bundles, bundle.String())
+		}
+	}
+	return result, nil
+}
+
+func (b *Builder) execute(ctx context.Context, p *plan, request Request) error {
+	// Every tool is fetched and checked before the first compile, so that a missing one does not show after an hour.
+	installed := map[string]error{}
+	for _, j := range p.jobs {
+		if len(j.pending()) == 0 {
+			continue
+		}
+		sets := j.sets()
+		if j.generator != nil {
+			sets = append(sets, j.generator.sets()...)
+		}
+		for _, set := range sets {
+			if _, tried := installed[set.Prefix()]; !tried {
+				installed[set.Prefix()] = set.Install(ctx, b.progress)
+			}
+			fail(j.pending(), installed[set.Prefix()])
+		}
+	}
+	for _, j := range p.jobs {
+		if len(j.pending()) > 0 {
+			err := b.compile(ctx, j, p.tree, request)
+			fail(j.pending(), err)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for _, u := range j.units {
+			if u.err == nil {
+				u.err = b.stageUnit(ctx, j, u, p.tree)
+			}
+		}
+		if i := slices.IndexFunc(j.units, func(u *unit) bool { return u.err != nil }); i >= 0 {
+			b.progress.Printf("%s failed; the closing table says why", j.units[i].part.ID)
+		}
+	}
+	return nil
+}
+
+func (b *Builder) announce(p *plan, request Request) {
+	var cost time.Duration
+	var lines []string
+	for _, j := range p.jobs {
+		var names []string
+		for _, u := range j.pending() {
+			cost += j.needs.Cost * time.Duration(max(1, len(j.target.GPUTargets)))
+			if names = append(names, u.part.Level); request.Explain && !request.Verify {
+				b.progress.Printf("%s: %s", u.part.ID, b.whyNotCached(u))
+			}
+		}
+		if len(names) > 0 {
+			lines = append(lines, strings.TrimRight("  "+j.name+" "+strings.Join(names, " "), " "))
+		}
+	}
+	if len(lines) == 0 {
+		b.progress.Printf("ggml %s: nothing to compile", p.tree.Version)
+		return
+	}
+	b.progress.Printf("ggml %s: to compile, in about %.0f minutes of CPU time:\n%s", p.tree.Version, cost.Minutes(), strings.Join(lines, "\n"))
+}
+
+// parts lists, by ID, all that the plan will add to the release.
+func (p *plan) parts() []bundles.Part {
+	var parts []bundles.Part
+	for _, u := range p.units() {
+		if parts = append(parts, u.part); u.part.Kind == bundles.KindCore {
+			parts = append(parts, newUnit(bundles.Part{Kind: bundles.KindDev, Platform: u.part.Platform}).part)
+		}
+	}
+	return parts
+}
+
+// releasable returns the parts that passed the audit. A core passes only with a level.
+func (p *plan) releasable() []release.Staged {
+	good := slices.DeleteFunc(p.units(), func(u *unit) bool { return u.err != nil })
+	hasLevel := map[string]bool{}
+	for _, u := range good {
+		hasLevel[string(u.part.Platform)] = hasLevel[string(u.part.Platform)] || u.part.Kind == bundles.KindLevel
+	}
+	return stagedOf(slices.DeleteFunc(good, func(u *unit) bool { return !hasLevel[string(u.part.Platform)] }))
+}

@@ -1,0 +1,99 @@
+package build
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// selection is the cells that a command line asks for.
+type selection struct {
+	cells []matrix.Cell
+	// outright holds the cells that were named without a glob, and so may not be skipped.
+	outright map[matrix.Cell]bool
+	// forHost holds the backends chosen for this machine's GPUs, which default to those GPUs' own targets.
+	forHost map[matrix.Backend]bool
+}
+
+func (b *Builder) selectCells(ctx context.Context, texts []string) (*selection, error) {
+	s := &selection{outright: map[matrix.Cell]bool{}, forHost: map[matrix.Backend]bool{}}
+	chosen := map[matrix.Cell]bool{}
+	texts = slices.Collect(strings.FieldsFuncSeq(strings.Join(texts, ","), func(r rune) bool { return r == ',' || r == ' ' }))
+	if len(texts) == 0 {
+		texts = []string{"all"}
+	}
+	for _, text := range texts {
+		cells, err := b.resolve(ctx, text, s)
+		if err != nil {
+			return nil, err
+		}
+		for _, cell := range cells {
+			chosen[cell] = true
+		}
+	}
+	s.cells = slices.DeleteFunc(everyCell(), func(cell matrix.Cell) bool { return !chosen[cell] })
+	return s, nil
+}
+
+func (b *Builder) resolve(ctx context.Context, text string, s *selection) ([]matrix.Cell, error) {
+	first, rest, narrowed := strings.Cut(strings.TrimSuffix(text, "/"), "/")
+	if strings.EqualFold(first, "host") {
+		if !narrowed {
+			return b.hostCells(ctx, s), nil
+		}
+		text = string(b.machine.platform) + "/" + rest
+	}
+	selector, err := matrix.ParseSelector(text)
+	if err != nil {
+		return nil, err
+	}
+	cells, err := selector.Select(configured(b.config))
+	if err != nil {
+		// The command line may reach past the configuration's lists, or name a backend that a platform cannot have.
+		if cells, err = selector.Select(everyCell()); err != nil {
+			return nil, err
+		}
+		_, absent := needsOf(cells[0].Platform, cells[0].Backend)
+		cells = slices.DeleteFunc(cells, func(cell matrix.Cell) bool {
+			_, absent := needsOf(cell.Platform, cell.Backend)
+			return absent != nil
+		})
+		if len(cells) == 0 {
+			return nil, fault.Inputf("selector %q matches nothing: %w", selector, absent)
+		}
+	}
+	for _, cell := range cells {
+		s.outright[cell] = s.outright[cell] || selector.Outright()
+	}
+	return cells, nil
+}
+
+// hostCells are this machine's best level and the baseline, for the CPU and each backend whose GPU is present.
+func (b *Builder) hostCells(ctx context.Context, s *selection) []matrix.Cell {
+	platform := b.machine.platform
+	known := configured(b.config)
+	levels := matrix.Levels(platform)
+	if narrowed := slices.DeleteFunc(slices.Clone(levels), func(l matrix.Level) bool { return !slices.Contains(b.config.Levels, l.Name) }); len(narrowed) > 0 {
+		levels = narrowed
+	}
+	best := levels[0]
+	for _, level := range levels {
+		if level.Rank > best.Rank && b.machine.runs(level) {
+			best = level
+		}
+	}
+	var cells []matrix.Cell
+	for _, level := range []string{levels[0].Name, best.Name} {
+		cpu := matrix.Cell{Platform: platform, Backend: matrix.CPU, Level: level}
+		cells, s.outright[cpu] = append(cells, cpu), true
+		for backend := range b.machine.gpus(ctx) {
+			if cell := (matrix.Cell{Platform: platform, Backend: backend, Level: level}); slices.Contains(known, cell) {
+				cells, s.forHost[backend] = append(cells, cell), true
+			}
+		}
+	}
+	return cells
+}

@@ -1,0 +1,73 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/partcache"
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// sign runs the configured command on copies of our own PE and Mach-O files, and returns the inputs with those in place.
+// A signature is never the same twice, so each is kept: otherwise every build would change every hash.
+func (b *Builder) sign(ctx context.Context, platform matrix.Platform, inputs []release.Input) ([]release.Input, error) {
+	if len(b.config.Sign) == 0 || platform.OS() != "windows" && platform.OS() != "darwin" {
+		return inputs, nil
+	}
+	signed := slices.Clone(inputs)
+	for i, input := range inputs {
+		_, vendors := toolchains.RuntimeOf(input.Path)
+		if vendors || input.Role != bundles.RoleLibrary && input.Role != bundles.RoleModule && input.Role != bundles.RoleProgram {
+			continue
+		}
+		name := path.Base(input.Path)
+		sum, _, err := fsutil.HashFile(input.Source)
+		if err != nil {
+			return nil, err
+		}
+		key := partcache.Inputs{"signature of": name + " " + sum, "command": proc.Quote(b.config.Sign...)}
+		for _, argument := range b.config.Sign {
+			// An argument may name a script or a certificate. A new one must sign again.
+			if !filepath.IsAbs(argument) {
+				argument = filepath.Join(filepath.Dir(b.config.Path), argument)
+			}
+			key["command"] += fsutil.HashBytes(readOrEmpty(argument))
+		}
+		_, entry, err := partcache.Remember(b.parts, key, func(dir string) (bool, error) {
+			return true, b.signCopy(ctx, input.Source, filepath.Join(dir, name), sum)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("signing %s: %w", name, err)
+		}
+		signed[i].Source = entry.Path(name)
+	}
+	return signed, nil
+}
+
+func (b *Builder) signCopy(ctx context.Context, original, copied, unsignedSum string) error {
+	if err := fsutil.Copy(copied, original); err != nil {
+		return err
+	}
+	command := slices.Clone(b.config.Sign)
+	for i := range command {
+		command[i] = strings.ReplaceAll(command[i], "{file}", copied)
+	}
+	cmd := proc.Command(ctx, command[0], command[1:]...)
+	cmd.Dir = filepath.Dir(b.config.Path)
+	if _, err := proc.Output(ctx, cmd); err != nil {
+		return err
+	}
+	if sum, _, err := fsutil.HashFile(copied); err != nil || sum == unsignedSum {
+		return fmt.Errorf("%s left the file unchanged; the command must sign {file} in place", command[0])
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package build
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/partcache"
+	"github.com/ggmlpack/ggmlpack/internal/source"
+)
+
+// sourceDigest hashes the files that a job can read, so that editing one backend rebuilds no other.
+func (b *Builder) sourceDigest(tree *source.Tree, j *job) (string, error) {
+	own := append([]string{"ggml-" + j.family}, j.module.SourceDirs...)
+	inputs := partcache.Inputs{"digest of": strings.Join(own, " "), "tree": tree.SHA256, "ggmlpack": selfHash()}
+	digest, _, err := partcache.Remember(b.parts, inputs, func(string) (string, error) {
+		read, err := filesRead(tree, own)
+		return tree.Digest(func(name string) bool { return read[name] }), err
+	})
+	return digest, err
+}
+
+var includeLine = regexp.MustCompile(`(?m)^\s*#\s*include\s*["<]([^">]+)[">]`)
+
+// filesRead returns the build files, ggml's shared sources, the job's own folders, and whatever those include from elsewhere.
+func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
+	read := map[string]bool{}
+	var pending []string
+	byName := map[string][]string{}
+	for _, name := range tree.Files() {
+		byName[path.Base(name)] = append(byName[path.Base(name)], name)
+		if belongs(tree.GGMLDir, name, own) {
+			read[name], pending = true, append(pending, name)
+		}
+	}
+	src := path.Join(tree.GGMLDir, "src")
+	for len(pending) > 0 {
+		name := pending[0]
+		pending = pending[1:]
+		text, err := os.ReadFile(filepath.Join(tree.Dir, filepath.FromSlash(name)))
+		if err != nil {
+			return nil, err
+		}
+		for _, match := range includeLine.FindAllSubmatch(text, -1) {
+			included := string(match[1])
+			for _, candidate := range byName[path.Base(included)] {
+				reachable := candidate == path.Join(path.Dir(name), included) || candidate == path.Join(src, included) || candidate == path.Clean(included)
+				if reachable && !read[candidate] {
+					read[candidate], pending = true, append(pending, candidate)
+				}
+			}
+		}
+	}
+	return read, nil
+}
+
+func belongs(ggmlDir, name string, own []string) bool {
+	inside, inGGML := name, ggmlDir == "."
+	if !inGGML {
+		inside, inGGML = strings.CutPrefix(name, ggmlDir+"/")
+	}
+	if !inGGML {
+		// A project sets definitions for ggml in its build files. Its code is no input of ggml's parts.
+		return path.Base(name) == "CMakeLists.txt" || path.Ext(name) == ".cmake"
+	}
+	folders := strings.Split(path.Dir(inside), "/")
+	if slices.Contains([]string{"examples", "tests", "docs", "ci", "scripts", ".github"}, folders[0]) || path.Ext(inside) == ".md" {
+		return false
+	}
+	otherBackend := len(folders) > 1 && folders[0] == "src" && strings.HasPrefix(folders[1], "ggml-") && !slices.Contains(own, folders[1])
+	return !otherBackend
+}

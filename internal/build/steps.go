@@ -1,0 +1,103 @@
+package build
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+)
+
+// stepError is a command that failed, with the lines of its output that tell why.
+type stepError struct {
+	step  string
+	lines []string
+	log   string
+}
+
+func (e *stepError) Error() string { return e.step + " failed: " + strings.Join(e.lines, "\n") }
+
+var tellingLine = regexp.MustCompile(`(?i)\berror\b\s*(:|[A-Z]+\d+|at )|fatal|undefined (reference|symbol)|cannot find|could not find|killed|no space left|#error`)
+
+const mostTellingLines = 8
+
+// runStep runs a command with its output appended to the job's log, and passes each line to watch.
+func (j *job) runStep(ctx context.Context, command []string, watch func(line string)) error {
+	log, err := os.OpenFile(j.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	fmt.Fprintln(log, "$", proc.Quote(command...))
+	reader, writer := io.Pipe()
+	cmd := proc.Command(ctx, command[0], command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = j.dir, writer, writer
+	cmd.Env = append(j.compiler.Environ(j.env()), "NINJA_STATUS=[%f/%t] ")
+	ended := make(chan error, 1)
+	go func() {
+		ended <- cmd.Run()
+		_ = writer.Close()
+	}()
+	lines := scanOutput(io.TeeReader(reader, ignoringErrors{log}), watch)
+	if err := <-ended; err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if len(lines) == 0 {
+			lines = []string{err.Error()}
+		}
+		for i, line := range lines {
+			lines[i] = strings.ReplaceAll(line, j.dir+string(filepath.Separator), "")
+		}
+		return &stepError{step: filepath.Base(command[0]), lines: lines, log: j.logPath()}
+	}
+	return nil
+}
+
+// ignoringErrors keeps a child's output flowing when the log's disk is full. The child reports that disk itself.
+type ignoringErrors struct{ io.Writer }
+
+func (w ignoringErrors) Write(p []byte) (int, error) {
+	_, _ = w.Writer.Write(p)
+	return len(p), nil
+}
+
+// scanOutput reads to the end and returns the first telling lines, or the last few lines if none tells.
+func scanOutput(output io.Reader, watch func(line string)) []string {
+	var telling, last []string
+	// CMake puts an error's text on the indented lines after its heading.
+	inCMakeError := false
+	for lines := bufio.NewReader(output); ; {
+		line, err := lines.ReadString('\n')
+		if text := strings.TrimSpace(line); text != "" {
+			watch(text)
+			text = text[:min(len(text), 300)]
+			inCMakeError = strings.HasPrefix(line, "CMake Error") || inCMakeError && strings.HasPrefix(line, " ")
+			if (inCMakeError || tellingLine.MatchString(text)) && len(telling) < mostTellingLines && !slices.Contains(telling, text) {
+				telling = append(telling, text)
+			}
+			last = append(last[max(0, len(last)-3):], text)
+		}
+		if err != nil {
+			break
+		}
+	}
+	if len(telling) == 0 {
+		return last
+	}
+	return telling
+}
+
+func logOf(err error) string {
+	if step, ok := errors.AsType[*stepError](err); ok {
+		return step.log
+	}
+	return ""
+}

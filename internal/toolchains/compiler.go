@@ -1,0 +1,126 @@
+package toolchains
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// The families of C++ ABI and runtime, as the index names them.
+const (
+	ABIGNU   = "gnu"
+	ABILLVM  = "llvm"
+	ABIApple = "apple"
+	ABINDK   = "ndk"
+	ABIMSVC  = "msvc"
+)
+
+// Compiler is all that builds plain C and C++ for one platform.
+type Compiler struct {
+	Platform matrix.Platform
+	ABI      string
+	// Sets must be installed before the compiler runs. The machine's own tools have none.
+	Sets []Set
+	// Components name the tools, for the index.
+	Components []bundles.Component
+	// Identity changes whenever the machine's own tools do. Locked tools have theirs in their paths.
+	Identity string
+
+	CMake, Ninja string
+	// CC and CXX are a program and its leading arguments.
+	CC, CXX []string
+	// CFlags, CXXFlags and LinkFlags are in the shell's notation, as CMake takes them.
+	CFlags, CXXFlags, LinkFlags string
+	// Options are CMake variables.
+	Options map[string]string
+	// Env is the whole environment of a build, less what [Environ] passes through.
+	Env map[string]string
+	// AdjustTarget is CMake code that adapts the target named by ${target} to this compiler.
+	AdjustTarget string
+	// RuntimeDirs hold the compiler's redistributable libraries, where the compiler cannot be asked for them.
+	RuntimeDirs []string
+}
+
+// Locked reports whether the tools come from the lock file.
+func (c *Compiler) Locked() bool { return len(c.Sets) > 0 }
+
+// passedThrough are the variables that a locked build takes from the caller. None can change what is compiled.
+var passedThrough = []string{"HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "SystemRoot", "ComSpec", "PATHEXT"}
+
+// Environ returns the environment of a build with extra added. A locked build sees almost nothing of the caller's.
+func (c *Compiler) Environ(extra map[string]string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		if slices.ContainsFunc([]string{"CCACHE_", "SCCACHE_", "DISTCC_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			return false
+		}
+		return c.Locked() && !slices.ContainsFunc(passedThrough, func(kept string) bool { return strings.EqualFold(kept, name) })
+	})
+	for _, variables := range []map[string]string{c.Env, extra} {
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			env = append(env, name+"="+variables[name])
+		}
+	}
+	return env
+}
+
+// FindLibrary returns the compiler's own copy of a library, or "" if it has none.
+func (c *Compiler) FindLibrary(ctx context.Context, name string) string {
+	for _, dir := range c.RuntimeDirs {
+		if path := filepath.Join(dir, name); exists(path) {
+			return path
+		}
+	}
+	if c.ABI == ABIMSVC {
+		return ""
+	}
+	cmd := proc.Command(ctx, c.CXX[0], slices.Concat(c.CXX[1:], []string{"-print-file-name=" + name})...)
+	cmd.Env = c.Environ(nil)
+	output, _ := proc.Output(ctx, cmd)
+	if path := strings.TrimSpace(string(output)); filepath.IsAbs(path) && exists(path) {
+		return path
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// crossOptions tells CMake of a platform other than the machine's own.
+func crossOptions(platform matrix.Platform) map[string]string {
+	system := map[string]string{"linux": "Linux", "windows": "Windows", "darwin": "Darwin"}[platform.OS()]
+	processor := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[platform.Arch()]
+	return map[string]string{"CMAKE_SYSTEM_NAME": system, "CMAKE_SYSTEM_PROCESSOR": processor}
+}
+
+func sameSystem(platform matrix.Platform) bool {
+	return platform.OS() == runtime.GOOS && platform.Arch() == runtime.GOARCH
+}
+
+const (
+	// A private libstdc++ frees the bundle from the host's. libgcc stays shared: with a private unwinder,
+	// an exception that leaves a module aborts the application despite its catch.
+	privateLibstdcxx = "-static-libstdc++ -Wl,--exclude-libs,ALL"
+	elfLinkFlags     = "-s -Wl,--enable-new-dtags"
+	// minimumMacOS is the oldest release with the Accelerate interface that ggml uses.
+	minimumMacOS = "13.3"
+)
+
+// Lacks says why this compiler cannot build a CPU level, or returns nil.
+func (c *Compiler) Lacks(level string) error {
+	if c.ABI == ABIMSVC && slices.Contains([]string{"ivybridge", "piledriver", "cooperlake", "zen4", "sapphirerapids"}, level) {
+		return errors.New("ggml does not define this level under MSVC")
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package toolchains
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+)
+
+var errNoClient = errors.New("none of micromamba, mamba and conda is on PATH")
+
+// Client returns the path of the first conda package client on this machine.
+func Client() (string, error) {
+	// The variables are what shell set-ups leave behind when the client itself is a shell function.
+	for _, name := range []string{"micromamba", "mamba", "conda", os.Getenv("MAMBA_EXE"), os.Getenv("CONDA_EXE")} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errNoClient
+}
+
+// condaCreate runs the client with its package cache in packages, so that nothing lands outside our own cache.
+func condaCreate(ctx context.Context, prefix, packages string, args ...string) ([]byte, error) {
+	client, err := Client()
+	if err != nil {
+		return nil, err
+	}
+	args = append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, args...)
+	cmd := proc.Command(ctx, client, args...)
+	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false", "CONDA_SUBDIR="+condaHost)
+	return proc.Output(ctx, cmd)
+}
+
+func installConda(ctx context.Context, set Set) error {
+	args := []string{"--no-deps"}
+	for _, p := range set.Conda {
+		args = append(args, fmt.Sprintf(`%s[version="==%s",build=%s,sha256=%s]`, p.Name, p.Version, p.Build, p.SHA256))
+	}
+	if _, err := condaCreate(ctx, set.Prefix(), set.packagesDir(), args...); err != nil {
+		return err
+	}
+	// Not every client honours the hash in a specification.
+	for _, p := range set.Conda {
+		record, err := set.Record(p)
+		if err != nil {
+			return err
+		}
+		if record.SHA256 != p.SHA256 {
+			return fmt.Errorf("package %s %s has SHA-256 %s, but the lock says %s", p.Name, p.Version, record.SHA256, p.SHA256)
+		}
+	}
+	// conda's gcc puts its own prefix into the run path of all it links, through this file alone.
+	specs, _ := filepath.Glob(filepath.Join(EscapeGlob(set.Prefix()), "lib", "gcc", "*", "*", "specs"))
+	for _, path := range specs {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(filepath.Join(set.packagesDir(), "cache"))
+}
+
+// Record is what a conda client noted about an installed package.
+type Record struct {
+	SHA256  string `json:"sha256"`
+	License string `json:"license"`
+	// Pristine holds the package's own files, before conda wrote the prefix into some. Its licences are in info/licenses.
+	Pristine string `json:"extracted_package_dir"`
+	// Files are relative to the prefix.
+	Files []string `json:"files"`
+}
+
+// Record reads the note on one of the set's installed conda packages.
+func (s Set) Record(p Package) (Record, error) {
+	var record Record
+	data, err := os.ReadFile(filepath.Join(s.Prefix(), "conda-meta", p.Name+"-"+p.Version+"-"+p.Build+".json"))
+	if err != nil {
+		return record, fmt.Errorf("package %s %s was not installed: %w", p.Name, p.Version, err)
+	}
+	return record, json.Unmarshal(data, &record)
+}
+
+func solveConda(ctx context.Context, scratch string, specs []string) ([]Package, error) {
+	output, err := condaCreate(ctx, filepath.Join(scratch, "prefix"), filepath.Join(scratch, "packages"), append([]string{"--dry-run", "--json"}, specs...)...)
+	if err != nil {
+		return nil, err
+	}
+	// With an empty package cache every package is fetched, and conda gives hashes only in this list.
+	var plan struct {
+		Actions struct {
+			Fetch []Package `json:"FETCH"`
+		} `json:"actions"`
+	}
+	if err := json.Unmarshal(output, &plan); err != nil {
+		return nil, fmt.Errorf("the package client's answer is not JSON: %w", err)
+	}
+	packages := plan.Actions.Fetch
+	if len(packages) == 0 || slices.ContainsFunc(packages, func(p Package) bool { return p.SHA256 == "" }) {
+		return nil, fmt.Errorf("the package client gave no hashes for %s; use micromamba 2 or later", strings.Join(specs, " "))
+	}
+	slices.SortFunc(packages, func(a, b Package) int { return cmp.Compare(a.Name, b.Name) })
+	return packages, nil
+}
+
+// EscapeGlob makes a folder's name safe to put before a pattern for filepath.Glob.
+func EscapeGlob(dir string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(dir)
+}

@@ -1,0 +1,103 @@
+package toolchains
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+)
+
+// LockFile is the name of a project's own lock file, whose sets replace the built-in ones.
+const LockFile = "ggmlpack.lock"
+
+const lockFormat = 1
+
+//go:embed ggmlpack.lock
+var builtInLock []byte
+
+// Lock pins every package of every set. It names no server: the package client knows where to look.
+type Lock struct {
+	Format int `json:"format"`
+	// Hosts maps a build machine's kind, under conda's name for it, to its sets.
+	Hosts map[string]map[string]LockedSet `json:"hosts"`
+}
+
+// LockedSet is the packages of one set.
+type LockedSet struct {
+	Conda []Package `json:"conda,omitempty"`
+}
+
+// Package is one pinned package.
+type Package struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Build   string `json:"build,omitempty"`
+	SHA256  string `json:"sha256"`
+}
+
+// LoadLock returns the built-in lock, overlaid with the file at path if there is one.
+func LoadLock(path string) (*Lock, error) {
+	lock, err := parseLock(builtInLock, "the built-in lock")
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return lock, nil
+	}
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	own, err := parseLock(data, path)
+	if err != nil {
+		return nil, err
+	}
+	for host, sets := range own.Hosts {
+		maps.Copy(lock.setsOf(host), sets)
+	}
+	return lock, nil
+}
+
+func parseLock(data []byte, name string) (*Lock, error) {
+	const remedy = "restore it, or delete it and run `ggmlpack lock`"
+	var lock Lock
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), &lock)
+	switch {
+	case lock.Format > lockFormat:
+		return nil, fault.Inputf("%s has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack", name, lock.Format, lockFormat)
+	case err != nil:
+		return nil, fault.Inputf("%s is damaged (%w); %s", name, err, remedy)
+	case lock.Format < 1:
+		return nil, fault.Inputf(`%s has no "format" number; %s`, name, remedy)
+	}
+	return &lock, nil
+}
+
+func (l *Lock) setsOf(host string) map[string]LockedSet {
+	if l.Hosts == nil {
+		l.Hosts = map[string]map[string]LockedSet{}
+	}
+	if l.Hosts[host] == nil {
+		l.Hosts[host] = map[string]LockedSet{}
+	}
+	return l.Hosts[host]
+}
+
+// Marshal returns the lock as it is stored.
+func (l *Lock) Marshal() ([]byte, error) {
+	data, err := json.MarshalIndent(l, "", "  ")
+	return append(data, '\n'), err
+}
+
+// condaHost is conda's name for the kind of this machine.
+var condaHost = map[string]string{
+	"linux/amd64": "linux-64", "linux/arm64": "linux-aarch64",
+	"darwin/amd64": "osx-64", "darwin/arm64": "osx-arm64",
+	"windows/amd64": "win-64", "windows/arm64": "win-arm64",
+}[runtime.GOOS+"/"+runtime.GOARCH]

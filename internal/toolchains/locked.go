@@ -1,0 +1,72 @@
+package toolchains
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// gccTriples are the platforms that a locked gcc builds. It brings OpenMP, which zig lacks.
+var gccTriples = map[matrix.Platform]string{
+	matrix.LinuxX64:   "x86_64-conda-linux-gnu",
+	matrix.LinuxArm64: "aarch64-conda-linux-gnu",
+	matrix.WinX64:     "x86_64-w64-mingw32",
+}
+
+// Compiler returns the locked tools for a platform. It installs nothing.
+func (l *Lock) Compiler(cache string, platform matrix.Platform) (*Compiler, error) {
+	name := "gcc-" + string(platform)
+	if zigTargets[platform] != "" {
+		name = "zig"
+	} else if gccTriples[platform] == "" {
+		return nil, errors.New("no locked compiler builds for " + string(platform))
+	}
+	cmake, err := l.Set(cache, "cmake")
+	if err != nil {
+		return nil, err
+	}
+	tools, err := l.Set(cache, name)
+	if err != nil {
+		return nil, err
+	}
+	bin, cmakeBin := filepath.Join(tools.Prefix(), "bin"), filepath.Join(cmake.Prefix(), "bin")
+	c := &Compiler{
+		Platform:   platform,
+		Sets:       []Set{cmake, tools},
+		Components: append(tools.Components(), cmake.Components()...),
+		CMake:      filepath.Join(cmakeBin, "cmake"),
+		Ninja:      filepath.Join(cmakeBin, "ninja"),
+		// What the build machine happens to have installed must never be found.
+		Options: map[string]string{"CMAKE_IGNORE_PREFIX_PATH": "/;/usr;/usr/local;/opt", "CMAKE_FIND_USE_PACKAGE_REGISTRY": "OFF"},
+		Env:     map[string]string{"PATH": strings.Join([]string{bin, cmakeBin, "/usr/bin", "/bin"}, string(os.PathListSeparator))},
+	}
+	if name == "zig" || !sameSystem(platform) {
+		maps.Copy(c.Options, crossOptions(platform))
+	}
+	if name == "zig" {
+		c.useZig(filepath.Join(bin, "zig"), filepath.Join(cache, "work", "zig"))
+	} else {
+		c.useGCC(filepath.Join(bin, gccTriples[platform]))
+	}
+	return c, nil
+}
+
+func (c *Compiler) useGCC(prefix string) {
+	c.ABI, c.CC, c.CXX = ABIGNU, []string{prefix + "-gcc"}, []string{prefix + "-g++"}
+	if c.Platform.OS() == "windows" {
+		// gcc cannot align the Windows stack for AVX spills (GCC bug 54412), so aligned moves must not be emitted.
+		c.CFlags = "-Wa,-muse-unaligned-vector-move -D_WIN32_WINNT=0x0A00"
+		c.CXXFlags = c.CFlags
+		// Windows unwinds through the system, so each DLL can hold its own runtime and the bundle ships none.
+		c.LinkFlags = "-s -static -Wl,--no-insert-timestamp,--exclude-libs,ALL,--disable-auto-image-base"
+		c.Options["OpenMP_gomp_LIBRARY"] = "-lgomp"
+		return
+	}
+	c.LinkFlags = elfLinkFlags + " " + privateLibstdcxx
+	// Helper programs that a build compiles and runs must not need a newer libstdc++ than this machine has.
+	c.Env["LDFLAGS"] = "-static-libstdc++"
+}

@@ -1,0 +1,89 @@
+package toolchains
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/recipes"
+)
+
+// SDK is a vendor's SDK, from the lock or from this machine.
+type SDK struct {
+	// Sets must be installed before Dirs exist. The machine's own SDK has none.
+	Sets []Set
+	Dirs []string
+	// Found holds the file that each marker matched in the machine's own SDK, and Identity their hashes.
+	Found    []string
+	Identity string
+	// Components name the packages, for the index.
+	Components []bundles.Component
+}
+
+// SDK returns the locked sets of an SDK. It installs nothing.
+func (l *Lock) SDK(cache string, want recipes.SDK) (*SDK, error) {
+	sdk := &SDK{}
+	for _, name := range want.Locked {
+		set, err := l.Set(cache, name)
+		if err != nil {
+			return nil, err
+		}
+		sdk.Sets = append(sdk.Sets, set)
+		sdk.Dirs = append(sdk.Dirs, set.Prefix())
+		sdk.Components = append(sdk.Components, set.Components()...)
+	}
+	return sdk, nil
+}
+
+// SystemSDK finds the machine's own SDK. If its variable is set, no other place is tried.
+func SystemSDK(want recipes.SDK) (*SDK, error) {
+	if dir := os.Getenv(want.Variable); dir != "" {
+		sdk, err := sdkAt(dir, want)
+		if err != nil {
+			return nil, fmt.Errorf("%s is %s, which is not %s: %w", want.Variable, dir, want.Name, err)
+		}
+		return sdk, nil
+	}
+	for _, pattern := range want.Folders {
+		dirs, _ := filepath.Glob(pattern)
+		for _, dir := range slices.Backward(dirs) {
+			if sdk, err := sdkAt(dir, want); err == nil {
+				return sdk, nil
+			}
+		}
+	}
+	remedy := want.Remedy
+	if want.Variable != "" {
+		remedy += ", or set " + want.Variable
+	}
+	return nil, fmt.Errorf("%s was not found; %s", want.Name, remedy)
+}
+
+func sdkAt(dir string, want recipes.SDK) (*SDK, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	sdk := &SDK{Dirs: []string{dir}}
+	for _, alternatives := range want.Markers {
+		var matches []string
+		for _, pattern := range alternatives {
+			found, _ := filepath.Glob(filepath.Join(EscapeGlob(dir), filepath.FromSlash(pattern)))
+			matches = append(matches, found...)
+		}
+		if len(matches) == 0 {
+			return nil, fmt.Errorf("it has no %s", strings.Join(alternatives, " or "))
+		}
+		sum, _, err := fsutil.HashFile(matches[0])
+		if err != nil {
+			return nil, err
+		}
+		sdk.Found = append(sdk.Found, matches[0])
+		sdk.Identity += sum + "\n"
+	}
+	return sdk, nil
+}

@@ -1,0 +1,158 @@
+package toolchains
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/suggest"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+)
+
+// Set is a locked set of packages and its place in the cache, which depends only on the packages.
+type Set struct {
+	LockedSet
+	Name string
+	dir  string
+}
+
+// Set returns the named set for this kind of machine. It installs nothing.
+func (l *Lock) Set(cache, name string) (Set, error) {
+	locked, ok := l.Hosts[condaHost][name]
+	if !ok {
+		return Set{}, fmt.Errorf("the lock has no set %q for %s machines", name, condaHost)
+	}
+	data, err := json.Marshal(locked)
+	return Set{LockedSet: locked, Name: name, dir: filepath.Join(cache, "toolchains", name+"-"+fsutil.HashBytes(data)[:16])}, err
+}
+
+// Prefix is the folder that holds the set's bin, lib and include.
+func (s Set) Prefix() string { return filepath.Join(s.dir, "prefix") }
+
+func (s Set) packagesDir() string { return filepath.Join(s.dir, "packages") }
+
+// receipt lists the size of every installed file. It is written last, so it also marks a finished install.
+func (s Set) receipt() string { return filepath.Join(s.dir, "receipt.json") }
+
+// Installed reports whether an install of the set has finished.
+func (s Set) Installed() bool {
+	_, err := os.Stat(s.receipt())
+	return err == nil
+}
+
+// Components lists the packages that the set was asked for, without those that came along.
+func (s Set) Components() []bundles.Component {
+	var components []bundles.Component
+	for _, p := range s.Conda {
+		if slices.ContainsFunc(wishes[s.Name].conda, func(spec string) bool { return specName(spec) == p.Name }) {
+			components = append(components, bundles.Component{Name: p.Name, Version: p.Version})
+		}
+	}
+	return components
+}
+
+// Install makes the set usable. One that has lost or truncated a file is installed again.
+func (s Set) Install(ctx context.Context, progress *ui.Progress) error {
+	unlock, err := fsutil.Lock(ctx, s.dir+".lock", func() { progress.Printf("waiting for another process that installs %s", s.Name) })
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if s.Installed() {
+		damage := s.damage()
+		if damage == nil {
+			now := time.Now()
+			_ = os.Chtimes(s.dir, now, now)
+			return nil
+		}
+		progress.Printf("toolchain %s is damaged (%v); installing it again", s.Name, damage)
+	}
+	defer progress.Start("install " + s.Name).End()
+	if err := os.RemoveAll(s.dir); err != nil {
+		return err
+	}
+	if err := installConda(ctx, s); err != nil {
+		return fmt.Errorf("cannot install the locked set %q: %w\nIf a package is no longer served, renew the lock with `ggmlpack lock %[1]s`; --toolchain system needs no network", s.Name, err)
+	}
+	sizes, err := s.sizes()
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(sizes)
+	if err != nil {
+		return err
+	}
+	return fsutil.WriteFile(s.receipt(), data)
+}
+
+func (s Set) sizes() (map[string]int64, error) {
+	sizes := map[string]int64{}
+	return sizes, fs.WalkDir(os.DirFS(s.Prefix()), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			sizes[path] = info.Size()
+		}
+		return err
+	})
+}
+
+func (s Set) damage() error {
+	data, err := os.ReadFile(s.receipt())
+	if err != nil {
+		return err
+	}
+	var sizes map[string]int64
+	if err := json.Unmarshal(data, &sizes); err != nil {
+		return err
+	}
+	for path, size := range sizes {
+		if info, err := os.Lstat(filepath.Join(s.Prefix(), path)); err != nil || info.Size() != size {
+			return fmt.Errorf("%s is missing or changed", path)
+		}
+	}
+	return nil
+}
+
+// Renew solves the named sets again for this kind of machine, or all of them, and returns the names of those that changed.
+func (l *Lock) Renew(ctx context.Context, names []string, progress *ui.Progress) (changed []string, err error) {
+	known := slices.Sorted(maps.Keys(wishes))
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fault.Inputf("unknown set %q; did you mean %q?", name, suggest.Nearest(name, known))
+		}
+	}
+	if len(names) == 0 {
+		names = known
+	}
+	scratch, err := os.MkdirTemp("", "ggmlpack-lock-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	sets := l.setsOf(condaHost)
+	for _, name := range names {
+		task := progress.Start("solve " + name)
+		packages, err := solveConda(ctx, scratch, wishes[name].conda)
+		task.End()
+		if err != nil {
+			return nil, fmt.Errorf("cannot solve the set %q: %w", name, err)
+		}
+		if !slices.Equal(packages, sets[name].Conda) {
+			changed = append(changed, name)
+		}
+		sets[name] = LockedSet{Conda: packages}
+	}
+	return changed, nil
+}

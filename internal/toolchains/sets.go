@@ -1,0 +1,29 @@
+// Package toolchains finds or installs compilers and SDKs.
+package toolchains
+
+import "strings"
+
+// wish is what a set asks the solver for. The lock file holds the answer.
+type wish struct {
+	conda []string
+}
+
+// wishes names each set of packages that is installed into a prefix of its own.
+var wishes = map[string]wish{
+	"cmake": {conda: []string{"cmake", "ninja"}},
+	// The gxx_impl packages are the compilers without conda's activation scripts and default flags.
+	"gcc-linux-x64": {conda: []string{"gxx_impl_linux-64=13", "sysroot_linux-64=2.28"}},
+	// gcc 14 is the first with SME, which the armv9.2 levels use.
+	"gcc-linux-arm64": {conda: []string{"gxx_impl_linux-aarch64=14", "sysroot_linux-aarch64=2.28"}},
+	"gcc-win-x64":     {conda: []string{"gxx_impl_win-64=14"}},
+	"zig":             {conda: []string{"zig=0.15.2"}},
+	// With the older spirv-tools that the solver would take, glslc fails on "Invalid capability operand: 5447".
+	"vulkan":        {conda: []string{"shaderc=2026.3", "spirv-tools=2026.3", "libvulkan-headers"}},
+	"spirv-headers": {conda: []string{"spirv-headers"}},
+}
+
+// specName returns the package that a specification such as "zig=0.15.2" names.
+func specName(spec string) string {
+	name, _, _ := strings.Cut(spec, "=")
+	return name
+}

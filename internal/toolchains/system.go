@@ -1,0 +1,116 @@
+package toolchains
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/dotted"
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// minimumCMake is the first release with cmake_language(DEFER), on which the builder's hook rests.
+const minimumCMake = "3.19"
+
+// System finds this machine's own tools for a platform. host is the machine's own platform.
+func System(ctx context.Context, platform, host matrix.Platform) (*Compiler, error) {
+	c := &Compiler{
+		Platform: platform,
+		CFlags:   strings.TrimSpace(os.Getenv("CPPFLAGS") + " " + os.Getenv("CFLAGS")),
+		CXXFlags: strings.TrimSpace(os.Getenv("CPPFLAGS") + " " + os.Getenv("CXXFLAGS")),
+		Options:  map[string]string{},
+		Env:      map[string]string{},
+	}
+	var err error
+	switch {
+	case platform != host:
+		err = fmt.Errorf("this machine's own compiler builds for %s only; the locked toolchain can build for others", host)
+	default:
+		err = c.useUnixCompiler(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.LinkFlags = strings.TrimSpace(c.LinkFlags + " " + os.Getenv("LDFLAGS"))
+	for _, name := range []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH"} {
+		c.Identity += name + "=" + os.Getenv(name) + "\n"
+	}
+	return c, c.findCMake(ctx)
+}
+
+func (c *Compiler) findCMake(ctx context.Context) error {
+	cmake, version, err := c.findTool(ctx, "cmake", "install CMake")
+	if err != nil {
+		return err
+	}
+	if dotted.Compare(version, minimumCMake) < 0 {
+		return fmt.Errorf("%s is CMake %s; install %s or later", cmake[0], version, minimumCMake)
+	}
+	ninja, _, err := c.findTool(ctx, "ninja", "install Ninja")
+	if err != nil {
+		return err
+	}
+	c.CMake, c.Ninja = cmake[0], ninja[0]
+	return nil
+}
+
+func (c *Compiler) useUnixCompiler(ctx context.Context) (err error) {
+	const remedy = "install gcc and g++, or set CC and CXX"
+	cc := cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc")
+	if c.CC, _, err = c.findTool(ctx, cc, remedy); err != nil {
+		return err
+	}
+	if c.CXX, _, err = c.findTool(ctx, cmp.Or(strings.TrimSpace(os.Getenv("CXX")), cxxBeside(cc)), remedy); err != nil {
+		return err
+	}
+	c.ABI, c.LinkFlags = ABIGNU, elfLinkFlags
+	// Without the archive, the host's libstdc++ becomes a stated requirement of the bundle.
+	if c.FindLibrary(ctx, "libstdc++.a") != "" {
+		c.LinkFlags += " " + privateLibstdcxx
+	}
+	return nil
+}
+
+var cCompilerName = regexp.MustCompile(`(gcc|clang|icx)(-[\d.]+)?$`)
+
+// cxxBeside returns the C++ compiler that belongs to a C compiler: g++-12 for gcc-12.
+func cxxBeside(cc string) string {
+	match := cCompilerName.FindStringSubmatch(cc)
+	if match == nil {
+		return "c++"
+	}
+	return strings.TrimSuffix(cc, match[0]) + map[string]string{"gcc": "g++", "clang": "clang++", "icx": "icpx"}[match[1]] + match[2]
+}
+
+var versionNumber = regexp.MustCompile(`\b\d+\.\d+(\.\d+)?\b`)
+
+// findTool resolves a command such as "ccache gcc", and adds its version to the compiler's identity and components.
+func (c *Compiler) findTool(ctx context.Context, command, remedy string) (words []string, version string, err error) {
+	words = []string{command}
+	if !exists(command) {
+		words = strings.Fields(command)
+	}
+	path, err := exec.LookPath(words[0])
+	if err != nil {
+		return nil, "", fmt.Errorf("%s was not found; %s", words[0], remedy)
+	}
+	if words[0], err = filepath.Abs(path); err != nil {
+		return nil, "", err
+	}
+	output, err := proc.Output(ctx, proc.Command(ctx, words[0], append(words[1:len(words):len(words)], "--version")...))
+	if err != nil {
+		return nil, "", fmt.Errorf("%s does not run; %s: %w", command, remedy, err)
+	}
+	banner, _, _ := strings.Cut(string(output), "\n")
+	version = versionNumber.FindString(banner)
+	c.Identity += banner + "\n"
+	c.Components = append(c.Components, bundles.Component{Name: filepath.Base(words[len(words)-1]), Version: version})
+	return words, version, nil
+}

@@ -1,0 +1,36 @@
+package toolchains
+
+import "github.com/ggmlpack/ggmlpack/matrix"
+
+// zigTargets are the platforms for which no gcc is packaged.
+var zigTargets = map[matrix.Platform]string{
+	matrix.LinuxMuslX64:   "x86_64-linux-musl",
+	matrix.LinuxMuslArm64: "aarch64-linux-musl",
+	matrix.WinArm64:       "aarch64-windows-gnu",
+	matrix.OSXArm64:       "aarch64-macos." + minimumMacOS,
+	matrix.OSXX64:         "x86_64-macos." + minimumMacOS,
+}
+
+// zigArmFlags respells ggml's -march=armv8.2-a+fp16, which zig reads as the name of a CPU.
+const zigArmFlags = `
+get_target_property(options ${target} COMPILE_OPTIONS)
+if(options)
+  list(TRANSFORM options REPLACE "^-march=armv8-a" "-mcpu=generic")
+  list(TRANSFORM options REPLACE "^-march=armv([89])\\.([0-9])-a" "-mcpu=generic+v\\1_\\2a")
+  list(TRANSFORM options REPLACE "\\+fp16" "+fullfp16")
+  list(TRANSFORM options REPLACE "\\+nosve" "-sve-sve2")
+  set_property(TARGET ${target} PROPERTY COMPILE_OPTIONS ${options})
+endif()
+`
+
+func (c *Compiler) useZig(zig, cache string) {
+	target := "--target=" + zigTargets[c.Platform]
+	c.ABI, c.CC, c.CXX = ABILLVM, []string{zig, "cc", target}, []string{zig, "c++", target}
+	c.CFlags, c.CXXFlags, c.LinkFlags = "-g0", "-g0", "-s"
+	c.Env["ZIG_GLOBAL_CACHE_DIR"], c.Env["ZIG_LOCAL_CACHE_DIR"] = cache, cache
+	c.Options["GGML_OPENMP"] = "OFF"
+	c.Options["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF"
+	if c.Platform.Arch() == "arm64" {
+		c.AdjustTarget = zigArmFlags
+	}
+}

@@ -1,0 +1,95 @@
+// Package recipes declares how each backend is built. A recipe does no I/O: the builder finds the tools and runs the commands.
+package recipes
+
+import (
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Recipe describes one backend.
+type Recipe interface {
+	Backend() matrix.Backend
+	// Needs returns what the backend takes to build for a platform, or an error that says why it does not exist there.
+	Needs(platform matrix.Platform) (Needs, error)
+	// Module returns how the backend is built once the tools are known. An error refuses the configuration.
+	Module(target Target) (Module, error)
+}
+
+// Needs is what a backend asks of the build machine.
+type Needs struct {
+	// SDK is the zero value for a backend that needs only the compiler.
+	SDK SDK
+	// NativeOnly is set when the vendor's compiler runs only on the platform that it builds for.
+	NativeOnly bool
+	// MSVC is set when the vendor's compiler works only with Microsoft's, which then builds the whole platform.
+	MSVC bool
+	// Cost is the rough CPU time for one GPU target. It orders work and balances shards.
+	Cost time.Duration
+	// MemoryPerJob is the most that one compile step takes, in bytes.
+	MemoryPerJob int64
+}
+
+// SDK says where a vendor's tools and headers come from.
+type SDK struct {
+	// Name is how messages call the SDK.
+	Name string
+	// Locked names sets of packages in the lock file. With none, only the machine's own SDK can be used.
+	Locked []string
+	// Variable names the environment variable that points at the machine's own SDK.
+	Variable string
+	// Folders are globs for the usual places of the machine's own SDK, best first.
+	Folders []string
+	// Markers are globs, relative to a folder, for files that show it to be the SDK. Each entry is a list of alternatives.
+	// The files' content is part of the cache key, so at least one should change with the SDK's version.
+	Markers [][]string
+	// Remedy says how to get the machine's own SDK.
+	Remedy string
+}
+
+// Target is what a module is built for and with.
+type Target struct {
+	Platform matrix.Platform
+	// Locked is set when the SDK comes from the lock file.
+	Locked bool
+	// SDK holds the SDK's folders: one for each of SDK.Locked, or the machine's own. They may not exist yet.
+	SDK []string
+	// Found holds the file that each of SDK.Markers matched in the machine's own SDK.
+	Found []string
+	// CXX is the platform's C++ compiler, for vendors' compilers that drive it.
+	CXX string
+	// GPUTargets are the configured ones, with "native" resolved. With none, the recipe chooses.
+	GPUTargets []string
+}
+
+// Module is how one backend's module is built.
+type Module struct {
+	// Variant names a build for particular hardware, such as "adreno".
+	Variant string
+	// Options are CMake variables. Those of ggml's that the source's version lacks are left out.
+	Options map[string]string
+	// Env is added to the environment of the build.
+	Env map[string]string
+	// SourceDirs are the folders under ggml's src that the module is compiled from, besides its own.
+	SourceDirs []string
+	// SharedGeneration is set when the sources that the build generates are alike for every platform, and so are made once.
+	SharedGeneration bool
+	// Stub, if set, stands in at link time for a library that the user's driver brings.
+	Stub *Stub
+	// Degraded maps a regular expression to the loss of speed or function that CMake's output shows by matching it.
+	// A match fails a locked build and is a warning otherwise.
+	Degraded map[string]string
+	// Requires adds to what is read from the built module.
+	Requires []bundles.Requirement
+}
+
+// Stub describes a library of empty functions to link against, which no bundle ships.
+type Stub struct {
+	// File is the name by which the module will import the real library.
+	File string
+	// Header declares the functions, and Pattern is a regular expression whose first group is a function's name.
+	Header, Pattern string
+	// Option is the CMake variable that receives the path to link.
+	Option string
+}
