@@ -1,0 +1,50 @@
+// Package devtargets holds the Mage targets for working on ggmlpack itself.
+package devtargets
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+
+	"github.com/magefile/mage/mg"
+
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+)
+
+// Test runs the tests, which compile a few real parts into the cache the first time.
+func Test(ctx context.Context) error {
+	return goTest(ctx, nil, append(race(), "-timeout=40m")...)
+}
+
+// TEST is the test namespace. Mage ignores letter case, and the name Test is taken.
+type TEST mg.Namespace
+
+// Full runs the long builds and large downloads too, which take hours from an empty cache.
+func (TEST) Full(ctx context.Context) error {
+	return goTest(ctx, []string{"GGMLPACK_TEST_FULL=1"}, "-timeout=12h", "-p=1")
+}
+
+// Bench runs the benchmarks, each of which reports a ratio to the tool or method it replaces.
+func Bench(ctx context.Context, only *string) error {
+	pattern := "."
+	if only != nil {
+		pattern = *only
+	}
+	return goTest(ctx, []string{"GGMLPACK_TEST_FULL=1"}, "-timeout=6h", "-p=1", "-run=^$", "-bench="+pattern)
+}
+
+// race returns the flag for the race detector, which needs a C compiler that a newcomer may lack.
+func race() []string {
+	if _, err := exec.LookPath("cc"); os.Getenv("CI") == "" && (err != nil || os.Getenv("CGO_ENABLED") == "0") {
+		return nil
+	}
+	return []string{"-race"}
+}
+
+func goTest(ctx context.Context, env []string, flags ...string) error {
+	// Results depend on outside tools that Go's test cache cannot see.
+	cmd := proc.Command(ctx, mg.GoCmd(), slices.Concat([]string{"test", "-count=1"}, flags, []string{"./..."})...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), os.Stdout, os.Stderr
+	return cmd.Run()
+}

@@ -1,0 +1,61 @@
+package targets
+
+import (
+	"context"
+	"strings"
+
+	"github.com/magefile/mage/mg"
+)
+
+// Pack writes the release's artifacts.
+type Pack mg.Namespace
+
+// Tar writes an archive of each bundle.
+func (Pack) Tar(ctx context.Context, release, out *string) error {
+	return pack(ctx, "tar", release, out)
+}
+
+// OCI writes an OCI image layout.
+func (Pack) OCI(ctx context.Context, release, out *string) error {
+	return pack(ctx, "oci", release, out)
+}
+
+// NuGet writes NuGet packages.
+func (Pack) NuGet(ctx context.Context, release, out *string) error {
+	return pack(ctx, "nuget", release, out)
+}
+
+func pack(ctx context.Context, format string, release, out *string) error {
+	return run(ctx, []string{"pack", valueOr(release, defaultRelease), "--format", format}, options(map[string]*string{"out": out})...)
+}
+
+// Publish sends the release out.
+type Publish mg.Namespace
+
+// Folder writes what a static web server or a GitHub release can serve.
+func (Publish) Folder(ctx context.Context, dir string, release *string, dryRun *bool) error {
+	return publish(ctx, "", dir, release, dryRun)
+}
+
+// OCI pushes to HOST/REPO:TAG.
+func (Publish) OCI(ctx context.Context, reference string, release *string, dryRun *bool) error {
+	return publish(ctx, "oci://", reference, release, dryRun)
+}
+
+// NuGet pushes to the feed whose service index is at the URL.
+func (Publish) NuGet(ctx context.Context, url string, release *string, dryRun *bool) error {
+	return publish(ctx, "nuget+", url, release, dryRun)
+}
+
+func publish(ctx context.Context, scheme, destination string, release *string, dryRun *bool) error {
+	destination = scheme + strings.TrimPrefix(destination, scheme)
+	return run(ctx, []string{"publish", valueOr(release, defaultRelease), destination}, switched("dry-run", dryRun)...)
+}
+
+// Release works on whole releases.
+type Release mg.Namespace
+
+// Merge joins the comma-separated releases that several machines built.
+func (Release) Merge(ctx context.Context, out, releases string) error {
+	return run(ctx, []string{"merge", out}, strings.Split(releases, ",")...)
+}
