@@ -56,7 +56,9 @@ type File struct {
 	// OS and MinOS are set where the file states them: "darwin" or "ios" with a version, "android" with an API level.
 	OS, MinOS string
 	// Linker is the version of a PE file's linker, such as "14.38".
-	Linker   string
+	Linker string
+	// Release is a PE file's own version, from its version resource.
+	Release  string
 	Sections []Section
 	// Others are the remaining architectures of a fat Mach-O file.
 	Others []*File
@@ -94,15 +96,19 @@ type Section struct {
 
 // Open reads the file at path.
 func Open(path string) (*File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	// Opening a pipe would block.
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: %w", path, ErrNotBinary)
+	}
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return nil, err
-	}
 	file, err := Read(source, info.Size())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

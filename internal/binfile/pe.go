@@ -71,7 +71,22 @@ func readPE(r *reader) *File {
 	p.readImports()
 	p.readDelayedImports()
 	p.readExports()
+	p.readRelease()
 	return p.file
+}
+
+// readRelease finds VS_FIXEDFILEINFO by its signature and structure version, which spares a walk of the resource tree.
+func (p *peFile) readRelease() {
+	for _, section := range p.file.Sections {
+		if section.Name != ".rsrc" {
+			continue
+		}
+		resources := p.bytes("the resources", uint64(section.Offset), uint64(min(section.Size, 64<<10)))
+		if _, info, ok := bytes.Cut(resources, []byte("\xbd\x04\xef\xfe\x00\x00\x01\x00")); ok && len(info) >= 8 {
+			version := record{info, p.order}
+			p.file.Release = fmt.Sprintf("%d.%d.%d", version.u16(2), version.u16(0), version.u16(6))
+		}
+	}
 }
 
 func (p *peFile) offset(address uint64) uint64 {

@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func auditCommands(*app) []*cobra.Command { return nil }
+func auditCommands(a *app) []*cobra.Command { return []*cobra.Command{auditCommand(a)} }

@@ -22,6 +22,8 @@ type Binary struct {
 	Name    string
 	File    *binfile.File
 	Targets []bundles.GPUTarget
+	// Found names the imports that come with the file though they are not in the set.
+	Found []string
 }
 
 // Of returns what the files, taken together, require of a host. Files that are not binaries are passed over.
@@ -47,13 +49,13 @@ func Of(platform matrix.Platform, paths []string) ([]bundles.Requirement, error)
 
 // OfBinaries is [Of] for files that have been read. The result is sorted by type.
 func OfBinaries(system vendors.System, binaries []Binary) []bundles.Requirement {
-	shipped := func(name string) bool {
-		return slices.ContainsFunc(binaries, func(b Binary) bool { return strings.EqualFold(b.Name, name) })
-	}
 	found := map[bundles.RequirementType]bundles.Requirement{}
 	libraries := map[string]bool{}
 	var targets []bundles.GPUTarget
 	for _, binary := range binaries {
+		shipped := func(name string) bool {
+			return slices.Contains(binary.Found, name) || slices.ContainsFunc(binaries, func(b Binary) bool { return strings.EqualFold(b.Name, name) })
+		}
 		if system == vendors.Musl {
 			found[bundles.RequireMusl] = bundles.Requirement{Type: bundles.RequireMusl}
 		}

@@ -26,7 +26,27 @@ const (
 	BaselineLibstdcxx = "3.4.25"
 	BaselineCXXABI    = "1.3.11"
 	BaselineLibgcc    = "7.0.0"
+	// These are what llama.cpp's own builds for macOS and Android ask for.
+	BaselineMacOS      = "13.3"
+	BaselineAndroidAPI = "28"
 )
+
+// Distribution gives the newest symbol versions that a Linux release has.
+type Distribution struct{ Glibc, Libstdcxx, CXXABI, Libgcc string }
+
+// Distributions returns the releases that can be named as a baseline.
+func Distributions() map[string]Distribution {
+	return map[string]Distribution{
+		"rhel-7":       {"2.17", "3.4.19", "1.3.7", "4.8.0"},
+		"rhel-8":       {"2.28", "3.4.25", "1.3.11", "7.0.0"},
+		"rhel-9":       {"2.34", "3.4.29", "1.3.13", "7.0.0"},
+		"debian-11":    {"2.31", "3.4.28", "1.3.12", "7.0.0"},
+		"debian-12":    {"2.36", "3.4.30", "1.3.13", "12.0.0"},
+		"ubuntu-20.04": {"2.31", "3.4.28", "1.3.12", "7.0.0"},
+		"ubuntu-22.04": {"2.35", "3.4.30", "1.3.13", "12.0.0"},
+		"ubuntu-24.04": {"2.39", "3.4.33", "1.3.15", "14.0.0"},
+	}
+}
 
 // Libstdcxx is the host's C++ runtime. It is outside the baseline, but a bundle may state that it needs it.
 const Libstdcxx = "libstdc++.so.6"

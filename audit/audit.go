@@ -1,0 +1,135 @@
+// Package audit tells what is missing from a native bundle for Linux, Windows or macOS, without running it.
+// It judges against the bundle and a stated baseline, never against this machine. docs/audit.md describes each rule.
+package audit
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+)
+
+// An Option changes how an audit judges.
+type Option func(*options)
+
+type options struct {
+	policy    string
+	baselines []string
+	with      []string
+}
+
+// Policy reads a policy file, which can accept findings and choose the baseline. An empty path means none.
+func Policy(path string) Option { return func(o *options) { o.policy = path } }
+
+// With adds companion packages, such as a vendor runtime that is shipped apart. Each is anything that [Path] reads.
+func With(paths ...string) Option { return func(o *options) { o.with = append(o.with, paths...) } }
+
+// Baseline sets the oldest host to serve, as settings such as "glibc=2.17", "macos=12" or "ubuntu-22.04".
+// Unlike the default baseline, it also binds a release that states higher requirements.
+func Baseline(settings ...string) Option {
+	return func(o *options) { o.baselines = append(o.baselines, settings...) }
+}
+
+// auditor is what stays the same for all that one call judges.
+type auditor struct {
+	baseline   baseline
+	policy     policy
+	companions []*inventory.Tree
+}
+
+func newAuditor(ctx context.Context, opts []Option) (*auditor, error) {
+	var o options
+	for _, apply := range opts {
+		apply(&o)
+	}
+	rules, err := readPolicy(o.policy)
+	if err != nil {
+		return nil, err
+	}
+	a := &auditor{policy: rules}
+	if a.baseline, err = parseBaseline(append(rules.baselineSettings(), o.baselines...)); err != nil {
+		return nil, err
+	}
+	for _, path := range o.with {
+		tree, err := inventory.Read(ctx, path, inventory.DefaultLimits())
+		if err != nil {
+			return nil, err
+		}
+		a.companions = append(a.companions, tree)
+	}
+	return a, nil
+}
+
+// Path audits a release, a folder, an archive or one library. The error is about the input; findings are in the report.
+func Path(ctx context.Context, path string, opts ...Option) (*Report, error) {
+	a, err := newAuditor(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	report, err := a.path(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return a.finish(report), nil
+}
+
+// Parts audits each bundle of an index as it would be installed, and checks what the index states against the binaries.
+// open gives a part's archive. It is called once for each part, one part at a time.
+func Parts(ctx context.Context, index *bundles.Index, open func(bundles.Part) (io.ReadCloser, error), opts ...Option) (*Report, error) {
+	a, err := newAuditor(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	report, err := a.parts(ctx, index, open)
+	if err != nil {
+		return nil, err
+	}
+	return a.finish(report), nil
+}
+
+func (a *auditor) path(ctx context.Context, path string) (*Report, error) {
+	if filepath.Base(path) == bundles.IndexFile || filepath.Base(path) == bundles.InstalledFile {
+		path = filepath.Dir(path)
+	}
+	if data, err := os.ReadFile(filepath.Join(path, bundles.IndexFile)); err == nil && isOurIndex(string(data)) {
+		index, err := bundles.Parse(data)
+		if err != nil {
+			return nil, fault.Inputf("%s: %w", path, err)
+		}
+		return a.parts(ctx, index, func(part bundles.Part) (io.ReadCloser, error) {
+			return os.Open(filepath.Join(path, part.Archive.Name))
+		})
+	}
+	tree, err := inventory.Read(ctx, path, inventory.DefaultLimits())
+	if err != nil {
+		return nil, err
+	}
+	return a.tree(path, tree, nil)
+}
+
+func (a *auditor) parts(ctx context.Context, index *bundles.Index, open func(bundles.Part) (io.ReadCloser, error)) (*Report, error) {
+	reader := inventory.NewReader(inventory.DefaultLimits())
+	return a.release(index, func(part bundles.Part) (map[string]*inventory.File, error) {
+		archive, err := open(part)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, damagedPart{err}
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer archive.Close()
+		return readPart(ctx, reader, part, archive)
+	})
+}
+
+func (a *auditor) finish(report *Report) *Report {
+	report.tidy()
+	a.policy.apply(report)
+	return report
+}

@@ -1,0 +1,145 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/dotted"
+)
+
+// Diff reports what users of one release lose with the next: bundles, files, hosts and GPUs.
+// Each of the two is anything that [Path] reads.
+func Diff(ctx context.Context, oldPath, newPath string, opts ...Option) (*Report, error) {
+	a, err := newAuditor(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	before, err := a.path(ctx, oldPath)
+	if err != nil {
+		return nil, err
+	}
+	after, err := a.path(ctx, newPath)
+	if err != nil {
+		return nil, err
+	}
+	d := &comparison{before: newSide(before), after: newSide(after)}
+	d.compareFiles()
+	d.compareGroups()
+	// What cannot be read cannot be compared, and must not pass as unchanged.
+	for _, finding := range slices.Concat(before.Findings, after.Findings) {
+		if finding.Rule == ruleUnreadableFile {
+			d.report.Findings = append(d.report.Findings, finding)
+		}
+	}
+	return a.finish(&d.report), nil
+}
+
+type comparison struct {
+	before, after side
+	report        Report
+}
+
+type side struct {
+	*Report
+	// top is the folder that holds all of a foreign archive, which is usually named after its version.
+	top string
+}
+
+func newSide(report *Report) side {
+	paths := report.files[""]
+	if len(paths) == 0 {
+		return side{Report: report}
+	}
+	top, _, _ := strings.Cut(paths[0], "/")
+	if slices.Contains([]string{"lib", "bin", "runtimes"}, top) || slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, top+"/") }) {
+		top = ""
+	}
+	return side{report, top}
+}
+
+var (
+	fileVersion   = regexp.MustCompile(`\.so(\.[0-9]+)+$|(\.[0-9]+)+\.dylib$`)
+	folderVersion = regexp.MustCompile(`[0-9]+(\.[0-9]+)+`)
+	digits        = regexp.MustCompile(`[0-9]+`)
+)
+
+// key is the same for a file in both releases, though versions in its path have moved on.
+func (s side) key(name string) string {
+	if s.top != "" {
+		name = strings.TrimPrefix(name, s.top+"/")
+	}
+	base := fileVersion.ReplaceAllStringFunc(path.Base(name), func(version string) string { return digits.ReplaceAllString(version, "#") })
+	return path.Join(folderVersion.ReplaceAllString(path.Dir(name), "#"), base)
+}
+
+func (d *comparison) flag(rule, bundle, file, name, format string, args ...any) *Finding {
+	finding := Finding{Rule: rule, Severity: Error, File: file, Name: name, Message: fmt.Sprintf(format, args...)}
+	if bundle != "" && d.before.files[bundle] != nil {
+		finding.Bundles = []string{bundle}
+	}
+	d.report.Findings = append(d.report.Findings, finding)
+	return &d.report.Findings[len(d.report.Findings)-1]
+}
+
+func (d *comparison) compareFiles() {
+	for _, bundle := range slices.Sorted(maps.Keys(d.before.files)) {
+		if bundle != "" && d.after.files[bundle] == nil {
+			d.flag(ruleBundleLost, bundle, "", bundle, "The bundle %s is gone.", bundle)
+			continue
+		}
+		kept := map[string]bool{}
+		for _, name := range d.after.files[bundle] {
+			kept[d.after.key(name)], kept[name] = true, true
+		}
+		for _, name := range d.before.files[bundle] {
+			if !kept[d.before.key(name)] && !kept[name] {
+				d.flag(ruleFileLost, bundle, name, path.Base(name), "%s is gone.", name).because(name)
+			}
+		}
+	}
+}
+
+func (d *comparison) compareGroups() {
+	for _, old := range d.before.Groups {
+		i := slices.IndexFunc(d.after.Groups, func(g Group) bool {
+			return g.Platform == old.Platform && (g.Name == old.Name || d.after.key(g.Name+"/_") == d.before.key(old.Name+"/_"))
+		})
+		if i < 0 {
+			// Files of the same names may now be for another platform.
+			if !slices.ContainsFunc(d.after.Groups, func(g Group) bool { return g.Platform == old.Platform }) && d.before.files[old.Name] == nil {
+				d.flag(ruleBundleLost, "", "", old.Platform, "Nothing for %s is left.", old.Platform)
+			}
+			continue
+		}
+		current := d.after.Groups[i]
+		for _, need := range current.Requires {
+			d.compareFloor(current, requirement(old.Requires, need.Type), need)
+		}
+		targets := requirement(current.Requires, bundles.RequireGPUTargets).Targets
+		for _, target := range requirement(old.Requires, bundles.RequireGPUTargets).Targets {
+			if !slices.Contains(targetNames(targets), target.Name) {
+				d.flag(ruleGPUTargetDropped, current.Name, current.Name, target.Name, "%s no longer has code for %s; it has %s.",
+					current.title(), target.Name, cmp.Or(strings.Join(targetNames(targets), " "), "no GPU code")).because(current.Name)
+			}
+		}
+	}
+}
+
+func (d *comparison) compareFloor(group Group, old, need bundles.Requirement) {
+	if dotted.Compare(need.Min, old.Min) > 0 {
+		d.flag(ruleFloorRaised, group.Name, group.Name, string(need.Type), "%s needs %s %s, and needed %s before.",
+			group.title(), need.Type, need.Min, cmp.Or(old.Min, "none")).because(string(need.Type) + need.Min)
+	}
+	for _, name := range need.Names {
+		if !slices.Contains(old.Names, name) {
+			d.flag(ruleFloorRaised, group.Name, group.Name, name, "%s needs %s of the host, and did not before.", group.title(), name).because(group.Name + string(need.Type))
+		}
+	}
+}

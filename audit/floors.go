@@ -1,0 +1,138 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/dotted"
+	"github.com/ggmlpack/ggmlpack/internal/needs"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
+)
+
+var floorRules = map[bundles.RequirementType]struct{ rule, title, remedy string }{
+	bundles.RequireGlibc:      {ruleGlibcFloor, "glibc ", "Build against an older sysroot"},
+	bundles.RequireLibstdcxx:  {ruleLibstdcxxFloor, "the host's libstdc++ with GLIBCXX_", "Link with -static-libstdc++"},
+	bundles.RequireCXXABI:     {ruleLibstdcxxFloor, "the host's libstdc++ with CXXABI_", "Link with -static-libstdc++"},
+	bundles.RequireMacOS:      {ruleMacOSFloor, "macOS ", "Lower CMAKE_OSX_DEPLOYMENT_TARGET"},
+	bundles.RequireAndroidAPI: {ruleAndroidFloor, "Android API level ", "Lower ANDROID_PLATFORM"},
+}
+
+func checkFloors(s *scene) {
+	for _, l := range s.loads {
+		for _, floor := range needs.Floors(l.File, l.found) {
+			limit, by := s.limit(l, floor.Type)
+			if dotted.Compare(floor.Min, limit) <= 0 {
+				continue
+			}
+			about := floorRules[floor.Type]
+			advice := about.remedy + ", or choose another baseline with --baseline."
+			if by != "the baseline has" {
+				advice = "Hosts in between would accept it and then fail to load it."
+			}
+			finding := s.flag(about.rule, l.file.Path, cmp.Or(floor.Version, floor.Min), "%s needs %s%s%s, but %s %s. %s",
+				l.file.Path, about.title, floor.Min, symbolsOf(l.File, floor.Version), by, limit, advice)
+			finding.because(about.rule + string(floor.Type)).version = floor.Min
+		}
+	}
+}
+
+// limit returns the highest floor that a file may have, and who says so.
+// A release may state a floor above the default baseline, but not above one that the caller chose.
+func (s *scene) limit(l load, kind bundles.RequirementType) (limit, by string) {
+	limit, by = s.baseline.floors[kind], "the baseline has"
+	for _, bundle := range s.listings[l.file.Path].bundles {
+		stated := requirement(bundle.Requires, kind).Min
+		source := "the index states"
+		if stated == "" {
+			stated, source = defaultFloors[kind], "the index states none and so promises"
+		}
+		if limit == "" || dotted.Compare(stated, limit) < 0 {
+			limit, by = stated, source
+		}
+	}
+	return cmp.Or(limit, defaultFloors[kind]), by
+}
+
+func requirement(list []bundles.Requirement, kind bundles.RequirementType) bundles.Requirement {
+	if i := slices.IndexFunc(list, func(r bundles.Requirement) bool { return r.Type == kind }); i >= 0 {
+		return list[i]
+	}
+	return bundles.Requirement{}
+}
+
+// symbolsOf names the symbols that raise a floor, which are often few and easy to do without.
+func symbolsOf(file *binfile.File, version string) string {
+	var names []string
+	for _, symbol := range file.Undefined {
+		if version != "" && symbol.Version == version {
+			names = append(names, symbol.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+	if len(names) > 2 {
+		names = append(names[:2], fmt.Sprintf("%d more", len(names)-2))
+	}
+	return " (for " + strings.Join(names, ", ") + ")"
+}
+
+// checkLibgcc holds libgcc_s to what hosts with the permitted glibc have, as no requirement can state its version.
+func checkLibgcc(s *scene) {
+	for _, l := range s.loads {
+		limit := s.baseline.floors[requireLibgcc]
+		if limit == "" {
+			glibc, _ := s.limit(l, bundles.RequireGlibc)
+			limit = vendors.BaselineLibgcc
+			for _, host := range vendors.Distributions() {
+				if dotted.Compare(host.Glibc, glibc) <= 0 && dotted.Compare(host.Libgcc, limit) > 0 {
+					limit = host.Libgcc
+				}
+			}
+		}
+		for _, need := range l.Needs {
+			for _, version := range need.Versions {
+				if number, ok := strings.CutPrefix(version, "GCC_"); ok && need.Host && need.Name == "libgcc_s.so.1" && dotted.Compare(number, limit) > 0 {
+					// Where the host's libstdc++ is needed too, its stated version brings a libgcc_s of the same age.
+					stated := slices.ContainsFunc(s.listings[l.file.Path].bundles, func(b bundles.Bundle) bool {
+						return dotted.Compare(requirement(b.Requires, bundles.RequireLibstdcxx).Min, vendors.BaselineLibstdcxx) > 0
+					})
+					s.flag(ruleLibstdcxxFloor, l.file.Path, version, "%s needs the host's libgcc_s with %s%s, but the baseline has %s. Build with an older GCC, or choose another baseline with --baseline.",
+						l.file.Path, version, symbolsOf(l.File, version), limit).because(string(requireLibgcc)).warnIf(stated).version = number
+				}
+			}
+		}
+	}
+}
+
+// checkVCRuntime applies Microsoft's rule that the runtime be at least as new as the tools that built its users.
+func checkVCRuntime(s *scene) {
+	for _, l := range s.loads {
+		if vendors.IsVCRuntime(l.file.Name()) {
+			continue
+		}
+		for _, need := range l.Needs {
+			have, where := s.baseline.vcRuntime, "the baseline has"
+			if need.Library != nil {
+				have, where = need.Library.File.Release, need.Library.Path+" is"
+			}
+			if !vendors.IsVCRuntime(need.Name) || need.Missing() || have == "" || dotted.Compare(l.File.Linker, have) <= 0 {
+				continue
+			}
+			// From 14.40 a mutex is made in the header, and an older msvcp140 crashes when it is locked.
+			crashes := dotted.Compare(l.File.Linker, "14.40") >= 0 && dotted.Compare(have, "14.40") < 0 &&
+				slices.ContainsFunc(l.File.Undefined, func(symbol binfile.Symbol) bool { return symbol.Name == "_Mtx_lock" && symbol.Library == need.Name })
+			effect := "which Microsoft does not support"
+			if crashes {
+				effect = "on which it crashes when it locks a mutex"
+			}
+			s.flag(ruleVCRuntimeFloor, l.file.Path, need.Name, "%s was built with Visual C++ %s, but %s %s, %s. Ship the runtime of the compiler that built it.",
+				l.file.Path, l.File.Linker, where, have, effect).because(where).warnIf(!crashes && need.Library != nil).version = l.File.Linker
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package audit
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/needs"
+)
+
+// checkIndex compares what an index states with the files. Floors, levels and GPU targets have rules of their own.
+func checkIndex(s *scene) {
+	for _, name := range slices.Sorted(maps.Keys(s.listings)) {
+		listed, file := s.listings[name], s.tree.At(name)
+		needed := listed.file.Role != bundles.RoleDev && listed.file.Role != bundles.RoleLicense
+		switch {
+		case file == nil || file.Origin != inventory.Own:
+			s.flag(ruleIndexMismatch, name, path.Base(name), "%s is in the index, but not in the folder. Install the bundle again.", name).because("absent").warnIf(!needed)
+		case listed.file.Link == "" && file.SHA256 != "" && file.SHA256 != listed.file.SHA256:
+			s.flag(ruleIndexMismatch, name, path.Base(name), "%s is not the file that the index names: its SHA-256 differs. Install the bundle again.", name).because("changed").warnIf(!needed)
+		}
+	}
+	for _, l := range s.loads {
+		if listed, ok := s.listings[l.file.Path]; ok {
+			s.checkStatedLibraries(l, listed)
+			s.checkStatedCompiler(l, listed)
+			if version := l.file.GGMLVersion; version != "" && !agree(version, listed.index.GGML.Version) {
+				s.flag(ruleMixedGGML, l.file.Path, version, "%s is of ggml %s, but the index states %s.", l.file.Path, version, listed.index.GGML.Version)
+			}
+		}
+	}
+	for _, in := range s.installations {
+		for _, bundle := range in.index.Bundles {
+			for _, part := range in.index.PartsOf(bundle) {
+				if part.Platform != bundle.Platform || part.ABI.Compiler != "" && !part.ABI.Equal(bundle.ABI) {
+					s.flag(ruleIndexMismatch, part.Archive.Name, part.ID, "Part %s is for %s with ABI %v, but its bundle %s has ABI %v. Build all parts with one toolchain and one set of definitions.",
+						part.ID, part.Platform, part.ABI, bundle, bundle.ABI).Bundles = []string{bundle.String()}
+				}
+			}
+		}
+	}
+}
+
+func (s *scene) checkStatedLibraries(l load, listed listing) {
+	for _, need := range needs.OfBinaries(l.process.System, asBinaries([]load{l})) {
+		for _, bundle := range listed.bundles {
+			stated := requirement(bundle.Requires, need.Type)
+			unstated := slices.DeleteFunc(slices.Clone(need.Names), func(name string) bool {
+				return slices.ContainsFunc(stated.Names, func(other string) bool { return strings.EqualFold(name, other) })
+			})
+			for _, name := range unstated {
+				s.flag(ruleIndexMismatch, l.file.Path, name, "%s needs the host's %s, but %s does not state that. A host without it would accept the bundle and then fail to load it.",
+					l.file.Path, name, bundle).Bundles = []string{bundle.String()}
+			}
+		}
+	}
+}
+
+// checkStatedCompiler catches a C++ runtime of another family. Exceptions cross between our libraries, and would crash.
+func (s *scene) checkStatedCompiler(l load, listed listing) {
+	stated := listed.part.ABI.Compiler
+	families, evidence := compilerFamilies(l.File)
+	if stated != "" && strings.HasPrefix(stem(l.file.Name()), "ggml") && len(families) > 0 && !slices.Contains(families, stated) {
+		s.flag(ruleIndexMismatch, l.file.Path, stated, "%s %s, but the index states the %q compiler family. Build all parts with one toolchain.", l.file.Path, evidence, stated)
+	}
+}
+
+// compilerFamilies returns the families that a file's imports allow, or nil if they tell nothing.
+func compilerFamilies(file *binfile.File) (families []string, evidence string) {
+	for _, imported := range file.Imports {
+		switch name := looseStem(imported.Name); {
+		case name == "stdc++" && file.OS != "android":
+			families = []string{"gnu"}
+		case name == "c++" || name == "c++_shared":
+			families = []string{"llvm", "apple", "ndk"}
+		case name == "msvcp":
+			families = []string{"msvc"}
+		default:
+			continue
+		}
+		return families, "imports " + imported.Name
+	}
+	return nil, ""
+}

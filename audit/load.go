@@ -1,0 +1,186 @@
+package audit
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/resolve"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
+)
+
+// loadAll loads every binary, each in a process of its own unless another one brings it in.
+// A vendor's library often cannot find its own imports, and works only because its importer has loaded them.
+func (s *scene) loadAll() {
+	outcomes := map[string]bool{}
+	for pending := slices.Clone(s.binaries); len(pending) > 0; pending = slices.DeleteFunc(pending, s.covered) {
+		roots := entryPoints(pending)
+		for _, root := range roots {
+			for _, slice := range root.Binary.File.Slices() {
+				if slice.Kind != binfile.Inert {
+					s.record(s.start(root, slice), outcomes)
+				}
+			}
+		}
+		pending = slices.DeleteFunc(pending, func(f *inventory.File) bool { return slices.Contains(roots, f) })
+	}
+}
+
+// entryPoints returns the files that none of the others asks for, or all of them if they ask for each other in a circle.
+func entryPoints(files []*inventory.File) []*inventory.File {
+	asked := map[string]bool{}
+	for _, file := range files {
+		for _, imported := range file.Binary.File.Imports {
+			asked[strings.ToLower(path.Base(imported.Name))] = true
+		}
+	}
+	roots := slices.DeleteFunc(slices.Clone(files), func(f *inventory.File) bool {
+		return asked[strings.ToLower(f.Name())] || f.Binary.File.Format != binfile.PE && asked[strings.ToLower(path.Base(f.Binary.File.Name))]
+	})
+	if len(roots) == 0 {
+		return slices.Clone(files)
+	}
+	return roots
+}
+
+// covered reports whether a file has been loaded, or is a copy, under a link's name, of one that has.
+func (s *scene) covered(file *inventory.File) bool {
+	loaded := func(f *inventory.File) bool {
+		return !slices.ContainsFunc(f.Binary.File.Slices(), func(slice *binfile.File) bool { return s.first[slice].Library == nil })
+	}
+	return loaded(file) || file.Binary.File.Format == binfile.ELF && file.Binary.File.Name != "" &&
+		slices.ContainsFunc(s.tree.In(file.Folder()), func(other *inventory.File) bool {
+			return other.Binary != nil && other.Size == file.Size && other.Name() == file.Binary.File.Name && loaded(other)
+		})
+}
+
+func (s *scene) start(root *inventory.File, slice *binfile.File) *resolve.Process {
+	system := s.systemOf(root)
+	process := &resolve.Process{
+		System: system, Arch: slice.Arch, Files: s.tree, Rooted: s.tree.Rooted,
+		LibraryPath: s.libraryPath, Fallback: s.fallback,
+		Host: func(name string) bool { return s.hostSource(system, name) != "" },
+	}
+	if system == vendors.Windows {
+		process.Fallback = slices.Concat(s.packageFolders(), s.fallback)
+	}
+	// Neither load can fail: both files are binaries of the process's architecture.
+	if core := s.coreFor(root, slice); core != nil {
+		_, _ = process.Load(core.Path, nil)
+	}
+	_, _ = process.Load(root.Path, nil)
+	return process
+}
+
+// packageFolders returns where delvewheel and conda put the DLLs that they arrange to be found.
+func (s *scene) packageFolders() []string {
+	if s.tree.At("info/index.json") != nil {
+		return []string{".", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin"}
+	}
+	if len(s.tree.Folders("*.dist-info")) > 0 {
+		return s.tree.Folders("*.libs")
+	}
+	return nil
+}
+
+// The sources of an import.
+const (
+	fromBundle    = "bundle"
+	fromCompanion = "companion"
+	fromBaseline  = "baseline"
+	fromHost      = "host"
+	fromNowhere   = "missing"
+)
+
+// hostSource says in what way a library may be left to the host, or returns "".
+func (s *scene) hostSource(system vendors.System, name string) string {
+	_, driver := vendors.DriverOf(name)
+	switch {
+	case s.tree.Rooted && !driver:
+		return ""
+	// The other C library's name is a fault that mixed-libc reports.
+	case vendors.InBaseline(system, name), resolve.FormatOf(system) == binfile.ELF && vendors.IsLibc(system, name):
+		return fromBaseline
+	case s.baseline.vcRuntime != "" && vendors.IsVCRuntime(name), s.baseline.libraries.Match(path.Base(name)):
+		return fromBaseline
+	case vendors.FromHost(system, name), vendors.IsInterpreter(path.Base(name)):
+		return fromHost
+	}
+	return ""
+}
+
+func (s *scene) isModule(file *inventory.File) bool {
+	return s.listings[file.Path].file.Role == bundles.RoleModule ||
+		file.Binary.Exports("ggml_backend_init") || file.Binary.Exports("_ggml_backend_init")
+}
+
+// coreFor returns the library that is in the process before a ggml module is: libggml, in the module's folder or above.
+// A program that has libggml linked in has loaded only ggml-base, which is taken from a folder above.
+func (s *scene) coreFor(module *inventory.File, slice *binfile.File) *inventory.File {
+	if !s.isModule(module) {
+		return nil
+	}
+	for folder, names := module.Folder(), []string{"ggml"}; ; folder, names = path.Dir(folder), []string{"ggml", "ggml-base"} {
+		for _, name := range names {
+			for _, file := range s.tree.In(folder) {
+				if stem(file.Name()) != name {
+					continue
+				}
+				if core, err := s.tree.Find(file.Path, false); err == nil && core.Binary != nil &&
+					core.Binary.File.Format == slice.Format && core.Binary.File.For(slice.Arch) != nil {
+					return core
+				}
+			}
+		}
+		if folder == "." {
+			return nil
+		}
+	}
+}
+
+func (s *scene) record(process *resolve.Process, outcomes map[string]bool) {
+	for _, library := range process.Loaded {
+		entry := load{library, process, s.tree.At(library.Binary.Path)}
+		var outcome strings.Builder
+		fmt.Fprintln(&outcome, library.Binary.Path, process.Arch)
+		for _, need := range library.Needs {
+			if need.Library != nil {
+				fmt.Fprintln(&outcome, need.Library.Binary.Path)
+			}
+		}
+		if !outcomes[outcome.String()] {
+			outcomes[outcome.String()], s.loads = true, append(s.loads, entry)
+		}
+		if s.first[library.File].Library == nil {
+			s.first[library.File] = entry
+		}
+	}
+}
+
+// found reports whether an import of the library comes with it.
+func (l load) found(name string) bool {
+	return slices.ContainsFunc(l.Needs, func(need resolve.Need) bool { return need.Name == name && need.Library != nil })
+}
+
+// stem returns a library's name without prefix, ending or version: "ggml-base" for libggml-base.so.1 and GGML-BASE.DLL.
+func stem(name string) string {
+	name = strings.TrimPrefix(strings.ToLower(path.Base(name)), "lib")
+	for _, ending := range []string{".so", ".dll", ".dylib"} {
+		if i := strings.LastIndex(name, ending); i >= 0 {
+			name = name[:i]
+			break
+		}
+	}
+	// macOS puts the version before the ending. In "cpu-armv8.2_1" the dot is part of the name.
+	for {
+		i := strings.LastIndexByte(name, '.')
+		if i < 0 || strings.Trim(name[i+1:], "0123456789") != "" || strings.HasSuffix(name[:i], "armv8") || strings.HasSuffix(name[:i], "armv9") {
+			return name
+		}
+		name = name[:i]
+	}
+}

@@ -1,0 +1,166 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+)
+
+// damagedPart is a fault of one part, which leaves the bundles without it to be judged.
+type damagedPart struct{ error }
+
+// partReader returns a part's files by their paths in the part.
+type partReader func(bundles.Part) (map[string]*inventory.File, error)
+
+// isOurIndex tells our index.json, even a damaged one, from conda's, OCI's and npm's.
+func isOurIndex(text string) bool {
+	return strings.Contains(text, `"format"`) && (strings.Contains(text, `"ggml"`) || strings.Contains(text, `"bundles"`))
+}
+
+func readPart(ctx context.Context, reader *inventory.Reader, part bundles.Part, archive io.Reader) (map[string]*inventory.File, error) {
+	files := map[string]*inventory.File{}
+	err := unpack.Walk(archive, part, func(listed bundles.File, content io.Reader) error {
+		file, err := reader.Stream(ctx, listed.Path, listed.Size, content)
+		if err != nil {
+			return inventory.Explain(ctx, part.Archive.Name, err)
+		}
+		if file.SHA256 = listed.SHA256; listed.Link != "" {
+			file = &inventory.File{Path: listed.Path, Link: listed.Link}
+		}
+		files[listed.Path] = file
+		return nil
+	})
+	if errors.Is(err, unpack.ErrDamaged) && ctx.Err() == nil {
+		return nil, damagedPart{err}
+	}
+	return files, err
+}
+
+// release judges each bundle as it would be installed alone.
+func (a *auditor) release(index *bundles.Index, read partReader) (*Report, error) {
+	if len(index.Bundles) == 0 {
+		return nil, fault.Inputf("the release holds no bundle: a bundle needs a core, and a CPU level or a backend")
+	}
+	report := &Report{}
+	contents := map[string]map[string]*inventory.File{}
+	for _, part := range index.Parts {
+		users := bundlesWith(index, part)
+		if len(users) == 0 {
+			continue
+		}
+		files, err := read(part)
+		if errors.As(err, new(damagedPart)) {
+			report.Findings = append(report.Findings, Finding{
+				Rule: ruleUnreadableFile, Severity: Error, File: part.Archive.Name, Name: part.ID, Bundles: bundleNames(users),
+				Message: fmt.Sprintf("%v. The bundles with this part were not judged; fetch or build the release again.", err),
+			})
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		contents[part.ID] = files
+	}
+	for _, bundle := range index.Bundles {
+		if !slices.ContainsFunc(bundle.Parts, func(id string) bool { return contents[id] == nil }) {
+			report.add(a.bundle(index, bundle, contents))
+		}
+	}
+	return report, nil
+}
+
+func (a *auditor) bundle(index *bundles.Index, bundle bundles.Bundle, contents map[string]map[string]*inventory.File) *Report {
+	layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle}, nil)
+	if err != nil {
+		return &Report{Findings: []Finding{{Rule: ruleNameCollision, Severity: Error, Message: err.Error(), Bundles: []string{bundle.String()}}}}
+	}
+	tree := inventory.NewTree()
+	for _, part := range layout.Parts {
+		for _, file := range part.Files {
+			tree.Add(contents[part.ID][file.Path].At(layout.Path(part, file)))
+		}
+	}
+	report := a.newScene(tree, []installation{{".", layout.Index}}, nil).judge()
+	for i := range report.Findings {
+		report.Findings[i].Bundles = []string{bundle.String()}
+	}
+	return report
+}
+
+// tree judges what was read from a folder or archive, which may itself hold releases and installed folders.
+func (a *auditor) tree(name string, tree *inventory.Tree, libraryPath []string) (*Report, error) {
+	report := &Report{}
+	var installations []installation
+	var parts []string
+	for _, file := range tree.Files() {
+		if file.Name() != bundles.InstalledFile && (file.Name() != bundles.IndexFile || !isOurIndex(file.Text)) {
+			continue
+		}
+		index, err := bundles.Parse([]byte(file.Text))
+		if err != nil {
+			return nil, fault.Inputf("%s in %s: %w", file.Path, name, err)
+		}
+		if file.Name() == bundles.InstalledFile {
+			installations = append(installations, installation{file.Folder(), index})
+			continue
+		}
+		inner, err := a.release(index, partsWithin(tree, file.Folder()))
+		if err != nil {
+			return nil, err
+		}
+		report.add(inner)
+		for _, part := range index.Parts {
+			parts = append(parts, path.Join(file.Folder(), part.Archive.Name))
+		}
+	}
+	rest := inventory.NewTree()
+	for _, file := range tree.Files() {
+		if !slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(file.Path+"/", part+"/") }) {
+			rest.Add(file)
+		}
+	}
+	if len(parts) > 0 {
+		tree = rest
+	}
+	report.add(a.newScene(tree, installations, libraryPath).judge())
+	if len(report.Groups)+len(report.Findings) == 0 {
+		return nil, fault.Inputf("%s holds no native library or program, so there is nothing to audit", name)
+	}
+	return report, nil
+}
+
+// partsWithin gives the parts of a release that was read as part of something else, where each archive became a folder.
+func partsWithin(tree *inventory.Tree, folder string) partReader {
+	return func(part bundles.Part) (map[string]*inventory.File, error) {
+		files := map[string]*inventory.File{}
+		for _, listed := range part.Files {
+			file := tree.At(path.Join(folder, part.Archive.Name, listed.Path))
+			if file == nil {
+				return nil, damagedPart{fmt.Errorf("part %s (%s) is absent or lacks %s", part.ID, part.Archive.Name, listed.Path)}
+			}
+			files[listed.Path] = file
+		}
+		return files, nil
+	}
+}
+
+func bundlesWith(index *bundles.Index, part bundles.Part) []bundles.Bundle {
+	return slices.DeleteFunc(slices.Clone(index.Bundles), func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, part.ID) })
+}
+
+func bundleNames(list []bundles.Bundle) []string {
+	var names []string
+	for _, bundle := range list {
+		names = append(names, bundle.String())
+	}
+	return names
+}
