@@ -42,7 +42,7 @@ func extract(ctx context.Context, file, origin, dir string) (*Tree, error) {
 		return nil, err
 	}
 	defer in.Close()
-	out := &extractor{dir: dir, files: map[string]entry{}, links: map[string]string{}, room: maxTreeSize}
+	out := &extractor{dir: dir, files: map[string]entry{}, links: links{}, room: maxTreeSize}
 	comment, err := readArchive(ctx, in, out)
 	var tree *Tree
 	if err == nil {

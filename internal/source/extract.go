@@ -20,7 +20,7 @@ const maxTreeSize = 8e9
 type extractor struct {
 	dir   string
 	files map[string]entry
-	links map[string]string
+	links links
 	room  int64
 }
 
@@ -71,13 +71,13 @@ func (x *extractor) finish() (*Tree, error) {
 	files := manifest(slices.Collect(maps.Values(x.files)))
 	files.sort()
 	top := topFolder(files)
-	for name, target := range x.links {
+	for name := range x.links {
 		if files.hasFolder(name) {
 			return nil, fmt.Errorf("%s is both a link and a folder", name)
 		}
-		if !staysInside(x.links, top, name) {
-			return nil, fmt.Errorf("%s is a link to %s, which leads out of the tree", name, target)
-		}
+	}
+	if err := x.links.confine(top); err != nil {
+		return nil, err
 	}
 	for i, e := range files {
 		if e.kind == link {
@@ -102,27 +102,6 @@ func topFolder(files manifest) string {
 		top = path.Dir(top)
 	}
 	return top
-}
-
-// staysInside follows the link at name step by step, through other links, and reports whether it never leaves top.
-func staysInside(links map[string]string, top, name string) bool {
-	at, steps := path.Dir(name), []string{path.Base(name)}
-	for followed := 0; len(steps) > 0; {
-		step := steps[0]
-		if steps = steps[1:]; step == ".." && at == top {
-			return false
-		}
-		target, isLink := links[path.Join(at, step)]
-		if !isLink {
-			at = path.Join(at, step)
-			continue
-		}
-		if followed++; followed > 40 || path.IsAbs(target) || strings.ContainsAny(target, `\:`) {
-			return false
-		}
-		steps = append(strings.Split(target, "/"), steps...)
-	}
-	return true
 }
 
 // localPath cleans a name from an archive or a patch, which must stay inside the tree.

@@ -88,12 +88,15 @@ func (s *scanner) walk(ctx context.Context, dir string, parents []fs.FileInfo) e
 		return err
 	}
 	same := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
-	if dir != "." && (slices.ContainsFunc(s.skip, same) || slices.ContainsFunc(parents, same) || isOutput(full)) {
+	if dir != "." && (slices.ContainsFunc(s.skip, same) || slices.ContainsFunc(parents, same)) {
 		return nil
 	}
 	children, err := os.ReadDir(full)
 	if err != nil {
 		return err
+	}
+	if dir != "." && isOutput(full, children) {
+		return nil
 	}
 	if s.ignored != nil && (dir == "." || exists(filepath.Join(full, ".git"))) {
 		ignored, err := gitIgnored(ctx, full)
@@ -145,12 +148,14 @@ func (s *scanner) visit(ctx context.Context, name string, found fs.DirEntry, par
 	return nil
 }
 
-// isOutput knows a CMake build tree, a release and an installed release.
-func isOutput(dir string) bool {
-	if exists(filepath.Join(dir, "CMakeCache.txt")) {
-		return true
-	}
-	return slices.ContainsFunc([]string{bundles.IndexFile, bundles.InstalledFile}, func(name string) bool {
+// isOutput knows a CMake build tree, a release (also one whose index never landed) and an installed release.
+func isOutput(dir string, children []fs.DirEntry) bool {
+	return slices.ContainsFunc(children, func(child fs.DirEntry) bool {
+		name := child.Name()
+		if name != bundles.IndexFile && name != bundles.InstalledFile {
+			isPart, _ := path.Match("part-*.tgz", name)
+			return name == "CMakeCache.txt" || isPart && exists(filepath.Join(dir, ".lock"))
+		}
 		var index struct{ Format, GGML json.RawMessage }
 		data, err := os.ReadFile(filepath.Join(dir, name))
 		return err == nil && json.Unmarshal(data, &index) == nil && index.Format != nil && index.GGML != nil

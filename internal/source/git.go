@@ -84,6 +84,12 @@ func (g getter) gitTree(ctx context.Context) (*Tree, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := tree.readLinks(); err != nil {
+			return nil, err
+		}
+		if err := tree.links.confine("."); err != nil {
+			return nil, fault.Inputf("%s: %w; clone it and pass the folder if that is meant", origin, err)
+		}
 		tree.Commit = cleanCommit(ctx, filepath.Join(clone, filepath.FromSlash(ggml)), tree.files.under(ggml))
 		tree.Dir = filepath.Join(work, "tree")
 		return tree, tree.files.mirror(clone, tree.Dir)
@@ -141,15 +147,13 @@ func checkOut(ctx context.Context, remote, ref, commit, dir string) error {
 	return nil
 }
 
-// gitIgnored lists the ignored files and folders in dir. A folder of which git tracks nothing has none:
+// gitIgnored lists the ignored files and folders in dir. A folder that is in no repository, or untracked in one, has none:
 // an unpacked release holds files that its own .gitignore matches.
 func gitIgnored(ctx context.Context, dir string) ([]string, error) {
-	tracked, err := git(ctx, dir, "ls-files", "-z")
-	if tracked == "" {
-		if !exists(filepath.Join(dir, ".git")) {
-			err = nil
+	if !exists(filepath.Join(dir, ".git")) {
+		if tracked, _ := git(ctx, dir, "ls-files"); tracked == "" {
+			return nil, nil
 		}
-		return nil, err
 	}
 	listing, err := git(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	return strings.Split(strings.TrimSuffix(listing, "\x00"), "\x00"), err
@@ -190,6 +194,10 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
 	})
 	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")
+	if os.Getenv("SSH_ASKPASS") == "" {
+		// git runs in a process group of its own, where a question from ssh would stop it for good.
+		cmd.Env = append(cmd.Env, "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force")
+	}
 	output, err := proc.Output(ctx, cmd)
 	return string(output), err
 }

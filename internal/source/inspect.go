@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +20,9 @@ func (t *Tree) inspect() (err error) {
 	if t.GGMLDir, err = findGGML(t.files, t.origin); err != nil {
 		return err
 	}
+	if err := t.readLinks(); err != nil {
+		return err
+	}
 	ggml := t.files.under(t.GGMLDir)
 	version := map[string]string{}
 	t.facts = facts{}
@@ -33,6 +35,9 @@ func (t *Tree) inspect() (err error) {
 			return err
 		}
 		for command, args := range cmakeCalls(string(script)) {
+			if len(args) == 0 {
+				continue
+			}
 			t.facts.note(command, args, ggml)
 			if field, ok := strings.CutPrefix(args[0], "GGML_VERSION_"); ok && command == "set" && len(args) > 1 && e.path == cmakeLists {
 				version[field] = cmp.Or(version[field], args[1])
@@ -91,61 +96,4 @@ func findGGML(files manifest, origin string) (string, error) {
 		return "", fault.Inputf("%s holds ggml twice, in %s and %s; pass one of those folders", origin, found[0], found[1])
 	}
 	return found[0], nil
-}
-
-// cmakeCalls yields each command of a script that has arguments, with its name in lower case.
-func cmakeCalls(script string) iter.Seq2[string, []string] {
-	return func(yield func(string, []string) bool) {
-		var command string
-		var args []string
-		depth := 0
-		for rest := strings.TrimPrefix(script, "\ufeff"); rest != ""; {
-			var token string
-			token, rest = cmakeToken(rest)
-			switch {
-			case token == "":
-			case token == "(":
-				depth++
-			case token == ")":
-				if depth = max(depth-1, 0); depth == 0 && len(args) > 0 && !yield(command, args) {
-					return
-				}
-			case depth == 0:
-				command, args = strings.ToLower(token), args[:0]
-			default:
-				args = append(args, strings.Trim(token, `"`))
-			}
-		}
-	}
-}
-
-// cmakeToken cuts a parenthesis or an argument from the start of text. Space and comments give an empty token.
-func cmakeToken(text string) (token, rest string) {
-	if bracket, ok := strings.CutPrefix(strings.TrimPrefix(text, "#"), "["); ok {
-		if inside := strings.TrimLeft(bracket, "="); strings.HasPrefix(inside, "[") {
-			_, rest, _ = strings.Cut(inside, "]"+bracket[:len(bracket)-len(inside)]+"]")
-			return "", rest
-		}
-	}
-	switch text[0] {
-	case '#':
-		_, rest, _ = strings.Cut(text, "\n")
-		return "", rest
-	case '(', ')':
-		return text[:1], text[1:]
-	case ' ', '\t', '\r', '\n':
-		return "", text[1:]
-	}
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && strings.IndexByte(" \t\r\n()#", c) >= 0:
-			return text[:i], text[i:]
-		}
-	}
-	return text, ""
 }

@@ -29,6 +29,7 @@ type Tree struct {
 	// origin names the tree in messages.
 	origin string
 	files  manifest
+	links  links
 	facts  facts
 	// repair fetches a cached tree again. It is nil for a user's folder.
 	repair func() error
@@ -43,8 +44,13 @@ func (t *Tree) Files() []string {
 	return paths
 }
 
-// Digest hashes the paths and content of the files that keep accepts. It does no I/O.
-func (t *Tree) Digest(keep func(path string) bool) string { return t.files.digest(keep) }
+// Digest hashes the paths and content of the files that keep accepts, and of those that kept links lead to. It does no I/O.
+func (t *Tree) Digest(keep func(path string) bool) string {
+	if keep == nil {
+		return t.SHA256
+	}
+	return t.files.digest(t.links.widen(keep))
+}
 
 // HasOption reports whether ggml's CMake files declare the option or cache variable.
 func (t *Tree) HasOption(name string) bool { return slices.Contains(t.facts.options, name) }
