@@ -20,6 +20,8 @@ import (
 var (
 	// YAML gives a leading > or * another meaning, but nobody who types >=0.24 or */cuda means that.
 	unquotedPattern = regexp.MustCompile(`^( *(?:- +[\w-]+: +|- +|[\w-]+: +))(>(?:=| *v?\d)[^#']*?|\*|\*[\w-]*[/*.][^\s#']*)(\s+#.*)?$`)
+	blockPattern    = regexp.MustCompile(`^( *(?:- +)??)(?:-|[\w-]+:) +[|>][+-]?(\s+#.*)?$`)
+	plainSpaces     = strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ", ",\u00a0", ", ")
 	indentPattern   = regexp.MustCompile(`^[\s\x{a0}]+`)
 )
 
@@ -76,10 +78,21 @@ func tidyLines(text string) []string {
 		tab = "\t"
 	}
 	indent := strings.NewReplacer("\u00a0", " ", "\t", tab)
+	// Lines indented further than this are a block of free text.
+	blockIndent := -1
 	for i, line := range lines {
+		if strings.HasPrefix(line, "```") {
+			line = ""
+		}
 		line = indentPattern.ReplaceAllStringFunc(strings.TrimRight(line, " \t\u00a0"), indent.Replace)
-		line = strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ", ",\u00a0", ", ").Replace(line)
-		lines[i] = unquotedPattern.ReplaceAllString(line, "$1'$2'$3")
+		if blockIndent < 0 || line != "" && len(indentPattern.FindString(line)) <= blockIndent {
+			line = unquotedPattern.ReplaceAllString(plainSpaces.Replace(line), "$1'$2'$3")
+			blockIndent = -1
+			if start := blockPattern.FindStringSubmatch(line); start != nil {
+				blockIndent = len(start[1])
+			}
+		}
+		lines[i] = line
 	}
 	return lines
 }

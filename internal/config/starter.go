@@ -1,0 +1,86 @@
+package config
+
+import (
+	_ "embed"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/source"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+//go:embed starter.yaml.tmpl
+var starterText string
+
+// Create writes a commented configuration into dir and returns its path. tree is the source in dir, or nil if there is none.
+func Create(dir string, tree *source.Tree) (string, error) {
+	if err := CheckAbsent(dir); err != nil {
+		return "", err
+	}
+	text, err := starter(tree)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", fault.Input(err)
+	}
+	path := filepath.Join(dir, FileName)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return "", fault.Input(err)
+	}
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		os.Remove(path)
+		return "", err
+	}
+	return path, nil
+}
+
+// CheckAbsent returns an input error if dir already has a configuration.
+func CheckAbsent(dir string) error {
+	existing, err := Find(dir)
+	if existing != "" {
+		return fault.Inputf("%s already exists; edit it, or move it away to start again", existing)
+	}
+	return err
+}
+
+func starter(tree *source.Tree) (string, error) {
+	locked, err := source.Describe("")
+	if err != nil {
+		return "", err
+	}
+	data := struct {
+		Tree      *source.Tree
+		Project   source.Project
+		Version   string
+		Versions  []string
+		Platforms []matrix.Platform
+		Backends  []matrix.Backend
+	}{Tree: tree, Version: locked.Version, Versions: source.Versions(), Platforms: matrix.Platforms()}
+	hasBackend := locked.HasBackend
+	if tree != nil {
+		hasBackend = tree.HasBackend
+		if data.Project, err = tree.Project(); err != nil {
+			return "", err
+		}
+	}
+	if !namePattern.MatchString(data.Project.Name) {
+		data.Project.Name = defaultName
+	}
+	for _, backend := range matrix.Backends() {
+		if hasBackend(backend.Family()) {
+			data.Backends = append(data.Backends, backend)
+		}
+	}
+	var text strings.Builder
+	// Go's quoting is a subset of YAML's.
+	err = template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterText)).Execute(&text, data)
+	return text.String(), err
+}
