@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
 // The folders and files of a job's build tree.
@@ -71,10 +69,8 @@ func (j *job) variables() map[string]string {
 		"CMAKE_C_FLAGS": c.CFlags, "CMAKE_CXX_FLAGS": c.CXXFlags,
 		"CMAKE_SHARED_LINKER_FLAGS": c.LinkFlags, "CMAKE_MODULE_LINKER_FLAGS": c.LinkFlags,
 	} {
-		// Flags from a recipe or a user add to the toolchain's. MSVC's defaults must stay too, and setting none keeps them.
-		if flags := strings.TrimSpace(own + " " + j.options[name]); flags != "" || c.ABI != toolchains.ABIMSVC {
-			variables[name] = flags
-		}
+		// Flags from a recipe or a user add to the toolchain's.
+		variables[name] = strings.TrimSpace(own + " " + j.options[name])
 	}
 	return variables
 }

@@ -29,7 +29,7 @@ func devFiles(compiler *toolchains.Compiler, abi bundles.ABI, tree *source.Tree)
 	var targets strings.Builder
 	for _, target := range []string{"ggml-base", "ggml"} {
 		library, link := libraryName(compiler.Platform, target, tree.Version), linkName(compiler, target)
-		fmt.Fprintf(&targets, cmakeTarget, target, library, link, strings.Join(definitions, ";"))
+		fmt.Fprintf(&targets, cmakeTarget, target, binaryPath(compiler.Platform, library), link, strings.Join(definitions, ";"))
 		if compiler.Platform.OS() != "windows" && link != library {
 			inputs = append(inputs, release.Input{Path: link, Role: bundles.RoleDev, Link: library})
 		}

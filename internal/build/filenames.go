@@ -43,3 +43,11 @@ func moduleName(platform matrix.Platform, target string) string {
 	}
 	return "lib" + target + ".so"
 }
+
+// binaryPath is where a library lies in a bundle. Gradle takes an Android bundle's folder as jniLibs as it is.
+func binaryPath(platform matrix.Platform, name string) string {
+	if platform.OS() == "android" {
+		return "arm64-v8a/" + name
+	}
+	return name
+}

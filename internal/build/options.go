@@ -38,14 +38,10 @@ func (b *Builder) cmakeOptions(tree *source.Tree, compiler *toolchains.Compiler,
 	for _, layer := range []map[string]string{shapeOptions, compiler.Options, recipe} {
 		maps.Copy(options, layer)
 	}
-	lacks := func(name string) bool { return strings.HasPrefix(name, "GGML_") && !tree.HasOption(name) }
-	maps.DeleteFunc(options, func(name, _ string) bool { return lacks(name) })
+	maps.DeleteFunc(options, func(name, _ string) bool { return strings.HasPrefix(name, "GGML_") && !tree.HasOption(name) })
 	for _, name := range slices.Sorted(maps.Keys(user)) {
 		if _, fixed := shapeOptions[name]; fixed || isBackendSwitch(name) {
 			return nil, fault.Inputf("%s: ggmlpack sets the CMake option %s itself; choose with `backends`, `levels` or a selector instead", b.config.Path, name)
-		}
-		if lacks(name) {
-			b.sayOnce("warning: ggml %s declares no option %s, so it may have no effect", tree.Version, name)
 		}
 		options[name] = user[name]
 	}

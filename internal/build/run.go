@@ -55,6 +55,9 @@ func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range b.config.UnknownOptions(tree.Options()) {
+		b.progress.Printf("warning: %s", warning)
+	}
 	p, err := b.makePlan(ctx, s, tree)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,9 @@ func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.T
 	var own, importLibraries []release.Input
 	for _, file := range u.compiled.Files {
 		input := release.Input{Path: file.Path, Role: file.Role, Source: u.entry.Path(entryName(file.Path))}
+		if file.Role == bundles.RoleLibrary || file.Role == bundles.RoleModule {
+			input.Path = binaryPath(j.platform, file.Path)
+		}
 		if file.Role == bundles.RoleDev {
 			importLibraries = append(importLibraries, input)
 		} else {

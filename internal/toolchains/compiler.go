@@ -48,6 +48,9 @@ type Compiler struct {
 	AdjustTarget string
 	// RuntimeDirs hold the compiler's redistributable libraries, where the compiler cannot be asked for them.
 	RuntimeDirs []string
+
+	// searchPath replaces PATH. It holds the caller's own entries too, so it stays out of Env and of the cache key.
+	searchPath []string
 }
 
 // Locked reports whether the tools come from the lock file.
@@ -65,6 +68,9 @@ func (c *Compiler) Environ(extra map[string]string) []string {
 		}
 		return c.Locked() && !slices.ContainsFunc(passedThrough, func(kept string) bool { return strings.EqualFold(kept, name) })
 	})
+	if len(c.searchPath) > 0 {
+		env = append(env, "PATH="+strings.Join(c.searchPath, string(os.PathListSeparator)))
+	}
 	for _, variables := range []map[string]string{c.Env, extra} {
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			env = append(env, name+"="+variables[name])

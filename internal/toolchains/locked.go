@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -20,6 +21,10 @@ var gccTriples = map[matrix.Platform]string{
 // Compiler returns the locked tools for a platform. It installs nothing.
 func (l *Lock) Compiler(cache string, platform matrix.Platform) (*Compiler, error) {
 	name := "gcc-" + string(platform)
+	if runtime.GOOS != "linux" && runtime.GOOS == platform.OS() {
+		// Metal, CUDA, HIP and SYCL need the system's own compiler there, and one platform has one ABI.
+		return nil, errors.New("the system's own compiler is the one to use on " + runtime.GOOS)
+	}
 	if zigTargets[platform] != "" {
 		name = "zig"
 	} else if gccTriples[platform] == "" {

@@ -34,6 +34,9 @@ var runtimes = []struct {
 		Name: "llvm-openmp", license: "Apache-2.0 WITH LLVM-exception", home: "https://openmp.llvm.org/",
 		texts: []string{"usr/share/doc/libomp5*/copyright", "usr/share/licenses/libomp/*"},
 	}},
+	{regexp.MustCompile(`^libc\+\+_shared\.so$`), Runtime{
+		Name: "llvm-libcxx", license: "Apache-2.0 WITH LLVM-exception", home: "https://libcxx.llvm.org/",
+	}},
 	{regexp.MustCompile(`^(vcruntime|msvcp|vcomp|concrt)140\w*\.dll$`), Runtime{
 		Name: "vc-runtime", license: "LicenseRef-Microsoft-Visual-Studio", home: "https://visualstudio.microsoft.com/license-terms/",
 	}},

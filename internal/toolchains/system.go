@@ -30,6 +30,12 @@ func System(ctx context.Context, platform, host matrix.Platform) (*Compiler, err
 	}
 	var err error
 	switch {
+	case platform.OS() == "android":
+		err = c.useNDK()
+	case platform.OS() == "windows" && host.OS() == "windows":
+		err = c.useMSVC(ctx, host)
+	case platform.OS() == "darwin" && host.OS() == "darwin":
+		err = c.useXcode(ctx)
 	case platform != host:
 		err = fmt.Errorf("this machine's own compiler builds for %s only; the locked toolchain can build for others", host)
 	default:
@@ -61,13 +67,17 @@ func (c *Compiler) findCMake(ctx context.Context) error {
 	return nil
 }
 
-func (c *Compiler) useUnixCompiler(ctx context.Context) (err error) {
-	const remedy = "install gcc and g++, or set CC and CXX"
+func (c *Compiler) findCompilers(ctx context.Context, remedy string) (err error) {
 	cc := cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc")
 	if c.CC, _, err = c.findTool(ctx, cc, remedy); err != nil {
 		return err
 	}
-	if c.CXX, _, err = c.findTool(ctx, cmp.Or(strings.TrimSpace(os.Getenv("CXX")), cxxBeside(cc)), remedy); err != nil {
+	c.CXX, _, err = c.findTool(ctx, cmp.Or(strings.TrimSpace(os.Getenv("CXX")), cxxBeside(cc)), remedy)
+	return err
+}
+
+func (c *Compiler) useUnixCompiler(ctx context.Context) error {
+	if err := c.findCompilers(ctx, "install gcc and g++, or set CC and CXX"); err != nil {
 		return err
 	}
 	c.ABI, c.LinkFlags = ABIGNU, elfLinkFlags
@@ -98,6 +108,10 @@ func (c *Compiler) findTool(ctx context.Context, command, remedy string) (words 
 		words = strings.Fields(command)
 	}
 	path, err := exec.LookPath(words[0])
+	// Visual Studio brings a CMake and a Ninja of its own.
+	for i := 0; err != nil && i < len(c.searchPath); i++ {
+		path, err = exec.LookPath(filepath.Join(c.searchPath[i], words[0]))
+	}
 	if err != nil {
 		return nil, "", fmt.Errorf("%s was not found; %s", words[0], remedy)
 	}

@@ -4,6 +4,7 @@ package all
 import (
 	"github.com/ggmlpack/ggmlpack/recipes"
 	"github.com/ggmlpack/ggmlpack/recipes/cpu"
+	"github.com/ggmlpack/ggmlpack/recipes/metal"
 	"github.com/ggmlpack/ggmlpack/recipes/vulkan"
 )
 
@@ -12,5 +13,6 @@ func Recipes() []recipes.Recipe {
 	return []recipes.Recipe{
 		cpu.Recipe{},
 		vulkan.Recipe{},
+		metal.Recipe{},
 	}
 }
