@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/yamlfile"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -139,7 +140,6 @@ func (targetBackend) Schema() map[string]any { return map[string]any{"enum": tar
 type gpuTarget struct{ phrase }
 
 var (
-	cudaPattern = regexp.MustCompile(`^(sm|compute|)[_-]?([3-9]|1\d)\.?(\d[af]?)(-real|-virtual|)$`)
 	hipPattern  = regexp.MustCompile(`^gfx(\d{1,2}[0-9a-f]{2}|\d+(-\d)?-generic)(:(xnack|sramecc)[+-])*$`)
 	syclPattern = regexp.MustCompile(`^[a-z0-9][\w.-]*$`)
 )
@@ -149,12 +149,8 @@ func (g gpuTarget) spelledFor(backend matrix.Backend) (string, error) {
 	example := "bmg_g21"
 	switch backend.Family() {
 	case "cuda":
-		if match := cudaPattern.FindStringSubmatch(target); match != nil {
-			// nvcc's sm_86 is machine code and compute_86 is PTX.
-			if match[4] == "" {
-				match[4] = map[string]string{"sm": "-real", "compute": "-virtual"}[match[1]]
-			}
-			return match[2] + match[3] + match[4], nil
+		if architecture, ok := vendors.CUDAArchitecture(target); ok {
+			return architecture, nil
 		}
 		example = "86, 8.6, sm_86, 120a-real or 75-virtual"
 	case "hip":

@@ -20,10 +20,20 @@ var wishes = map[string]wish{
 	// With the older spirv-tools that the solver would take, glslc fails on "Invalid capability operand: 5447".
 	"vulkan":        {conda: []string{"shaderc=2026.3", "spirv-tools=2026.3", "libvulkan-headers"}},
 	"spirv-headers": {conda: []string{"spirv-headers"}},
+	// 12.9 is the last release for cards below sm_75. PTX from 13.0 runs on the first driver of that major, 580.
+	"cuda12":         {conda: cudaPackages("12.9")},
+	"cuda13":         {conda: cudaPackages("13.0")},
+	"openblas":       {conda: []string{"openblas=*=pthreads*"}},
+	"opencl-headers": {conda: []string{"opencl-headers"}},
+	"python":         {conda: []string{"python=3.13"}},
 }
 
 // specName returns the package that a specification such as "zig=0.15.2" names.
 func specName(spec string) string {
 	name, _, _ := strings.Cut(spec, "=")
 	return name
+}
+
+func cudaPackages(release string) []string {
+	return []string{"cuda-version=" + release, "cuda-nvcc-impl", "cuda-cudart-dev", "cuda-driver-dev", "libcublas-dev"}
 }

@@ -3,8 +3,12 @@ package all
 
 import (
 	"github.com/ggmlpack/ggmlpack/recipes"
+	"github.com/ggmlpack/ggmlpack/recipes/blas"
 	"github.com/ggmlpack/ggmlpack/recipes/cpu"
+	"github.com/ggmlpack/ggmlpack/recipes/cuda"
 	"github.com/ggmlpack/ggmlpack/recipes/metal"
+	"github.com/ggmlpack/ggmlpack/recipes/opencl"
+	"github.com/ggmlpack/ggmlpack/recipes/rpc"
 	"github.com/ggmlpack/ggmlpack/recipes/vulkan"
 )
 
@@ -12,7 +16,12 @@ import (
 func Recipes() []recipes.Recipe {
 	return []recipes.Recipe{
 		cpu.Recipe{},
+		cuda.Recipe{Major: 12},
+		cuda.Recipe{Major: 13},
 		vulkan.Recipe{},
+		opencl.Recipe{},
+		blas.Recipe{},
+		rpc.Recipe{},
 		metal.Recipe{},
 	}
 }

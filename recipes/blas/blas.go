@@ -1,0 +1,61 @@
+// Package blas is the recipe for ggml's BLAS backend: OpenBLAS, which it ships, on Linux, and Accelerate on macOS.
+package blas
+
+import (
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/recipes"
+)
+
+// Recipe builds the blas module.
+type Recipe struct{}
+
+// Backend implements recipes.Recipe.
+func (Recipe) Backend() matrix.Backend { return matrix.BLAS }
+
+// Needs implements recipes.Recipe.
+func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
+	needs := recipes.Needs{NativeOnly: true, Cost: 15 * time.Second, MemoryPerJob: 500 << 20}
+	switch platform {
+	case matrix.OSXArm64, matrix.OSXX64:
+	case matrix.LinuxX64, matrix.LinuxArm64:
+		needs.SDK = recipes.SDK{
+			Name:     "OpenBLAS",
+			Locked:   []string{"openblas"},
+			Variable: "OPENBLAS_ROOT",
+			Folders:  []string{"/opt/OpenBLAS", "/usr/local", "/usr"},
+			Markers: [][]string{
+				{"lib/libopenblas.so", "lib64/libopenblas.so", "lib/*-linux-gnu/libopenblas.so"},
+				{"include/openblas_config.h", "include/openblas/openblas_config.h", "include/*-linux-gnu/openblas_config.h"},
+			},
+			Remedy: "install your distribution's OpenBLAS development package",
+		}
+	default:
+		return recipes.Needs{}, errors.New("blas is built for glibc Linux and macOS only; `ggmlpack import` takes a build for any other platform")
+	}
+	return needs, nil
+}
+
+// Module implements recipes.Recipe.
+func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
+	if target.Platform.OS() == "darwin" {
+		return recipes.Module{Options: map[string]string{"GGML_BLAS": "ON", "GGML_BLAS_VENDOR": "Apple"}}, nil
+	}
+	library, headers := filepath.Join(target.SDK[0], "lib", "libopenblas.so"), filepath.Join(target.SDK[0], "include")
+	if !target.Locked {
+		library, headers = target.Found[0], filepath.Dir(target.Found[1])
+	}
+	return recipes.Module{
+		Options: map[string]string{
+			"GGML_BLAS":        "ON",
+			"GGML_BLAS_VENDOR": "OpenBLAS",
+			// With both given, neither CMake nor pkg-config searches the build machine.
+			"BLAS_LIBRARIES":    library,
+			"BLAS_INCLUDE_DIRS": headers,
+		},
+		Runtime: []string{"libopenblas.so.0"},
+	}, nil
+}
