@@ -92,7 +92,7 @@ func (b *Builder) runTree(ctx context.Context, j *job, tree *source.Tree, target
 	if err := b.prepare(ctx, j, tree); err != nil {
 		return err
 	}
-	if err := b.configure(ctx, j, request.extraVariables()); err != nil {
+	if err := b.configure(ctx, j, j.launcherVariables(request.Launcher)); err != nil {
 		return err
 	}
 	return j.runStep(ctx, j.ninjaCommand(request.parallelism(j), targets), func(line string) {
@@ -122,6 +122,9 @@ func (b *Builder) prepare(ctx context.Context, j *job, tree *source.Tree) error 
 		if err := writeIfChanged(j.corePath(), library); err != nil {
 			return err
 		}
+	}
+	if j.sharesObjects() {
+		return j.linkSelf()
 	}
 	if j.module.Stub == nil {
 		return nil

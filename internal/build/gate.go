@@ -2,12 +2,16 @@ package build
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
+	"strings"
 
+	"github.com/ggmlpack/ggmlpack/audit"
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
@@ -53,7 +57,38 @@ func stagedOf(units []*unit) []release.Staged {
 	return staged
 }
 
+// auditParts audits the last bundle that the parts make. A clean verdict is kept, so that a warm build reads nothing twice.
 func (b *Builder) auditParts(ctx context.Context, head bundles.Index, staged []release.Staged) error {
-	_, _ = ctx, json.Marshal
-	return nil
+	var parts []bundles.Part
+	paths := map[string]string{}
+	for _, part := range staged {
+		parts, paths[part.ID] = append(parts, part.Part), part.ArchivePath
+	}
+	index, err := release.Assemble(head, parts)
+	if err != nil {
+		return err
+	}
+	index.Bundles = index.Bundles[len(index.Bundles)-1:]
+	described, err := index.Marshal()
+	if err != nil {
+		return err
+	}
+	inputs := partcache.Inputs{"audit of": string(described), "policy": string(readOrEmpty(b.config.Audit.Policy)), "ggmlpack": selfHash()}
+	warnings, _, err := partcache.Remember(b.parts, inputs, func(string) (string, error) {
+		defer b.progress.Start("audit " + index.Bundles[0].String()).End()
+		open := func(part bundles.Part) (io.ReadCloser, error) { return os.Open(paths[part.ID]) }
+		report, err := audit.Parts(ctx, index, open, audit.Policy(b.config.Audit.Policy))
+		if err != nil {
+			return "", err
+		}
+		var text strings.Builder
+		if len(report.Findings) > 0 {
+			report.WriteText(&text)
+		}
+		return strings.TrimSpace(text.String()), report.Err()
+	})
+	if err == nil && warnings != "" {
+		b.progress.Printf("%s", warnings)
+	}
+	return err
 }

@@ -3,10 +3,13 @@ package build
 import (
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/partcache"
+	"github.com/ggmlpack/ggmlpack/internal/shareobj"
 	"github.com/ggmlpack/ggmlpack/internal/source"
 )
 
@@ -21,6 +24,9 @@ func (b *Builder) hashInputs(p *plan) error {
 		for _, u := range j.units {
 			u.inputs = maps.Clone(inputs)
 			u.inputs["targets"] = strings.Join(u.targets, " ")
+			if j.sharesObjects() && slices.ContainsFunc(u.part.Requires, func(r bundles.Requirement) bool { return shareobj.Affects(r.Names) }) {
+				u.inputs["shared objects"] = shareobj.Method
+			}
 		}
 	}
 	return nil

@@ -3,11 +3,14 @@ package build
 import (
 	"cmp"
 	"context"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
@@ -34,19 +37,18 @@ func (r Request) parallelism(j *job) int {
 	return parallelism(r.Jobs, j.needs.MemoryPerJob, usableMemory(""))
 }
 
-// extraVariables change how a part is compiled but not what comes out, so they are no part of its key.
-func (r Request) extraVariables() map[string]string {
-	variables := map[string]string{}
-	if r.Launcher != "" {
-		for _, language := range []string{"C", "CXX", "CUDA", "HIP"} {
-			variables["CMAKE_"+language+"_COMPILER_LAUNCHER"] = r.Launcher
-		}
-	}
-	return variables
-}
-
 // Run builds what the request selects and adds it to the release. A part that fails is in the result, not the error.
 func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
+	if request.Launcher != "" {
+		// A locked build has a PATH of its own, and runs in another folder.
+		path, err := exec.LookPath(request.Launcher)
+		if err != nil {
+			return nil, fault.Inputf("the launcher %q was not found; install it, or give its path", request.Launcher)
+		}
+		if request.Launcher, err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+	}
 	s, err := b.selectCells(ctx, request.Selectors)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,41 @@
+package build
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/shareobj"
+)
+
+// sharesObjects reports whether the job's compiles go through ggmlpack itself, which makes each distinct object once.
+func (j *job) sharesObjects() bool {
+	return j.family == "cpu" && j.platform.Arch() == "amd64" && runtime.GOOS != "windows"
+}
+
+// selfLink leads to the running program by a path that stays put, so that Ninja sees the same commands after an upgrade.
+func (j *job) selfLink() string { return filepath.Join(j.dir, "ggmlpack") }
+
+func (j *job) linkSelf() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(j.selfLink())
+	return os.Symlink(self, j.selfLink())
+}
+
+// launcherVariables say how compiles are started. The user's launcher changes no output, so it is no part of a key.
+func (j *job) launcherVariables(launcher string) map[string]string {
+	if j.sharesObjects() {
+		launcher = strings.Join(shareobj.Launcher(j.selfLink(), filepath.Join(j.dir, "objects"), launcher), ";")
+	}
+	variables := map[string]string{}
+	if launcher != "" {
+		for _, language := range []string{"C", "CXX", "CUDA", "HIP"} {
+			variables["CMAKE_"+language+"_COMPILER_LAUNCHER"] = launcher
+		}
+	}
+	return variables
+}
