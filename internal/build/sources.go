@@ -1,9 +1,7 @@
 package build
 
 import (
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +38,7 @@ func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
 	for len(pending) > 0 {
 		name := pending[0]
 		pending = pending[1:]
-		text, err := os.ReadFile(filepath.Join(tree.Dir, filepath.FromSlash(name)))
+		text, err := tree.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}

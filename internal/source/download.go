@@ -65,9 +65,10 @@ func download(ctx context.Context, address, file string, progress *ui.Progress) 
 		if response.StatusCode != http.StatusOK {
 			return errors.New(response.Status)
 		}
+		size := max(response.ContentLength, 0)
 		_, err = io.Copy(&meter{Writer: out, report: func(done int64) {
 			stall.Reset(stallLimit)
-			task.Set(done, max(response.ContentLength, 0))
+			task.Set(done, size)
 		}}, response.Body)
 		return err
 	})

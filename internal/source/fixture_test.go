@@ -100,14 +100,13 @@ func get(t *testing.T, g getter) *Tree {
 	return tree
 }
 
-func wantLocked(t *testing.T, g getter) *Tree {
+func wantLocked(t *testing.T, g getter) {
 	t.Helper()
 	tree := get(t, g)
 	if tree.SHA256 != g.locked[0].SHA256 || tree.Commit != someCommit {
 		t.Fatalf("got commit %q with files %q, want the locked tree", tree.Commit, tree.Files())
 	}
 	wantMirror(t, tree, t.TempDir(), tinyTree())
-	return tree
 }
 
 func wantMirror(t *testing.T, tree *Tree, dir string, want map[string]string) {

@@ -35,11 +35,8 @@ func (g getter) folderTree(ctx context.Context, given string) (*Tree, error) {
 		return nil, fault.Inputf("source: %w", err)
 	}
 	scan := &scanner{root: dir, progress: g.Progress, ignored: map[string]bool{}}
-	for _, skip := range append([]string{g.Cache}, g.Skip...) {
-		if info, err := os.Stat(skip); err == nil {
-			scan.skip = append(scan.skip, info)
-		}
-	}
+	// The cache may lie inside the folder, or not exist yet.
+	scan.cache, _ = os.Stat(g.Cache)
 	tree, ggml, err := scan.tree(ctx, given)
 	if err != nil {
 		return nil, err
@@ -52,7 +49,7 @@ func (g getter) folderTree(ctx context.Context, given string) (*Tree, error) {
 type scanner struct {
 	root     string
 	progress *ui.Progress
-	skip     []fs.FileInfo
+	cache    fs.FileInfo
 	// ignored is nil for a fresh clone, which has nothing to ignore.
 	ignored map[string]bool
 	// keepLinks is set for a tree from elsewhere, whose links must not pull in this machine's files.
@@ -88,7 +85,7 @@ func (s *scanner) walk(ctx context.Context, dir string, parents []fs.FileInfo) e
 		return err
 	}
 	same := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
-	if dir != "." && (slices.ContainsFunc(s.skip, same) || slices.ContainsFunc(parents, same)) {
+	if dir != "." && (same(s.cache) || slices.ContainsFunc(parents, same)) {
 		return nil
 	}
 	children, err := os.ReadDir(full)

@@ -30,10 +30,10 @@ func TestFolderLeavesOutWhatIsNotSource(t *testing.T) {
 	testkit.Write(t, dir, map[string]string{
 		".git/info/exclude": "*.log\nmodels/\n", "src/a.log": "", "models/big.gguf": "", "ggmlpack.yaml": "source: .",
 		"b/CMakeCache.txt": "", "dist/index.json": `{"format":1,"ggml":{}}`, "killed/.lock": "", "killed/part-core.tgz": "",
-		"out/x": "", "cache/x": "",
+		"cache/x": "",
 	})
 	g := tinyGetter(t, dir)
-	g.Cache, g.Skip = filepath.Join(dir, "cache"), []string{filepath.Join(dir, "out")}
+	g.Cache = filepath.Join(dir, "cache")
 	// A new time makes a plain `git status` rewrite the index.
 	must(t, os.Chtimes(filepath.Join(dir, "src/ggml.c"), time.Time{}, time.Unix(1e9, 0)))
 	before := contents(t, dir)

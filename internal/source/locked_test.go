@@ -104,6 +104,10 @@ func TestDamagedCacheIsFetchedAgain(t *testing.T) {
 			t.Errorf("%s: %d downloads, want 1", name, requests.Load()-before)
 		}
 	}
+	testkit.Write(t, dir, map[string]string{"include/ggml.h": "rot"})
+	if got := contents(t, get(t, g).Dir)["include/ggml.h"]; got != tinyTree()["include/ggml.h"] {
+		t.Errorf("a header that would be shipped holds %q", got)
+	}
 }
 
 func TestCachedRecordOfFormat1(t *testing.T) {

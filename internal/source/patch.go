@@ -67,11 +67,11 @@ func parsePatch(data []byte) ([]*gitdiff.File, error) {
 }
 
 func (g getter) patched(ctx context.Context, base *Tree, patches []patch) (*Tree, error) {
-	key := "patched " + base.SHA256
+	key := []string{"patched", base.SHA256}
 	for _, p := range patches {
-		key += " " + p.sha256
+		key = append(key, p.sha256)
 	}
-	tree, err := g.store().tree(ctx, base.origin+" with its patches", key, func(work string) (*Tree, error) {
+	tree, err := g.store().tree(ctx, base.origin+" with its patches", strings.Join(key, " "), func(work string) (*Tree, error) {
 		tree := &Tree{Dir: filepath.Join(work, "tree"), GGMLDir: base.GGMLDir, files: slices.Clone(base.files)}
 		if err := base.Mirror(tree.Dir); err != nil {
 			return nil, err

@@ -23,8 +23,6 @@ type Request struct {
 	Version string
 	// Patches are the paths of unified diffs, applied in order.
 	Patches []string
-	// Skip lists folders that are no part of a Source folder though they may lie in it, such as the build's output.
-	Skip []string
 	// Cache is the root of the cache.
 	Cache    string
 	Progress *ui.Progress
@@ -58,10 +56,12 @@ func (g getter) get(ctx context.Context) (*Tree, error) {
 	if err := g.identify(tree); err != nil {
 		return nil, err
 	}
-	if len(patches) == 0 {
-		return tree, nil
+	if len(patches) > 0 {
+		if tree, err = g.patched(ctx, tree, patches); err != nil {
+			return nil, err
+		}
 	}
-	return g.patched(ctx, tree, patches)
+	return tree, tree.checkShipped()
 }
 
 func (g getter) unpatched(ctx context.Context) (*Tree, error) {

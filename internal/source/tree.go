@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"runtime"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 )
@@ -84,6 +83,15 @@ func (t *Tree) ReadFile(path string) (data []byte, err error) {
 	return data, err
 }
 
+// checkShipped verifies the headers and licences, which go into a release even when nothing is compiled.
+func (t *Tree) checkShipped() error {
+	include := path.Join(t.GGMLDir, "include") + "/"
+	shipped := slices.DeleteFunc(slices.Clone(t.files), func(e entry) bool {
+		return !strings.HasPrefix(e.path, include) && path.Base(e.path) != "LICENSE"
+	})
+	return t.repairing(func() error { return shipped.verify(t.Dir) })
+}
+
 // Mirror makes dir an exact copy of the tree. Files that already agree keep their times, so a build there stays incremental.
 // The caller must keep others out of dir meanwhile.
 func (t *Tree) Mirror(dir string) error {
@@ -118,64 +126,4 @@ func (t *Tree) repairing(read func() error) error {
 		return fmt.Errorf("the cached copy of %s is still damaged after a new fetch (%w); delete %s and run the command again", t.origin, err, t.Dir)
 	}
 	return nil
-}
-
-func (m manifest) verify(dir string) error {
-	return m.each(func(e *entry) error {
-		if sum, err := e.hash(dir); err != nil || sum != e.sha256 {
-			return changedError{e.path, err}
-		}
-		return nil
-	})
-}
-
-func (m manifest) mirror(from, to string) error {
-	if err := m.removeExtras(to); err != nil {
-		return err
-	}
-	return m.each(func(e *entry) error {
-		if sum, err := e.hash(to); err == nil && sum == e.sha256 {
-			return nil
-		}
-		content, err := e.open(from)
-		if err != nil {
-			return changedError{e.path, err}
-		}
-		defer content.Close()
-		os.Remove(e.in(to))
-		sum, err := e.create(to, content)
-		if err == nil && sum != e.sha256 {
-			os.Remove(e.in(to))
-			return changedError{path: e.path}
-		}
-		return err
-	})
-}
-
-// removeExtras deletes from dir whatever the manifest does not list, or lists as another kind.
-func (m manifest) removeExtras(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	return fs.WalkDir(os.DirFS(dir), ".", func(path string, found fs.DirEntry, err error) error {
-		if err != nil || path == "." || found.IsDir() && m.hasFolder(path) {
-			return err
-		}
-		if e, listed := m.find(path); listed && e.isKindOf(found) {
-			return nil
-		}
-		if err := os.RemoveAll(filepath.Join(dir, path)); err != nil || !found.IsDir() {
-			return err
-		}
-		return fs.SkipDir
-	})
-}
-
-func (e entry) isKindOf(found fs.DirEntry) bool {
-	info, err := found.Info()
-	if err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 {
-		return false
-	}
-	// Windows has no executable bit, and links only for some users.
-	return kindOf(info.Mode()) == e.kind || runtime.GOOS == "windows" && info.Mode().IsRegular()
 }

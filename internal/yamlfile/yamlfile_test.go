@@ -91,9 +91,9 @@ func TestValuesReadAsMeant(t *testing.T) {
 }
 
 func TestMistakesNameLineAndRemedy(t *testing.T) {
-	bomb := "x-0: &a0 [x, x]\n"
+	bomb := []byte("x-0: &a0 [x, x]\n")
 	for i := range 40 {
-		bomb += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
 		"\r\n\r\nwrods: a\r\n":              `f.yaml:3: unknown key "wrods"; did you mean "words"?`,
@@ -115,7 +115,7 @@ func TestMistakesNameLineAndRemedy(t *testing.T) {
 		"words: a\nsome-text: \"C:\\data\"": "single quotes",
 		"words: [a\nmode: locked":           "f.yaml:",
 		"\x7fELF\x00\x00":                   "not a text file",
-		bomb + "words: *a40":                "use fewer aliases",
+		string(bomb) + "words: *a40":        "use fewer aliases",
 	} {
 		_, err := read(text)
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
