@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func loadCommands(*app) []*cobra.Command { return nil }
+func loadCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{hostCommand(a), pickCommand(a), installCommand(a), devicesCommand(a), checkCommand(a)}
+}

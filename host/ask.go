@@ -1,0 +1,132 @@
+package host
+
+import (
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/child"
+	"github.com/ggmlpack/ggmlpack/internal/dl"
+)
+
+// asker puts one interface's questions to its library. It runs only in a child process.
+type asker struct {
+	unix, windows, darwin []string
+	// install tells the user what brings the library.
+	install string
+	ask     func(dl.Library, *Driver) error
+}
+
+var askers = map[API]asker{
+	CUDA: {unix: []string{"libcuda.so.1"}, windows: []string{"nvcuda.dll"}, install: "NVIDIA's driver", ask: askCUDA},
+	HIP:  {windows: []string{"amdhip64_7.dll", "amdhip64_6.dll"}, install: "AMD's driver", ask: askHIP},
+	LevelZero: {
+		unix: []string{"libze_loader.so.1"}, windows: []string{"ze_loader.dll"},
+		install: "Intel's GPU compute driver with the Level Zero loader", ask: askLevelZero,
+	},
+	Vulkan: {
+		unix: []string{"libvulkan.so.1", "libvulkan.so"}, windows: []string{"vulkan-1.dll"},
+		darwin:  []string{"/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"},
+		install: "the Vulkan loader and the GPU's Vulkan driver", ask: askVulkan,
+	},
+	OpenCL: {
+		unix: []string{"libOpenCL.so.1", "libOpenCL.so"}, windows: []string{"OpenCL.dll"},
+		install: "the OpenCL loader and the GPU's OpenCL driver", ask: askOpenCL,
+	},
+	Metal: {darwin: []string{"/System/Library/Frameworks/Metal.framework/Metal"}, install: "macOS", ask: askMetal},
+}
+
+func (a asker) libraries() []string {
+	switch runtime.GOOS {
+	case "windows":
+		return a.windows
+	case "darwin":
+		return a.darwin
+	default:
+		return a.unix
+	}
+}
+
+var askJob = child.Define("driver", func(api API) (Driver, error) {
+	a := askers[api]
+	driver := Driver{API: api, State: Absent, Problem: fmt.Sprintf("this system has no %s driver", api)}
+	for i, name := range a.libraries() {
+		library, err := dl.Open(name)
+		if err != nil {
+			if path := findLibrary(name); path != "" {
+				return Driver{API: api, State: Failed, Library: path, Problem: fmt.Sprintf("%s does not load (%v); reinstall %s", path, err, a.install)}, nil
+			}
+			if i == 0 {
+				driver.Problem = fmt.Sprintf("%s is not installed; it comes with %s", name, a.install)
+			}
+			continue
+		}
+		driver = Driver{API: api, State: Ready, Library: name}
+		if err := a.ask(library, &driver); err != nil {
+			if driver.State == Ready {
+				driver.State = Failed
+			}
+			driver.Devices, driver.Problem = nil, fmt.Sprintf("%s: %v", driver.Library, err)
+		}
+		break
+	}
+	return driver, nil
+})
+
+func findDriverLibrary(api API) string {
+	for _, name := range askers[api].libraries() {
+		if path := findLibrary(name); path != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+// bind looks up a driver's functions and notes which file holds the first.
+func bind(library dl.Library, driver *Driver, first string, funcs map[string]*dl.Func) error {
+	if f := library.Func(first); f != 0 {
+		driver.Library = f.File()
+	}
+	return library.Bind(funcs)
+}
+
+var vendorNames = map[uint32]string{0x10de: "nvidia", 0x1002: "amd", 0x8086: "intel", 0x5143: "qualcomm", 0x13b5: "arm", 0x106b: "apple"}
+
+func formatPCI(domain, bus, device, function uint32) string {
+	return fmt.Sprintf("%04x:%02x:%02x.%x", domain, bus, device, function)
+}
+
+func formatUUID(id [16]byte) string {
+	if id == [16]byte{} {
+		return ""
+	}
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+}
+
+func formatLUID(id [8]byte) string {
+	if id == [8]byte{} {
+		return ""
+	}
+	return hex.EncodeToString(id[:])
+}
+
+// parsePCI gives one spelling to an address that a driver printed.
+func parsePCI(text string) string {
+	var domain, bus, device, function uint32
+	if _, err := fmt.Sscanf(strings.ToLower(text), "%x:%x:%x.%x", &domain, &bus, &device, &function); err != nil {
+		return ""
+	}
+	return formatPCI(domain, bus, device, function)
+}
+
+func gpuType(integrated bool) DeviceType {
+	if integrated {
+		return Integrated
+	}
+	return Discrete
+}
+
+// hasWord reports whether a list separated by spaces, as of extensions, holds the word.
+func hasWord(list, word string) bool { return slices.Contains(strings.Fields(list), word) }

@@ -1,0 +1,119 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/internal/child"
+	"github.com/ggmlpack/ggmlpack/internal/dl"
+	"github.com/ggmlpack/ggmlpack/internal/memo"
+)
+
+// Init is loader.Init for a program that uses this package alone.
+func Init() { child.Serve() }
+
+// Query narrows a description to what a caller needs. Its zero value opens no driver and takes microseconds.
+type Query struct {
+	APIs []API
+	// Libraries are looked for on the host's search path, and not opened.
+	Libraries []string
+	// Timeout is each driver's deadline. The default is 20 seconds.
+	Timeout time.Duration
+	// Memory, if set, is a folder that keeps the drivers' answers until drivers, devices or variables change.
+	Memory string
+	// Refresh asks the drivers again and replaces what Memory holds.
+	Refresh bool
+}
+
+// Everything returns the query for all that a description can hold.
+func Everything() Query {
+	switch runtime.GOOS {
+	case "darwin":
+		return Query{APIs: []API{Metal, Vulkan}}
+	case "windows":
+		return Query{APIs: []API{CUDA, HIP, LevelZero, Vulkan, OpenCL}}
+	default:
+		return Query{APIs: []API{CUDA, HIP, LevelZero, Vulkan, OpenCL}, Libraries: []string{libstdcxx, "libgcc_s.so.1"}}
+	}
+}
+
+var recordedVariables = strings.Fields(`GGMLPACK_BACKEND CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES
+	HSA_OVERRIDE_GFX_VERSION GGML_VK_VISIBLE_DEVICES ONEAPI_DEVICE_SELECTOR ZE_AFFINITY_MASK`)
+
+// Describe describes this machine. A driver that fails is part of the description, not an error.
+func Describe(ctx context.Context, q Query) (*Description, error) {
+	d := &Description{Format: Format, Platform: Platform(), CPUFeatures: CPUFeatures(), Variables: map[string]string{}}
+	for _, entry := range dl.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(recordedVariables, name) {
+			d.Variables[name] = value
+		}
+	}
+	describeSystem(d)
+	describeLibraries(d, q.Libraries)
+	if len(q.APIs) == 0 {
+		return d, nil
+	}
+	if err := child.Ready(); err != nil {
+		return nil, err
+	}
+	machine := memo.Machine()
+	d.Drivers = make([]Driver, len(q.APIs))
+	var asking sync.WaitGroup
+	for i, api := range q.APIs {
+		asking.Go(func() {
+			if api == HIP && runtime.GOOS == "linux" {
+				d.Drivers[i] = readKFD(os.DirFS("/"), d.Variables)
+			} else {
+				d.Drivers[i] = q.recallOrAsk(ctx, api, machine)
+			}
+			hideDevices(&d.Drivers[i], d.Variables)
+			if runtime.GOOS == "linux" {
+				explain(&d.Drivers[i], rootFolder("/"), d.WSL)
+			}
+		})
+	}
+	asking.Wait()
+	return d, ctx.Err()
+}
+
+func (q Query) recallOrAsk(ctx context.Context, api API, machine string) Driver {
+	var known struct {
+		Driver Driver
+		Stamp  string
+	}
+	memory, key := memo.Folder(q.Memory), memo.Key("driver", api, machine, Platform())
+	if !q.Refresh && memory.Get(key, &known) && known.Stamp == libraryStamp(known.Driver) {
+		return known.Driver
+	}
+	driver, err := askJob.Run(ctx, cmp.Or(q.Timeout, 20*time.Second), api)
+	if err != nil {
+		driver = Driver{API: api, State: Failed, Library: findDriverLibrary(api)}
+		driver.Problem = fmt.Sprintf("%s: %v", cmp.Or(driver.Library, "the "+string(api)+" driver"), err)
+	}
+	switch {
+	case errors.Is(err, child.ErrTimeout):
+		driver.State = TimedOut
+		driver.Problem += "; it is asked again next time, and GGMLPACK_TIMEOUT gives it longer"
+	case errors.Is(err, child.ErrCrashed):
+		driver.State = Crashed
+		driver.Problem += "; reinstall or update the driver"
+	}
+	// The other states may pass by themselves.
+	if driver.State == Ready || driver.State == Absent || driver.State == Crashed {
+		known.Driver, known.Stamp = driver, libraryStamp(driver)
+		memory.Put(key, known)
+	} else if ctx.Err() == nil {
+		memory.Forget(key)
+	}
+	return driver
+}
+
+func libraryStamp(driver Driver) string { return memo.Stamp(driver.Library) }

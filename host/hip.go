@@ -1,0 +1,56 @@
+package host
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"github.com/ggmlpack/ggmlpack/internal/dl"
+)
+
+const hipErrorNoDevice = 100
+
+// hipProperties is hipDeviceProp_tR0600, which HIP 6 and 7 share.
+type hipProperties struct {
+	name       [256]byte
+	uuid       [16]byte
+	luid       [8]byte
+	_          [8]byte
+	memory     uint64
+	_          [100]byte
+	integrated int32
+	_          [760]byte
+	arch       [256]byte
+	_          [56]byte
+}
+
+// askHIP serves Windows, where the HIP runtime is part of AMD's driver and there is no KFD topology to read.
+func askHIP(library dl.Library, driver *Driver) error {
+	var getCount, getProperties, getPCI dl.Func
+	if err := bind(library, driver, "hipGetDeviceCount", map[string]*dl.Func{
+		"hipGetDeviceCount": &getCount, "hipGetDevicePropertiesR0600": &getProperties, "hipDeviceGetPCIBusId": &getPCI,
+	}); err != nil {
+		return err
+	}
+	var count int32
+	if status := getCount.Int(uintptr(unsafe.Pointer(&count))); status == hipErrorNoDevice {
+		return nil
+	} else if status != 0 {
+		return fmt.Errorf("hipGetDeviceCount gave HIP error %d", status)
+	}
+	for i := range int(count) {
+		var properties hipProperties
+		var pci [64]byte
+		if getProperties.Int(uintptr(unsafe.Pointer(&properties)), uintptr(i)) != 0 {
+			continue
+		}
+		getPCI.Call(uintptr(unsafe.Pointer(&pci)), uintptr(len(pci)-1), uintptr(i))
+		target, _, _ := strings.Cut(dl.Text(properties.arch[:]), ":")
+		driver.Devices = append(driver.Devices, Device{
+			Index: i, Name: dl.Text(properties.name[:]), Vendor: "amd", Type: gpuType(properties.integrated != 0),
+			Memory: properties.memory, Target: target,
+			Identity: Identity{PCI: parsePCI(dl.Text(pci[:])), LUID: formatLUID(properties.luid)},
+		})
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/ggmlpack/ggmlpack/internal/dl"
+)
+
+// From ze_api.h.
+const (
+	zeTypeDeviceProperties = 3
+	zeTypePCIProperties    = 0x10008
+	zeTypeMemoryProperties = 7
+
+	zeInitGPUOnly    = 1
+	zeDeviceGPU      = 1
+	zeFlagIntegrated = 1
+
+	zeErrorUninitialized = 0x78000001
+	zeErrorPermissions   = 0x70010000
+)
+
+type zeHeader struct {
+	structure uint32
+	_         uintptr
+}
+
+type zeDeviceProperties struct {
+	zeHeader
+	deviceType, vendor, _, flags uint32
+	_                            [64]byte
+	uuid                         [16]byte
+	name                         [256]byte
+}
+
+type zePCIProperties struct {
+	zeHeader
+	domain, bus, device, function uint32
+	_                             [2]uint64
+}
+
+type zeMemoryProperties struct {
+	zeHeader
+	_    [3]uint32
+	size uint64
+	_    [256]byte
+}
+
+func askLevelZero(library dl.Library, driver *Driver) error {
+	var initialise, getDrivers, getDevices, getProperties dl.Func
+	if err := bind(library, driver, "zeInit", map[string]*dl.Func{
+		"zeInit": &initialise, "zeDriverGet": &getDrivers, "zeDeviceGet": &getDevices, "zeDeviceGetProperties": &getProperties,
+	}); err != nil {
+		return err
+	}
+	var drivers, handles [32]uintptr
+	count := uint32(len(drivers))
+	status := initialise.Int(zeInitGPUOnly)
+	if status == 0 {
+		status = getDrivers.Int(uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&drivers)))
+	}
+	switch status {
+	case 0:
+	case zeErrorUninitialized:
+		return nil
+	case zeErrorPermissions:
+		driver.State = Denied
+		return errors.New("this user may not open the GPU; join the group that owns /dev/dri/renderD*")
+	default:
+		return fmt.Errorf("starting it gave Level Zero error %#x", status)
+	}
+	for _, zeDriver := range drivers[:min(count, 32)] {
+		count = uint32(len(handles))
+		if getDevices.Int(zeDriver, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&handles))) != 0 {
+			continue
+		}
+		for _, handle := range handles[:min(count, 32)] {
+			properties := zeDeviceProperties{zeHeader: zeHeader{structure: zeTypeDeviceProperties}}
+			if getProperties.Int(handle, uintptr(unsafe.Pointer(&properties))) == 0 && properties.deviceType == zeDeviceGPU {
+				driver.Devices = append(driver.Devices, levelZeroDevice(library, len(driver.Devices), handle, &properties))
+			}
+		}
+	}
+	return nil
+}
+
+func levelZeroDevice(library dl.Library, index int, handle uintptr, properties *zeDeviceProperties) Device {
+	device := Device{
+		Index: index, Name: dl.Text(properties.name[:]), Vendor: vendorNames[properties.vendor],
+		Type: gpuType(properties.flags&zeFlagIntegrated != 0), Identity: Identity{UUID: formatUUID(properties.uuid)},
+	}
+	pci := zePCIProperties{zeHeader: zeHeader{structure: zeTypePCIProperties}}
+	if get := library.Func("zeDevicePciGetPropertiesExt"); get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&pci))) == 0 {
+		device.PCI = formatPCI(pci.domain, pci.bus, pci.device, pci.function)
+	}
+	memory, one := zeMemoryProperties{zeHeader: zeHeader{structure: zeTypeMemoryProperties}}, uint32(1)
+	if get := library.Func("zeDeviceGetMemoryProperties"); get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&one)), uintptr(unsafe.Pointer(&memory))) == 0 {
+		device.Memory = memory.size
+	}
+	return device
+}

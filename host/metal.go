@@ -1,0 +1,25 @@
+package host
+
+import "github.com/ggmlpack/ggmlpack/internal/dl"
+
+func askMetal(library dl.Library, driver *Driver) error {
+	var copyAll, selector, message dl.Func
+	if err := bind(library, driver, "MTLCopyAllDevices", map[string]*dl.Func{
+		"MTLCopyAllDevices": &copyAll, "sel_registerName": &selector, "objc_msgSend": &message,
+	}); err != nil {
+		return err
+	}
+	send := func(object uintptr, name string, argument uintptr) uintptr {
+		return message.Call(object, selector.WithText(name), argument)
+	}
+	devices := copyAll.Call()
+	for i := range send(devices, "count", 0) {
+		device := send(devices, "objectAtIndex:", i)
+		driver.Devices = append(driver.Devices, Device{
+			Index: int(i), Name: dl.String(send(send(device, "name", 0), "UTF8String", 0)),
+			Type:   gpuType(byte(send(device, "hasUnifiedMemory", 0)) != 0),
+			Memory: uint64(send(device, "recommendedMaxWorkingSetSize", 0)),
+		})
+	}
+	return nil
+}

@@ -1,0 +1,27 @@
+package host
+
+import (
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sys/windows"
+)
+
+func usesMusl() bool { return false }
+
+func matrixUnitEnabled() bool {
+	const tileState = 3 << 17
+	enabled := windows.NewLazySystemDLL("kernel32.dll").NewProc("GetEnabledXStateFeatures")
+	if runtime.GOARCH != "amd64" || enabled.Find() != nil {
+		return false
+	}
+	state, _, _ := enabled.Call()
+	return state&tileState == tileState
+}
+
+func describeSystem(d *Description) {
+	version := windows.RtlGetVersion()
+	d.OSVersion = fmt.Sprintf("%d.%d.%d", version.MajorVersion, version.MinorVersion, version.BuildNumber)
+}
+
+func mayReadAndWrite(string) error { return nil }

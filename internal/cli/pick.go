@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/loader"
+)
+
+func pickCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pick FROM",
+		Short: "Say what would be loaded and downloaded, and why not the rest",
+		Long:  "Say what would be loaded and downloaded, and why not the rest. Only the index is fetched.\n\n" + fromHelp,
+		Args:  cobra.ExactArgs(1),
+	}
+	from := newFromFlags(a, cmd)
+	from.addHostFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		source, options, err := from.parse(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		choice, err := loader.Pick(cmd.Context(), source, options...)
+		if err != nil {
+			return a.reportUnusable(err)
+		}
+		return a.report(choice, func(out io.Writer) {
+			printChoice(out, *choice, []string{"download", fmt.Sprintf("%s of %d parts", ui.Size(choice.Download), len(choice.Parts))})
+		})
+	}
+	return cmd
+}
+
+// reportUnusable gives scripts the reasons as data before the command fails.
+func (a *app) reportUnusable(err error) error {
+	var unusable *loader.UnusableError
+	if !errors.As(err, &unusable) {
+		return err
+	}
+	result := map[string]any{"level": "", "chosen": []string{}, "rejected": append([]loader.Rejection{}, unusable.Rejected...), "error": err.Error()}
+	return errors.Join(err, a.report(result, func(io.Writer) {}))
+}
+
+func printChoice(out io.Writer, choice loader.Choice, more ...[]string) {
+	rows := [][]string{{"ggml", choice.GGML.Version + " for " + string(choice.Platform)}, {"level", choice.Level}, {"chosen", joinSet(choice.Chosen...)}}
+	for _, card := range choice.Cards {
+		rows = append(rows, []string{"card", fmt.Sprintf("%s; routes: %s",
+			joinSet(card.Name, string(card.Type), memorySize(card.Memory), identityOf(card.Identity)), cmp.Or(joinSet(card.Routes...), "none"))})
+		for _, rejection := range card.Rejected {
+			if slices.Contains(choice.Chosen, rejection.Backend) {
+				rows = append(rows, []string{"", "not through " + rejection.String()})
+			}
+		}
+	}
+	for _, rejection := range choice.Rejected {
+		rows = append(rows, []string{"rejected", rejection.String()})
+	}
+	ui.Table(out, append(rows, more...))
+}

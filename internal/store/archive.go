@@ -1,0 +1,157 @@
+package store
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/memo"
+)
+
+// Archive unpacks a bundle archive, once for as long as the file stays the same, and returns the installed folder in it.
+func (s *Store) Archive(ctx context.Context, archive string) (string, error) {
+	if s.missing != nil {
+		return "", s.missing
+	}
+	key := memo.Key(memo.Stamp(archive))
+	dir := filepath.Join(s.dir, archivesDir, key)
+	s.hold(ctx, key)
+	if !s.holdsBundle(dir) {
+		if err := s.unpackArchive(ctx, archive, key, dir); err != nil {
+			return "", s.Explain(err)
+		}
+	}
+	touch(dir)
+	return dir, nil
+}
+
+// holdsBundle checks what gets loaded. The loader checks again, and so reports an archive that is itself damaged.
+func (s *Store) holdsBundle(dir string) bool {
+	data, _ := os.ReadFile(filepath.Join(dir, bundles.InstalledFile))
+	index, err := bundles.Parse(data)
+	if err != nil {
+		return false
+	}
+	for _, part := range index.Parts {
+		if len(s.damaged(dir, part.Files)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Store) unpackArchive(ctx context.Context, archive, key, dir string) error {
+	unlock, err := fsutil.Lock(ctx, s.lockPath(key), nil)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if s.holdsBundle(dir) {
+		return nil
+	}
+	temp := filepath.Join(s.dir, archivesDir, fsutil.TempPrefix+key)
+	defer os.RemoveAll(temp)
+	if err := errors.Join(os.RemoveAll(temp), os.MkdirAll(temp, 0o755)); err != nil {
+		return err
+	}
+	if err := extract(ctx, archive, temp); ctx.Err() != nil || isFull(err) {
+		return err
+	} else if err != nil {
+		return FromSource(fault.Inputf("%s is not a readable bundle archive (%w); it must be a whole .tar.gz or .zip from `ggmlpack pack`", archive, err))
+	}
+	top := temp
+	if entries, _ := os.ReadDir(temp); len(entries) == 1 && entries[0].IsDir() {
+		top = filepath.Join(temp, entries[0].Name())
+	}
+	if _, err := os.Stat(filepath.Join(top, bundles.InstalledFile)); err != nil {
+		return fault.Inputf("%s is not a bundle archive: it holds no %s; `ggmlpack pack --format tar` makes them", archive, bundles.InstalledFile)
+	}
+	// Checking the files seals them.
+	s.holdsBundle(top)
+	return errors.Join(os.RemoveAll(dir), os.Rename(top, dir))
+}
+
+// extract writes an archive's regular files. Links are left out, as the index describes them.
+func extract(ctx context.Context, archive, dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return walkArchive(archive, func(name string, content io.Reader) error {
+		name = filepath.FromSlash(path.Clean(strings.ReplaceAll(name, `\`, "/")))
+		if err := errors.Join(ctx.Err(), root.MkdirAll(filepath.Dir(name), 0o755)); err != nil {
+			return err
+		}
+		out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(out, content)
+		return errors.Join(err, out.Sync(), out.Close())
+	})
+}
+
+func walkArchive(archive string, visit func(name string, content io.Reader) error) error {
+	file, err := os.Open(archive)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffered := bufio.NewReaderSize(file, 256<<10)
+	if magic, _ := buffered.Peek(2); string(magic) == "PK" {
+		return walkZip(file, visit)
+	}
+	unzipped, err := gzip.NewReader(buffered)
+	if err != nil {
+		return err
+	}
+	for entries := tar.NewReader(unzipped); ; {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && header.Typeflag == tar.TypeReg {
+			err = visit(header.Name, entries)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func walkZip(file *os.File, visit func(name string, content io.Reader) error) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	entries, err := zip.NewReader(file, info.Size())
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries.File {
+		if entry.Mode()&fs.ModeType != 0 {
+			continue
+		}
+		content, err := entry.Open()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(visit(entry.Name, content), content.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+)
+
+const (
+	attempts   = 5
+	firstPause = 200 * time.Millisecond
+	stallLimit = time.Minute
+)
+
+// Permanent reports whether asking a source again would give the same error.
+func Permanent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || fault.IsInput(err)
+}
+
+// Retry calls try until it succeeds, fails for good, or has failed several times in a row without making headway.
+func Retry(ctx context.Context, try func() (headway bool, err error)) error {
+	for failures := 0; ; {
+		headway, err := try()
+		if headway {
+			failures = 0
+		}
+		if failures++; err == nil || !errors.As(err, new(sourceError)) || Permanent(err) || failures == attempts {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(firstPause << (failures - 1)):
+		}
+	}
+}
+
+// Opener returns an archive's bytes from an offset on.
+type Opener func(ctx context.Context, offset int64) (io.ReadCloser, error)
+
+// Download fetches an archive, carrying on where an earlier try or process stopped, and hands it to use once its
+// SHA-256 is right. It is kept until use succeeds.
+func (s *Store) Download(ctx context.Context, archive bundles.Archive, open Opener, progress func(done int64), use func(io.Reader) error) error {
+	if s.missing != nil {
+		return s.missing
+	}
+	path := filepath.Join(s.dir, downloadsDir, archive.SHA256)
+	unlock, err := fsutil.Lock(ctx, s.lockPath(archive.SHA256), nil)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	// The bytes kept from before may be the wrong ones, so a mismatch earns one try from the start.
+	for fresh := false; ; fresh = true {
+		if err := Retry(ctx, func() (bool, error) { return extend(ctx, path, archive.Size, open, progress) }); err != nil {
+			return err
+		}
+		sum, _, err := fsutil.HashFile(path)
+		if err != nil {
+			return err
+		}
+		if sum == archive.SHA256 {
+			break
+		}
+		_ = os.Remove(path)
+		if fresh {
+			return fmt.Errorf("%s %w: its SHA-256 differs; publish the release again", archive.Name, unpack.ErrDamaged)
+		}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(use(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
+func extend(ctx context.Context, path string, size int64, open Opener, progress func(int64)) (headway bool, err error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	start, err := file.Seek(0, io.SeekEnd)
+	if err != nil || start >= size {
+		return false, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watchdog := time.AfterFunc(stallLimit, cancel)
+	defer watchdog.Stop()
+	body, err := open(ctx, start)
+	if err != nil {
+		return false, FromSource(err)
+	}
+	defer body.Close()
+	buffer := make([]byte, 256<<10)
+	for done := start; done < size; {
+		n, readErr := body.Read(buffer[:min(int64(len(buffer)), size-done)])
+		if _, err := file.Write(buffer[:n]); err != nil {
+			return false, err
+		}
+		done += int64(n)
+		progress(done)
+		if !watchdog.Reset(stallLimit) {
+			readErr = fmt.Errorf("nothing came for %s", stallLimit)
+		}
+		if readErr != nil && done < size {
+			return done > start, FromSource(fmt.Errorf("the download stopped after %d of %d bytes (%w); the next try carries on from there", done, size, readErr))
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,224 @@
+// Package store keeps verified parts on disk for all of a user's processes. No file gets its final name before it is
+// whole and verified, and a folder counts only when all its files do, so a kill or a full disk leaves a miss at worst.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/cachedir"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/memo"
+)
+
+// The folders of a store.
+const (
+	layoutVersion = "v1"
+	partsDir      = "parts"     // one part's files each
+	setsDir       = "sets"      // hard links that lay several parts out flat, as their RUNPATH expects
+	archivesDir   = "archives"  // unpacked bundle archives
+	downloadsDir  = "downloads" // archives on their way
+	answersDir    = "answers"   // what drivers, trials and servers said
+	locksDir      = "locks"
+)
+
+// Store is a folder that need not exist yet.
+type Store struct {
+	dir string
+	// missing is why there is no folder. It matters only once something has to be stored.
+	missing error
+	// Rehash distrusts seals.
+	Rehash bool
+}
+
+// At returns the store in dir, or the user's if dir is "".
+func At(dir string) *Store {
+	var err error
+	if dir == "" {
+		dir, err = cachedir.Root()
+		dir = filepath.Join(dir, "store")
+	} else {
+		dir, err = filepath.Abs(dir)
+	}
+	return &Store{dir: filepath.Join(dir, layoutVersion), missing: err}
+}
+
+// Answers returns the folder of remembered answers.
+func (s *Store) Answers() memo.Folder {
+	if s.missing != nil {
+		return ""
+	}
+	return memo.Folder(filepath.Join(s.dir, answersDir))
+}
+
+// Fill writes a part's files under dir and verifies them.
+type Fill func(ctx context.Context, part bundles.Part, dir string) error
+
+func partKey(part bundles.Part) string { return memo.Key(part.Files) }
+
+// Has reports whether the part is stored.
+func (s *Store) Has(part bundles.Part) bool {
+	return s.missing == nil && len(s.damaged(filepath.Join(s.dir, partsDir, partKey(part)), part.Files)) == 0
+}
+
+// Set returns a flat folder with the files of the parts, and keeps it from being pruned while this process lives.
+// What is missing or damaged is filled anew.
+func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (string, error) {
+	if s.missing != nil {
+		return "", s.missing
+	}
+	var files []bundles.File
+	var keys []string
+	for _, part := range parts {
+		files, keys = append(files, part.Files...), append(keys, partKey(part))
+	}
+	key := memo.Key(keys)
+	dir := filepath.Join(s.dir, setsDir, key)
+	s.hold(ctx, key)
+	if len(s.damaged(dir, files)) > 0 {
+		for i, part := range parts {
+			s.hold(ctx, keys[i])
+			if err := s.mend(ctx, partsDir, keys[i], part.Files, func(temp string, _ []bundles.File) error {
+				if err := fill(ctx, part, temp); err != nil {
+					return err
+				}
+				return Seal(temp, part.Files)
+			}); err != nil {
+				return "", s.Explain(err)
+			}
+		}
+		if err := s.mend(ctx, setsDir, key, files, func(temp string, bad []bundles.File) error { return s.link(temp, parts, bad) }); err != nil {
+			return "", s.Explain(err)
+		}
+	}
+	touch(dir)
+	for _, key := range keys {
+		touch(filepath.Join(s.dir, partsDir, key))
+	}
+	return dir, nil
+}
+
+// mend has produce write the folder's damaged files in a scratch folder, and moves them in. Sound files stay, as
+// other processes may have them loaded.
+func (s *Store) mend(ctx context.Context, kind, key string, files []bundles.File, produce func(temp string, bad []bundles.File) error) error {
+	unlock, err := fsutil.Lock(ctx, s.lockPath(key), nil)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	dir, temp := filepath.Join(s.dir, kind, key), filepath.Join(s.dir, kind, fsutil.TempPrefix+key)
+	bad := s.damaged(dir, files)
+	if len(bad) == 0 {
+		return nil
+	}
+	defer os.RemoveAll(temp)
+	if err := errors.Join(os.RemoveAll(temp), os.MkdirAll(temp, 0o755)); err != nil {
+		return err
+	}
+	if err := produce(temp, bad); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+		_ = os.Remove(dir)
+	}
+	moved := map[string]bool{}
+	for _, file := range bad {
+		if target := pathOf(dir, file); !moved[target] {
+			moved[target] = true
+			if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o755), os.Rename(pathOf(temp, file), target)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) link(temp string, parts []bundles.Part, wanted []bundles.File) error {
+	for _, part := range parts {
+		dir := filepath.Join(s.dir, partsDir, partKey(part))
+		for _, file := range part.Files {
+			if !slices.Contains(wanted, file) {
+				continue
+			}
+			target := pathOf(temp, file)
+			if _, err := os.Stat(target); err == nil {
+				if Verify(target, file) != nil {
+					return fmt.Errorf("two parts of the release hold different files named %s; build the release again", file.Path)
+				}
+				continue
+			}
+			if err := LinkOrCopy(target, pathOf(dir, file)); err != nil {
+				return err
+			}
+			_ = os.Chtimes(target, time.Time{}, sealTime(file))
+		}
+	}
+	return nil
+}
+
+// LinkOrCopy gives the file at source a second name, or a copy where the file system has no links to offer.
+func LinkOrCopy(target, source string) error {
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	if os.Link(source, target) == nil {
+		return nil
+	}
+	if err := fsutil.Copy(target, source); err != nil {
+		return err
+	}
+	return os.Chmod(target, 0o755)
+}
+
+func (s *Store) lockPath(key string) string { return filepath.Join(s.dir, locksDir, key) }
+
+// held keeps the shared locks of this process alive, by path.
+var held sync.Map
+
+// hold marks an entry as in use. A store that cannot be written cannot be pruned either, so a failure is of no account.
+func (s *Store) hold(ctx context.Context, key string) {
+	path := s.lockPath(key) + ".use"
+	if _, ok := held.Load(path); ok {
+		return
+	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o755)
+	lock := flock.New(path, flock.SetPermissions(0o644))
+	if ok, _ := lock.TryRLockContext(ctx, 20*time.Millisecond); ok {
+		if _, twice := held.LoadOrStore(path, lock); twice {
+			_ = lock.Close()
+		}
+	}
+}
+
+func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
+
+// Explain adds the remedy to an error that comes from the store's disk.
+func (s *Store) Explain(err error) error {
+	var source sourceError
+	switch {
+	case err == nil || errors.As(err, &source):
+		return err
+	case isFull(err):
+		return fmt.Errorf("the disk that holds %s is full (%w); free some space, or set %s to a folder on another", s.dir, err, cachedir.Variable)
+	case errors.Is(err, fs.ErrPermission) || isUnwritable(err):
+		return fmt.Errorf("the store in %s is read-only or cannot be made (%w); set %s to a writable folder, or ship the output of `ggmlpack install`", s.dir, err, cachedir.Variable)
+	}
+	return err
+}
+
+type sourceError struct{ error }
+
+func (e sourceError) Unwrap() error { return e.error }
+
+// FromSource marks an error as the release's, so that [Store.Explain] does not blame the store for it.
+func FromSource(err error) error { return sourceError{err} }

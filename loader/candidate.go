@@ -1,0 +1,168 @@
+package loader
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/hostgpu"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// candidate is a bundle other than the CPU's, weighed against a host.
+type candidate struct {
+	bundle bundles.Bundle
+	// parts are the vendor runtime, if any, and the module.
+	parts  []bundles.Part
+	driver host.Driver
+	// cards are those that it can drive.
+	cards   []*card
+	refused *refusal
+	chosen  bool
+}
+
+// failures holds what trying has shown, by bundle and device index. wholeBundle stands for all its devices.
+type failures map[failureKey]*refusal
+
+type failureKey struct {
+	bundle string
+	device int
+}
+
+const wholeBundle = -1
+
+var driverReasons = map[host.State]Reason{
+	host.Absent: ReasonNoDriver, host.Denied: ReasonDenied, host.Mismatched: ReasonDriverMismatch,
+	host.Crashed: ReasonCrashed, host.TimedOut: ReasonTimedOut,
+}
+
+func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
+	next := &candidate{bundle: bundle, driver: c.host.Driver(host.APIOf(bundle.Backend))}
+	for _, part := range c.index.PartsOf(bundle) {
+		if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime && !c.withoutRuntime {
+			next.parts = append(next.parts, part)
+		}
+	}
+	if next.refused = c.bundleRefusal(next); next.refused == nil && next.driver.API != "" {
+		next.refused = c.findCards(next)
+	}
+	return next
+}
+
+func (c *chooser) bundleRefusal(next *candidate) *refusal {
+	bundle, driver := next.bundle, next.driver
+	switch {
+	case position(c.order(), bundle.Backend) < 0 && len(c.only) > 0:
+		return refuse(ReasonNotRequested, "only %s was asked for", join(c.only))
+	case position(c.order(), bundle.Backend) < 0:
+		return refuse(ReasonNotRequested, "it is loaded only on request")
+	case !bundle.ABI.Equal(c.choice.base.ABI) || !slices.Contains(bundle.Parts, c.choice.core.ID):
+		return refuse(ReasonABIMismatch, "it was built for another core (%v) than the CPU levels (%v); build both with one toolchain", bundle.ABI, c.choice.base.ABI)
+	case bundle.Variant == "jetson" && !c.host.Jetson && c.variant != bundle.Variant:
+		return refuse(ReasonOtherVariant, "it is for Jetson boards, and this machine is not one")
+	case driver.API != "" && driver.State != host.Ready:
+		return refuse(cmp.Or(driverReasons[driver.State], ReasonDriverFailed), "%s", cmp.Or(driver.Problem, "the driver is "+string(driver.State)))
+	case driver.API != "" && len(driver.Devices) == 0:
+		return refuse(ReasonNoDevice, "%s", cmp.Or(driver.Problem, "the driver reports no device"))
+	}
+	return cmp.Or(unmet(bundle.Requires, c.host), c.failed[failureKey{bundle.String(), wholeBundle}])
+}
+
+// findCards notes the cards that the candidate can drive, and tells why if there are none.
+func (c *chooser) findCards(next *candidate) *refusal {
+	api := next.driver.API
+	hasReal := slices.ContainsFunc(next.driver.Devices, func(d host.Device) bool { return d.Type != host.Software })
+	_, listed := c.host.Variables["GGML_VK_VISIBLE_DEVICES"]
+	softwareWanted := listed && api == host.Vulkan || !hasReal && !c.requireGPU && (c.software || len(c.only) > 0)
+	var refusals []*refusal
+	for _, card := range c.cards {
+		device, seen := card.views[api]
+		if !seen {
+			continue
+		}
+		why := c.cardRefusal(next, card, device)
+		if why == nil && device.Type == host.Software && !softwareWanted {
+			why = refuse(ReasonSoftwareDevice, "%s computes on the CPU, and is used only if the backend is named (%s=%s)", device.Name, backendVariable, next.bundle.Backend)
+			if next.driver.Problem != "" {
+				why.message += "; " + next.driver.Problem
+			}
+		}
+		if why == nil {
+			next.cards = append(next.cards, card)
+			continue
+		}
+		card.Rejected = append(card.Rejected, why.of(next.bundle))
+		if device.Type != host.Software || !hasReal {
+			refusals = append(refusals, why)
+		}
+	}
+	if len(next.cards) > 0 {
+		return nil
+	}
+	if len(refusals) == 0 {
+		return refuse(ReasonNoDevice, "the driver reports no device")
+	}
+	var messages []string
+	for _, why := range refusals {
+		messages = append(messages, why.message)
+	}
+	return &refusal{refusals[0].reason, strings.Join(slices.Compact(messages), "; and ")}
+}
+
+func (c *chooser) cardRefusal(next *candidate, card *card, device host.Device) *refusal {
+	switch bundle := next.bundle; {
+	case !hostgpu.Supports(bundle.Backend, device):
+		return refuse(ReasonNoDevice, "ggml's OpenCL backend takes only Adreno and Intel GPUs, not %s", device.Name)
+	case bundle.Variant == "adreno" && device.Vendor != "qualcomm":
+		return refuse(ReasonOtherVariant, "it is for Adreno GPUs, and %s is not one", device.Name)
+	case len(c.only) == 0 && card.hiddenBy(c.host) != "":
+		return refuse(ReasonNotRequested, "%s leaves %s out", card.hiddenBy(c.host), device.Name)
+	default:
+		return cmp.Or(lacksCode(bundle.Requires, device, next.driver), c.failed[failureKey{bundle.String(), device.Index}])
+	}
+}
+
+// visibility returns the "NAME=value" that shows the backend these cards and no others, if it needs one.
+func (next *candidate) visibility(cards []*card, h *host.Description) []string {
+	api := next.driver.API
+	var shown []host.Device
+	for _, card := range cards {
+		shown = append(shown, card.views[api])
+	}
+	hides := slices.ContainsFunc(next.driver.Devices, func(d host.Device) bool {
+		isTwin := api == host.Vulkan && slices.ContainsFunc(shown, func(s host.Device) bool { return s.Same(d.Identity) })
+		return d.Type != host.Software && !slices.Contains(shown, d) && !isTwin
+	})
+	// A driver numbers the devices within the user's own list.
+	list := func(users string) string {
+		entries := strings.Split(users, ",")
+		var picked []string
+		for _, device := range shown {
+			if users != "" && device.Index < len(entries) {
+				picked = append(picked, strings.TrimSpace(entries[device.Index]))
+			} else {
+				picked = append(picked, strconv.Itoa(device.Index))
+			}
+		}
+		return strings.Join(picked, ",")
+	}
+	_, listed := h.Variables["GGML_VK_VISIBLE_DEVICES"]
+	software := slices.ContainsFunc(shown, func(d host.Device) bool { return d.Type == host.Software })
+	switch {
+	case api == host.CUDA && hides:
+		return []string{"CUDA_VISIBLE_DEVICES=" + list(h.Variables["CUDA_VISIBLE_DEVICES"])}
+	case api == host.HIP:
+		// Without a list of its own, HIP would follow the one set for CUDA.
+		return []string{"HIP_VISIBLE_DEVICES=" + list(cmp.Or(h.Variables["HIP_VISIBLE_DEVICES"], h.Variables["CUDA_VISIBLE_DEVICES"]))}
+	case api == host.Vulkan && (hides || software || listed):
+		return []string{"GGML_VK_VISIBLE_DEVICES=" + list("")}
+	case api == host.LevelZero && hides:
+		return []string{"ONEAPI_DEVICE_SELECTOR=level_zero:" + list("")}
+	}
+	return nil
+}
+
+func (next *candidate) backend() matrix.Backend { return next.bundle.Backend }

@@ -1,0 +1,90 @@
+package loader
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/host"
+)
+
+// card is a GPU with what each interface says of it.
+type card struct {
+	Card
+	vendor string
+	views  map[host.API]host.Device
+}
+
+// mergeCards joins the devices that are one card.
+func mergeCards(h *host.Description) []*card {
+	var cards []*card
+	for _, driver := range h.Drivers {
+		for _, device := range driver.Devices {
+			c := findCard(cards, driver, device)
+			if c == nil {
+				c = &card{Card: Card{Name: device.Name, Type: device.Type}, views: map[host.API]host.Device{}}
+				cards = append(cards, c)
+			}
+			if _, seen := c.views[driver.API]; seen {
+				continue
+			}
+			c.views[driver.API] = device
+			c.vendor, c.Memory = cmp.Or(c.vendor, device.Vendor), cmp.Or(c.Memory, device.Memory)
+			c.Identity = host.Identity{PCI: cmp.Or(c.PCI, device.PCI), UUID: cmp.Or(c.UUID, device.UUID), LUID: cmp.Or(c.LUID, device.LUID)}
+			// AMD's topology has no names, and only Vulkan knows for certain what is integrated.
+			if driver.API == host.Vulkan {
+				c.Name, c.Type = device.Name, device.Type
+			}
+		}
+	}
+	return cards
+}
+
+func findCard(cards []*card, driver host.Driver, device host.Device) *card {
+	tests := []func(c *card, seen bool) bool{
+		func(c *card, seen bool) bool {
+			return !seen && c.UUID != "" && c.UUID == device.UUID && c.Same(device.Identity)
+		},
+		// Two Vulkan drivers may offer one card. In other interfaces, a second device at one address is a partition.
+		func(c *card, seen bool) bool { return (!seen || driver.API == host.Vulkan) && c.Same(device.Identity) },
+		// Mobile GPUs have no address, but a machine has only one.
+		func(c *card, seen bool) bool {
+			return !seen && c.vendor != "" && c.vendor == device.Vendor && c.Type == host.Integrated && device.Type == host.Integrated &&
+				(c.PCI == "" || device.PCI == "")
+		},
+	}
+	for _, test := range tests {
+		for _, c := range cards {
+			if _, seen := c.views[driver.API]; test(c, seen) {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+// hiddenBy names the variable by which the user picked others of the vendor's cards and left this one out.
+// On a shared machine such a card is somebody else's, so it is no cause to load a second backend.
+func (c *card) hiddenBy(h *host.Description) string {
+	api, variables := host.CUDA, []string{"CUDA_VISIBLE_DEVICES"}
+	switch c.vendor {
+	case "nvidia":
+	case "amd":
+		api, variables = host.HIP, []string{"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"}
+	default:
+		return ""
+	}
+	if _, seen := c.views[api]; seen || len(h.Driver(api).Devices) == 0 {
+		return ""
+	}
+	if i := slices.IndexFunc(variables, func(name string) bool { return h.Variables[name] != "" }); i >= 0 {
+		return variables[i]
+	}
+	return ""
+}
+
+// typeOrder ranks devices. A software device is there only on request, and then it is what the caller wants.
+var typeOrder = []host.DeviceType{host.Discrete, host.Integrated, host.Software, TypeCPU, TypeAccelerator, TypeRemote}
+
+func compareTypes(a, b host.DeviceType) int {
+	return cmp.Compare(slices.Index(typeOrder, a), slices.Index(typeOrder, b))
+}

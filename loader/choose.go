@@ -1,0 +1,227 @@
+package loader
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Choose says what a release would load on a described machine. It reads nothing but its arguments.
+// With an [*UnusableError] it still returns the choice, as far as it got.
+func Choose(index *bundles.Index, machine *host.Description, options ...Option) (*Choice, error) {
+	s := apply(options)
+	if err := s.resolve(machine.Variables[backendVariable]); err != nil {
+		return nil, err
+	}
+	return choose(index, machine, s, nil)
+}
+
+type chooser struct {
+	*settings
+	index      *bundles.Index
+	host       *host.Description
+	failed     failures
+	cards      []*card
+	candidates []*candidate
+	choice     *Choice
+}
+
+func choose(index *bundles.Index, h *host.Description, s *settings, failed failures) (*Choice, error) {
+	if err := checkPins(index.GGML, s); err != nil {
+		return nil, err
+	}
+	choice := &Choice{Platform: h.Platform, GGML: index.GGML, Chosen: []matrix.Backend{}, Rejected: []Rejection{}, Cards: []Card{}, Parts: []Part{}}
+	c := &chooser{settings: s, index: index, host: h, failed: failed, cards: mergeCards(h), choice: choice}
+	if why := c.chooseLevel(); why != nil {
+		choice.Rejected = append(choice.Rejected, why.of(bundles.Bundle{Backend: matrix.CPU}))
+		return choice, &UnusableError{"the release cannot run on this " + string(h.Platform) + " machine:", choice.Rejected}
+	}
+	for _, bundle := range index.Bundles {
+		if bundle.Platform == h.Platform && bundle.Backend != matrix.CPU {
+			c.candidates = append(c.candidates, c.weigh(bundle))
+		}
+	}
+	slices.SortStableFunc(c.candidates, c.compare)
+	c.keepOnePerFamily()
+	c.assignCards()
+	c.record()
+	return choice, c.checkDemands()
+}
+
+func (c *chooser) chooseLevel() *refusal {
+	var own []bundles.Bundle
+	var platforms []matrix.Platform
+	for _, bundle := range c.index.Bundles {
+		if bundle.Backend == matrix.CPU && bundle.Platform == c.host.Platform {
+			own = append(own, bundle)
+		} else if bundle.Backend == matrix.CPU && !slices.Contains(platforms, bundle.Platform) {
+			platforms = append(platforms, bundle.Platform)
+		}
+	}
+	if len(own) == 0 {
+		return refuse(ReasonNotInRelease, "the release has CPU bundles for %s, not for %s; build %[2]s/cpu", cmp.Or(join(platforms), "no platform"), c.host.Platform)
+	}
+	base := slices.MinFunc(own, c.compareVariants)
+	if why := unmet(base.Requires, c.host); why != nil {
+		return why
+	}
+	parts := c.index.PartsOf(base)
+	core := slices.IndexFunc(parts, func(p bundles.Part) bool { return p.Kind == bundles.KindCore })
+	if core < 0 {
+		return refuse(ReasonNotInRelease, "the release has no core for %s; build it again", c.host.Platform)
+	}
+	c.choice.base, c.choice.core = base, parts[core]
+	levels := slices.DeleteFunc(parts, func(p bundles.Part) bool { return p.Kind != bundles.KindLevel })
+	slices.SortStableFunc(levels, func(a, b bundles.Part) int { return cmp.Compare(b.Rank, a.Rank) })
+	var names []string
+	var why *refusal
+	for _, level := range levels {
+		if names = append(names, level.Level); c.level != "" && level.Level != c.level {
+			continue
+		}
+		if why = unmet(level.Requires, c.host); why == nil {
+			c.choice.level, c.choice.Level = level, level.Level
+			return nil
+		}
+		why.message = fmt.Sprintf("level %s: %s; use a lower level, such as %s", level.Level, why.message, matrix.Levels(c.host.Platform)[0].Name)
+	}
+	return cmp.Or(why, refuse(ReasonNotInRelease, "the release has no level %s; it has %s", c.level, cmp.Or(join(names), "none")))
+}
+
+// compareVariants puts the variant asked for first, then those made for this hardware, then the plain bundle.
+func (c *chooser) compareVariants(a, b bundles.Bundle) int {
+	rank := func(variant string) int {
+		switch {
+		case variant != "" && variant == c.variant:
+			return 0
+		case variant == "adreno" || variant == "jetson":
+			return 1
+		case variant == "":
+			return 2
+		}
+		return 3
+	}
+	return cmp.Compare(rank(a.Variant), rank(b.Variant))
+}
+
+func (c *chooser) compare(a, b *candidate) int {
+	// A backend that a list leaves out sorts after those in it.
+	by := func(order []matrix.Backend) int {
+		return cmp.Compare(uint(position(order, a.backend())), uint(position(order, b.backend())))
+	}
+	return cmp.Or(by(c.order()), by(defaultOrder), c.compareVariants(a.bundle, b.bundle))
+}
+
+func (c *chooser) usable() []*candidate {
+	return slices.DeleteFunc(slices.Clone(c.candidates), func(next *candidate) bool { return next.refused != nil })
+}
+
+// keepOnePerFamily settles between bundles such as cuda12 and cuda13, whose modules and devices have the same names.
+// The one that drives more cards stays.
+func (c *chooser) keepOnePerFamily() {
+	best := map[string]*candidate{}
+	for _, next := range c.usable() {
+		if family := next.backend().Family(); best[family] == nil || len(next.cards) > len(best[family].cards) {
+			best[family] = next
+		}
+	}
+	for _, next := range c.usable() {
+		if winner := best[next.backend().Family()]; winner != next {
+			next.refused = refuse(ReasonOutranked, "%s is used in its place, and one process holds only one of the two", winner.bundle)
+			if len(winner.cards) > len(next.cards) {
+				next.refused.message += "; that one drives more of the cards"
+			}
+		}
+	}
+}
+
+// assignCards gives each card its routes, and chooses the best of them.
+func (c *chooser) assignCards() {
+	usable := c.usable()
+	first := map[*card]int{}
+	for _, card := range c.cards {
+		routes := slices.DeleteFunc(slices.Clone(usable), func(next *candidate) bool { return !slices.Contains(next.cards, card) })
+		if card.vendor == "qualcomm" && len(c.only)+len(c.prefer) == 0 {
+			// ggml's OpenCL backend is the one written for Adreno.
+			slices.Reverse(routes)
+		}
+		card.Routes, first[card] = []matrix.Backend{}, len(usable)
+		for _, route := range routes {
+			card.Routes = append(card.Routes, route.backend())
+		}
+		if len(routes) > 0 {
+			first[card] = slices.Index(usable, routes[0])
+		}
+	}
+	slices.SortStableFunc(c.cards, func(a, b *card) int {
+		return cmp.Or(compareTypes(a.Type, b.Type), cmp.Compare(first[a], first[b]), cmp.Compare(b.Memory, a.Memory))
+	})
+	take := func(next *candidate) {
+		if !next.chosen {
+			next.chosen, c.choice.plans = true, append(c.choice.plans, next)
+		}
+	}
+	for _, card := range c.cards {
+		if first[card] < len(usable) {
+			take(usable[first[card]])
+		}
+	}
+	for _, next := range usable {
+		if c.all || len(c.only) > 0 || next.driver.API == "" {
+			take(next)
+		} else if card := next.cards[0]; !next.chosen {
+			next.refused = refuse(ReasonOutranked, "%s drives %s; %s=%s uses this one", card.Routes[0], card.Name, backendVariable, next.backend())
+		}
+	}
+}
+
+func (c *chooser) record() {
+	choice := c.choice
+	parts := []bundles.Part{choice.core, choice.level}
+	for _, plan := range choice.plans {
+		choice.Chosen, parts = append(choice.Chosen, plan.backend()), append(parts, plan.parts...)
+	}
+	choice.Chosen = append(choice.Chosen, matrix.CPU)
+	for _, part := range parts {
+		choice.Parts = append(choice.Parts, Part{ID: part.ID, Size: part.Archive.Size})
+		choice.Download += part.Archive.Size
+	}
+	for _, card := range c.cards {
+		choice.Cards = append(choice.Cards, card.Card)
+	}
+	offered := []matrix.Backend{matrix.CPU}
+	for _, next := range c.candidates {
+		if offered = append(offered, next.backend()); !next.chosen {
+			choice.Rejected = append(choice.Rejected, next.refused.of(next.bundle))
+		}
+	}
+	for _, name := range c.only {
+		if !slices.ContainsFunc(offered, func(backend matrix.Backend) bool { return covers(name, backend) }) {
+			why := refuse(ReasonNotInRelease, "the release has no such bundle for %s, only %s", c.host.Platform, join(offered))
+			choice.Rejected = append(choice.Rejected, why.of(bundles.Bundle{Backend: name}))
+		}
+	}
+}
+
+// checkDemands turns what the caller insisted on, and did not get, into an error.
+func (c *chooser) checkDemands() error {
+	choice := c.choice
+	lacking := slices.DeleteFunc(slices.Clone(c.only), func(name matrix.Backend) bool {
+		return slices.ContainsFunc(choice.Chosen, func(backend matrix.Backend) bool { return covers(name, backend) })
+	})
+	if len(lacking) > 0 {
+		reasons := slices.DeleteFunc(slices.Clone(choice.Rejected), func(r Rejection) bool { return position(lacking, r.Backend) < 0 })
+		return &UnusableError{join(lacking) + " was asked for and cannot be used:", reasons}
+	}
+	if c.requireGPU && !slices.ContainsFunc(c.cards, func(card *card) bool { return card.Type != host.Software && len(card.Routes) > 0 }) {
+		if len(choice.Rejected) == 0 {
+			return &UnusableError{summary: "a GPU is required, and the release has no backend for " + string(c.host.Platform) + " that reaches a real one"}
+		}
+		return &UnusableError{"a GPU is required, and none can be used:", choice.Rejected}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/installdir"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Install lays out in dir what [Pick] chooses, with headers and link libraries. The folder is flat, so that ggml's own
+// discovery finds exactly the chosen level and backends, and [Open] loads it in place. It returns the folder's index.
+func Install(ctx context.Context, source Source, dir string, options ...Option) (*bundles.Index, error) {
+	s, err := configure(options)
+	if err != nil {
+		return nil, err
+	}
+	r, err := readRelease(ctx, source, s)
+	if err != nil {
+		return nil, err
+	}
+	choice, err := r.pick(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	logRejections(ctx, s.logger, choice)
+	chosen := []bundles.Bundle{choice.base}
+	for _, plan := range choice.plans {
+		chosen = append(chosen, plan.bundle)
+	}
+	s.level = choice.Level
+	return r.install(ctx, dir, chosen, s)
+}
+
+// InstallAll is [Install] for an installer: it asks no host, and keeps all of a platform's levels and backends, or those
+// that [Only] and [Level] name. Backends whose file names collide, such as cuda12 and cuda13, get a folder each.
+func InstallAll(ctx context.Context, source Source, dir string, platform matrix.Platform, options ...Option) (*bundles.Index, error) {
+	s := apply(options)
+	if err := s.resolve(""); err != nil {
+		return nil, err
+	}
+	r, err := readRelease(ctx, source, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPins(r.index.GGML, s); err != nil {
+		return nil, err
+	}
+	var chosen []bundles.Bundle
+	var offered []string
+	for _, bundle := range r.index.Bundles {
+		offered = append(offered, bundle.String())
+		if bundle.Platform == platform && (len(s.only) == 0 || bundle.Backend == matrix.CPU || position(s.only, bundle.Backend) >= 0) {
+			chosen = append(chosen, bundle)
+		}
+	}
+	for _, name := range append([]matrix.Backend{matrix.CPU}, s.only...) {
+		if !slices.ContainsFunc(chosen, func(b bundles.Bundle) bool { return covers(name, b.Backend) }) {
+			return nil, fault.Inputf("the release has no bundle %s/%s; it has %s", platform, name, cmp.Or(join(offered), "none"))
+		}
+	}
+	if s.level != "" && !slices.ContainsFunc(r.index.PartsOf(chosen[0]), func(p bundles.Part) bool { return p.Level == s.level }) {
+		return nil, fault.Inputf("the release has no level %s for %s; build %[2]s/cpu/%[1]s", s.level, platform)
+	}
+	return r.install(ctx, dir, chosen, s)
+}
+
+func (r *release) install(ctx context.Context, dir string, chosen []bundles.Bundle, s *settings) (*bundles.Index, error) {
+	layout, err := unpack.NewLayout(r.index, chosen, func(part bundles.Part) bool {
+		switch part.Kind {
+		case bundles.KindLevel:
+			return s.level == "" || part.Level == s.level
+		case bundles.KindRuntime:
+			return !s.withoutRuntime
+		}
+		return part.Kind == bundles.KindCore || part.Kind == bundles.KindBackend || part.Kind == bundles.KindDev
+	})
+	if err != nil {
+		return nil, err
+	}
+	return layout.Index, installdir.Write(ctx, dir, layout.Index, func(staging string) error {
+		for _, part := range layout.Parts {
+			if err := r.extract(ctx, layout, part, staging); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,190 @@
+package loader
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+const (
+	backendVariable = "GGMLPACK_BACKEND"
+	timeoutVariable = "GGMLPACK_TIMEOUT"
+)
+
+// Option changes how a release is chosen from, fetched or loaded.
+type Option func(*settings)
+
+type settings struct {
+	only, prefer                              []matrix.Backend
+	all, requireGPU, software, withoutRuntime bool
+	level, variant, versions, commit          string
+
+	host      *host.Description
+	store     string
+	timeout   time.Duration
+	recheck   bool
+	logger    *slog.Logger
+	progress  func(Progress)
+	verifiers []func(context.Context, Source, []byte) error
+}
+
+// Only loads exactly these backends, beside the CPU's, and fails if one cannot be used. "cuda" stands for cuda13 or else
+// cuda12. With "cpu" alone no GPU driver is opened. It overrides GGMLPACK_BACKEND.
+func Only(backends ...matrix.Backend) Option {
+	return func(s *settings) { s.only = append(s.only, backends...) }
+}
+
+// Prefer puts these backends first in the order that each GPU tries. With "cpu" among them, the order ends there.
+func Prefer(backends ...matrix.Backend) Option {
+	return func(s *settings) { s.prefer = append(s.prefer, backends...) }
+}
+
+// AllUsable loads every backend that can reach a GPU, and not only the best one for each.
+func AllUsable() Option { return func(s *settings) { s.all = true } }
+
+// RequireGPU makes it an [*UnusableError] if no real GPU can be used.
+func RequireGPU() Option { return func(s *settings) { s.requireGPU = true } }
+
+// AllowSoftware lets a software device, such as lavapipe, serve a backend that has no real one. So does naming the backend.
+func AllowSoftware() Option { return func(s *settings) { s.software = true } }
+
+// Level loads this CPU level, and fails if the CPU cannot run it.
+func Level(name string) Option { return func(s *settings) { s.level = name } }
+
+// Variant prefers the bundles of this variant to the plain ones.
+func Variant(name string) Option { return func(s *settings) { s.variant = name } }
+
+// RequireVersion refuses a release whose ggml lies outside a range such as "^1.1" or ">=0.24, <2".
+func RequireVersion(versions string) Option { return func(s *settings) { s.versions = versions } }
+
+// RequireCommit refuses a release whose ggml commit does not start with these seven or more digits.
+func RequireCommit(commit string) Option { return func(s *settings) { s.commit = commit } }
+
+// WithoutRuntime leaves vendor runtimes out, for machines that have the vendor's SDK on their library path.
+func WithoutRuntime() Option { return func(s *settings) { s.withoutRuntime = true } }
+
+// ForHost makes [Pick] and [Install] choose for a described machine. [Open] refuses it.
+func ForHost(description *host.Description) Option { return func(s *settings) { s.host = description } }
+
+// StoreIn moves the store, which is otherwise under GGMLPACK_CACHE or the user's cache folder.
+func StoreIn(dir string) Option { return func(s *settings) { s.store = dir } }
+
+// Timeout sets the deadline of each child process that asks a driver (20 s) or tries a backend (2 min).
+// GGMLPACK_TIMEOUT overrides it.
+func Timeout(limit time.Duration) Option { return func(s *settings) { s.timeout = limit } }
+
+// Recheck trusts nothing that is remembered: drivers are asked, backends tried and files hashed again.
+func Recheck() Option { return func(s *settings) { s.recheck = true } }
+
+// LogTo sends the loader's log and ggml's to logger in place of [slog.Default].
+func LogTo(logger *slog.Logger) Option { return func(s *settings) { s.logger = logger } }
+
+// OnProgress has report called as archives arrive. Parts arrive side by side, so calls may overlap.
+func OnProgress(report func(Progress)) Option { return func(s *settings) { s.progress = report } }
+
+// VerifyIndex has verify approve the bytes of the index before anything in it is used, also when they come from the store.
+// It should read a signature through the source that it is given, which keeps a copy for use offline.
+func VerifyIndex(verify func(ctx context.Context, source Source, index []byte) error) Option {
+	return func(s *settings) { s.verifiers = append(s.verifiers, verify) }
+}
+
+func apply(options []Option) *settings {
+	s := &settings{}
+	for _, option := range options {
+		option(s)
+	}
+	if s.logger == nil {
+		s.logger = slog.Default()
+	}
+	return s
+}
+
+// configure applies the options and then the end user's variables.
+func configure(options []Option) (*settings, error) {
+	s := apply(options)
+	if text := strings.TrimSpace(os.Getenv(timeoutVariable)); text != "" {
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			text += "s"
+		}
+		var err error
+		if s.timeout, err = time.ParseDuration(text); err != nil || s.timeout <= 0 {
+			return nil, fault.Inputf("%s=%s is not a time; write it as 90s or 2m", timeoutVariable, os.Getenv(timeoutVariable))
+		}
+	}
+	override := os.Getenv(backendVariable)
+	if override == "" && s.host != nil {
+		override = s.host.Variables[backendVariable]
+	}
+	return s, s.resolve(override)
+}
+
+// resolve gives every name its usual spelling. override is the value of GGMLPACK_BACKEND.
+func (s *settings) resolve(override string) (err error) {
+	if len(s.only) == 0 {
+		if s.only, err = parseBackends([]matrix.Backend{matrix.Backend(override)}); err != nil {
+			return fmt.Errorf("%s: %w", backendVariable, err)
+		}
+	}
+	if s.only, err = parseBackends(s.only); err != nil {
+		return err
+	}
+	if s.prefer, err = parseBackends(s.prefer); err != nil {
+		return err
+	}
+	if s.level != "" {
+		s.level, err = matrix.ParseLevel(s.level)
+	}
+	return err
+}
+
+func parseBackends(lists []matrix.Backend) ([]matrix.Backend, error) {
+	var backends []matrix.Backend
+	for _, list := range lists {
+		for name := range strings.FieldsFuncSeq(strings.ToLower(string(list)), func(r rune) bool { return strings.ContainsRune(",; \t\r\n\"'", r) }) {
+			backend, err := matrix.ParseBackend(name)
+			switch {
+			case name == "auto":
+				continue
+			case name == "cuda":
+				backend = "cuda"
+			case err != nil:
+				return nil, err
+			}
+			if !slices.Contains(backends, backend) {
+				backends = append(backends, backend)
+			}
+		}
+	}
+	return backends, nil
+}
+
+// covers reports whether a name, which may be a family's, stands for the backend.
+func covers(name, backend matrix.Backend) bool {
+	return name == backend || string(name) == backend.Family()
+}
+
+func position(names []matrix.Backend, backend matrix.Backend) int {
+	return slices.IndexFunc(names, func(name matrix.Backend) bool { return covers(name, backend) })
+}
+
+var defaultOrder = []matrix.Backend{matrix.CUDA13, matrix.CUDA12, matrix.HIP, matrix.SYCL, matrix.Metal, matrix.Vulkan, matrix.OpenCL, matrix.BLAS}
+
+// order lists the backends that may be chosen, best first.
+func (s *settings) order() []matrix.Backend {
+	if len(s.only) > 0 {
+		return s.only
+	}
+	if end := slices.Index(s.prefer, matrix.CPU); end >= 0 {
+		return s.prefer[:end]
+	}
+	return slices.Concat(s.prefer, defaultOrder)
+}

@@ -1,0 +1,102 @@
+package loader
+
+import (
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/cachedir"
+	"github.com/ggmlpack/ggmlpack/internal/dl"
+	"github.com/ggmlpack/ggmlpack/internal/ggml"
+	"github.com/ggmlpack/ggmlpack/internal/store"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// process mirrors ggml's own registry, of which there is one. That has no lock, so this one guards it.
+var process struct {
+	sync.Mutex
+	api       *ggml.API
+	coreFiles []bundles.File
+	corePaths []string
+	// modules holds what is loaded, by family.
+	modules map[string]*module
+}
+
+// module is a backend's module on disk, and once it is loaded, its devices.
+type module struct {
+	backend matrix.Backend
+	// content tells modules of one family apart.
+	content  string
+	trial    trial
+	proof    []ggml.Properties
+	proofKey string
+	registry ggml.Registry
+}
+
+func loadCore(core bundles.Part, where placed, source bundles.Source, logger *slog.Logger) ([]string, error) {
+	process.Lock()
+	defer process.Unlock()
+	libraries := slices.DeleteFunc(slices.Clone(core.Files), func(f bundles.File) bool { return f.Role != bundles.RoleLibrary })
+	if process.api == nil {
+		paths := where.paths(bundles.RoleLibrary, core)
+		api, err := ggml.LoadCore(paths)
+		if err != nil {
+			return nil, fmt.Errorf("cannot load ggml %s: %w", source.Version, explainMount(err, where.dir))
+		}
+		process.api, process.coreFiles, process.corePaths, process.modules = api, libraries, paths, map[string]*module{}
+	} else if !slices.Equal(process.coreFiles, libraries) {
+		return nil, fmt.Errorf("cannot load ggml %s: another ggml (%s) is already in this process, from %s; two cannot share one, so open only one release",
+			source.Version, process.api.Version(), filepath.Dir(process.corePaths[0]))
+	}
+	process.api.LogTo(logger)
+	return process.corePaths, nil
+}
+
+func explainMount(err error, dir string) error {
+	if store.NoExec(dir) {
+		return fmt.Errorf("%s is on a file system mounted noexec (%w); install the bundle elsewhere, or set %s to a folder that allows programs", dir, err, cachedir.Variable)
+	}
+	return err
+}
+
+// loaded returns the module of the backend's family that the process holds, or nil.
+func loaded(backend matrix.Backend) *module {
+	process.Lock()
+	defer process.Unlock()
+	return process.modules[backend.Family()]
+}
+
+// setVisibility comes before any of the modules loads, as one vendor's driver may read another's variable.
+func setVisibility(modules ...*module) {
+	for _, m := range modules {
+		for _, entry := range m.trial.Env {
+			name, value, _ := strings.Cut(entry, "=")
+			dl.SetenvOnce(name, value)
+		}
+	}
+}
+
+// load registers the module with ggml, unless the process holds it already, and returns the one that it holds.
+func (m *module) load(logger *slog.Logger) (*module, error) {
+	process.Lock()
+	defer process.Unlock()
+	if held := process.modules[m.backend.Family()]; held != nil {
+		if held.content != m.content {
+			return nil, fmt.Errorf("this process has already loaded %s, and cannot hold %s as well", held.trial.Module.Path, m.trial.Module.Path)
+		}
+		return held, nil
+	}
+	for _, path := range m.trial.Module.Shadowed() {
+		logger.Warn("a library that this process loaded earlier takes the place of the bundled one", "backend", m.backend, "path", path)
+	}
+	var err error
+	if m.registry, err = process.api.Load(m.trial.Module); err != nil {
+		return nil, explainMount(err, filepath.Dir(m.trial.Module.Path))
+	}
+	process.modules[m.backend.Family()] = m
+	return m, nil
+}

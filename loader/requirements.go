@@ -1,0 +1,161 @@
+package loader
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/dotted"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+)
+
+const libstdcxx = "libstdc++.so.6"
+
+func checkPins(source bundles.Source, s *settings) error {
+	if s.versions != "" {
+		allowed, err := semver.NewConstraint(s.versions)
+		if err != nil {
+			return fault.Inputf("%q is not a range of versions; write it as 1.1.1, ^1.1 or \">=0.24, <2\"", s.versions)
+		}
+		if version, err := semver.NewVersion(source.Version); err != nil || !allowed.Check(version) {
+			return fmt.Errorf("the release holds ggml %s, but %s is required; use another release", source.Version, s.versions)
+		}
+	}
+	switch commit := strings.ToLower(strings.TrimSpace(s.commit)); {
+	case commit == "":
+	case len(commit) < 7:
+		return fault.Inputf("commit %q is too short; give at least seven digits", s.commit)
+	case !strings.HasPrefix(source.Commit, commit):
+		return fmt.Errorf("the release holds ggml at commit %s, but %s is required; use another release", cmp.Or(source.Commit, "unknown"), commit)
+	}
+	return nil
+}
+
+// unmet returns the first requirement that the host does not meet. GPU targets are checked card by card.
+func unmet(requirements []bundles.Requirement, h *host.Description) *refusal {
+	for _, requirement := range requirements {
+		if why := check(requirement, h); why != nil {
+			return why
+		}
+	}
+	return nil
+}
+
+func check(r bundles.Requirement, h *host.Description) *refusal {
+	atLeast := func(reason Reason, what, have, remedy string) *refusal {
+		if dotted.Compare(have, r.Min) >= 0 {
+			return nil
+		}
+		return refuse(reason, "it needs %s%s, and this machine has %s; %s", what, r.Min, cmp.Or(have, "none"), remedy)
+	}
+	const olderBuild = "use a newer system, or a release built for an older one"
+	switch r.Type {
+	case bundles.RequireCPUFeatures:
+		lacking := slices.DeleteFunc(slices.Clone(r.Names), func(name string) bool { return slices.Contains(h.CPUFeatures, name) })
+		if len(lacking) > 0 {
+			return refuse(ReasonCPUFeatures, "it needs %s, which this CPU lacks or the system has not enabled", join(lacking))
+		}
+	case bundles.RequireGlibc:
+		return atLeast(ReasonLibc, "glibc ", h.Glibc, olderBuild)
+	case bundles.RequireMusl:
+		if !h.Platform.Musl() {
+			return refuse(ReasonLibc, "it needs musl, which is not this program's C library")
+		}
+	case bundles.RequireLibstdcxx:
+		return atLeast(ReasonLibstdcxx, libstdcxx+" with GLIBCXX_", h.Libstdcxx, "install a newer libstdc++")
+	case bundles.RequireCXXABI:
+		return atLeast(ReasonLibstdcxx, libstdcxx+" with CXXABI_", h.CXXABI, "install a newer libstdc++")
+	case bundles.RequireMacOS:
+		return atLeast(ReasonOSTooOld, "macOS ", h.OSVersion, olderBuild)
+	case bundles.RequireAndroidAPI:
+		return atLeast(ReasonOSTooOld, "Android API level ", h.OSVersion, olderBuild)
+	case bundles.RequireHostLibraries:
+		for _, name := range r.Names {
+			if path, sought := h.Libraries[name]; sought && path == "" {
+				return refuse(ReasonMissingLibrary, "it needs %s, which is not on this machine's library path; install the package that holds it", name)
+			}
+		}
+	case bundles.RequireCUDADriver:
+		return cudaDriverAtLeast(r.Min, "it", h.Driver(host.CUDA))
+	case bundles.RequireGPUTargets:
+	default:
+		return refuse(ReasonUnknownRequirement, "it has a requirement of type %q, which this loader does not know; upgrade the application", r.Type)
+	}
+	return nil
+}
+
+// driverReleases holds the first NVIDIA driver for each CUDA version, from the toolkit's release notes.
+var driverReleases = map[string]string{
+	"12.0": "525", "12.1": "530", "12.2": "535", "12.3": "545", "12.4": "550", "12.5": "555", "12.6": "560", "12.8": "570",
+	"12.9": "575", "13.0": "580", "13.1": "590", "13.2": "595",
+}
+
+func cudaDriverAtLeast(need, subject string, driver host.Driver) *refusal {
+	if dotted.Compare(driver.Version, need) >= 0 {
+		return nil
+	}
+	remedy := "update the NVIDIA driver"
+	if release := driverReleases[need]; release != "" {
+		remedy = "install NVIDIA driver " + release + " or later"
+	}
+	return refuse(ReasonDriverTooOld, "%s needs a driver for CUDA %s, and this one is for CUDA %s; %s", subject, need, cmp.Or(driver.Version, "unknown"), remedy)
+}
+
+// lacksCode tells why none of a module's targets runs on the device.
+func lacksCode(requirements []bundles.Requirement, device host.Device, driver host.Driver) *refusal {
+	for _, requirement := range requirements {
+		if requirement.Type != bundles.RequireGPUTargets || device.Target == "" {
+			continue
+		}
+		var names, drivers []string
+		for _, target := range requirement.Targets {
+			if names = append(names, target.Name); runsOn(target.Name, device.Target) {
+				drivers = append(drivers, target.Driver)
+			}
+		}
+		if len(drivers) == 0 {
+			return refuse(ReasonNoGPUCode, "it has no code for %s (%s), only for %s; build it with that target", device.Name, device.Target, join(names))
+		}
+		if why := cudaDriverAtLeast(slices.MinFunc(drivers, dotted.Compare), "its code for "+device.Name+" ("+device.Target+")", driver); why != nil {
+			return why
+		}
+	}
+	return nil
+}
+
+// genericTargets lists what each of LLVM's generic AMD targets runs on.
+var genericTargets = map[string]string{
+	"gfx9-generic":    "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c",
+	"gfx9-4-generic":  "gfx942 gfx950",
+	"gfx10-1-generic": "gfx1010 gfx1011 gfx1012 gfx1013",
+	"gfx10-3-generic": "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036",
+	"gfx11-generic":   "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153",
+	"gfx12-generic":   "gfx1200 gfx1201",
+}
+
+// runsOn reports whether code for a target runs on a card. A cubin runs on later minors of its own major and PTX on all
+// that is later, but a target that ends in "a" only on its own version, and one in "f" only within its major.
+func runsOn(code, card string) bool {
+	if strings.HasPrefix(code, "gfx") {
+		code, _, _ = strings.Cut(code, ":")
+		return code == card || slices.Contains(strings.Fields(genericTargets[code]), card)
+	}
+	kind, number, _ := strings.Cut(code, "_")
+	built, builtErr := strconv.Atoi(strings.TrimRight(number, "af"))
+	have, haveErr := strconv.Atoi(strings.TrimPrefix(card, "sm_"))
+	switch {
+	case builtErr != nil || haveErr != nil:
+		return false
+	case strings.HasSuffix(number, "a"):
+		return have == built
+	case kind == "sm" || strings.HasSuffix(number, "f"):
+		return have >= built && have/10 == built/10
+	}
+	return have >= built
+}

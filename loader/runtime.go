@@ -1,0 +1,50 @@
+package loader
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// Runtime is a loaded ggml with the backends that were chosen for it.
+type Runtime struct {
+	release  *release
+	settings *settings
+	core     []string
+	dir      string
+
+	mu      sync.RWMutex
+	choice  Choice
+	devices []Device
+}
+
+// Choice returns what was loaded, and why not the rest.
+func (rt *Runtime) Choice() Choice {
+	rt.mu.RLock()
+	defer rt.mu.RUnlock()
+	choice := rt.choice
+	choice.Chosen, choice.Rejected = slices.Clone(choice.Chosen), slices.Clone(choice.Rejected)
+	choice.Cards, choice.Parts = slices.Clone(choice.Cards), slices.Clone(choice.Parts)
+	return choice
+}
+
+// Devices lists the devices, best first. Those of backends that were added later come last.
+func (rt *Runtime) Devices() []Device {
+	rt.mu.RLock()
+	defer rt.mu.RUnlock()
+	return slices.Clone(rt.devices)
+}
+
+// Default returns the best device. Adding a backend does not change it.
+func (rt *Runtime) Default() Device { return rt.Devices()[0] }
+
+// Dir returns the folder that holds the core libraries and the CPU level.
+func (rt *Runtime) Dir() string { return rt.dir }
+
+// Symbol returns the address of a function of libggml or libggml-base, for purego.RegisterFunc or a cgo call.
+func (rt *Runtime) Symbol(name string) (uintptr, error) {
+	if address := process.api.Symbol(name); address != 0 {
+		return uintptr(address), nil
+	}
+	return 0, fmt.Errorf("ggml %s exports no %s; a backend's own functions come from Device.Proc", process.api.Version(), name)
+}

@@ -1,0 +1,174 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/web"
+)
+
+// Source supplies a release. The loader retries, resumes and checks every archive against the index, and keeps what
+// ReadFile gave for use offline. An error that wraps [fs.ErrNotExist] or [fs.ErrPermission] is not retried.
+type Source interface {
+	// ReadFile returns [bundles.IndexFile], or a small file beside it such as its signature.
+	ReadFile(ctx context.Context, name string) ([]byte, error)
+	// OpenArchive returns a part's archive from offset on.
+	OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error)
+	// String names the release in messages and in the store. It holds no secret.
+	String() string
+}
+
+const releaseVariable = "GGMLPACK_RELEASE"
+
+// Locate returns the source for a release folder, an installed folder, a bundle archive or an HTTPS URL.
+// For "" it looks where GGMLPACK_RELEASE says, or else beside the executable and in the folder "ggml" there.
+func Locate(from string) (Source, error) {
+	if from == "" {
+		return locateDefault()
+	}
+	switch scheme, _, isURL := strings.Cut(strings.ToLower(strings.TrimSpace(from)), "://"); {
+	case !isURL:
+	case scheme == "http" || scheme == "https":
+		remote, err := web.Parse(strings.TrimSpace(from))
+		if err != nil {
+			return nil, err
+		}
+		return server{remote}, nil
+	case scheme == "oci":
+		return nil, fault.Inputf("an oci:// reference needs the package loader/oci; pass its source to OpenSource")
+	default:
+		parsed, err := url.Parse(from)
+		if err != nil || scheme != "file" {
+			return nil, fault.Inputf("a release cannot come from a %s:// URL; give a folder, a bundle archive or an https:// URL", scheme)
+		}
+		if from = parsed.Path; filepath.VolumeName(strings.TrimPrefix(from, "/")) != "" {
+			from = from[1:]
+		}
+	}
+	return locatePath(from)
+}
+
+func locatePath(from string) (Source, error) {
+	path, err := filepath.Abs(from)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	switch name := filepath.Base(path); {
+	case err != nil:
+		return nil, fault.Inputf("there is no release at %s (%w); give a release folder, an installed folder, a bundle archive or an https:// URL", from, errors.Unwrap(err))
+	case info.IsDir():
+	case name == bundles.IndexFile || name == bundles.InstalledFile:
+		path = filepath.Dir(path)
+	default:
+		return bundleArchive(path), nil
+	}
+	return folder{os.DirFS(path), path}, nil
+}
+
+func locateDefault() (Source, error) {
+	if from := os.Getenv(releaseVariable); from != "" {
+		source, err := Locate(from)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", releaseVariable, err)
+		}
+		return source, nil
+	}
+	beside, err := executableDir()
+	if err != nil {
+		return nil, err
+	}
+	var tried []string
+	for _, dir := range []string{beside, filepath.Join(beside, "ggml")} {
+		for _, name := range []string{bundles.InstalledFile, bundles.IndexFile} {
+			path := filepath.Join(dir, name)
+			if _, err := os.Stat(path); err == nil {
+				return locatePath(dir)
+			}
+			tried = append(tried, path)
+		}
+	}
+	return nil, fault.Inputf("no ggml release was found; tried\n  %s\nset %s to a release, or run `ggmlpack install RELEASE %s`",
+		strings.Join(tried, "\n  "), releaseVariable, filepath.Join(beside, "ggml"))
+}
+
+func executableDir() (string, error) {
+	path, err := os.Executable()
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	return filepath.Dir(path), err
+}
+
+// FS returns the source for a release or installed folder at the root of files, such as an embedded one.
+func FS(files fs.FS) Source { return folder{files: files} }
+
+type folder struct {
+	files fs.FS
+	// dir is where files lies on disk, if it does.
+	dir string
+}
+
+func (f folder) ReadFile(_ context.Context, name string) ([]byte, error) {
+	return fs.ReadFile(f.files, name)
+}
+
+func (f folder) OpenArchive(_ context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
+	file, err := f.files.Open(archive.Name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.CopyN(io.Discard, file, offset); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func (f folder) String() string {
+	if f.dir == "" {
+		return "the given fs.FS"
+	}
+	return f.dir
+}
+
+// bundleArchive stands for the installed folder in it, which the loader unpacks before it reads anything.
+type bundleArchive string
+
+func (a bundleArchive) ReadFile(context.Context, string) ([]byte, error) {
+	return nil, a.notARelease()
+}
+
+func (a bundleArchive) OpenArchive(context.Context, bundles.Archive, int64) (io.ReadCloser, error) {
+	return nil, a.notARelease()
+}
+
+func (a bundleArchive) notARelease() error {
+	return fault.Inputf("%s is a bundle archive, not a release (%w)", a, fs.ErrNotExist)
+}
+
+func (a bundleArchive) String() string { return string(a) }
+
+type server struct{ *web.Folder }
+
+func (s server) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	const limit = 64 << 20
+	body, err := s.Open(ctx, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(io.LimitReader(body, limit))
+}
+
+func (s server) OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
+	return s.Open(ctx, archive.Name, offset)
+}
