@@ -69,6 +69,10 @@ type Module struct {
 	Variant string
 	// Options are CMake variables. Those of ggml's that the source's version lacks are left out.
 	Options map[string]string
+	// LinkFlags, if set, replace the platform compiler's, for a module that the vendor's own compiler links.
+	LinkFlags string
+	// CMake is code that runs inside ggml's project, before any target is declared.
+	CMake string
 	// Env is added to the environment of the build.
 	Env map[string]string
 	// SourceDirs are the folders under ggml's src that the module is compiled from, besides its own.

@@ -65,9 +65,10 @@ func (j *job) variables() map[string]string {
 		variables[j.module.Stub.Option] = j.stubLinkPath()
 	}
 	maps.Copy(variables, j.options)
+	linkFlags := cmp.Or(j.module.LinkFlags, c.LinkFlags)
 	for name, own := range map[string]string{
 		"CMAKE_C_FLAGS": c.CFlags, "CMAKE_CXX_FLAGS": c.CXXFlags,
-		"CMAKE_SHARED_LINKER_FLAGS": c.LinkFlags, "CMAKE_MODULE_LINKER_FLAGS": c.LinkFlags,
+		"CMAKE_SHARED_LINKER_FLAGS": linkFlags, "CMAKE_MODULE_LINKER_FLAGS": linkFlags,
 	} {
 		// Flags from a recipe or a user add to the toolchain's.
 		variables[name] = strings.TrimSpace(own + " " + j.options[name])

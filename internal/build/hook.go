@@ -24,6 +24,7 @@ func (j *job) hook(cache string) string {
 			fmt.Fprintf(&code, "add_compile_options(%s)\n", cmakeText("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-ffile-prefix-map="+genexText(dir)+"/=>"))
 		}
 	}
+	code.WriteString(j.module.CMake)
 	perTarget := j.compiler.AdjustTarget
 	if j.core != nil {
 		perTarget += fmt.Sprintf(linkBuiltCore, cmakeText(filepath.ToSlash(j.corePath())))

@@ -88,9 +88,10 @@ func (b *Builder) findSDK(want recipes.SDK) (*toolchains.SDK, error) {
 }
 
 func installable(sets []toolchains.Set) error {
-	if !slices.ContainsFunc(sets, func(set toolchains.Set) bool { return !set.Installed() }) {
-		return nil
+	for _, set := range sets {
+		if err := set.Installable(); err != nil {
+			return err
+		}
 	}
-	_, err := toolchains.Client()
-	return err
+	return nil
 }

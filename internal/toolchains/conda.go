@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,24 +69,39 @@ func installConda(ctx context.Context, set Set) error {
 	return os.RemoveAll(filepath.Join(set.packagesDir(), "cache"))
 }
 
-// Record is what a conda client noted about an installed package.
+// Record is what was noted about an installed package.
 type Record struct {
 	SHA256  string `json:"sha256"`
 	License string `json:"license"`
-	// Pristine holds the package's own files, before conda wrote the prefix into some. Its licences are in info/licenses.
+	// Pristine holds the package's own files, before conda wrote the prefix into some. For a wheel it is the prefix.
 	Pristine string `json:"extracted_package_dir"`
 	// Files are relative to the prefix.
 	Files []string `json:"files"`
+	// Licenses are the package's licence texts, relative to Pristine.
+	Licenses []string `json:"license_texts"`
 }
 
-// Record reads the note on one of the set's installed conda packages.
+// Record reads the note on one of the set's installed packages.
 func (s Set) Record(p Package) (Record, error) {
+	if slices.Contains(s.Wheels, p) {
+		return s.wheelRecord(p)
+	}
 	var record Record
 	data, err := os.ReadFile(filepath.Join(s.Prefix(), "conda-meta", p.Name+"-"+p.Version+"-"+p.Build+".json"))
 	if err != nil {
 		return record, fmt.Errorf("package %s %s was not installed: %w", p.Name, p.Version, err)
 	}
-	return record, json.Unmarshal(data, &record)
+	if err := json.Unmarshal(data, &record); err != nil {
+		return record, err
+	}
+	// A package without licence texts has no such folder.
+	_ = fs.WalkDir(os.DirFS(record.Pristine), "info/licenses", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			record.Licenses = append(record.Licenses, path)
+		}
+		return err
+	})
+	return record, nil
 }
 
 func solveConda(ctx context.Context, scratch string, specs []string) ([]Package, error) {

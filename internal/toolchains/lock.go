@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 )
@@ -28,10 +29,15 @@ type Lock struct {
 	Hosts map[string]map[string]LockedSet `json:"hosts"`
 }
 
-// LockedSet is the packages of one set.
+// LockedSet is the packages of one set, which are all conda's or all wheels.
 type LockedSet struct {
 	Conda []Package `json:"conda,omitempty"`
+	// Wheels have their platform tag for a build.
+	Wheels []Package `json:"wheels,omitempty"`
 }
+
+// Packages returns the set's packages, of whichever kind.
+func (s LockedSet) Packages() []Package { return slices.Concat(s.Conda, s.Wheels) }
 
 // Package is one pinned package.
 type Package struct {
@@ -94,6 +100,9 @@ func (l *Lock) Marshal() ([]byte, error) {
 	data, err := json.MarshalIndent(l, "", "  ")
 	return append(data, '\n'), err
 }
+
+// anyHost holds the sets of wheels. They are only unpacked, so every kind of machine can use them.
+const anyHost = "noarch"
 
 // condaHost is conda's name for the kind of this machine.
 var condaHost = map[string]string{

@@ -29,6 +29,9 @@ type Set struct {
 func (l *Lock) Set(cache, name string) (Set, error) {
 	locked, ok := l.Hosts[condaHost][name]
 	if !ok {
+		locked, ok = l.Hosts[anyHost][name]
+	}
+	if !ok {
 		return Set{}, fmt.Errorf("the lock has no set %q for %s machines", name, condaHost)
 	}
 	data, err := json.Marshal(locked)
@@ -49,11 +52,23 @@ func (s Set) Installed() bool {
 	return err == nil
 }
 
+// Installable returns nil if the set is installed or its package client is at hand.
+func (s Set) Installable() (err error) {
+	switch {
+	case s.Installed():
+	case len(s.Wheels) > 0:
+		_, err = pipCommand()
+	default:
+		_, err = Client()
+	}
+	return err
+}
+
 // Components lists the packages that the set was asked for, without those that came along.
 func (s Set) Components() []bundles.Component {
 	var components []bundles.Component
-	for _, p := range s.Conda {
-		if slices.ContainsFunc(wishes[s.Name].conda, func(spec string) bool { return specName(spec) == p.Name }) {
+	for _, p := range s.Packages() {
+		if len(s.Wheels) > 0 || slices.ContainsFunc(wishes[s.Name].conda, func(spec string) bool { return specName(spec) == p.Name }) {
 			components = append(components, bundles.Component{Name: p.Name, Version: p.Version})
 		}
 	}
@@ -80,7 +95,11 @@ func (s Set) Install(ctx context.Context, progress *ui.Progress) error {
 	if err := os.RemoveAll(s.dir); err != nil {
 		return err
 	}
-	if err := installConda(ctx, s); err != nil {
+	install := installConda
+	if len(s.Wheels) > 0 {
+		install = installWheels
+	}
+	if err := install(ctx, s); err != nil {
 		return fmt.Errorf("cannot install the locked set %q: %w\nIf a package is no longer served, renew the lock with `ggmlpack lock %[1]s`; --toolchain system needs no network", s.Name, err)
 	}
 	sizes, err := s.sizes()
@@ -141,18 +160,28 @@ func (l *Lock) Renew(ctx context.Context, names []string, progress *ui.Progress)
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	sets := l.setsOf(condaHost)
 	for _, name := range names {
 		task := progress.Start("solve " + name)
-		packages, err := solveConda(ctx, scratch, wishes[name].conda)
+		host, solved, err := solve(ctx, scratch, wishes[name])
 		task.End()
 		if err != nil {
 			return nil, fmt.Errorf("cannot solve the set %q: %w", name, err)
 		}
-		if !slices.Equal(packages, sets[name].Conda) {
+		sets := l.setsOf(host)
+		if !slices.Equal(solved.Packages(), sets[name].Packages()) {
 			changed = append(changed, name)
 		}
-		sets[name] = LockedSet{Conda: packages}
+		sets[name] = solved
 	}
 	return changed, nil
+}
+
+// solve returns the packages that meet a wish, and the kind of machine that they are for.
+func solve(ctx context.Context, scratch string, want wish) (host string, set LockedSet, err error) {
+	if len(want.wheels) > 0 {
+		set.Wheels, err = solveWheels(ctx, filepath.Join(scratch, "wheels"), want)
+		return anyHost, set, err
+	}
+	set.Conda, err = solveConda(ctx, scratch, want.conda)
+	return condaHost, set, err
 }

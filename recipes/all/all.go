@@ -6,9 +6,11 @@ import (
 	"github.com/ggmlpack/ggmlpack/recipes/blas"
 	"github.com/ggmlpack/ggmlpack/recipes/cpu"
 	"github.com/ggmlpack/ggmlpack/recipes/cuda"
+	"github.com/ggmlpack/ggmlpack/recipes/hip"
 	"github.com/ggmlpack/ggmlpack/recipes/metal"
 	"github.com/ggmlpack/ggmlpack/recipes/opencl"
 	"github.com/ggmlpack/ggmlpack/recipes/rpc"
+	"github.com/ggmlpack/ggmlpack/recipes/sycl"
 	"github.com/ggmlpack/ggmlpack/recipes/vulkan"
 )
 
@@ -22,6 +24,8 @@ func Recipes() []recipes.Recipe {
 		opencl.Recipe{},
 		blas.Recipe{},
 		rpc.Recipe{},
+		hip.Recipe{},
+		sycl.Recipe{},
 		metal.Recipe{},
 	}
 }

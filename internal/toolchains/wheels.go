@@ -1,0 +1,132 @@
+package toolchains
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/proc"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+var errNoPip = errors.New("pip is not on PATH")
+
+// pipCommand returns how this machine runs pip.
+func pipCommand() ([]string, error) {
+	for _, command := range [][]string{{"pip3"}, {"pip"}, {"python3", "-m", "pip"}, {"py", "-m", "pip"}} {
+		if path, err := exec.LookPath(command[0]); err == nil {
+			return append([]string{path}, command[1:]...), nil
+		}
+	}
+	return nil, errNoPip
+}
+
+// wheelTags are the platform tags that a wheel for a platform may have. pip does not infer the older ones from the newest.
+var wheelTags = map[matrix.Platform][]string{
+	matrix.LinuxX64:   {"manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64"},
+	matrix.LinuxArm64: {"manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64"},
+	matrix.WinX64:     {"win_amd64"},
+	matrix.WinArm64:   {"win_arm64"},
+}
+
+// pipDownload fetches wheels into dir by name, and runs none of their code.
+func pipDownload(ctx context.Context, dir string, tags []string, args ...string) error {
+	command, err := pipCommand()
+	if err != nil {
+		return err
+	}
+	command = append(command, "download", "--quiet", "--no-input", "--disable-pip-version-check", "--no-cache-dir",
+		"--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--dest", dir)
+	for _, tag := range tags {
+		command = append(command, "--platform", tag)
+	}
+	_, err = proc.Output(ctx, proc.Command(ctx, command[0], append(command[1:], args...)...))
+	return err
+}
+
+func solveWheels(ctx context.Context, dir string, want wish) ([]Package, error) {
+	if err := pipDownload(ctx, dir, wheelTags[want.platform], want.wheels...); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	wheels, err := wheelsIn(dir)
+	if err != nil {
+		return nil, err
+	}
+	var packages []Package
+	for p := range wheels {
+		packages = append(packages, p)
+	}
+	slices.SortFunc(packages, func(a, b Package) int { return cmp.Compare(a.Name, b.Name) })
+	return packages, nil
+}
+
+var (
+	// wheelName is PEP 427's NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl.
+	wheelName      = regexp.MustCompile(`^([^-]+)-([^-]+)-.+-([^-]+)\.whl$`)
+	nameSeparators = regexp.MustCompile(`[-_.]+`)
+)
+
+// wheelsIn returns the path of each wheel in a folder, by what a lock would say of it.
+func wheelsIn(dir string) (map[Package]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	wheels := map[Package]string{}
+	for _, entry := range entries {
+		match := wheelName.FindStringSubmatch(entry.Name())
+		if match == nil {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		sum, _, err := fsutil.HashFile(path)
+		if err != nil {
+			return nil, err
+		}
+		name := nameSeparators.ReplaceAllString(strings.ToLower(match[1]), "-")
+		wheels[Package{Name: name, Version: match[2], Build: match[3], SHA256: sum}] = path
+	}
+	return wheels, nil
+}
+
+func installWheels(ctx context.Context, set Set) error {
+	downloads := filepath.Join(set.packagesDir(), "downloads")
+	defer os.RemoveAll(downloads)
+	var requirements strings.Builder
+	var tags []string
+	for _, p := range set.Wheels {
+		fmt.Fprintf(&requirements, "%s==%s --hash=sha256:%s\n", p.Name, p.Version, p.SHA256)
+		tags = append(tags, strings.Split(p.Build, ".")...)
+	}
+	list := filepath.Join(downloads, "requirements.txt")
+	if err := fsutil.WriteFile(list, []byte(requirements.String())); err != nil {
+		return err
+	}
+	slices.Sort(tags)
+	if err := pipDownload(ctx, downloads, slices.Compact(tags), "--require-hashes", "--requirement", list); err != nil {
+		return err
+	}
+	wheels, err := wheelsIn(downloads)
+	if err != nil {
+		return err
+	}
+	for _, p := range set.Wheels {
+		path, ok := wheels[p]
+		if !ok {
+			return fmt.Errorf("pip brought no wheel of %s %s for %s with SHA-256 %s", p.Name, p.Version, p.Build, p.SHA256)
+		}
+		if err := set.unpackWheel(ctx, p, path); err != nil {
+			return fmt.Errorf("%s: %w", filepath.Base(path), err)
+		}
+	}
+	return nil
+}

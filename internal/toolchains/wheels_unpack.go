@@ -1,0 +1,121 @@
+package toolchains
+
+import (
+	"archive/zip"
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+)
+
+// wheelNotes is the folder, in the prefix, that holds a wheel's metadata, its licence texts and its Record.
+func wheelNotes(p Package) string { return path.Join("wheel-meta", p.Name+"-"+p.Version) }
+
+// wheelSchemes says where in the prefix each folder of a wheel's NAME.data goes. The rest go to its top.
+var wheelSchemes = map[string]string{"scripts": "bin", "headers": "include"}
+
+// placeOf returns where an entry of a wheel goes, relative to the prefix.
+func placeOf(p Package, entry string) string {
+	top, rest, _ := strings.Cut(entry, "/")
+	switch path.Ext(top) {
+	case ".dist-info":
+		return path.Join(wheelNotes(p), rest)
+	case ".data":
+		scheme, rest, _ := strings.Cut(rest, "/")
+		return path.Join(wheelSchemes[scheme], rest)
+	}
+	return entry
+}
+
+var licenseName = regexp.MustCompile(`(?i)licen[sc]e|eula|copying|notice|third.party.programs|credist`)
+
+// unpackWheel lays a wheel's files into the prefix unchanged, and notes which they are.
+func (s Set) unpackWheel(ctx context.Context, p Package, wheel string) error {
+	archive, err := zip.OpenReader(wheel)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	record := Record{SHA256: p.SHA256}
+	for _, entry := range archive.File {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if entry.FileInfo().IsDir() {
+			continue
+		}
+		if !filepath.IsLocal(entry.Name) || path.Clean(entry.Name) != entry.Name {
+			return fmt.Errorf("its entry %q leads out of the wheel", entry.Name)
+		}
+		place := placeOf(p, entry.Name)
+		if err := extract(entry, filepath.Join(s.Prefix(), place)); err != nil {
+			return err
+		}
+		record.Files = append(record.Files, place)
+		if licenseName.MatchString(path.Base(place)) {
+			record.Licenses = append(record.Licenses, place)
+		}
+	}
+	notes := filepath.Join(s.Prefix(), wheelNotes(p))
+	if record.License, err = licenseIn(filepath.Join(notes, "METADATA")); err != nil {
+		return err
+	}
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return fsutil.WriteFile(filepath.Join(notes, "record.json"), data)
+}
+
+func extract(entry *zip.File, to string) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644|entry.Mode()&0o111)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+// licenseIn returns the name of the licence that a wheel's METADATA gives.
+func licenseIn(metadata string) (string, error) {
+	file, err := os.Open(metadata)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	fields := map[string]string{}
+	for lines := bufio.NewScanner(file); lines.Scan() && lines.Text() != ""; {
+		name, value, _ := strings.Cut(lines.Text(), ":")
+		fields[name] = strings.TrimSpace(value)
+	}
+	return cmp.Or(fields["License-Expression"], fields["License"]), nil
+}
+
+func (s Set) wheelRecord(p Package) (Record, error) {
+	var record Record
+	data, err := os.ReadFile(filepath.Join(s.Prefix(), wheelNotes(p), "record.json"))
+	if err != nil {
+		return record, fmt.Errorf("package %s %s was not installed: %w", p.Name, p.Version, err)
+	}
+	err = json.Unmarshal(data, &record)
+	record.Pristine = s.Prefix()
+	return record, err
+}

@@ -1,0 +1,136 @@
+// Package hip is the recipe for ggml's HIP backend. It uses the machine's ROCm, in AMD's layout or a distribution's.
+package hip
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/recipes"
+)
+
+// Recipe builds the hip module.
+type Recipe struct{}
+
+// Backend implements recipes.Recipe.
+func (Recipe) Backend() matrix.Backend { return matrix.HIP }
+
+// The order of the SDK's markers.
+const (
+	foundDeviceLibrary = iota
+	foundVersion
+	foundHIPPackage
+)
+
+// Needs implements recipes.Recipe.
+func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
+	if platform != matrix.LinuxX64 && platform != matrix.WinX64 {
+		return recipes.Needs{}, errors.New("AMD makes ROCm for x86-64 Linux with glibc and for x86-64 Windows only")
+	}
+	sdk := recipes.SDK{
+		Name:     "ROCm",
+		Variable: "ROCM_PATH",
+		Folders:  []string{"/opt/rocm", "/opt/rocm-*", "/usr"},
+		Markers: [][]string{
+			// A distribution has many clangs. ROCm's is the one that has the device libraries.
+			foundDeviceLibrary: {
+				"lib/llvm/lib/clang/*/lib/amdgcn/bitcode/ocml.bc", "lib/llvm/amdgcn/bitcode/ocml.bc", "amdgcn/bitcode/ocml.bc",
+				"lib/llvm-*/lib/clang/*/amdgcn/bitcode/ocml.bc", "lib64/rocm/llvm/lib/clang/*/amdgcn/bitcode/ocml.bc",
+			},
+			foundVersion:    {"include/hip/hip_version.h"},
+			foundHIPPackage: inLibraryFolders("cmake/hip/hip-config.cmake"),
+			inLibraryFolders("cmake/hipblas/hipblas-config-version.cmake"),
+			inLibraryFolders("cmake/rocblas/rocblas-config-version.cmake"),
+		},
+		Remedy: "install AMD's rocm-hip-sdk, or your distribution's hipcc with the HIP, hipBLAS and rocBLAS development packages",
+	}
+	if platform == matrix.WinX64 {
+		sdk.Name, sdk.Variable, sdk.Folders = "AMD's HIP SDK", "HIP_PATH", []string{"C:/Program Files/AMD/ROCm/*"}
+		sdk.Remedy = "install it from AMD"
+	}
+	return recipes.Needs{SDK: sdk, NativeOnly: true, MSVC: platform == matrix.WinX64, Cost: 50 * time.Minute, MemoryPerJob: 2 << 30}, nil
+}
+
+func inLibraryFolders(name string) []string {
+	return []string{"lib/" + name, "lib64/" + name, "lib/x86_64-linux-gnu/" + name}
+}
+
+// Module implements recipes.Recipe.
+func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
+	gfx, err := gfxTargets(target)
+	if err != nil {
+		return recipes.Module{}, err
+	}
+	root := filepath.ToSlash(target.SDK[0])
+	module := recipes.Module{
+		Options: map[string]string{
+			"GGML_HIP":    "ON",
+			"GPU_TARGETS": gfx,
+			// Each of these would otherwise need more of ROCm than a bundle carries.
+			"GGML_HIP_RCCL":          "OFF",
+			"GGML_HIP_ROCWMMA_FATTN": "OFF",
+			"GGML_HIP_GRAPHS":        "ON",
+			"GGML_HIP_NO_VMM":        "ON",
+			// Only the core and the CPU levels use OpenMP, and ROCm's clang does not build those.
+			"GGML_OPENMP": "OFF",
+		},
+		Env:        map[string]string{"ROCM_PATH": root, "HIP_PATH": root, "HIP_PLATFORM": "amd"},
+		SourceDirs: []string{"ggml-cuda"},
+	}
+	if target.Platform == matrix.WinX64 {
+		// CMake has no HIP language here, so ggml compiles the kernels as C++.
+		module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = root+"/bin/clang.exe", root+"/bin/clang++.exe"
+		return module, nil
+	}
+	deviceLibrary := filepath.ToSlash(target.Found[foundDeviceLibrary])
+	// With ROCM_PATH set, clang looks for the device libraries in AMD's layout only.
+	module.Env["HIP_DEVICE_LIB_PATH"] = path.Dir(deviceLibrary)
+	bin := path.Join(llvmFolder(root, deviceLibrary), "bin")
+	module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = bin+"/clang", bin+"/clang++"
+	module.Options["CMAKE_HIP_COMPILER"], module.Options["CMAKE_HIP_ARCHITECTURES"] = bin+"/clang++", gfx
+	// A distribution's ROCm lies where a locked build otherwise never looks.
+	module.Options["CMAKE_IGNORE_PREFIX_PATH"] = ""
+	// ROCm's libraries load the host's libstdc++ anyway, and a second copy would only split the exception state.
+	module.LinkFlags = "-s -Wl,--enable-new-dtags"
+	return module, nil
+}
+
+// llvmFolder returns the LLVM installation that a device library belongs to.
+func llvmFolder(root, deviceLibrary string) string {
+	if folder, _, inside := strings.Cut(strings.TrimPrefix(deviceLibrary, root), "/lib/clang/"); inside {
+		return root + folder
+	}
+	return path.Join(root, "llvm")
+}
+
+// Radeon RX 6000 to 9000 and the Ryzen AI chips. AMD supports Instinct cards on Linux only.
+var (
+	radeonTargets   = []string{"gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1150", "gfx1151", "gfx1200", "gfx1201"}
+	instinctTargets = []string{"gfx908", "gfx90a", "gfx942"}
+	gfxName         = regexp.MustCompile(`^gfx[0-9]{1,2}[0-9a-f]{2}(:(sramecc|xnack)[+-])*$`)
+)
+
+// gfxTargets returns a CMake list in a fixed order, so that the order of a configuration does not cause a compile.
+func gfxTargets(target recipes.Target) (string, error) {
+	var targets []string
+	for _, name := range target.GPUTargets {
+		if !gfxName.MatchString(strings.ToLower(name)) {
+			return "", fmt.Errorf("%q is not an AMD GPU target; use names such as gfx1100 or gfx90a, as rocminfo prints them", name)
+		}
+		targets = append(targets, strings.ToLower(name))
+	}
+	if len(targets) == 0 {
+		targets = slices.Clone(radeonTargets)
+		if target.Platform == matrix.LinuxX64 {
+			targets = append(targets, instinctTargets...)
+		}
+	}
+	slices.Sort(targets)
+	return strings.Join(slices.Compact(targets), ";"), nil
+}

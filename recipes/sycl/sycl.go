@@ -1,0 +1,175 @@
+// Package sycl is the recipe for ggml's SYCL backend, with Intel's compiler, oneMKL and oneDNN.
+package sycl
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/recipes"
+)
+
+// Recipe builds the sycl module.
+type Recipe struct{}
+
+// Backend implements recipes.Recipe.
+func (Recipe) Backend() matrix.Backend { return matrix.SYCL }
+
+// The order of the locked sets. The runtime comes first, so that a bundle takes it and not the compiler's own copy.
+const (
+	lockedRuntime = iota
+	lockedLibraries
+	lockedCompiler
+)
+
+// Needs implements recipes.Recipe.
+func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
+	sdk := recipes.SDK{
+		Name:     "Intel oneAPI",
+		Variable: "ONEAPI_ROOT",
+		Markers: [][]string{
+			{"compiler/latest/bin/icpx", "compiler/latest/bin/icx.exe"},
+			{"compiler/latest/include/sycl/version.hpp"},
+			{"mkl/latest/include/mkl_version.h"},
+			{"tbb/latest/lib/cmake/tbb/TBBConfigVersion.cmake"},
+		},
+		Remedy: "install Intel's oneAPI Base Toolkit or Deep Learning Essentials, 2024 or later",
+	}
+	switch platform {
+	case matrix.LinuxX64:
+		sdk.Locked = []string{lockedRuntime: "sycl-runtime-linux-x64", lockedLibraries: "onemkl-linux-x64", lockedCompiler: "dpcpp"}
+		sdk.Folders = []string{"/opt/intel/oneapi"}
+	case matrix.WinX64:
+		sdk.Folders = []string{"C:/Program Files (x86)/Intel/oneAPI"}
+	default:
+		return recipes.Needs{}, errors.New("oneAPI exists for x86-64 Linux with glibc and for x86-64 Windows only")
+	}
+	return recipes.Needs{SDK: sdk, NativeOnly: true, MSVC: platform == matrix.WinX64, Cost: 60 * time.Minute, MemoryPerJob: 3 << 30}, nil
+}
+
+// Module implements recipes.Recipe.
+func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
+	devices, err := aheadOfTimeDevices(target.GPUTargets)
+	if err != nil {
+		return recipes.Module{}, err
+	}
+	var module recipes.Module
+	if target.Locked {
+		module = withLockedSets(target.SDK)
+	} else {
+		module = withOneAPI(target.Platform, filepath.ToSlash(target.SDK[0]))
+	}
+	maps.Copy(module.Options, map[string]string{
+		"GGML_SYCL":             "ON",
+		"GGML_SYCL_TARGET":      "INTEL",
+		"GGML_SYCL_DEVICE_ARCH": devices,
+		"GGML_SYCL_DNN":         "ON",
+		"GGML_SYCL_F16":         "OFF",
+		// With it, the module would not load on a machine whose driver has only OpenCL.
+		"GGML_SYCL_SUPPORT_LEVEL_ZERO_API": "OFF",
+		// Only the core and the CPU levels use OpenMP, and Intel's compiler does not build those.
+		"GGML_OPENMP": "OFF",
+		// oneMKL would look for Intel's OpenMP, for targets that ggml does not use.
+		"MKL_THREADING": "tbb_thread",
+	})
+	module.Degraded = map[string]string{
+		`Level Zero loader or [\w ]+ not found`: "the Level Zero API was asked for, but its headers or loader are missing",
+		`oneDNN not found`:                      "oneDNN is missing, which slows long prompts",
+	}
+	if target.Platform == matrix.LinuxX64 {
+		// ggml catches what libsycl throws, and passes it standard containers, so both must use one libstdc++: the host's.
+		module.LinkFlags = "-s -Wl,--enable-new-dtags"
+		module.CMake += dropAbsoluteRunPaths
+	}
+	return module, nil
+}
+
+func withLockedSets(sets []string) recipes.Module {
+	compiler, libraries := sets[lockedCompiler], sets[lockedLibraries]
+	const triple = "x86_64-conda-linux-gnu"
+	return recipes.Module{
+		Options: map[string]string{
+			"CMAKE_CXX_COMPILER":                   compiler + "/bin/icpx",
+			"CMAKE_CXX_FLAGS":                      "--target=" + triple + " " + shellWord("--gcc-toolchain="+compiler) + " " + shellWord("--sysroot="+compiler+"/"+triple+"/sysroot"),
+			"MKL_DIR":                              libraries + "/lib/cmake/mkl",
+			"TBB_DIR":                              libraries + "/lib/cmake/tbb",
+			"CMAKE_DISABLE_FIND_PACKAGE_IntelSYCL": "ON",
+		},
+		Env:   map[string]string{"ONEAPI_ROOT": compiler},
+		CMake: describeOneDNN,
+	}
+}
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// withOneAPI needs no setvars script to have run.
+func withOneAPI(platform matrix.Platform, root string) recipes.Module {
+	module := recipes.Module{
+		Options: map[string]string{
+			"CMAKE_CXX_COMPILER": root + "/compiler/latest/bin/icpx",
+			"MKL_DIR":            root + "/mkl/latest/lib/cmake/mkl",
+			"TBB_DIR":            root + "/tbb/latest/lib/cmake/tbb",
+			"DNNL_DIR":           root + "/dnnl/latest/lib/cmake/dnnl",
+			// oneDNN's package looks for OpenCL, which comes with the compiler.
+			"CMAKE_PREFIX_PATH": root + "/compiler/latest",
+		},
+		Env: map[string]string{"ONEAPI_ROOT": root, "MKLROOT": root + "/mkl/latest", "TBBROOT": root + "/tbb/latest"},
+	}
+	if platform == matrix.WinX64 {
+		module.Options["CMAKE_CXX_COMPILER"] = root + "/compiler/latest/bin/icx.exe"
+		// oneMKL names sycl.lib and OpenCL.lib without a folder.
+		module.CMake = `link_directories("$ENV{ONEAPI_ROOT}/compiler/latest/lib")` + "\n"
+	}
+	return module
+}
+
+// describeOneDNN writes the CMake package that Intel's oneDNN wheels lack.
+const describeOneDNN = `set(DNNL_DIR "${CMAKE_BINARY_DIR}/dnnl")
+file(WRITE "${DNNL_DIR}/dnnl-config.cmake" [[
+get_filename_component(wheels "${MKL_DIR}/../../.." ABSOLUTE)
+add_library(DNNL::dnnl SHARED IMPORTED)
+set_target_properties(DNNL::dnnl PROPERTIES IMPORTED_CONFIGURATIONS RELEASE
+  IMPORTED_LOCATION_RELEASE "${wheels}/lib/libdnnl.so" INTERFACE_INCLUDE_DIRECTORIES "${wheels}/include")
+set(DNNL_GPU_VENDOR INTEL)
+]])
+`
+
+// dropAbsoluteRunPaths keeps oneMKL's package from putting this machine's folders into the module's run path.
+const dropAbsoluteRunPaths = `function(ggmlpack_drop_run_paths)
+  get_target_property(libraries MKL::MKL_SYCL::BLAS INTERFACE_LINK_LIBRARIES)
+  list(FILTER libraries EXCLUDE REGEX "^-Wl,-rpath")
+  set_property(TARGET MKL::MKL_SYCL::BLAS PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL ggmlpack_drop_run_paths)
+`
+
+// portable is the target that the driver compiles for whichever GPU it finds.
+const portable = "spir64"
+
+var deviceName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]*$`)
+
+// aheadOfTimeDevices returns the list that Intel's ocloc takes, or "" for SPIR-V.
+func aheadOfTimeDevices(targets []string) (string, error) {
+	var devices []string
+	for _, name := range targets {
+		if !deviceName.MatchString(strings.ToLower(name)) {
+			return "", fmt.Errorf("%q is not an Intel GPU target; use %s, or ocloc's names such as dg2 or bmg", name, portable)
+		}
+		devices = append(devices, strings.ToLower(name))
+	}
+	slices.Sort(devices)
+	devices = slices.Compact(devices)
+	if !slices.Contains(devices, portable) {
+		return strings.Join(devices, ","), nil
+	}
+	if len(devices) > 1 {
+		return "", fmt.Errorf("ggml builds either %s, which runs on every Intel GPU, or code for named devices; choose one", portable)
+	}
+	return "", nil
+}
