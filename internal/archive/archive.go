@@ -3,14 +3,13 @@ package archive
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"runtime"
 	"time"
 
-	"github.com/klauspost/compress/zip"
 	"github.com/klauspost/pgzip"
 )
 
@@ -23,6 +22,8 @@ type Entry struct {
 	Mode fs.FileMode
 	Size int64
 	Link string
+	// Modified replaces Epoch where it is set.
+	Modified time.Time
 }
 
 // Writer adds entries to an archive.
@@ -37,17 +38,28 @@ type tarWriter struct {
 	zipped  *pgzip.Writer
 }
 
-// NewTarGz returns a Writer that compresses on several cores. The fixed block size keeps the bytes the same on any number.
+// NewTarGz returns a Writer that compresses on several cores.
 func NewTarGz(w io.Writer) Writer {
-	zipped := pgzip.NewWriter(w)
-	// The call fails only on arguments that are out of range.
-	_ = zipped.SetConcurrency(1<<20, min(2*runtime.GOMAXPROCS(0), 16))
-	zipped.ModTime = time.Unix(0, 0)
+	zipped := newGzip(w)
 	return tarWriter{tar.NewWriter(zipped), zipped}
 }
 
+// The fixed block size keeps the bytes the same on any number of cores.
+const (
+	blockSize = 1 << 20
+	level     = 5
+)
+
+func newGzip(w io.Writer) *pgzip.Writer {
+	// The calls fail only on arguments that are out of range.
+	zipped, _ := pgzip.NewWriterLevel(w, level)
+	_ = zipped.SetConcurrency(blockSize, min(2*runtime.GOMAXPROCS(0), 16))
+	zipped.ModTime = time.Unix(0, 0)
+	return zipped
+}
+
 func (w tarWriter) Add(entry Entry, content io.Reader) error {
-	header := &tar.Header{Typeflag: tar.TypeReg, Name: entry.Path, Mode: int64(entry.Mode), Size: entry.Size, ModTime: Epoch}
+	header := &tar.Header{Typeflag: tar.TypeReg, Name: entry.Path, Mode: int64(entry.Mode), Size: entry.Size, ModTime: cmp.Or(entry.Modified, Epoch)}
 	if entry.Link != "" {
 		header.Typeflag, header.Linkname, header.Mode, header.Size = tar.TypeSymlink, entry.Link, 0o777, 0
 		return w.entries.WriteHeader(header)
@@ -60,22 +72,3 @@ func (w tarWriter) Add(entry Entry, content io.Reader) error {
 }
 
 func (w tarWriter) Close() error { return errors.Join(w.entries.Close(), w.zipped.Close()) }
-
-type zipWriter struct{ *zip.Writer }
-
-// NewZip returns a Writer of a zip file, which holds no links.
-func NewZip(w io.Writer) Writer { return zipWriter{zip.NewWriter(w)} }
-
-func (w zipWriter) Add(entry Entry, content io.Reader) error {
-	if entry.Link != "" {
-		return fmt.Errorf("%s is a link, which does not survive a zip file", entry.Path)
-	}
-	header := &zip.FileHeader{Name: entry.Path, Method: zip.Deflate, Modified: Epoch}
-	header.SetMode(entry.Mode)
-	out, err := w.CreateHeader(header)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return err
-}
