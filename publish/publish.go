@@ -3,15 +3,32 @@
 package publish
 
 import (
-	"context"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/signature"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // Options apply to every form.
 type Options struct {
+	// Wanted are cells without which the release must not go out.
+	Wanted []matrix.Cell
+	// Policy is the path of the audit's policy file, if there is one.
+	Policy string
+	// MaxSize is the most bytes that the destination takes in one file. NuGet packages are split to fit it, and any
+	// other form is refused if it does not. Zero means 250 MB for NuGet, and otherwise no limit.
+	MaxSize int64
+	// DryRun makes a Push do all its checks and change nothing at the destination.
+	DryRun bool
 	// Log receives progress. Nil is silent.
 	Log io.Writer
 }
@@ -20,23 +37,53 @@ type Options struct {
 type Release struct {
 	Dir   string
 	Index *bundles.Index
+	// IndexData is the index as it is stored, and Signature is its minisign signature, or nil.
+	IndexData, Signature []byte
 	Options
+
+	checked bool
 }
 
 // Open reads the index of the release in dir.
 func Open(dir string, options Options) (*Release, error) {
-	opened, err := release.Open(dir)
-	if err != nil {
+	if _, err := release.Open(dir); err != nil {
 		return nil, err
 	}
 	if options.Log == nil {
 		options.Log = io.Discard
 	}
-	return &Release{Dir: dir, Index: opened.Index, Options: options}, nil
+	r := &Release{Dir: dir, Options: options}
+	var err error
+	if r.Signature, err = os.ReadFile(filepath.Join(dir, signature.File)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Input(err)
+	}
+	if r.IndexData, err = os.ReadFile(filepath.Join(dir, bundles.IndexFile)); err != nil {
+		return nil, fault.Input(err)
+	}
+	if r.Index, err = bundles.Parse(r.IndexData); err != nil {
+		return nil, err
+	}
+	if len(r.Index.Bundles) == 0 {
+		return nil, fault.Inputf("%s holds no bundle; `ggmlpack build` adds some", dir)
+	}
+	return r, nil
 }
 
-// Check returns the reason why the release must not go out, if there is one.
-func (r *Release) Check(ctx context.Context) error { return ctx.Err() }
+// CheckSize returns an error if the named file is over MaxSize.
+func (r *Release) CheckSize(name string, size int64) error {
+	if r.MaxSize > 0 && size > r.MaxSize {
+		return fmt.Errorf("%s has %s, which is over the limit of %s; build for fewer GPU targets, or publish where the limit is higher", name, ui.Size(size), ui.Size(r.MaxSize))
+	}
+	return nil
+}
+
+// Sent returns the status of an artifact that the destination lacked.
+func (r *Release) Sent() Status {
+	if r.DryRun {
+		return Planned
+	}
+	return Written
+}
 
 // Artifact is one file, package, layer or tag.
 type Artifact struct {
@@ -52,6 +99,6 @@ type Status string
 // The statuses of an artifact.
 const (
 	Written Status = "written" // made or sent by this run
-	Present Status = "present" // already there, with the same content
+	Present Status = "present" // already there
 	Planned Status = "planned" // a dry run would send it
 )

@@ -3,5 +3,5 @@ package cli
 import "github.com/spf13/cobra"
 
 func publishCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{packCommand(a), mergeCommand(a)}
+	return []*cobra.Command{packCommand(a), publishCommand(a), signCommand(a), mergeCommand(a)}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/archive"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/sbom"
 	"github.com/ggmlpack/ggmlpack/internal/ui"
 	"github.com/ggmlpack/ggmlpack/internal/unpack"
 )
@@ -30,9 +31,11 @@ type plan struct {
 	// index is the folder's index, which a runtime-only archive leaves to the slim one.
 	index []byte
 	key   string
+	// document, where it is set, is the whole of a file that is no archive.
+	document []byte
 }
 
-// plansOf returns a bundle's archives. They share one top folder, and slim and runtime add up to the whole.
+// plansOf returns a bundle's SBOM and archives. These share one top folder, and slim and runtime add up to the whole.
 func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle}, nil)
 	if err != nil {
@@ -48,7 +51,7 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	}
 	planned := func(suffix string, parts []bundles.Part, index []byte) plan {
 		name := top + suffix + extension
-		return plan{name, top, layout, parts, index, fsutil.HashBytes(fmt.Appendf(nil, "%d %s %s", revision, name, installed))}
+		return plan{name: name, top: top, layout: layout, parts: parts, index: index, key: fsutil.HashBytes(fmt.Appendf(nil, "%d %s %s", revision, name, installed))}
 	}
 	var own, runtime []bundles.Part
 	for _, part := range layout.Parts {
@@ -62,10 +65,15 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	if len(runtime) > 0 {
 		plans = append(plans, planned(".slim", own, installed), planned(".runtime", runtime, nil))
 	}
-	return plans, nil
+	document, err := sbom.For(index, bundle)
+	return append(plans, plan{name: top + sbom.Extension, document: document, key: fsutil.HashBytes(document)}), err
 }
 
 func (p plan) write(ctx context.Context, from *release.Release, w io.Writer, task *ui.Task) error {
+	if p.document != nil {
+		_, err := w.Write(p.document)
+		return err
+	}
 	open := archive.NewTarGz
 	if strings.HasSuffix(p.name, ".zip") {
 		open = archive.NewZip

@@ -16,9 +16,12 @@ import (
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
-// Pack writes the archives and SHA256SUMS into dir. An archive that is already there is kept if both
+// Pack writes the archives, an SBOM for each bundle and SHA256SUMS into dir. An archive that is already there is kept if both
 // its inputs and its own bytes hash as they did when it was written.
 func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Artifact, error) {
+	if err := rel.CheckComplete(); err != nil {
+		return nil, err
+	}
 	var plans []plan
 	for _, bundle := range rel.Index.Bundles {
 		more, err := plansOf(rel.Index, bundle)
@@ -40,6 +43,9 @@ func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 	var artifacts []publish.Artifact
 	for _, plan := range plans {
 		artifact, err := p.ensure(ctx, plan)
+		if err == nil {
+			err = rel.CheckSize(artifact.Name, artifact.Size)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +75,11 @@ func (p packer) ensure(ctx context.Context, plan plan) (publish.Artifact, error)
 	if err := p.rel.Check(ctx); err != nil {
 		return publish.Artifact{}, err
 	}
-	task := ui.New(p.rel.Log).Start("pack " + plan.name)
+	progress := ui.New(p.rel.Log)
+	if plan.document != nil {
+		progress = nil
+	}
+	task := progress.Start("pack " + plan.name)
 	defer task.End()
 	hasher := fsutil.NewHasher()
 	err := fsutil.Write(filepath.Join(p.dir, plan.name), func(w io.Writer) error {

@@ -20,18 +20,9 @@ import (
 
 var withRuntime = standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 3 << 20}
 
-func open(t testing.TB, dir string) *publish.Release {
-	t.Helper()
-	rel, err := publish.Open(dir, publish.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return rel
-}
-
 func pack(t testing.TB, dir, out string) []publish.Artifact {
 	t.Helper()
-	artifacts, err := tarball.Pack(t.Context(), open(t, dir), out)
+	artifacts, err := tarball.Pack(t.Context(), standin.Open(t, dir, publish.Options{}), out)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,7 +125,7 @@ func TestOnlyStaleOrDamagedArchivesAreWrittenAgain(t *testing.T) {
 
 func TestADamagedPartLeavesNoArchive(t *testing.T) {
 	dir, out := standin.Release(t, standin.Spec{}), t.TempDir()
-	rel := open(t, dir)
+	rel := standin.Open(t, dir, publish.Options{})
 	name := rel.Index.Parts[0].Archive.Name
 	testkit.Write(t, dir, map[string]string{name: "cut short"})
 	_, err := tarball.Pack(t.Context(), rel, out)

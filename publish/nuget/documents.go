@@ -1,0 +1,151 @@
+package nuget
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/xml"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+)
+
+var (
+	//go:embed ggmlpack.targets
+	sharedTargets []byte
+	//go:embed Gather.cs
+	gatherTask []byte
+)
+
+// document is one of a package's own small files.
+type document struct {
+	name string
+	data []byte
+}
+
+func (w *writer) documents(p *pkg) []document {
+	documents := []document{
+		{p.id + ".nuspec", w.nuspec(p)},
+		{"_rels/.rels", marshal(relationships{Link: relationship{"http://schemas.microsoft.com/packaging/2010/07/manifest", "/" + p.id + ".nuspec", "nuspec"}})},
+		{"LICENSE.txt", w.license(p.group)},
+		{"buildTransitive/" + p.id + ".targets", targets(p)},
+	}
+	if p.carriesTask() {
+		documents = append(documents, document{"buildTransitive/shared/ggmlpack.targets", sharedTargets}, document{"buildTransitive/shared/Gather.cs", gatherTask})
+	}
+	var names []string
+	for _, d := range documents {
+		names = append(names, d.name)
+	}
+	for _, piece := range p.pieces {
+		names = append(names, percentEscape(piece.path()))
+	}
+	return append(documents, document{"[Content_Types].xml", contentTypes(names)})
+}
+
+// carriesTask is true of the CPU package, on which every backend depends.
+func (p *pkg) carriesTask() bool { return p.id == p.group.backend && len(p.group.needs) == 0 }
+
+// marshal takes only this package's own structures, all of which marshal.
+func marshal(value any) []byte {
+	data, err := xml.MarshalIndent(value, "", "  ")
+	if err != nil {
+		panic(err)
+	}
+	return append([]byte(xml.Header), data...)
+}
+
+type (
+	nuspec struct {
+		XMLName      xml.Name     `xml:"http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd package"`
+		ID           string       `xml:"metadata>id"`
+		Version      string       `xml:"metadata>version"`
+		Authors      string       `xml:"metadata>authors"`
+		Description  string       `xml:"metadata>description"`
+		License      license      `xml:"metadata>license"`
+		LicenseURL   string       `xml:"metadata>licenseUrl"`
+		Tags         string       `xml:"metadata>tags"`
+		Dependencies []dependency `xml:"metadata>dependencies>dependency"`
+	}
+	license struct {
+		Type  string `xml:"type,attr"`
+		Value string `xml:",chardata"`
+	}
+	dependency struct {
+		ID      string `xml:"id,attr"`
+		Version string `xml:"version,attr"`
+	}
+	relationships struct {
+		XMLName xml.Name     `xml:"http://schemas.openxmlformats.org/package/2006/relationships Relationships"`
+		Link    relationship `xml:"Relationship"`
+	}
+	relationship struct {
+		Type   string `xml:",attr"`
+		Target string `xml:",attr"`
+		ID     string `xml:"Id,attr"`
+	}
+	contentType struct {
+		XMLName     xml.Name
+		Extension   string `xml:",attr,omitempty"`
+		PartName    string `xml:",attr,omitempty"`
+		ContentType string `xml:",attr"`
+	}
+)
+
+// licenseFileURL is what NuGet requires beside a licence file, for the sake of old clients.
+const licenseFileURL = "https://aka.ms/deprecateLicenseUrl"
+
+func (w *writer) nuspec(p *pkg) []byte {
+	index := w.rel.Index
+	description := fmt.Sprintf("ggml %s: %s, for %s.", index.GGML.Version, p.group.summary, strings.Join(p.group.platforms(), ", "))
+	if p.id != p.group.backend {
+		description += " Reference " + p.group.backend + ", which brings this package with it."
+	}
+	spec := nuspec{ID: p.id, Version: w.version, Authors: cmp.Or(w.Authors, index.Name), Description: strings.TrimSpace(w.Description + "\n\n" + description),
+		License: license{"file", "LICENSE.txt"}, LicenseURL: licenseFileURL, Tags: "ggml native"}
+	for _, id := range p.needs {
+		spec.Dependencies = append(spec.Dependencies, dependency{id, "[" + w.version + "]"})
+	}
+	return marshal(spec)
+}
+
+func (w *writer) license(g *group) []byte {
+	var lines []string
+	if !g.runtime {
+		lines = append(lines, fmt.Sprintf("ggml %s: MIT", w.rel.Index.GGML.Version))
+	}
+	for _, part := range g.parts {
+		for _, c := range part.Components {
+			lines = append(lines, fmt.Sprintf("%s %s: %s", c.Name, c.Version, cmp.Or(c.License, "its vendor's terms")))
+		}
+	}
+	for _, file := range g.files {
+		if file.Role == bundles.RoleLicense {
+			lines = append(lines, "see "+file.Path)
+		}
+	}
+	slices.Sort(lines)
+	return fmt.Appendf(nil, "The files of %s are under their makers' licences, whose texts are copied with them:\n\n%s\n", g.id, strings.Join(slices.Compact(lines), "\n"))
+}
+
+func contentTypes(names []string) []byte {
+	types := struct {
+		XMLName xml.Name `xml:"http://schemas.openxmlformats.org/package/2006/content-types Types"`
+		Types   []contentType
+	}{}
+	for _, name := range names {
+		next := contentType{XMLName: xml.Name{Local: "Default"}, Extension: strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")), ContentType: "application/octet"}
+		switch next.Extension {
+		case "":
+			next.XMLName.Local, next.PartName = "Override", "/"+name
+		case "rels":
+			next.ContentType = "application/vnd.openxmlformats-package.relationships+xml"
+		}
+		if !slices.Contains(types.Types, next) {
+			types.Types = append(types.Types, next)
+		}
+	}
+	return marshal(types)
+}

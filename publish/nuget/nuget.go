@@ -1,0 +1,85 @@
+// Package nuget writes a release as NuGet packages, and pushes them to a feed. It needs no .NET.
+package nuget
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/publish"
+)
+
+const defaultLimit = 250e6
+
+// Metadata names and describes the packages. Every field has a default.
+type Metadata struct {
+	// Prefix is the X in X.Backend.Cpu. It defaults to the release's name, capitalised.
+	Prefix      string
+	Authors     string
+	Description string
+}
+
+// Pack writes the packages into dir, which then serves as a local feed.
+func Pack(ctx context.Context, rel *publish.Release, dir string, metadata Metadata) ([]publish.Artifact, error) {
+	w, groups, err := prepare(ctx, rel, metadata)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	if w.dir, err = os.MkdirTemp(dir, fsutil.TempPrefix); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(w.dir)
+	packages, err := w.writeAll(ctx, groups)
+	if err != nil {
+		return nil, err
+	}
+	var artifacts []publish.Artifact
+	for _, p := range packages {
+		if err := os.Rename(p.path, filepath.Join(dir, p.Name)); err != nil {
+			return nil, err
+		}
+		p.Status = publish.Written
+		artifacts = append(artifacts, p.Artifact)
+	}
+	return artifacts, nil
+}
+
+func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (*writer, []*group, error) {
+	version, err := normalize(rel.Index.Version)
+	if err != nil {
+		return nil, nil, err
+	}
+	prefix := cmp.Or(metadata.Prefix, pascal(rel.Index.Name))
+	if err := checkID(prefix); err != nil {
+		return nil, nil, err
+	}
+	groups, err := groupsOf(rel.Index, prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &writer{Metadata: metadata, rel: rel, version: version, limit: cmp.Or(rel.MaxSize, defaultLimit)}, groups, rel.Check(ctx)
+}
+
+// writeAll returns the packages with each after those it needs.
+func (w *writer) writeAll(ctx context.Context, groups []*group) ([]built, error) {
+	var packages []built
+	for _, g := range groups {
+		more, err := w.writeGroup(ctx, g)
+		if errors.Is(err, errTooLarge) {
+			return nil, fmt.Errorf("%s cannot be split into packages of %s; raise --max-size", g.id, ui.Size(w.limit))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", g.id, err)
+		}
+		packages = append(packages, more...)
+	}
+	return packages, nil
+}

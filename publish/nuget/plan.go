@@ -1,0 +1,143 @@
+package nuget
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// group is what one name stands for: the CPU backend, another backend's module, or its vendor runtime.
+// It becomes one package, or one that depends on several parts.
+type group struct {
+	id      string
+	summary string
+	// backend is the id of the backend's package, which a runtime shares with its module.
+	backend string
+	runtime bool
+	needs   []string
+	parts   []bundles.Part
+	files   []*payload
+}
+
+// payload is one file that the build copies.
+type payload struct {
+	bundles.File
+	platform matrix.Platform
+	// part is the ID of the part that holds the bytes, unless data does.
+	part string
+	data []byte
+	// aliases are further names under which the file is copied.
+	aliases []string
+	// folder takes the file when one of the rival backends is referenced too.
+	folder string
+	rivals []string
+}
+
+// groupsOf returns the groups with each after those it needs.
+func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
+	idOf := func(b bundles.Bundle) string {
+		return strings.TrimSuffix(prefix+".Backend."+pascal(string(b.Backend))+"."+pascal(b.Variant), ".")
+	}
+	cpuID := idOf(bundles.Bundle{Backend: matrix.CPU})
+	groups := []*group{{id: cpuID, backend: cpuID, summary: "the core libraries and every CPU level"}}
+	find := func(wanted *group) *group {
+		if i := slices.IndexFunc(groups, func(g *group) bool { return g.id == wanted.id }); i >= 0 {
+			return groups[i]
+		}
+		groups = append(groups, wanted)
+		return wanted
+	}
+	for _, bundle := range index.Bundles {
+		id := idOf(bundle)
+		rivals, err := rivalsOf(index, bundle, idOf)
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range index.PartsOf(bundle) {
+			switch part.Kind {
+			case bundles.KindCore, bundles.KindLevel, bundles.KindDev:
+				groups[0].add(part, nil)
+			case bundles.KindRuntime:
+				find(&group{id: id + ".Deps", backend: id, runtime: true, summary: fmt.Sprintf("the vendor runtime of the %s backend", bundle.Backend)}).add(part, rivals)
+			case bundles.KindBackend:
+				find(&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)}).add(part, rivals)
+			}
+		}
+	}
+	for _, g := range groups {
+		if g.runtime {
+			module := find(&group{id: g.backend})
+			module.needs = append(module.needs, g.id)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return min(len(a.needs), 1) - min(len(b.needs), 1) })
+	return groups, nil
+}
+
+// rivalsOf names the packages whose files collide with the bundle's, as those of cuda12 and cuda13 do.
+func rivalsOf(index *bundles.Index, bundle bundles.Bundle, idOf func(bundles.Bundle) string) ([]string, error) {
+	var rivals []string
+	for _, other := range index.Bundles {
+		if other.Platform != bundle.Platform {
+			continue
+		}
+		layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle, other}, nil)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return layout.Path(p, bundles.File{}) != "" }) {
+			rivals = append(rivals, idOf(other))
+		}
+	}
+	return rivals, nil
+}
+
+func (g *group) add(part bundles.Part, rivals []string) {
+	if slices.ContainsFunc(g.parts, func(p bundles.Part) bool { return p.ID == part.ID }) {
+		return
+	}
+	g.parts = append(g.parts, part)
+	for _, file := range part.Files {
+		switch {
+		case file.Link != "":
+			g.addLink(part, file)
+		case file.Role != bundles.RoleDev && g.file(part.Platform, file.Path) == nil:
+			g.files = append(g.files, &payload{File: file, platform: part.Platform, part: part.ID, folder: part.Folder, rivals: rivals})
+		}
+	}
+}
+
+// addLink stands in for a link such as libggml.so, which is the name that DllImport("ggml") looks for. Packages hold no links.
+func (g *group) addLink(part bundles.Part, link bundles.File) {
+	target := g.file(part.Platform, path.Join(path.Dir(link.Path), link.Link))
+	switch {
+	case target == nil:
+	case part.Platform.OS() == "linux":
+		data := forwarder(part.Platform, link.Link)
+		file := bundles.File{Path: link.Path, Role: bundles.RoleLibrary, Size: int64(len(data)), SHA256: fsutil.HashBytes(data)}
+		g.files = append(g.files, &payload{File: file, platform: part.Platform, data: data})
+	default:
+		target.aliases = append(target.aliases, link.Path)
+	}
+}
+
+func (g *group) file(platform matrix.Platform, name string) *payload {
+	if i := slices.IndexFunc(g.files, func(f *payload) bool { return f.platform == platform && f.Path == name }); i >= 0 {
+		return g.files[i]
+	}
+	return nil
+}
+
+func (g *group) platforms() []string {
+	var names []string
+	for _, part := range g.parts {
+		names = append(names, string(part.Platform))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}

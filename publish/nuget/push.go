@@ -1,0 +1,168 @@
+package nuget
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/transfer"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/publish"
+)
+
+// KeyVariable names the environment variable that holds the feed's API key.
+const KeyVariable = "NUGET_API_KEY"
+
+// Push sends the packages to the feed whose v3 service index is at address, each after those it depends on.
+// What the feed already has is not sent, and nothing is if it has one of them with other content.
+func Push(ctx context.Context, rel *publish.Release, address string, metadata Metadata) ([]publish.Artifact, error) {
+	f, err := newFeed(address, os.Getenv(KeyVariable), ui.New(rel.Log))
+	if err != nil {
+		return nil, err
+	}
+	w, groups, err := prepare(ctx, rel, metadata)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.discover(ctx); err != nil {
+		return nil, err
+	}
+	if w.dir, err = os.MkdirTemp("", "ggmlpack-nuget-"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(w.dir)
+	packages, err := w.writeAll(ctx, groups)
+	if err != nil {
+		return nil, err
+	}
+	packages = largestFirst(packages)
+	for i, p := range packages {
+		there, err := f.holds(ctx, p, w.version)
+		if err != nil {
+			return nil, err
+		}
+		if packages[i].Status = rel.Sent(); there {
+			packages[i].Status = publish.Present
+		}
+	}
+	var artifacts []publish.Artifact
+	for i, p := range packages {
+		if p.Status == publish.Written {
+			if p.Status, err = f.push(ctx, p, w.version); err != nil {
+				return nil, fmt.Errorf("%w; %d of %d packages are published, and none lacks a dependency", err, i, len(packages))
+			}
+		}
+		artifacts = append(artifacts, p.Artifact)
+	}
+	return artifacts, nil
+}
+
+// largestFirst moves to the front the packages that need no other, by size, so that a feed whose limit is lower than
+// was thought says so before anything is published.
+func largestFirst(packages []built) []built {
+	weight := func(p built) int64 {
+		if len(p.needs) > 0 {
+			return 0
+		}
+		return p.Size
+	}
+	return slices.SortedStableFunc(slices.Values(packages), func(a, b built) int { return cmp.Compare(weight(b), weight(a)) })
+}
+
+func (f *feed) push(ctx context.Context, p built, version string) (publish.Status, error) {
+	what := fmt.Sprintf("push %s (%s)", p.Name, ui.Size(p.Size))
+	task := f.progress.Start(what)
+	defer task.End()
+	status, conflicts := publish.Written, 0
+	err := f.do(ctx, what, func() error {
+		refusal := f.upload(ctx, p, task)
+		if transfer.Status(refusal) != http.StatusConflict {
+			return refusal
+		}
+		// An earlier try may have arrived although its answer did not.
+		there, err := f.holds(ctx, p, version)
+		if err != nil {
+			return transfer.Permanent(err)
+		}
+		if conflicts++; !there && conflicts < 3 {
+			return transfer.Passing(refusal)
+		}
+		if status = publish.Present; !there {
+			f.progress.Printf("warning: the feed says that it has %s but does not serve it yet, so its content was not compared; run again later to compare", p.Name)
+		}
+		return nil
+	})
+	return status, err
+}
+
+// holds reports whether the feed serves the package, and fails if it serves another under that name and version.
+func (f *feed) holds(ctx context.Context, p built, version string) (bool, error) {
+	if f.contentAt == "" {
+		return false, nil
+	}
+	theirs := p.path + ".published"
+	defer os.Remove(theirs)
+	address := f.contentAt + strings.ToLower(fmt.Sprintf("/%[1]s/%[2]s/%[1]s.%[2]s.nupkg", p.id, version))
+	err := f.do(ctx, "look for "+p.Name, func() error {
+		return f.get(ctx, address, func(body io.Reader) error {
+			return fsutil.Write(theirs, func(w io.Writer) error {
+				_, err := io.Copy(w, io.LimitReader(body, 2*p.Size+1<<20))
+				return err
+			})
+		})
+	})
+	switch status := transfer.Status(err); {
+	case status == http.StatusNotFound:
+		return false, nil
+	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && f.user == nil:
+		// An API key gives no right to read. A version that is taken still shows as a 409.
+		return false, nil
+	case err != nil:
+		return false, err
+	}
+	if !sameContent(p, theirs) {
+		return false, fmt.Errorf("%s %s is already published with other content, and is never replaced; give the release a new version in ggmlpack.yaml", p.id, version)
+	}
+	return true, nil
+}
+
+func sameContent(p built, theirs string) bool {
+	if sum, _, _ := fsutil.HashFile(theirs); sum == p.SHA256 {
+		return true
+	}
+	want, got := entries(p.path), entries(theirs)
+	// Feeds add a signature of their own.
+	delete(got, ".signature.p7s")
+	return want != nil && maps.Equal(want, got)
+}
+
+// entries returns the SHA-256 of each file in a package, or nil if it cannot be read.
+func entries(path string) map[string]string {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = archive.Close() }()
+	sums := map[string]string{}
+	for _, file := range archive.File {
+		hasher := fsutil.NewHasher()
+		content, err := file.Open()
+		if err == nil {
+			_, err = io.Copy(hasher, content)
+			content.Close()
+		}
+		if err != nil {
+			return nil
+		}
+		sums[file.Name] = hasher.SHA256()
+	}
+	return sums
+}

@@ -1,0 +1,138 @@
+package oci
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/registry"
+	"github.com/ggmlpack/ggmlpack/internal/transfer"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/publish"
+)
+
+const parallelUploads = 4
+
+// Push sends the release to oci://HOST/REPO[:TAG], with credentials from the Docker keychain. The tag defaults to the
+// release's version. Layers go first and the tag last, and what the registry already has is not sent.
+func Push(ctx context.Context, rel *publish.Release, reference string) ([]publish.Artifact, error) {
+	ref, err := registry.Parse(reference, defaultTag(rel.Index))
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := ref.(name.Tag); !ok {
+		return nil, fault.Inputf("%s names a digest; publish to a tag", reference)
+	}
+	g, err := newGraph(ctx, rel, ref.Identifier())
+	if err != nil {
+		return nil, err
+	}
+	p := &pusher{rel: rel, progress: ui.New(rel.Log), moving: !strings.ContainsAny(ref.Identifier(), "0123456789")}
+	if p.Client, err = registry.Connect(ctx, ref.Context(), transport.PushScope, p.progress.Printf); err != nil {
+		return nil, err
+	}
+	if err := p.Do(ctx, "push to "+p.Repository.Name(), func() error { return p.checkRight(ctx) }); err != nil {
+		return nil, err
+	}
+	for _, index := range g.tags {
+		if err := p.Do(ctx, "publish "+p.Repository.Tag(index.name).Name(), func() error { _, err := p.tagged(ctx, index); return err }); err != nil {
+			return nil, err
+		}
+	}
+	artifacts, err := p.push(ctx, g)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s was not published, and the same command will finish the job", err, ref.Name())
+	}
+	return artifacts, nil
+}
+
+type pusher struct {
+	*registry.Client
+	rel      *publish.Release
+	progress *ui.Progress
+	// moving is true for a tag such as "latest", which may pass from one version to another.
+	moving bool
+}
+
+func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error) {
+	statuses := make([]publish.Status, len(g.blobs))
+	uploads, uploadCtx := errgroup.WithContext(ctx)
+	uploads.SetLimit(parallelUploads)
+	for i, b := range g.blobs {
+		uploads.Go(func() (err error) {
+			statuses[i], err = p.ensureBlob(uploadCtx, b)
+			return err
+		})
+	}
+	if err := uploads.Wait(); err != nil {
+		return nil, err
+	}
+	var artifacts []publish.Artifact
+	for i, b := range g.blobs {
+		if reported(b) {
+			artifacts = append(artifacts, artifact(b, statuses[i]))
+		}
+	}
+	for _, manifest := range slices.Concat(g.images, g.tags, g.referrers) {
+		if err := p.Do(ctx, "push "+manifest.name, func() error { return p.put(ctx, p.Repository.Digest(manifest.Digest.String()), manifest) }); err != nil {
+			return nil, err
+		}
+	}
+	for _, index := range g.tags {
+		status := publish.Present
+		err := p.Do(ctx, "set the tag "+index.name, func() error {
+			// Someone else may have published while the layers went up.
+			if done, err := p.tagged(ctx, index); done || err != nil {
+				return err
+			}
+			status = p.rel.Sent()
+			return p.put(ctx, p.Repository.Tag(index.name), index)
+		})
+		if err != nil {
+			return nil, err
+		}
+		artifacts = append(artifacts, artifact(index, status))
+	}
+	return artifacts, nil
+}
+
+func (p *pusher) put(ctx context.Context, ref name.Reference, manifest blob) error {
+	if p.rel.DryRun {
+		return nil
+	}
+	return remote.Put(ref, document{manifest}, p.Options(ctx)...)
+}
+
+// tagged reports whether the index already has its tag, and fails if the tag holds something that must stay.
+func (p *pusher) tagged(ctx context.Context, index blob) (bool, error) {
+	found, err := remote.Get(p.Repository.Tag(index.name), p.Options(ctx)...)
+	if registry.Status(err) == http.StatusNotFound {
+		return false, nil
+	}
+	if err != nil || found.Digest == index.Digest {
+		return err == nil, err
+	}
+	var old v1.IndexManifest
+	_ = json.Unmarshal(found.Manifest, &old)
+	switch version := old.Annotations[registry.VersionKey]; {
+	case old.Annotations[registry.FormatKey] == "":
+		err = fmt.Errorf("the tag is already taken by %s, which is not a ggmlpack release; choose another tag", found.Digest)
+	case version == p.rel.Index.Version:
+		err = fmt.Errorf("version %s is already published there with other bytes (%s), and is never replaced; give the release a new version in ggmlpack.yaml", version, found.Digest)
+	case !p.moving:
+		err = fmt.Errorf("version %s is already published there, and a tag with a digit in it never moves; choose another tag", version)
+	default:
+		return false, nil
+	}
+	return false, transfer.Permanent(err)
+}
