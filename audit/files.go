@@ -92,11 +92,7 @@ func (s *scene) forbidden(file *inventory.File) (why string, mild bool) {
 	if file.Stub || isStubFolder(file.Folder()) {
 		return "it is an SDK's stub, which is only for linking and fails every call", false
 	}
-	// A file such as libstdc++.so.6.0.30 is known by its SONAME.
-	name := file.Name()
-	if binary := file.Binary.File; binary.Format == binfile.ELF && binary.Name != "" {
-		name = binary.Name
-	}
+	name := inventory.KnownName(file.Name(), file.Binary.File)
 	driver, isDriver := vendors.DriverOf(name)
 	switch {
 	case isDriver && driver.Loader:

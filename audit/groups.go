@@ -9,6 +9,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inventory"
 	"github.com/ggmlpack/ggmlpack/internal/needs"
 	"github.com/ggmlpack/ggmlpack/internal/resolve"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
 )
 
 // describe fills in the report's groups, and the file lists that a diff compares.
@@ -61,9 +62,16 @@ func (s *scene) group(name, platform string, loads []load) Group {
 		for _, need := range l.Needs {
 			binary.Imports = append(binary.Imports, s.importOf(l, need))
 		}
+		for _, o := range s.openings[l.Library] {
+			if o.path != "" {
+				binary.Imports = append(binary.Imports, Import{Name: path.Base(o.path), From: s.sourceOf(o.path), Path: o.path, When: "run-time"})
+			} else if o.Necessity != vendors.Spare {
+				binary.Imports = append(binary.Imports, Import{Name: o.Names[0], From: fromNowhere, When: "run-time"})
+			}
+		}
 		group.Binaries = append(group.Binaries, binary)
 	}
-	group.Requires = needs.OfBinaries(loads[0].process.System, asBinaries(loads))
+	group.Requires = append(cpuRequirement(loads), needs.OfBinaries(loads[0].process.System, asBinaries(loads))...)
 	return group
 }
 
@@ -76,16 +84,20 @@ func asBinaries(loads []load) []needs.Binary {
 	return binaries
 }
 
+func (s *scene) sourceOf(name string) string {
+	if s.tree.At(name).Origin == inventory.Companion {
+		return fromCompanion
+	}
+	return fromBundle
+}
+
 func (s *scene) importOf(l load, need resolve.Need) Import {
 	imported := Import{Name: need.Name, From: fromNowhere}
 	switch {
 	case need.Host:
 		imported.From = s.hostSource(l.process.System, need.Name)
 	case need.Library != nil:
-		imported.From, imported.Path = fromBundle, need.Library.Binary.Path
-		if s.tree.At(imported.Path).Origin == inventory.Companion {
-			imported.From = fromCompanion
-		}
+		imported.From, imported.Path = s.sourceOf(need.Library.Binary.Path), need.Library.Binary.Path
 	}
 	switch {
 	case need.Delayed:

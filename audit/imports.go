@@ -43,7 +43,7 @@ func whereToGet(name string) string {
 		return " It cannot be added: " + why + "."
 	}
 	if p, ok := vendors.PackageOf(path.Base(name)); ok {
-		return fmt.Sprintf(" It is part of %s, from %s.", p.Name, p.From)
+		return fmt.Sprintf(" It is part of %s; get it from %s.", p.Name, p.From)
 	}
 	return ""
 }

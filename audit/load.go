@@ -33,13 +33,20 @@ func (s *scene) loadAll() {
 // entryPoints returns the files that none of the others asks for, or all of them if they ask for each other in a circle.
 func entryPoints(files []*inventory.File) []*inventory.File {
 	asked := map[string]bool{}
+	var opened []string
 	for _, file := range files {
+		for _, o := range openedBy(file) {
+			opened = append(opened, o.Names...)
+		}
 		for _, imported := range file.Binary.File.Imports {
 			asked[strings.ToLower(path.Base(imported.Name))] = true
 		}
 	}
+	opened = distinct(opened)
 	roots := slices.DeleteFunc(slices.Clone(files), func(f *inventory.File) bool {
-		return asked[strings.ToLower(f.Name())] || f.Binary.File.Format != binfile.PE && asked[strings.ToLower(path.Base(f.Binary.File.Name))]
+		name := inventory.KnownName(f.Name(), f.Binary.File)
+		return asked[strings.ToLower(f.Name())] || asked[strings.ToLower(name)] || matchAny(opened, name) ||
+			f.Binary.File.Format == binfile.MachO && asked[strings.ToLower(path.Base(f.Binary.File.Name))]
 	})
 	if len(roots) == 0 {
 		return slices.Clone(files)
@@ -73,6 +80,7 @@ func (s *scene) start(root *inventory.File, slice *binfile.File) *resolve.Proces
 		_, _ = process.Load(core.Path, nil)
 	}
 	_, _ = process.Load(root.Path, nil)
+	s.openAtRunTime(process)
 	return process
 }
 

@@ -43,7 +43,8 @@ var ruleNames = []string{
 // checks run after every binary has been loaded. None depends on another.
 var checks = []func(*scene){
 	checkUnreadable, checkLinks, checkCollisions,
-	checkImports, checkSymbols,
+	checkImports, checkSymbols, checkOpenings,
+	checkLevels, checkStatedTargets, checkKernels,
 	checkArchitectures, checkLibcs, checkGGMLVersions,
 	checkFloors, checkLibgcc, checkVCRuntime,
 	checkSearchPaths, checkForbidden, checkLicenses,

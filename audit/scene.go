@@ -46,6 +46,8 @@ type scene struct {
 	// loads has each library once for each different outcome of loading it, and first its first one.
 	loads []load
 	first map[*binfile.File]load
+	// openings holds what each library opens at run time.
+	openings map[*resolve.Library][]opening
 
 	report Report
 }
@@ -60,7 +62,7 @@ type load struct {
 func (a *auditor) newScene(tree *inventory.Tree, installations []installation, libraryPath []string) *scene {
 	s := &scene{
 		tree: tree, baseline: a.baseline, installations: installations, libraryPath: libraryPath,
-		listings: map[string]listing{}, first: map[*binfile.File]load{},
+		listings: map[string]listing{}, first: map[*binfile.File]load{}, openings: map[*resolve.Library][]opening{},
 	}
 	for _, file := range tree.Files() {
 		if file.Origin == inventory.Own {

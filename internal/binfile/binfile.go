@@ -84,6 +84,8 @@ type Symbol struct {
 	Library string
 	// Forward is the "DLL.symbol" that a PE export stands for.
 	Forward string
+	// Address is where an export lies, counted as [Section.Address] is.
+	Address uint64
 }
 
 // Section locates a named range of the file.

@@ -41,7 +41,7 @@ func (e *elfFile) readSymbols() {
 		}
 		switch {
 		case elf.SectionIndex(entry.u16(pick(e.wide, 14, 6))) != elf.SHN_UNDEF:
-			e.file.Exports = append(e.file.Exports, Symbol{Name: e.name(e.names, entry.u32(0)), Version: symbol.Version})
+			e.file.Exports = append(e.file.Exports, Symbol{Name: e.name(e.names, entry.u32(0)), Version: symbol.Version, Address: entry.word(e.wide, 4, 8)})
 		case bind != elf.STB_WEAK:
 			symbol.Name = e.ownName(entry.u32(0))
 			e.file.Undefined = append(e.file.Undefined, symbol)

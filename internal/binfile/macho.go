@@ -150,7 +150,7 @@ func (m *machoFile) readSymbols(command record, twoLevel bool) {
 		name := m.name(names, entry.u32(0))
 		switch {
 		case kind&symbolType != 0:
-			m.file.Exports = append(m.file.Exports, Symbol{Name: name})
+			m.file.Exports = append(m.file.Exports, Symbol{Name: name, Address: entry.word(m.wide, 8, 8)})
 		case description&symbolWeakRef == 0:
 			symbol := Symbol{Name: strings.Clone(name)}
 			if ordinal := int(description >> 8); twoLevel && ordinal >= 1 && ordinal <= min(len(m.file.Imports), 253) {

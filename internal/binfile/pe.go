@@ -179,14 +179,15 @@ func (p *peFile) readExports() {
 	if header.u32(20) == 0 {
 		return
 	}
-	forwards := map[uint64]string{}
-	for i, entry := range p.table("the export table", p.offset(header.u32(28)), header.u32(20), 4) {
+	targets := map[uint64]Symbol{}
+	for i, entry := range p.table("the export table", p.offset(header.u32(28)), min(header.u32(20), 1<<16), 4) {
 		address := entry.u32(0)
+		symbol := Symbol{Name: ordinalName(header.u32(16) + uint64(i)), Address: address}
 		if address >= directory.address && address-directory.address < directory.size {
-			forwards[uint64(i)] = p.text(address)
+			symbol.Forward = p.text(address)
 		}
 		if address != 0 {
-			p.file.Exports = append(p.file.Exports, Symbol{Name: ordinalName(header.u32(16) + uint64(i)), Forward: forwards[uint64(i)]})
+			targets[uint64(i)], p.file.Exports = symbol, append(p.file.Exports, symbol)
 		}
 	}
 	count := header.u32(24)
@@ -195,7 +196,8 @@ func (p *peFile) readExports() {
 	}
 	indexes := p.bytes("the export ordinals", p.offset(header.u32(36)), 2*count)
 	for i, entry := range p.table("the export names", p.offset(header.u32(32)), count, 4) {
-		index := uint64(p.order.Uint16(indexes[2*i:]))
-		p.file.Exports = append(p.file.Exports, Symbol{Name: p.text(entry.u32(0)), Forward: forwards[index]})
+		symbol := targets[uint64(p.order.Uint16(indexes[2*i:]))]
+		symbol.Name = p.text(entry.u32(0))
+		p.file.Exports = append(p.file.Exports, symbol)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -195,6 +196,9 @@ func (r *Reader) place(folder, entry string) (string, error) {
 	return path.Join(parent, path.Base(name)), nil
 }
 
+// wheelData matches the folders whose content pip moves up as it installs a wheel.
+var wheelData = regexp.MustCompile(`^[^/]+\.data/(platlib|purelib|data)/`)
+
 func (r *Reader) zip(ctx context.Context, folder string, packed io.ReaderAt, size int64, depth int) error {
 	if err := r.tooDeep(depth); err != nil {
 		return err
@@ -210,8 +214,13 @@ func (r *Reader) zip(ctx context.Context, folder string, packed io.ReaderAt, siz
 			return err
 		}
 	}
+	wheel := slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return strings.HasSuffix(entry.Name, ".dist-info/WHEEL") })
 	for _, entry := range archive.File {
-		name, err := r.place(folder, entry.Name)
+		name := entry.Name
+		if wheel {
+			name = wheelData.ReplaceAllString(name, "")
+		}
+		name, err := r.place(folder, name)
 		if err != nil {
 			return err
 		}

@@ -3,10 +3,8 @@ package inventory
 import (
 	"bytes"
 	"errors"
-	"io"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -35,6 +33,10 @@ type File struct {
 	GGMLVersion string
 	// Stub is set on a library that an SDK provides only to link against.
 	Stub bool
+	// Code is set, by architecture, on ggml's own libraries.
+	Code map[string]Code
+	// Spelled lists the names of files opened at run time that a vendor's library holds.
+	Spelled []string
 
 	// deferred reads a file that is listed but has not been needed yet.
 	deferred func()
@@ -112,17 +114,4 @@ func (f *File) setText(text []byte) {
 	default:
 		f.Err = binfile.ErrNotBinary
 	}
-}
-
-// readBinary fills in all that is read from a binary's bytes.
-func (f *File) readBinary(content io.ReaderAt) {
-	file, err := binfile.Read(content, f.Size)
-	if err != nil {
-		f.Err = err
-		return
-	}
-	if !slices.ContainsFunc(file.Slices(), func(slice *binfile.File) bool { return slice.Kind != binfile.Inert }) {
-		return
-	}
-	f.Binary = resolve.NewBinary(f.Path, file)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/dotted"
+	"github.com/ggmlpack/ggmlpack/internal/gpucode"
 	"github.com/ggmlpack/ggmlpack/internal/vendors"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -42,9 +44,31 @@ func Of(platform matrix.Platform, paths []string) ([]bundles.Requirement, error)
 			return nil, fmt.Errorf("%s is built for %s, not for %s", path, file.Arch, platform)
 		}
 		slice.Exports, slice.Undefined = nil, nil
-		binaries = append(binaries, Binary{Name: filepath.Base(path), File: slice})
+		targets, err := targetsOf(path, slice)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		binaries = append(binaries, Binary{Name: filepath.Base(path), File: slice, Targets: targets})
 	}
 	return OfBinaries(SystemOf(platform), binaries), nil
+}
+
+func targetsOf(path string, file *binfile.File) ([]bundles.GPUTarget, error) {
+	if fromVendor(filepath.Base(path)) {
+		return nil, nil
+	}
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	return gpucode.Targets(source, file)
+}
+
+// fromVendor reports a file whose GPU targets say nothing of the bundle's: a vendor's library has more than ggml's module.
+func fromVendor(name string) bool {
+	_, known := vendors.PackageOf(name)
+	return known
 }
 
 // OfBinaries is [Of] for files that have been read. The result is sorted by type.
@@ -65,12 +89,12 @@ func OfBinaries(system vendors.System, binaries []Binary) []bundles.Requirement 
 			}
 		}
 		for _, imported := range binary.File.Imports {
-			if vendors.FromHost(system, imported.Name) && !shipped(imported.Name) {
+			if vendors.FromHost(system, imported.Name) && !shipped(imported.Name) && !vendors.IsPlugIn(binary.Name) {
 				libraries[imported.Name] = true
 			}
 		}
 		for _, target := range binary.Targets {
-			if !slices.Contains(targets, target) {
+			if !slices.Contains(targets, target) && !fromVendor(binary.Name) {
 				targets = append(targets, target)
 			}
 		}

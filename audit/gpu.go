@@ -1,0 +1,167 @@
+package audit
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/resolve"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
+)
+
+// checkStatedTargets compares the targets in an index with those in its modules.
+func checkStatedTargets(s *scene) {
+	for _, file := range s.binaries {
+		listed := s.listings[file.Path]
+		if listed.part.Kind != bundles.KindBackend || listed.file.Role != bundles.RoleModule {
+			continue
+		}
+		embedded := targetNames(file.Targets)
+		for _, bundle := range listed.bundles {
+			stated := targetNames(requirement(bundle.Requires, bundles.RequireGPUTargets).Targets)
+			for _, name := range stated {
+				if !slices.Contains(embedded, name) {
+					s.flag(ruleGPUTarget, file.Path, name, "The index states %s, but %s has %s. Such a GPU would be chosen and then fail. Build it again with that target.",
+						name, file.Path, cmp.Or(strings.Join(embedded, " "), "no GPU code")).because(file.Path)
+				}
+			}
+			for _, name := range embedded {
+				if !slices.Contains(stated, name) {
+					s.flag(ruleGPUTarget, file.Path, name, "%s has code for %s, but the index does not state it, so hosts are not matched against it.", file.Path, name).
+						because(file.Path + " unstated").warnIf(len(stated) > 0)
+				}
+			}
+		}
+	}
+}
+
+func checkKernels(s *scene) {
+	for _, l := range s.loads {
+		kernels, ok := vendors.KernelsOf(inventory.KnownName(l.file.Name(), l.File))
+		if !ok {
+			continue
+		}
+		folder, files := s.kernelFiles(l, kernels)
+		if len(files) == 0 {
+			effect := "Without it, its faster paths fail."
+			if kernels.EveryTarget {
+				effect = "Without it, the process aborts at the first matrix product."
+			}
+			s.flag(ruleMissingGPUData, l.file.Path, kernels.Folders[0], "%s is not found, and is read at run time: %s. %s%s",
+				path.Join(l.file.Folder(), kernels.Folders[0]), chain(l.Library, kernels.Folders[0]), effect, whereToGet(l.file.Name())).warnIf(!kernels.EveryTarget)
+		}
+		if !kernels.EveryTarget {
+			continue
+		}
+		wanted := s.wantedTargets(l, files)
+		for _, target := range slices.Sorted(maps.Keys(wanted)) {
+			if own := targetNames(l.file.Targets); len(own) > 0 && !slices.Contains(own, target) && !strings.Contains(strings.Join(own, " "), "generic") {
+				s.flag(ruleGPUTarget, l.file.Path, target, "%s, but %s has code only for %s. Drop the target, or ship a rocBLAS that has it.",
+					wanted[target], l.file.Path, strings.Join(own, " ")).because(l.file.Path)
+			}
+			if lacking := lackingKernels(files, target); len(lacking) > 0 && len(files) > 0 {
+				s.flag(ruleMissingGPUData, l.file.Path, target, "%s, but %s lacks %s. rocBLAS aborts on that GPU. Add the files from ROCm's rocblas package, or drop the target.",
+					wanted[target], folder, some(lacking))
+			}
+		}
+	}
+}
+
+// kernelFiles returns the first folder that has kernels, with the names there and in its folders for single targets.
+func (s *scene) kernelFiles(l load, kernels vendors.Kernels) (string, map[string]bool) {
+	for _, pattern := range kernels.Folders {
+		for _, base := range distinct([]string{path.Dir(l.Path), l.file.Folder()}) {
+			full := path.Join(base, pattern)
+			if followed, err := s.tree.Follow(full, false); err == nil {
+				full = followed
+			}
+			names := map[string]bool{}
+			folders := slices.Concat(s.tree.Folders(full), s.tree.Folders(full+"/gfx*"))
+			for _, folder := range folders {
+				for _, entry := range s.tree.In(folder) {
+					if _, err := s.tree.Follow(entry.Path, false); err == nil {
+						names[strings.TrimSuffix(entry.Name(), ".zlib")] = true
+					}
+				}
+			}
+			if len(names) > 0 {
+				return folders[0], names
+			}
+		}
+	}
+	return "", nil
+}
+
+// wantedTargets maps the gfx targets that rocBLAS must serve to a clause that says why.
+func (s *scene) wantedTargets(l load, files map[string]bool) map[string]string {
+	wanted := map[string]string{}
+	for _, user := range s.loads {
+		if _, fromVendor := vendors.PackageOf(user.file.Name()); fromVendor || len(user.file.Targets) == 0 && user.file.Code == nil {
+			continue
+		}
+		if !slices.ContainsFunc(user.Closure(), func(need resolve.Need) bool { return need.Library != nil && need.Library.Binary == l.Binary }) {
+			continue
+		}
+		for _, bundle := range s.listings[user.file.Path].bundles {
+			for _, target := range requirement(bundle.Requires, bundles.RequireGPUTargets).Targets {
+				wanted[target.Name] = "The index states " + target.Name
+			}
+		}
+		for _, target := range user.file.Targets {
+			wanted[target.Name] = user.file.Path + " has code for " + target.Name
+		}
+	}
+	maps.DeleteFunc(wanted, func(target, _ string) bool { return vendors.TargetIn(target) != target })
+	if len(wanted) == 0 {
+		for name := range files {
+			if target := vendors.TargetIn(name); target != "" && !strings.Contains(name, "fallback") && !strings.HasPrefix(name, "Kernels") {
+				wanted[target] = "Some of the kernels for " + target + " are there"
+			}
+		}
+	}
+	return wanted
+}
+
+// lackingKernels returns the files that rocBLAS would ask for on one target and not find.
+// It reads an index for the target, which names a catalogue (.dat) and code (.co, or .hsaco for all targets' fallback) for each kind of product.
+func lackingKernels(files map[string]bool, target string) []string {
+	var lacking []string
+	need := func(alternatives ...string) {
+		if !slices.ContainsFunc(alternatives, func(name string) bool { return files[name] }) {
+			lacking = append(lacking, alternatives[0])
+		}
+	}
+	names := slices.Sorted(maps.Keys(files))
+	has := func(prefix, suffix string, forTarget bool) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) && (!forTarget || vendors.TargetIn(name) == target)
+		})
+	}
+	if !files["TensileLibrary.dat"] || !has("", "co", true) {
+		need("TensileLibrary_lazy_"+target+".dat", "TensileLibrary_"+target+".dat", "TensileLibrary_lazy_"+target+".yaml", "TensileLibrary_"+target+".yaml")
+	}
+	const kind = "TensileLibrary_Type_"
+	if (has("Kernels.so", "", false) || has(kind, ".hsaco", true)) && !has("Kernels.so", "", true) {
+		need("Kernels.so-000-" + target + ".hsaco")
+	}
+	hasCatalogues, hasCode := has(kind, ".dat", false), has(kind, ".co", false)
+	for _, name := range names {
+		if !strings.HasPrefix(name, kind) || vendors.TargetIn(name) != target {
+			continue
+		}
+		stem, _, isFallback := strings.Cut(name, "_fallback_")
+		switch bare := strings.TrimSuffix(name, path.Ext(name)); {
+		case isFallback:
+			need(stem+"_fallback.dat", stem+"_fallback.yaml", bare+".dat")
+		case path.Ext(name) == ".co" && hasCatalogues && !strings.Contains(name, "xnack"):
+			need(bare + ".dat")
+		case path.Ext(name) == ".dat" && hasCode:
+			need(bare+".co", bare+"-xnack-.co", bare+"-xnack+.co")
+		}
+	}
+	return distinct(lacking)
+}

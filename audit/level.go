@@ -1,0 +1,155 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// promise is what a file may ask of the CPU.
+type promise struct {
+	features []string
+	// source completes "..., but ...".
+	source string
+	// guessed is set where nothing declares a level, so that a breach is only a warning.
+	guessed bool
+}
+
+func checkLevels(s *scene) {
+	for _, l := range s.loads {
+		code, ours := l.file.Code[l.File.Arch]
+		if !ours || l.file.Origin == inventory.Companion || s.first[l.File].Library != l.Library {
+			continue
+		}
+		if code.Err != nil {
+			s.report.Notes = append(s.report.Notes, fmt.Sprintf("the CPU level of %s was not checked: %v", l.file.Path, code.Err))
+			continue
+		}
+		s.report.Notes = append(s.report.Notes, "CPU levels were checked statically, by decoding the code of ggml's libraries; no emulator ran")
+		p, declared := s.promiseOf(l)
+		beyond := code.Usage.Beyond(append(slices.Clone(p.features), givenFeatures(l)...))
+		if !declared || len(beyond) == 0 {
+			continue
+		}
+		slices.SortStableFunc(beyond, func(a, b string) int { return cmp.Compare(code.Usage[b].Count, code.Usage[a].Count) })
+		use := code.Usage[beyond[0]]
+		s.flag(ruleCPULevel, l.file.Path, beyond[0], "%s holds %s code (%s of %s, the first at address %#x), but %s. A CPU without that dies of an illegal instruction. Build with GGML_NATIVE=OFF and no -march flag.",
+			l.file.Path, strings.Join(beyond, ", "), count(use.Count, "instruction"), beyond[0], use.Address, p.source).
+			because(strings.Join(beyond, " ")).warnIf(p.guessed || code.Dispatches)
+	}
+}
+
+func (l load) platform() matrix.Platform {
+	return matrix.Platform(platformName(l.process.System, l.File))
+}
+
+// givenFeatures returns what every machine that runs a system has, and its compilers assume.
+func givenFeatures(l load) []string {
+	if l.process.System == vendors.Darwin {
+		return []string{"sse4.2", "dotprod", "fp16"}
+	}
+	return nil
+}
+
+func (s *scene) promiseOf(l load) (promise, bool) {
+	platform := l.platform()
+	lowest := matrix.Levels(platform)[0]
+	listed, ours := s.listings[l.file.Path]
+	if ours && listed.part.Kind == bundles.KindLevel {
+		stated := requirement(listed.part.Requires, bundles.RequireCPUFeatures).Names
+		return promise{features: stated, source: "the index offers it as level " + listed.part.Level + ", for " + describeCPU(stated)}, true
+	}
+	if level, ok := levelOf(platform, l.file); ok {
+		return promise{features: level.Features, source: "its name promises level " + level.Name}, true
+	}
+	if ours {
+		features := slices.Clone(lowest.Features)
+		for _, bundle := range listed.bundles {
+			features = append(features, requirement(bundle.Requires, bundles.RequireCPUFeatures).Names...)
+		}
+		return promise{features: features, source: "it is loaded with every CPU level"}, true
+	}
+	if level, ok := findLevel(platform, s.baseline.level); ok {
+		return promise{features: level.Features, source: "the baseline is level " + level.Name}, true
+	}
+	for _, folder := range slices.Backward(strings.Split(l.file.Folder(), "/")) {
+		if level, ok := findLevel(platform, folder); ok && !slices.Contains([]string{"x64", "amd64", "x86_64", "x86-64"}, strings.ToLower(folder)) {
+			return promise{features: folderFeatures(level, folder), source: "its folder promises level " + level.Name}, true
+		}
+	}
+	return s.promiseOfNeighbours(l, platform)
+}
+
+// folderFeatures widens a level to what folders of its usual name hold: builds for "avx512" switch on its later extensions too.
+func folderFeatures(level matrix.Level, folder string) []string {
+	if strings.EqualFold(folder, "avx512") {
+		return append(slices.Clone(level.Features), "avx512vbmi", "avx512vnni")
+	}
+	return level.Features
+}
+
+// promiseOfNeighbours holds a file to the lowest CPU module that it would be loaded with.
+// A CPU module that is built for one machine and does not say so promises nothing; its features are listed as a requirement.
+func (s *scene) promiseOfNeighbours(l load, platform matrix.Platform) (promise, bool) {
+	lowest := promise{features: matrix.Levels(platform)[0].Features, source: "nothing says that it needs such a CPU", guessed: true}
+	if name := stem(l.file.Name()); strings.HasPrefix(name, "ggml-cpu") || l.file.Binary.Exports("ggml_graph_compute") {
+		return lowest, false
+	}
+	rank := 0
+	for _, other := range s.tree.In(l.file.Folder()) {
+		if level, ok := levelOf(platform, other); ok && (rank == 0 || level.Rank < rank) {
+			rank, lowest = level.Rank, promise{features: level.Features, source: "it is also loaded with " + other.Name()}
+		}
+		if rank == 0 && stem(other.Name()) == "ggml-cpu" && other.Code != nil {
+			lowest.features = append(other.Code[l.File.Arch].Usage.Beyond(nil), "sse4.2")
+		}
+	}
+	return lowest, true
+}
+
+// levelOf returns the level in a name such as libggml-cpu-haswell.so.
+func levelOf(platform matrix.Platform, file *inventory.File) (matrix.Level, bool) {
+	name, ok := strings.CutPrefix(stem(file.Name()), "ggml-cpu-")
+	if !ok {
+		return matrix.Level{}, false
+	}
+	return findLevel(platform, name)
+}
+
+func findLevel(platform matrix.Platform, name string) (matrix.Level, bool) {
+	name, err := matrix.ParseLevel(name)
+	levels := matrix.Levels(platform)
+	if i := slices.IndexFunc(levels, func(level matrix.Level) bool { return level.Name == name }); err == nil && i >= 0 {
+		return levels[i], true
+	}
+	return matrix.Level{}, false
+}
+
+func describeCPU(features []string) string {
+	if len(features) == 0 {
+		return "any CPU"
+	}
+	return "CPUs with " + strings.Join(features, " ")
+}
+
+// cpuRequirement returns what the files that every host loads ask of its CPU.
+func cpuRequirement(loads []load) []bundles.Requirement {
+	var features []string
+	for _, l := range loads {
+		_, oneOfSeveral := levelOf(l.platform(), l.file)
+		if code := l.file.Code[l.File.Arch]; !oneOfSeveral && !code.Dispatches {
+			features = append(features, code.Usage.Beyond(givenFeatures(l))...)
+		}
+	}
+	if len(features) == 0 {
+		return nil
+	}
+	slices.Sort(features)
+	return []bundles.Requirement{{Type: bundles.RequireCPUFeatures, Names: slices.Compact(features)}}
+}

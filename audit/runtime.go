@@ -1,0 +1,96 @@
+package audit
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/resolve"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
+)
+
+// opening is the outcome of one file that a library opens at run time.
+type opening struct {
+	vendors.Opened
+	// path is where the file was found, or empty.
+	path string
+}
+
+// openedBy returns what this version of a vendor's library opens at run time.
+func openedBy(file *inventory.File) []vendors.Opened {
+	binary := file.Binary.File
+	return slices.DeleteFunc(vendors.OpenedBy(inventory.KnownName(file.Name(), binary)), func(opened vendors.Opened) bool {
+		otherVersion := opened.Spelled && len(file.Spelled) > 0 && !slices.Contains(file.Spelled, opened.Names[0])
+		// Where this build imports it after all, the import is judged.
+		return otherVersion || slices.ContainsFunc(binary.Imports, func(imported binfile.Import) bool { return matchAny(opened.Names, imported.Name) })
+	})
+}
+
+func matchAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(pattern string) bool { return vendors.Patterns{strings.ToLower(pattern)}.Match(name) })
+}
+
+// openAtRunTime loads what the process's libraries would go on to open, and what those open in turn.
+func (s *scene) openAtRunTime(process *resolve.Process) {
+	for i := 0; i < len(process.Loaded); i++ {
+		library := process.Loaded[i]
+		for _, opened := range openedBy(s.tree.At(library.Binary.Path)) {
+			s.openings[library] = append(s.openings[library], opening{opened, s.open(process, library, opened)})
+		}
+	}
+}
+
+// open looks beside the opener, as vendors' libraries do, and then where the system's loader would.
+func (s *scene) open(process *resolve.Process, opener *resolve.Library, opened vendors.Opened) string {
+	found := ""
+	folders := distinct([]string{path.Dir(opener.Path), path.Dir(opener.Binary.Path)})
+	if opened.Data || process.System == vendors.Windows {
+		folders = append(folders, s.fallback...)
+	}
+	for _, folder := range folders {
+		for _, entry := range s.tree.In(folder) {
+			if !matchAny(opened.Names, entry.Name()) {
+				continue
+			}
+			if !opened.Data {
+				if library, err := process.Load(entry.Path, opener); err == nil && found == "" {
+					found = library.Binary.Path
+				}
+			} else if file, err := s.tree.Find(entry.Path, false); err == nil {
+				found = file.Path
+			}
+		}
+		if found != "" {
+			return found
+		}
+	}
+	for _, name := range opened.Names {
+		if need := process.Open(name, opener); !opened.Data && need.Library != nil {
+			return need.Library.Binary.Path
+		}
+	}
+	return ""
+}
+
+func checkOpenings(s *scene) {
+	for _, l := range s.loads {
+		for _, o := range s.openings[l.Library] {
+			if o.path != "" || o.Necessity == vendors.Spare {
+				continue
+			}
+			name, hint := o.Names[0], whereToGet(inventory.KnownName(l.file.Name(), l.File))
+			if !o.Data {
+				hint = whereToGet(name)
+			}
+			for _, file := range s.tree.Files() {
+				if matchAny(o.Names, file.Name()) && file.Folder() != l.file.Folder() {
+					hint = " " + file.Path + " is there, but must lie beside " + l.file.Name() + "."
+				}
+			}
+			s.flag(ruleMissingRuntimeFile, l.file.Path, name, "%s is not found, and is opened at run time: %s. Without it, %s.%s",
+				strings.Join(o.Names, " or "), chain(l.Library, name), o.Effect, hint).because(o.Effect).warnIf(o.Necessity == vendors.Advised)
+		}
+	}
+}

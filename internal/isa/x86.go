@@ -1,0 +1,139 @@
+package isa
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// sweep decodes one section from start to end. GCC and clang keep data out of ELF code, but elsewhere jump tables lie among it.
+type sweep struct {
+	code []byte
+	base uint64
+	// starts holds the addresses of the functions still to come, where the file lists them.
+	starts []uint64
+	// tables holds the jump tables still to come, sorted.
+	tables []span
+
+	functions []function
+	// switches are the variables in which a function that calls cpuid leaves its answer.
+	switches map[uint64]bool
+}
+
+type span struct{ start, end int }
+
+// function is one function that uses an extension, or the whole section if the file lists no functions.
+type function struct {
+	usage Usage
+	// tested and stored are the addresses of variables.
+	tested, stored []uint64
+	callsCPUID     bool
+}
+
+func scanX86(code []byte, base uint64, starts []uint64, usage Usage) {
+	s := &sweep{code: code, base: base, starts: starts, switches: map[uint64]bool{}}
+	for at := 0; at < len(code); {
+		end := s.nextStart(at)
+		s.function(at, end, len(starts) > 0)
+		at = end
+	}
+	// MSVC adds faster paths to code for any level, each behind a test of __isa_available.
+	for _, f := range s.functions {
+		if !slices.ContainsFunc(f.tested, func(variable uint64) bool { return s.switches[variable] }) {
+			for feature, use := range f.usage {
+				usage.add(feature, use)
+			}
+		}
+	}
+}
+
+func (s *sweep) nextStart(at int) int {
+	for len(s.starts) > 0 && s.starts[0] <= s.base+uint64(at) {
+		s.starts = s.starts[1:]
+	}
+	if len(s.starts) == 0 {
+		return len(s.code)
+	}
+	return int(min(s.starts[0]-s.base, uint64(len(s.code))))
+}
+
+func (s *sweep) function(at, end int, windows bool) {
+	var f function
+	for at < end {
+		if len(s.tables) > 0 && at >= s.tables[0].start {
+			at, s.tables = max(at, s.tables[0].end), s.tables[1:]
+			continue
+		}
+		in := decode(s.window(at))
+		if feature := in.feature(); feature != "" && at+in.length <= end {
+			if f.usage == nil {
+				f.usage = Usage{}
+			}
+			f.usage.add(feature, Use{1, s.base + uint64(at)})
+		}
+		at += in.length
+		if in.encoding == legacy {
+			s.noteRelativeTable(&in, at)
+			if windows {
+				end = s.cutAtImageTable(&in, at, end)
+				f.noteVariable(&in, s.base+uint64(at))
+			}
+		}
+	}
+	if f.callsCPUID {
+		for _, variable := range f.stored {
+			s.switches[variable] = true
+		}
+	}
+	if f.usage != nil {
+		s.functions = append(s.functions, f)
+	}
+}
+
+func (s *sweep) window(at int) *[maxLength]byte {
+	if at+maxLength <= len(s.code) {
+		return (*[maxLength]byte)(s.code[at:])
+	}
+	var last [maxLength]byte
+	copy(last[:], s.code[at:])
+	return &last
+}
+
+// noteRelativeTable finds clang's jump tables: a LEA takes their address, and each entry leads a little way back.
+func (s *sweep) noteRelativeTable(in *instruction, next int) {
+	const reach, most = 1 << 20, 1024
+	if in.table != 0 || in.opcode != 0x8d || !in.relative || in.displacement < 0 || in.displacement > reach || len(s.tables) > most {
+		return
+	}
+	table := span{next + int(in.displacement), next + int(in.displacement)}
+	for ; table.end+4 <= len(s.code) && table.end-table.start < 4*most; table.end += 4 {
+		if entry := int32(binary.LittleEndian.Uint32(s.code[table.end:])); entry >= 0 || entry < -reach {
+			break
+		}
+	}
+	if table.end > table.start {
+		i, _ := slices.BinarySearchFunc(s.tables, table, func(a, b span) int { return a.start - b.start })
+		s.tables = slices.Insert(s.tables, i, table)
+	}
+}
+
+// cutAtImageTable finds MSVC's jump tables, which end their function and are read at an offset from the image's base.
+func (s *sweep) cutAtImageTable(in *instruction, next, end int) int {
+	loads := in.table == 0 && in.opcode == 0x8b || in.table == 1 && in.opcode == 0xb6
+	if offset := int64(in.displacement) - int64(s.base); loads && in.modRM&0xc7 == 0x84 && offset > int64(next) && offset < int64(end) {
+		return int(offset)
+	}
+	return end
+}
+
+func (f *function) noteVariable(in *instruction, next uint64) {
+	variable := next + uint64(int64(in.displacement))
+	switch {
+	case in.table == 1:
+		f.callsCPUID = f.callsCPUID || in.opcode == 0xa2
+	case in.table != 0 || !in.relative:
+	case in.opcode == 0x89 || in.opcode == 0xc7: // mov to memory
+		f.stored = append(f.stored, variable)
+	case in.among(0x39, 0x39, 0x3b, 0x3b, 0x83, 0x85, 0x8b, 0x8b, 0xf6, 0xf6): // cmp, test, or mov from memory
+		f.tested = append(f.tested, variable)
+	}
+}
