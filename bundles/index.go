@@ -5,6 +5,7 @@ package bundles
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -50,6 +51,12 @@ type Bundle struct {
 	// Requires is what the host needs whichever level it loads. Each level's part adds its own.
 	Requires []Requirement `json:"requires,omitempty"`
 }
+
+// Linked is the variant of the parts of linked mode, and starts the variant of its bundles, as in "linked-haswell".
+const Linked = "linked"
+
+// IsLinked reports whether the bundle's libggml imports its one level and backend, for programs that load none themselves.
+func (b Bundle) IsLinked() bool { return strings.HasPrefix(b.Variant, Linked+"-") }
 
 // String returns the bundle as platform/backend, with "+variant" where it has one.
 func (b Bundle) String() string {

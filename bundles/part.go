@@ -8,7 +8,7 @@ type Part struct {
 	ID       string          `json:"id"`
 	Kind     Kind            `json:"kind"`
 	Platform matrix.Platform `json:"platform"`
-	// Backend is set on a backend's module and on its vendor runtime.
+	// Backend is set on a backend's module, on its vendor runtime, and on a core that links to it.
 	Backend matrix.Backend `json:"backend,omitempty"`
 	Variant string         `json:"variant,omitempty"`
 	// Level and Rank are set on a CPU level. Of the levels that a host can run, the highest rank is best.
@@ -38,6 +38,7 @@ const (
 	KindLevel   Kind = "level"   // the CPU backend for one level
 	KindBackend Kind = "backend" // any other backend's module
 	KindRuntime Kind = "runtime" // the vendor libraries and data that a backend needs
+	KindProject Kind = "project" // the libraries and programs of a project that carries ggml
 	KindDev     Kind = "dev"     // headers, link names and the CMake package
 )
 

@@ -2,7 +2,11 @@ package matrix
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/registered"
 )
 
 // Backend names one way for ggml to compute.
@@ -22,9 +26,15 @@ const (
 	RPC    Backend = "rpc"
 )
 
-// Backends lists every known backend.
+// Backends lists every known backend, with those of the recipes that the program has registered last.
 func Backends() []Backend {
-	return []Backend{CPU, CUDA12, CUDA13, HIP, SYCL, Vulkan, OpenCL, Metal, BLAS, RPC}
+	backends := []Backend{CPU, CUDA12, CUDA13, HIP, SYCL, Vulkan, OpenCL, Metal, BLAS, RPC}
+	for _, name := range slices.Sorted(maps.Keys(registered.Recipes)) {
+		if !slices.Contains(backends, Backend(name)) {
+			backends = append(backends, Backend(name))
+		}
+	}
+	return backends
 }
 
 // ParseBackend accepts a backend's name and its usual spellings, such as "ROCm" or "cuda-12".

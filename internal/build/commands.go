@@ -61,6 +61,9 @@ func (j *job) variables() map[string]string {
 	if len(j.sdk.Dirs) > 0 {
 		variables["CMAKE_PREFIX_PATH"] = strings.Join(j.sdk.Dirs, ";")
 	}
+	if j.naming.version == "" {
+		variables["CMAKE_PLATFORM_NO_VERSIONED_SONAME"] = "ON"
+	}
 	if j.module.Stub != nil {
 		variables[j.module.Stub.Option] = j.stubLinkPath()
 	}

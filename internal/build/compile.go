@@ -69,7 +69,7 @@ func (b *Builder) compile(ctx context.Context, j *job, tree *source.Tree, reques
 	for _, u := range units {
 		if u.elapsed = time.Since(started) / time.Duration(len(units)); err != nil && !j.upToDate(ctx, u) {
 			u.err = err
-		} else if u.err = b.store(ctx, j, u, tree, request.Verify); u.err == nil {
+		} else if u.err = b.store(ctx, j, u, request.Verify); u.err == nil {
 			u.status = Built
 		}
 	}
@@ -162,7 +162,7 @@ func (b *Builder) configure(ctx context.Context, j *job, extra map[string]string
 		}
 		if said := sign.FindString(output.String()); said != "" {
 			loss := j.module.Degraded[pattern] + " (" + said + ")"
-			if j.compiler.Locked() && len(j.sdk.Found) == 0 {
+			if j.wholeLocked() {
 				return &stepError{step: "cmake", lines: []string{loss}, log: j.logPath()}
 			}
 			b.sayOnce("warning: %s: %s", j.name, loss)

@@ -11,11 +11,10 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/source"
-	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
 // devFiles are what a C or C++ program needs to compile and link against a bundle.
-func devFiles(compiler *toolchains.Compiler, abi bundles.ABI, tree *source.Tree) []release.Input {
+func devFiles(j *job, abi bundles.ABI, tree *source.Tree) []release.Input {
 	var inputs []release.Input
 	for _, name := range tree.Files() {
 		if path.Dir(name) == path.Join(tree.GGMLDir, "include") && path.Ext(name) == ".h" {
@@ -28,9 +27,9 @@ func devFiles(compiler *toolchains.Compiler, abi bundles.ABI, tree *source.Tree)
 	}
 	var targets strings.Builder
 	for _, target := range []string{"ggml-base", "ggml"} {
-		library, link := libraryName(compiler.Platform, target, tree.Version), linkName(compiler, target)
-		fmt.Fprintf(&targets, cmakeTarget, target, binaryPath(compiler.Platform, library), link, strings.Join(definitions, ";"))
-		if compiler.Platform.OS() != "windows" && link != library {
+		library, link := j.library(target), j.link(target)
+		fmt.Fprintf(&targets, cmakeTarget, target, binaryPath(j.platform, library), link, strings.Join(definitions, ";"))
+		if j.platform.OS() != "windows" && link != library {
 			inputs = append(inputs, release.Input{Path: link, Role: bundles.RoleDev, Link: library})
 		}
 	}

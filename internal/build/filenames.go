@@ -7,18 +7,21 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// libraryName is the name by which importers ask for one of the core's libraries.
+// libraryName is the name by which importers ask for one of the core's libraries. The version may be empty.
 func libraryName(platform matrix.Platform, target, ggmlVersion string) string {
 	major, _, _ := strings.Cut(ggmlVersion, ".")
+	if major != "" {
+		major = "." + major
+	}
 	switch platform.OS() {
 	case "windows":
 		return target + ".dll"
 	case "darwin":
-		return "lib" + target + "." + major + ".dylib"
+		return "lib" + target + major + ".dylib"
 	case "android":
 		return "lib" + target + ".so"
 	default:
-		return "lib" + target + ".so." + major
+		return "lib" + target + ".so" + major
 	}
 }
 
@@ -51,3 +54,17 @@ func binaryPath(platform matrix.Platform, name string) string {
 	}
 	return name
 }
+
+// naming is how a release names the core's libraries.
+type naming struct {
+	// prefix, such as "acme-", lets two products' copies of ggml share a process.
+	prefix string
+	// version is ggml's, or empty for names without one.
+	version string
+}
+
+func (j *job) library(target string) string {
+	return libraryName(j.platform, j.naming.prefix+target, j.naming.version)
+}
+
+func (j *job) link(target string) string { return linkName(j.compiler, j.naming.prefix+target) }

@@ -15,28 +15,31 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
-// gate audits each bundle that the plan makes, and fails the units that a bundle's errors condemn.
+// gate audits the bundle that each job completes, and fails the units that its errors condemn.
 func (b *Builder) gate(ctx context.Context, p *plan, head bundles.Index) {
-	var levels []*unit
+	// A job is judged beside the core, one level and, in linked mode, the module that it imports.
+	var core, level, module []*unit
 	for _, j := range p.jobs {
-		good := slices.DeleteFunc(slices.Clone(j.units), func(u *unit) bool { return u.err != nil })
-		judged := good
-		switch {
-		case j.core == nil:
-			continue
-		case j.family == "cpu":
-			levels = good
-		case len(levels) > 0 && levels[0].err == nil:
-			// The cpu bundle has covered the levels, so one is enough to make this bundle whole.
-			judged = append([]*unit{levels[0]}, good...)
-		default:
-			fail(good, errors.New("no CPU level of this platform was built, and every bundle needs one"))
+		if j.units[0].part.Kind == bundles.KindCore && j.core == nil {
+			core, level, module = j.units, nil, nil
 			continue
 		}
-		if j.core.err != nil {
-			fail(good, fmt.Errorf("%s failed", j.core.part.ID))
+		good := slices.DeleteFunc(slices.Clone(j.units), func(u *unit) bool { return u.err != nil })
+		beside := slices.Concat(core, level)
+		switch part := j.units[0].part; {
+		case part.Kind == bundles.KindLevel:
+			level = good[:min(1, len(good))]
+		case part.Kind == bundles.KindBackend:
+			module = j.units
+		case part.Variant == bundles.Linked:
+			beside = append(beside, module...)
+		}
+		if i := slices.IndexFunc(beside, func(u *unit) bool { return u.err != nil }); i >= 0 {
+			fail(good, fmt.Errorf("%s failed", beside[i].part.ID))
+		} else if len(level) == 0 {
+			fail(good, errors.New("no CPU level of this platform was built, and every bundle needs one"))
 		} else if len(good) > 0 {
-			fail(good, b.auditParts(ctx, head, stagedOf(append([]*unit{j.core}, judged...))))
+			fail(good, b.auditParts(ctx, head, stagedOf(append(beside, good...))))
 		}
 	}
 }

@@ -25,26 +25,47 @@ func (j *job) hook(cache string) string {
 		}
 	}
 	code.WriteString(j.module.CMake)
-	perTarget := j.compiler.AdjustTarget
+	perTarget := j.compiler.AdjustTarget + j.eachTarget
 	if j.core != nil {
 		perTarget += fmt.Sprintf(linkBuiltCore, cmakeText(filepath.ToSlash(j.corePath())))
 	}
 	if j.generator != nil {
 		perTarget += fmt.Sprintf(useGeneratedSources, cmakeText(filepath.ToSlash(j.generator.buildDir())))
 	}
+	if j.naming.prefix != "" {
+		// gcc's unique symbols are one to a process, whichever library they are in.
+		code.WriteString("add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)\n")
+	}
 	if perTarget != "" {
-		fmt.Fprintf(&code, forEachTarget, j.hookedTargets(), strings.ReplaceAll(perTarget, "\n", "\n    "))
+		fmt.Fprintf(&code, forEachTarget, j.hooked, strings.ReplaceAll(perTarget, "\n", "\n    "))
+	}
+	if j.lastly != "" {
+		fmt.Fprintf(&code, runLastly, strings.ReplaceAll(j.lastly, "\n", "\n  "))
 	}
 	return code.String()
 }
 
-// hookedTargets never depends on which levels were asked for.
-func (j *job) hookedTargets() string {
-	if j.core == nil {
-		return "ggml-base ggml"
-	}
-	return "${GGML_AVAILABLE_BACKENDS}"
-}
+const runLastly = `
+function(ggmlpack_finish)%s
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL ggmlpack_finish)
+`
+
+// gatherOutputs undoes a project's own choice of output folders.
+const gatherOutputs = `
+foreach(kind IN ITEMS RUNTIME LIBRARY ARCHIVE)
+  set_property(TARGET ${target} PROPERTY ${kind}_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+endforeach()
+`
+
+// privateName renames a library. On Linux it also versions the symbols by that name, or else a ggml that the
+// executable links to would answer for them.
+const privateName = `
+set_property(TARGET ${target} PROPERTY OUTPUT_NAME %s${target})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--default-symver)
+endif()
+`
 
 const forEachTarget = `
 function(ggmlpack_adjust)

@@ -6,12 +6,16 @@ import (
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/config"
+	"github.com/ggmlpack/ggmlpack/internal/registered"
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/recipes"
 	"github.com/ggmlpack/ggmlpack/recipes/all"
 )
 
 func recipeFor(backend matrix.Backend) recipes.Recipe {
+	if recipe, ok := registered.Recipes[string(backend)].(recipes.Recipe); ok {
+		return recipe
+	}
 	for _, recipe := range all.Recipes() {
 		if recipe.Backend() == backend {
 			return recipe
@@ -28,14 +32,14 @@ func needsOf(platform matrix.Platform, backend matrix.Backend) (recipes.Needs, e
 	return recipe.Needs(platform)
 }
 
-// everyCell lists each platform, recipe and level, whether or not the backend exists on that platform.
+// everyCell lists each platform, backend and level, whether or not the backend exists on that platform.
 func everyCell() []matrix.Cell {
 	var cells []matrix.Cell
 	for _, platform := range matrix.Platforms() {
 		levels := matrix.Levels(platform)
-		for _, recipe := range all.Recipes() {
+		for _, backend := range matrix.Backends() {
 			for _, level := range levels {
-				cells = append(cells, matrix.Cell{Platform: platform, Backend: recipe.Backend(), Level: level.Name})
+				cells = append(cells, matrix.Cell{Platform: platform, Backend: backend, Level: level.Name})
 			}
 		}
 	}

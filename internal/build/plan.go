@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/source"
 	"github.com/ggmlpack/ggmlpack/matrix"
-	"github.com/ggmlpack/ggmlpack/recipes"
 )
 
 // plan is the parts that a selection needs. The matrix is a sum: each is here once, however many cells share it.
@@ -23,27 +20,6 @@ type plan struct {
 	// jobs are in the order of work: each platform's core comes before its modules.
 	jobs    []*job
 	skipped []Outcome
-}
-
-// job is one CMake build tree.
-type job struct {
-	name     string
-	platform matrix.Platform
-	tools
-	module  recipes.Module
-	target  recipes.Target
-	options map[string]string
-	defines map[string]string
-	// family is the backend's folder under ggml's src, less "ggml-". The core has none.
-	family string
-	// core is the platform's core, against which every other job links.
-	core *unit
-	// generator makes the sources that this job shares with other platforms.
-	generator *job
-	// commit is stamped into the core alone, so that a new commit leaves the modules cached.
-	commit string
-	dir    string
-	units  []*unit
 }
 
 // unit is one part that a job compiles.
@@ -55,6 +31,7 @@ type unit struct {
 
 	entry    *partcache.Entry
 	compiled compiled
+	files    []release.Input
 	staged   []release.Staged
 	status   Status
 	err      error
@@ -139,6 +116,16 @@ func (b *Builder) planPlatform(ctx context.Context, p *plan, cells []matrix.Cell
 		}
 	}
 	p.jobs = append(p.jobs, core, cpu)
+	if project := b.projectJob(core); project != nil {
+		p.jobs = append(p.jobs, project)
+	}
+	linked := b.links(platform)
+	if b.config.Linked && !linked {
+		b.sayOnce("%s gets no linked bundles: macOS cannot link to a module", platform)
+	}
+	if linked {
+		p.jobs = append(p.jobs, linkedJob(core, matrix.CPU))
+	}
 	for _, cell := range slices.CompactFunc(slices.Clone(cells), func(a, b matrix.Cell) bool { return a.Backend == b.Backend }) {
 		if cell.Backend == matrix.CPU {
 			continue
@@ -156,7 +143,9 @@ func (b *Builder) planPlatform(ctx context.Context, p *plan, cells []matrix.Cell
 		j.core = core.units[0]
 		part := bundles.Part{Kind: bundles.KindBackend, Platform: platform, Backend: cell.Backend, Variant: j.module.Variant, Requires: j.module.Requires}
 		j.units = []*unit{newUnit(part, "ggml-"+j.family)}
-		p.jobs = append(p.jobs, j)
+		if p.jobs = append(p.jobs, j); linked {
+			p.jobs = append(p.jobs, linkedJob(core, cell.Backend))
+		}
 	}
 	return nil
 }
@@ -175,51 +164,4 @@ func levelUnit(platform matrix.Platform, level matrix.Level) *unit {
 		return newUnit(part, "ggml-cpu")
 	}
 	return newUnit(part, "ggml-cpu-"+level.Name)
-}
-
-func (b *Builder) newJob(ctx context.Context, tree *source.Tree, platform matrix.Platform, backend matrix.Backend, forHost bool) (*job, error) {
-	j := &job{name: string(platform) + "/" + string(backend), platform: platform, family: backend.Family(), defines: b.config.Defines}
-	var err error
-	if j.tools, err = b.toolsFor(ctx, platform, backend); err != nil {
-		return nil, fmt.Errorf("%s: %w", j.name, err)
-	}
-	j.target = recipes.Target{Platform: platform, Locked: len(j.sdk.Sets) > 0, SDK: j.sdk.Dirs, Found: j.sdk.Found, CXX: j.compiler.CXX[len(j.compiler.CXX)-1]}
-	if j.target.GPUTargets, err = b.gpuTargets(ctx, backend, forHost); err != nil {
-		return nil, err
-	}
-	if j.module, err = recipeFor(backend).Module(j.target); err != nil {
-		return nil, fault.Inputf("%s: %w", j.name, err)
-	}
-	j.options, err = b.cmakeOptions(tree, j.compiler, j.module.Options, b.config.CMakeOptions(platform, backend))
-	return j, err
-}
-
-// coreJob builds ggml and ggml-base with the CPU backend's settings, and no backend at all.
-func (b *Builder) coreJob(cpu *job, tree *source.Tree) *job {
-	core := &job{name: string(cpu.platform) + "/core", platform: cpu.platform, tools: cpu.tools, defines: cpu.defines, commit: tree.Commit}
-	core.module.Degraded = cpu.module.Degraded
-	// The CPU job has already accepted these options.
-	core.options, _ = b.cmakeOptions(tree, cpu.compiler, nil, b.config.CMakeOptions(cpu.platform, matrix.CPU))
-	core.units = []*unit{newUnit(bundles.Part{Kind: bundles.KindCore, Platform: cpu.platform}, "ggml-base", "ggml")}
-	return core
-}
-
-func (b *Builder) gpuTargets(ctx context.Context, backend matrix.Backend, forHost bool) ([]string, error) {
-	configured := b.config.GPUTargets[backend]
-	if len(configured) == 0 && forHost {
-		return b.machine.gpus(ctx)[backend], nil
-	}
-	var targets []string
-	for _, target := range configured {
-		if !strings.EqualFold(target, "native") {
-			targets = append(targets, target)
-			continue
-		}
-		native := b.machine.gpus(ctx)[backend]
-		if len(native) == 0 {
-			return nil, fault.Inputf("the GPU target \"native\" needs a %s device on this machine, and there is none; name the targets instead", backend)
-		}
-		targets = append(targets, native...)
-	}
-	return targets, nil
 }

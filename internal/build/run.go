@@ -12,6 +12,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // Request is one run of the builder.
@@ -79,7 +80,7 @@ func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 		}
 		return early, nil
 	}
-	if err := release.Accepts(request.Out, head.GGML, p.parts()); err != nil {
+	if err := release.Accepts(request.Out, head.GGML, b.partsOf(p)); err != nil {
 		return nil, err
 	}
 	b.announce(p, request)
@@ -164,23 +165,34 @@ func (b *Builder) announce(p *plan, request Request) {
 	b.progress.Printf("ggml %s: to compile, in about %.0f minutes of CPU time:\n%s", p.tree.Version, cost.Minutes(), strings.Join(lines, "\n"))
 }
 
-// parts lists, by ID, all that the plan will add to the release.
-func (p *plan) parts() []bundles.Part {
+// partsOf lists, by ID, all that the plan will add to the release.
+func (b *Builder) partsOf(p *plan) []bundles.Part {
 	var parts []bundles.Part
 	for _, u := range p.units() {
-		if parts = append(parts, u.part); u.part.Kind == bundles.KindCore {
+		parts = append(parts, u.part)
+		if u.part.Kind == bundles.KindCore {
 			parts = append(parts, newUnit(bundles.Part{Kind: bundles.KindDev, Platform: u.part.Platform}).part)
+		}
+		if u.part.Kind == bundles.KindLevel && b.links(u.part.Platform) {
+			linked, _ := linkedLevel(u.part, nil)
+			parts = append(parts, newUnit(linked).part)
 		}
 	}
 	return parts
 }
 
-// releasable returns the parts that passed the audit. A core passes only with a level.
+// releasable returns the parts that passed the audit, less those of a platform that lacks a level or its project.
 func (p *plan) releasable() []release.Staged {
-	good := slices.DeleteFunc(p.units(), func(u *unit) bool { return u.err != nil })
-	hasLevel := map[string]bool{}
-	for _, u := range good {
-		hasLevel[string(u.part.Platform)] = hasLevel[string(u.part.Platform)] || u.part.Kind == bundles.KindLevel
+	hasLevel, lacksProject := map[matrix.Platform]bool{}, map[matrix.Platform]bool{}
+	for _, u := range p.units() {
+		if u.part.Kind == bundles.KindLevel && u.err == nil {
+			hasLevel[u.part.Platform] = true
+		}
+		if u.part.Kind == bundles.KindProject && u.err != nil {
+			lacksProject[u.part.Platform] = true
+		}
 	}
-	return stagedOf(slices.DeleteFunc(good, func(u *unit) bool { return !hasLevel[string(u.part.Platform)] }))
+	return stagedOf(slices.DeleteFunc(p.units(), func(u *unit) bool {
+		return u.err != nil || !hasLevel[u.part.Platform] || lacksProject[u.part.Platform]
+	}))
 }

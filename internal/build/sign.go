@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/proc"
@@ -26,7 +25,7 @@ func (b *Builder) sign(ctx context.Context, platform matrix.Platform, inputs []r
 	signed := slices.Clone(inputs)
 	for i, input := range inputs {
 		_, vendors := toolchains.RuntimeOf(input.Path)
-		if vendors || input.Role != bundles.RoleLibrary && input.Role != bundles.RoleModule && input.Role != bundles.RoleProgram {
+		if vendors || !isBinary(input.Role) {
 			continue
 		}
 		name := path.Base(input.Path)

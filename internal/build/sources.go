@@ -13,12 +13,27 @@ import (
 // sourceDigest hashes the files that a job can read, so that editing one backend rebuilds no other.
 func (b *Builder) sourceDigest(tree *source.Tree, j *job) (string, error) {
 	own := append([]string{"ggml-" + j.family}, j.module.SourceDirs...)
+	if j.isProject {
+		backends := path.Join(tree.GGMLDir, "src", "ggml-*", "*")
+		shared, err := b.sourceDigest(tree, &job{})
+		return shared + tree.Digest(func(name string) bool { return !under(backends, name) }), err
+	}
 	inputs := partcache.Inputs{"digest of": strings.Join(own, " "), "tree": tree.SHA256, "ggmlpack": selfHash()}
 	digest, _, err := partcache.Remember(b.parts, inputs, func(string) (string, error) {
 		read, err := filesRead(tree, own)
 		return tree.Digest(func(name string) bool { return read[name] }), err
 	})
 	return digest, err
+}
+
+// under reports whether name, or a folder above it, matches the glob.
+func under(pattern, name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if ok, _ := path.Match(pattern, name); ok {
+			return true
+		}
+	}
+	return false
 }
 
 var includeLine = regexp.MustCompile(`(?m)^\s*#\s*include\s*["<]([^">]+)[">]`)

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -21,17 +22,45 @@ import (
 // lockedGlibc is the most that output of the locked toolchain may need.
 const lockedGlibc = "2.28"
 
-// stageUnit turns a compiled unit into archived parts: its own, and for a core the dev part too.
+// stageUnit turns a compiled unit into archived parts: its own first, then any that come with it.
 func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.Tree) error {
 	part := u.part
 	part.ABI = bundles.ABI{Compiler: j.compiler.ABI, Defines: u.compiled.Defines}
 	part.Components, part.Options = u.compiled.Components, ggmlOptions(j.options)
 	part.Toolchain = slices.Compact(slices.Concat(j.compiler.Components, j.sdk.Components))
-	var own, importLibraries []release.Input
+	own, importLibraries := u.compiledInputs()
+	own, err := b.sign(ctx, part.Platform, own)
+	if err != nil {
+		return err
+	}
+	stage := func(part bundles.Part, inputs []release.Input) error {
+		staged, err := b.stage(part, inputs)
+		u.staged = append(u.staged, staged)
+		return cmp.Or(err, j.checkGlibc(staged.Part))
+	}
+	switch {
+	case part.Variant == bundles.Linked:
+		part.Components = j.core.compiled.Components
+		return stage(part, linkedCore(j.core.files, own))
+	case part.Kind == bundles.KindCore:
+		u.files = append(own, licensesOf(tree)...)
+		dev := bundles.Part{Kind: bundles.KindDev, Platform: part.Platform, ABI: part.ABI}
+		return cmp.Or(stage(part, u.files), stage(dev, append(devFiles(j, part.ABI, tree), importLibraries...)))
+	case part.Kind == bundles.KindProject:
+		texts, err := b.projectFiles(tree)
+		return cmp.Or(err, stage(part, append(own, texts...)))
+	case part.Kind == bundles.KindLevel && b.links(part.Platform):
+		return cmp.Or(stage(part, own), stage(linkedLevel(part, own)))
+	default:
+		return stage(part, own)
+	}
+}
+
+func (u *unit) compiledInputs() (own, importLibraries []release.Input) {
 	for _, file := range u.compiled.Files {
 		input := release.Input{Path: file.Path, Role: file.Role, Source: u.entry.Path(entryName(file.Path))}
-		if file.Role == bundles.RoleLibrary || file.Role == bundles.RoleModule {
-			input.Path = binaryPath(j.platform, file.Path)
+		if isBinary(file.Role) {
+			input.Path = binaryPath(u.part.Platform, file.Path)
 		}
 		if file.Role == bundles.RoleDev {
 			importLibraries = append(importLibraries, input)
@@ -39,29 +68,20 @@ func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.T
 			own = append(own, input)
 		}
 	}
-	if part.Kind == bundles.KindCore {
-		own = append(own, licensesOf(tree)...)
-	}
-	own, err := b.sign(ctx, part.Platform, own)
-	if err != nil {
-		return err
-	}
-	staged, err := b.stage(part, own)
-	if err != nil {
-		return err
-	}
-	for _, requirement := range staged.Requires {
-		if j.compiler.Locked() && len(j.sdk.Found) == 0 && requirement.Type == bundles.RequireGlibc && dotted.Compare(requirement.Min, lockedGlibc) > 0 {
+	return own, importLibraries
+}
+
+func isBinary(role bundles.Role) bool {
+	return role == bundles.RoleLibrary || role == bundles.RoleModule || role == bundles.RoleProgram
+}
+
+func (j *job) checkGlibc(part bundles.Part) error {
+	for _, requirement := range part.Requires {
+		if j.wholeLocked() && requirement.Type == bundles.RequireGlibc && dotted.Compare(requirement.Min, lockedGlibc) > 0 {
 			return fmt.Errorf("it needs glibc %s, above the %s that the locked toolchain promises; check the extra CMake options and the lock", requirement.Min, lockedGlibc)
 		}
 	}
-	u.staged = []release.Staged{staged}
-	if part.Kind != bundles.KindCore {
-		return nil
-	}
-	dev, err := b.stage(bundles.Part{Kind: bundles.KindDev, Platform: part.Platform, ABI: part.ABI}, append(devFiles(j.compiler, part.ABI, tree), importLibraries...))
-	u.staged = append(u.staged, dev)
-	return err
+	return nil
 }
 
 func licensesOf(tree *source.Tree) []release.Input {
@@ -87,7 +107,7 @@ func (b *Builder) stage(part bundles.Part, inputs []release.Input) (release.Stag
 			}
 		}
 		content[strconv.Itoa(i)] = fmt.Sprintln(input.Path, input.Role, input.Link, sum)
-		if input.Role == bundles.RoleLibrary || input.Role == bundles.RoleModule || input.Role == bundles.RoleProgram {
+		if isBinary(input.Role) {
 			binaries = append(binaries, input.Source)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/source"
 )
 
 // compiled describes the files of a unit's cache entry. Later releases read it, so fields may only be added.
@@ -32,11 +31,13 @@ type compiledFile struct {
 
 // store moves a finished unit into the cache, with the compiler's runtime libraries that it imports.
 // With verify set, it compares the unit with what the cache already holds instead.
-func (b *Builder) store(ctx context.Context, j *job, u *unit, tree *source.Tree, verify bool) (err error) {
+func (b *Builder) store(ctx context.Context, j *job, u *unit, verify bool) (err error) {
 	key := u.inputs.Key()
 	earlier := b.parts.Get(key, &compiled{})
 	u.entry, err = b.parts.Put(key, func(dir string) (any, error) {
-		u.compiled = j.outputs(u, tree.Version)
+		if u.compiled, err = j.outputs(u); err != nil {
+			return nil, err
+		}
 		for _, file := range u.compiled.Files {
 			if err := fsutil.Copy(filepath.Join(dir, file.Path), filepath.Join(j.outputDir(), file.Path)); err != nil {
 				return nil, err
@@ -57,19 +58,22 @@ func (b *Builder) store(ctx context.Context, j *job, u *unit, tree *source.Tree,
 	return b.noteInputs(u)
 }
 
-func (j *job) outputs(u *unit, ggmlVersion string) compiled {
-	if u.part.Kind != bundles.KindCore {
-		return compiled{Files: []compiledFile{{moduleName(j.platform, u.targets[0]), bundles.RoleModule}}}
+func (j *job) outputs(u *unit) (compiled, error) {
+	if j.isProject {
+		return j.projectOutputs(u)
 	}
-	out := compiled{Link: libraryName(j.platform, "ggml-base", ggmlVersion)}
+	if u.part.Kind != bundles.KindCore {
+		return compiled{Files: []compiledFile{{moduleName(j.platform, u.targets[0]), bundles.RoleModule}}}, nil
+	}
+	out := compiled{Link: j.library("ggml-base")}
 	for _, target := range u.targets {
-		out.Files = append(out.Files, compiledFile{libraryName(j.platform, target, ggmlVersion), bundles.RoleLibrary})
+		out.Files = append(out.Files, compiledFile{j.library(target), bundles.RoleLibrary})
 		if j.platform.OS() == "windows" {
-			out.Link = linkName(j.compiler, "ggml-base")
-			out.Files = append(out.Files, compiledFile{linkName(j.compiler, target), bundles.RoleDev})
+			out.Link = j.link("ggml-base")
+			out.Files = append(out.Files, compiledFile{j.link(target), bundles.RoleDev})
 		}
 	}
-	return out
+	return out, nil
 }
 
 // structDefine matches the definitions that size ggml's structures.

@@ -19,6 +19,9 @@ type tools struct {
 
 func (t tools) sets() []toolchains.Set { return slices.Concat(t.compiler.Sets, t.sdk.Sets) }
 
+// wholeLocked reports whether nothing of the machine's own goes into the build.
+func (t tools) wholeLocked() bool { return t.compiler.Locked() && len(t.sdk.Found) == 0 }
+
 type foundCompiler struct {
 	compiler *toolchains.Compiler
 	err      error

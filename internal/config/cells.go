@@ -117,19 +117,39 @@ func (s bundleSelector) Check() error {
 	return nil
 }
 
+// backendName is one backend, or "cuda" for both of its versions.
+type backendName string
+
+func (b *backendName) UnmarshalText(text []byte) error {
+	var named backends
+	if err := named.UnmarshalText(text); err != nil {
+		return err
+	}
+	if *b = backendName(named[0]); slices.Equal(named, backends{matrix.CUDA12, matrix.CUDA13}) {
+		*b = "cuda"
+	} else if len(named) > 1 {
+		return fmt.Errorf("%s names several backends; write one entry for each", text)
+	}
+	return nil
+}
+
+// covered lists the backends that the name stands for.
+func (b backendName) covered() []matrix.Backend {
+	return slices.DeleteFunc(matrix.Backends(), func(backend matrix.Backend) bool {
+		return string(backend) != string(b) && backend.Family() != string(b)
+	})
+}
+
 // targetBackend is a backend that compiles for chosen GPUs, or "cuda" for both of its versions.
 type targetBackend string
 
 var targetBackends = []targetBackend{"cuda", "cuda12", "cuda13", "hip", "sycl"}
 
 func (t *targetBackend) UnmarshalText(text []byte) error {
-	var named backends
-	if err := named.UnmarshalText(text); err != nil {
+	if err := (*backendName)(t).UnmarshalText(text); err != nil {
 		return err
 	}
-	if *t = targetBackend(named[0]); slices.Equal(named, backends{matrix.CUDA12, matrix.CUDA13}) {
-		*t = "cuda"
-	} else if len(named) > 1 || !slices.Contains(targetBackends, *t) {
+	if !slices.Contains(targetBackends, *t) {
 		return fmt.Errorf("%s takes no GPU targets; only cuda, cuda12, cuda13, hip and sycl do", text)
 	}
 	return nil

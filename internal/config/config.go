@@ -45,9 +45,13 @@ type Config struct {
 	Patches []string
 	Exclude []Exclusion
 	// Sign is a command and its arguments, of which at least one holds {file}.
-	Sign  []string
-	Audit Audit
-	NuGet NuGet
+	Sign []string
+	// Linked adds linked bundles, and takes the version out of library names.
+	Linked        bool
+	LibraryPrefix string
+	Project       Project
+	Audit         Audit
+	NuGet         NuGet
 
 	// cmake starts with the options for every cell. Later entries win.
 	cmake []override
@@ -57,6 +61,14 @@ type Config struct {
 type Exclusion struct {
 	Cells  []matrix.Selector
 	Reason string
+}
+
+// Project says what to build of a project that carries ggml.
+type Project struct {
+	// Libraries and Programs are CMake targets, and Headers are globs.
+	Libraries, Programs, Headers []string
+	// Switches holds the project's own option that must be on for a backend.
+	Switches map[matrix.Backend]string
 }
 
 // Audit holds the audit's settings.

@@ -8,29 +8,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/source"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // file defines the keys of ggmlpack.yaml, for reading and for the published schema.
 type file struct {
-	Format     int                           `yaml:"format" newest:"1" doc:"The version of this file's format."`
-	Name       releaseName                   `yaml:"name" doc:"The release's name, which starts the name of each archive. The default is ggml."`
-	Version    releaseVersion                `yaml:"version" doc:"The release's own version. The default is ggml's."`
-	GGML       versionRange                  `yaml:"ggml" doc:"A ggml version or semver range. It chooses among the locked versions, or checks the tree in source."`
-	Source     location                      `yaml:"source" doc:"A folder, archive or git URL with an optional #ref, which holds ggml or a CMake project that carries it."`
-	Patches    []location                    `yaml:"patches" doc:"Unified diffs that are applied, in order, to a copy of the source."`
-	Toolchain  string                        `yaml:"toolchain" enum:"locked,system" doc:"Whether to build with the locked tools or with this machine's own."`
-	Platforms  []platforms                   `yaml:"platforms" split:",; \n" doc:"The platforms in the matrix; globs are allowed. The default is all."`
-	Backends   []backends                    `yaml:"backends" split:",; \n" doc:"The backends in the matrix; globs are allowed, and cuda means both versions. The default is all."`
-	Levels     []levels                      `yaml:"levels" split:",; \n" doc:"The CPU levels in the matrix; globs are allowed. The default is all."`
-	Exclude    []exclusion                   `yaml:"exclude" doc:"Cells that are not built, each with its reason."`
-	GPUTargets map[targetBackend][]gpuTarget `yaml:"gpu-targets" split:",; \n" doc:"The GPUs to compile for, by backend."`
-	Defines    map[macroName]macroValue      `yaml:"defines" doc:"C definitions for every part, such as GGML_MAX_NAME."`
-	CMake      cmakeOptions                  `yaml:"cmake" doc:"CMake options for every cell."`
-	Overrides  []override                    `yaml:"overrides" doc:"CMake options for some platforms and backends. Later entries win."`
-	Sign       command                       `yaml:"sign" doc:"A command that signs one library in place. {file} stands for its path."`
-	Audit      struct {
+	Format        int                           `yaml:"format" newest:"1" doc:"The version of this file's format."`
+	Name          releaseName                   `yaml:"name" doc:"The release's name, which starts the name of each archive. The default is ggml."`
+	Version       releaseVersion                `yaml:"version" doc:"The release's own version. The default is ggml's."`
+	GGML          versionRange                  `yaml:"ggml" doc:"A ggml version or semver range. It chooses among the locked versions, or checks the tree in source."`
+	Source        location                      `yaml:"source" doc:"A folder, archive or git URL with an optional #ref, which holds ggml or a CMake project that carries it."`
+	Patches       []location                    `yaml:"patches" doc:"Unified diffs that are applied, in order, to a copy of the source."`
+	Toolchain     string                        `yaml:"toolchain" enum:"locked,system" doc:"Whether to build with the locked tools or with this machine's own."`
+	Platforms     []platforms                   `yaml:"platforms" split:",; \n" doc:"The platforms in the matrix; globs are allowed. The default is all."`
+	Backends      []backends                    `yaml:"backends" split:",; \n" doc:"The backends in the matrix; globs are allowed, and cuda means both versions. The default is all."`
+	Levels        []levels                      `yaml:"levels" split:",; \n" doc:"The CPU levels in the matrix; globs are allowed. The default is all."`
+	Exclude       []exclusion                   `yaml:"exclude" doc:"Cells that are not built, each with its reason."`
+	GPUTargets    map[targetBackend][]gpuTarget `yaml:"gpu-targets" split:",; \n" doc:"The GPUs to compile for, by backend."`
+	Defines       map[macroName]macroValue      `yaml:"defines" doc:"C definitions for every part, such as GGML_MAX_NAME."`
+	CMake         cmakeOptions                  `yaml:"cmake" doc:"CMake options for every cell."`
+	Overrides     []override                    `yaml:"overrides" doc:"CMake options for some platforms and backends. Later entries win."`
+	Sign          command                       `yaml:"sign" doc:"A command that signs one library in place. {file} stands for its path."`
+	Linked        bool                          `yaml:"linked" doc:"Also make a folder for each cell whose libggml imports its backends, with unversioned library names."`
+	LibraryPrefix releaseName                   `yaml:"library-prefix" doc:"Names the core's libraries PREFIX-ggml and PREFIX-ggml-base, so that another product's ggml can share the process."`
+	Project       struct {
+		Libraries []string                   `yaml:"libraries" split:",; \n" doc:"CMake targets of the project's shared libraries to ship."`
+		Programs  []string                   `yaml:"programs" split:",; \n" doc:"CMake targets of the project's programs to ship."`
+		Headers   []string                   `yaml:"headers" split:",;\n" doc:"Globs, from the top of the source, for the project's headers to ship."`
+		Switches  map[backendName]optionName `yaml:"switches" doc:"The project's own CMake option that turns a backend on, by backend."`
+	} `yaml:"project" doc:"What to build of a project that carries ggml."`
+	Audit struct {
 		Policy location `yaml:"policy" doc:"The audit's policy file."`
 	} `yaml:"audit" doc:"Settings of the audit."`
 	NuGet struct {
@@ -59,23 +68,34 @@ func (f *file) config(path string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Path:      path,
-		Name:      cmp.Or(string(f.Name), defaultName),
-		Version:   string(f.Version),
-		GGML:      f.GGML.text,
-		Source:    f.Source.from(dir),
-		Toolchain: f.Toolchain,
-		Platforms: union(matrix.Platforms(), f.Platforms),
-		Backends:  union(matrix.Backends(), f.Backends),
-		Levels:    union(allLevels(), f.Levels),
-		Sign:      f.Sign.from(dir),
-		Audit:     Audit{Policy: f.Audit.Policy.from(dir)},
-		NuGet:     NuGet{string(f.NuGet.Prefix), f.NuGet.Authors, strings.TrimSpace(f.NuGet.Description), int64(f.NuGet.MaxPackageSize)},
-		Defines:   map[string]string{},
-		cmake:     append([]override{{CMake: f.CMake}}, f.Overrides...),
+		Path:          path,
+		Name:          cmp.Or(string(f.Name), defaultName),
+		Version:       string(f.Version),
+		GGML:          f.GGML.text,
+		Source:        f.Source.from(dir),
+		Toolchain:     f.Toolchain,
+		Platforms:     union(matrix.Platforms(), f.Platforms),
+		Backends:      union(matrix.Backends(), f.Backends),
+		Levels:        union(allLevels(), f.Levels),
+		Sign:          f.Sign.from(dir),
+		Audit:         Audit{Policy: f.Audit.Policy.from(dir)},
+		NuGet:         NuGet{string(f.NuGet.Prefix), f.NuGet.Authors, strings.TrimSpace(f.NuGet.Description), int64(f.NuGet.MaxPackageSize)},
+		Linked:        f.Linked,
+		LibraryPrefix: strings.TrimSuffix(string(f.LibraryPrefix), "-"),
+		Project:       Project{Libraries: f.Project.Libraries, Programs: f.Project.Programs, Headers: f.Project.Headers, Switches: map[matrix.Backend]string{}},
+		Defines:       map[string]string{},
+		cmake:         append([]override{{CMake: f.CMake}}, f.Overrides...),
 	}
 	for name, value := range f.Defines {
 		c.Defines[string(name)] = cmp.Or(string(value), "1")
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Project.Switches)) {
+		for _, backend := range name.covered() {
+			c.Project.Switches[backend] = string(f.Project.Switches[name])
+		}
+	}
+	if c.Linked && c.LibraryPrefix != "" {
+		return nil, fault.Inputf("%s: linked folders are for bindings that look for ggml's usual names; remove linked or library-prefix", path)
 	}
 	for _, e := range f.Exclude {
 		exclusion := Exclusion{Reason: strings.Join(strings.Fields(e.Reason), " ")}
@@ -108,8 +128,8 @@ func (f *file) gpuTargets() (map[matrix.Backend][]string, error) {
 	targets := map[matrix.Backend][]string{}
 	// "cuda" sorts first, so the list for one CUDA version replaces the list for both.
 	for _, name := range slices.Sorted(maps.Keys(f.GPUTargets)) {
-		for _, backend := range matrix.Backends() {
-			if string(backend) != string(name) && backend.Family() != string(name) || len(f.GPUTargets[name]) == 0 {
+		for _, backend := range backendName(name).covered() {
+			if len(f.GPUTargets[name]) == 0 {
 				continue
 			}
 			targets[backend] = nil

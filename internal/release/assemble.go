@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/dotted"
@@ -11,10 +12,10 @@ import (
 )
 
 // kindOrder is the order in which a bundle's parts are unpacked and loaded.
-var kindOrder = []bundles.Kind{bundles.KindCore, bundles.KindLevel, bundles.KindRuntime, bundles.KindBackend, bundles.KindDev}
+var kindOrder = []bundles.Kind{bundles.KindCore, bundles.KindLevel, bundles.KindRuntime, bundles.KindBackend, bundles.KindProject, bundles.KindDev}
 
 // Assemble returns head's name, version and source with the given parts, grouped into bundles:
-// for each platform that has a core, one for the CPU levels and one for each backend module.
+// for each platform that has a core, one for the CPU levels and one for each backend module, then the linked ones.
 func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) {
 	index := &bundles.Index{Format: bundles.Format, Name: head.Name, Version: head.Version, GGML: head.GGML, Bundles: []bundles.Bundle{}}
 	index.Parts = slices.SortedFunc(slices.Values(parts), func(a, b bundles.Part) int {
@@ -25,12 +26,14 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 			cmp.Compare(a.ID, b.ID))
 	})
 	for _, core := range index.Parts {
-		if core.Kind != bundles.KindCore {
+		if core.Kind != bundles.KindCore || core.Variant == bundles.Linked {
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(index.Parts), func(p bundles.Part) bool { return p.Platform != core.Platform })
-		if slices.ContainsFunc(own, func(p bundles.Part) bool { return p.Kind == bundles.KindLevel }) {
-			index.Bundles = append(index.Bundles, bundleOf(core, own, matrix.CPU, ""))
+		modular := slices.DeleteFunc(slices.Clone(own), func(p bundles.Part) bool { return p.Variant == bundles.Linked })
+		var made []bundles.Bundle
+		if slices.ContainsFunc(modular, func(p bundles.Part) bool { return p.Kind == bundles.KindLevel }) {
+			made = append(made, bundleOf(core, modular, matrix.CPU, ""))
 		}
 		for _, part := range own {
 			if part.ABI.Compiler != "" && !part.ABI.Equal(core.ABI) {
@@ -38,11 +41,35 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 					part.ID, part.ABI, core.ID, core.ABI)
 			}
 			if part.Kind == bundles.KindBackend {
-				index.Bundles = append(index.Bundles, bundleOf(core, own, part.Backend, part.Variant))
+				made = append(made, bundleOf(core, modular, part.Backend, part.Variant))
 			}
+		}
+		index.Bundles = append(index.Bundles, made...)
+		for _, bundle := range made {
+			index.Bundles = append(index.Bundles, linkedBundles(bundle, own)...)
 		}
 	}
 	return index, nil
+}
+
+// linkedBundles returns one bundle for each level, if the platform has a core that links to the modular bundle's backend.
+func linkedBundles(modular bundles.Bundle, platformParts []bundles.Part) []bundles.Bundle {
+	isLinked := func(p bundles.Part, kind bundles.Kind) bool { return p.Kind == kind && p.Variant == bundles.Linked }
+	i := slices.IndexFunc(platformParts, func(p bundles.Part) bool { return isLinked(p, bundles.KindCore) && p.Backend == modular.Backend })
+	if i < 0 {
+		return nil
+	}
+	shared := slices.DeleteFunc(slices.Clone(platformParts), func(p bundles.Part) bool { return p.Kind == bundles.KindCore || p.Kind == bundles.KindLevel })
+	var linked []bundles.Bundle
+	for _, level := range platformParts {
+		if isLinked(level, bundles.KindLevel) {
+			bundle := bundleOf(platformParts[i], append([]bundles.Part{platformParts[i], level}, shared...), modular.Backend, modular.Variant)
+			bundle.Variant = strings.TrimSuffix(bundles.Linked+"-"+level.Level+"-"+modular.Variant, "-")
+			bundle.Requires = MergeRequirements(bundle.Requires, level.Requires...)
+			linked = append(linked, bundle)
+		}
+	}
+	return linked
 }
 
 func bundleOf(core bundles.Part, platformParts []bundles.Part, backend matrix.Backend, variant string) bundles.Bundle {

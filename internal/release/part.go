@@ -33,12 +33,16 @@ type Staged struct {
 // PartID names a part after what it holds.
 func PartID(p bundles.Part) string {
 	backend := bundles.Bundle{Platform: p.Platform, Backend: p.Backend, Variant: p.Variant}.String()
-	switch p.Kind {
-	case bundles.KindLevel:
+	switch {
+	case p.Kind == bundles.KindLevel && p.Variant == bundles.Linked:
+		return string(p.Platform) + "/linked/cpu/" + p.Level
+	case p.Kind == bundles.KindCore && p.Variant == bundles.Linked:
+		return string(p.Platform) + "/linked/" + string(p.Backend)
+	case p.Kind == bundles.KindLevel:
 		return string(p.Platform) + "/cpu/" + p.Level
-	case bundles.KindBackend:
+	case p.Kind == bundles.KindBackend:
 		return backend
-	case bundles.KindRuntime:
+	case p.Kind == bundles.KindRuntime:
 		return backend + "/runtime"
 	default:
 		return string(p.Platform) + "/" + string(p.Kind)
