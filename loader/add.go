@@ -3,11 +3,11 @@ package loader
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -58,6 +58,7 @@ func (rt *Runtime) AddModule(ctx context.Context, backend matrix.Backend, path s
 		return nil, err
 	}
 	m := &module{backend: backend, content: memo.Stamp(path), trial: trial{Core: rt.core, Module: ggml.Module{Family: backend.Family(), Path: path}}}
+	m.files = map[string]string{filepath.Base(path): path}
 	if loaded(backend) == nil {
 		if err := rt.demand(ctx, m); err != nil {
 			return nil, err
@@ -72,7 +73,7 @@ func (rt *Runtime) AddModule(ctx context.Context, backend matrix.Backend, path s
 // AddServer connects to the ggml RPC server at host:port, and returns its devices. The release must hold the rpc backend.
 func (rt *Runtime) AddServer(ctx context.Context, address string) ([]Device, error) {
 	address = strings.TrimSpace(address)
-	if _, _, err := net.SplitHostPort(address); err != nil {
+	if _, err := strconv.ParseUint(address[strings.LastIndexByte(address, ':')+1:], 10, 16); err != nil || strings.Index(address, ":") < 1 {
 		return nil, fault.Inputf("%q is not an RPC server's address; write it as HOST:PORT", address)
 	}
 	if known := slices.DeleteFunc(rt.Devices(), func(d Device) bool { return d.module.trial.Server != address }); len(known) > 0 {

@@ -18,6 +18,8 @@ type candidate struct {
 	// parts are the vendor runtime, if any, and the module.
 	parts  []bundles.Part
 	driver host.Driver
+	// variables are those of the user.
+	variables map[string]string
 	// cards are those that it can drive.
 	cards   []*card
 	refused *refusal
@@ -40,7 +42,7 @@ var driverReasons = map[host.State]Reason{
 }
 
 func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
-	next := &candidate{bundle: bundle, driver: c.host.Driver(host.APIOf(bundle.Backend))}
+	next := &candidate{bundle: bundle, variables: c.host.Variables, driver: c.host.Driver(host.APIOf(bundle.Backend))}
 	for _, part := range c.index.PartsOf(bundle) {
 		if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime && !c.withoutRuntime {
 			next.parts = append(next.parts, part)
@@ -126,7 +128,7 @@ func (c *chooser) cardRefusal(next *candidate, card *card, device host.Device) *
 }
 
 // visibility returns the "NAME=value" that shows the backend these cards and no others, if it needs one.
-func (next *candidate) visibility(cards []*card, h *host.Description) []string {
+func (next *candidate) visibility(cards []*card) []string {
 	api := next.driver.API
 	var shown []host.Device
 	for _, card := range cards {
@@ -149,14 +151,14 @@ func (next *candidate) visibility(cards []*card, h *host.Description) []string {
 		}
 		return strings.Join(picked, ",")
 	}
-	_, listed := h.Variables["GGML_VK_VISIBLE_DEVICES"]
+	_, listed := next.variables["GGML_VK_VISIBLE_DEVICES"]
 	software := slices.ContainsFunc(shown, func(d host.Device) bool { return d.Type == host.Software })
 	switch {
 	case api == host.CUDA && hides:
-		return []string{"CUDA_VISIBLE_DEVICES=" + list(h.Variables["CUDA_VISIBLE_DEVICES"])}
+		return []string{"CUDA_VISIBLE_DEVICES=" + list(next.variables["CUDA_VISIBLE_DEVICES"])}
 	case api == host.HIP:
 		// Without a list of its own, HIP would follow the one set for CUDA.
-		return []string{"HIP_VISIBLE_DEVICES=" + list(cmp.Or(h.Variables["HIP_VISIBLE_DEVICES"], h.Variables["CUDA_VISIBLE_DEVICES"]))}
+		return []string{"HIP_VISIBLE_DEVICES=" + list(cmp.Or(next.variables["HIP_VISIBLE_DEVICES"], next.variables["CUDA_VISIBLE_DEVICES"]))}
 	case api == host.Vulkan && (hides || software || listed):
 		return []string{"GGML_VK_VISIBLE_DEVICES=" + list("")}
 	case api == host.LevelZero && hides:

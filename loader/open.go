@@ -95,7 +95,7 @@ func (rt *Runtime) settle(ctx context.Context, h *host.Description, s *settings)
 		if err := child.Ready(); err != nil {
 			return nil, nil, err
 		}
-		modules, news := rt.prepareAll(ctx, choice.plans, h, proven)
+		modules, news := rt.prepareAll(ctx, choice.plans, proven)
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
@@ -109,13 +109,13 @@ func (rt *Runtime) settle(ctx context.Context, h *host.Description, s *settings)
 	}
 }
 
-func (rt *Runtime) prepareAll(ctx context.Context, plans []*candidate, h *host.Description, proven map[string]*module) ([]*module, failures) {
+func (rt *Runtime) prepareAll(ctx context.Context, plans []*candidate, proven map[string]*module) ([]*module, failures) {
 	modules, found, keys := make([]*module, len(plans)), make([]failures, len(plans)), make([]string, len(plans))
 	var preparing sync.WaitGroup
 	for i, plan := range plans {
-		keys[i] = fmt.Sprint(plan.bundle, plan.visibility(plan.cards, h))
+		keys[i] = fmt.Sprint(plan.bundle, plan.visibility(plan.cards))
 		if modules[i] = proven[keys[i]]; modules[i] == nil {
-			preparing.Go(func() { modules[i], found[i] = rt.prepare(ctx, plan, h) })
+			preparing.Go(func() { modules[i], found[i] = rt.prepare(ctx, plan) })
 		}
 	}
 	preparing.Wait()
@@ -128,7 +128,7 @@ func (rt *Runtime) prepareAll(ctx context.Context, plans []*candidate, h *host.D
 }
 
 // prepare returns a module that is fetched and proven, or else at least one failure.
-func (rt *Runtime) prepare(ctx context.Context, plan *candidate, h *host.Description) (*module, failures) {
+func (rt *Runtime) prepare(ctx context.Context, plan *candidate) (*module, failures) {
 	whole := failureKey{plan.bundle.String(), wholeBundle}
 	core := rt.release.index.PartsOf(plan.bundle)
 	core = slices.DeleteFunc(core, func(p bundles.Part) bool { return p.Kind != bundles.KindCore })
@@ -147,27 +147,27 @@ func (rt *Runtime) prepare(ctx context.Context, plan *candidate, h *host.Descrip
 	if loaded(m.backend) != nil {
 		return m, nil
 	}
-	m.trial.Env = plan.visibility(plan.cards, h)
+	m.trial.Env = plan.visibility(plan.cards)
 	why := rt.prove(ctx, m)
 	if why == nil {
 		return m, nil
 	}
-	if guilty := rt.blameCards(ctx, m, plan, h, why); len(guilty) > 0 {
+	if guilty := rt.blameCards(ctx, m, plan, why); len(guilty) > 0 {
 		return nil, guilty
 	}
 	return nil, failures{whole: why}
 }
 
 // blameCards tries each card alone, so that one bad card does not cost the others their backend.
-func (rt *Runtime) blameCards(ctx context.Context, m *module, plan *candidate, h *host.Description, why *refusal) failures {
-	if len(plan.cards) < 2 || why.reason == ReasonMissingLibrary || plan.visibility(plan.cards[:1], h) == nil {
+func (rt *Runtime) blameCards(ctx context.Context, m *module, plan *candidate, why *refusal) failures {
+	if len(plan.cards) < 2 || why.reason == ReasonMissingLibrary || plan.visibility(plan.cards[:1]) == nil {
 		return nil
 	}
 	verdicts := make([]*refusal, len(plan.cards))
 	var trying sync.WaitGroup
 	for i := range plan.cards {
 		alone := *m
-		alone.trial.Env = plan.visibility(plan.cards[i:i+1], h)
+		alone.trial.Env = plan.visibility(plan.cards[i : i+1])
 		trying.Go(func() { verdicts[i] = rt.prove(ctx, &alone) })
 	}
 	trying.Wait()
@@ -186,13 +186,17 @@ func (rt *Runtime) newModule(backend matrix.Backend, where placed, parts ...bund
 		return nil, fmt.Errorf("the %s bundle holds %d modules, and the loader needs one; build it with GGML_BACKEND_DL", backend, len(paths))
 	}
 	var content []string
+	all := map[string]string{}
 	for _, part := range parts {
 		for _, file := range part.Files {
 			content = append(content, file.SHA256)
+			if file.Role != bundles.RoleLicense {
+				all[file.Path] = where.path(part, file)
+			}
 		}
 	}
 	files := ggml.Module{Family: backend.Family(), Path: paths[0], Libraries: where.paths(bundles.RoleLibrary, parts...)}
-	return &module{backend: backend, content: memo.Key(content), trial: trial{Core: rt.core, Module: files}}, nil
+	return &module{backend: backend, content: memo.Key(content), files: all, trial: trial{Core: rt.core, Module: files}}, nil
 }
 
 func (rt *Runtime) loadAll(plans []*candidate, modules []*module) ([]Device, failures) {

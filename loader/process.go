@@ -30,7 +30,9 @@ var process struct {
 type module struct {
 	backend matrix.Backend
 	// content tells modules of one family apart.
-	content  string
+	content string
+	// files maps the names that it and its runtime have in a flat folder to where they lie.
+	files    map[string]string
 	trial    trial
 	proof    []ggml.Properties
 	proofKey string

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
-	"github.com/ggmlpack/ggmlpack/internal/web"
+	"github.com/ggmlpack/ggmlpack/internal/scheme"
 )
 
 // Source supplies a release. The loader retries, resumes and checks every archive against the index, and keeps what
@@ -30,25 +30,25 @@ type Source interface {
 const releaseVariable = "GGMLPACK_RELEASE"
 
 // Locate returns the source for a release folder, an installed folder, a bundle archive or an HTTPS URL.
+// A program that takes URLs imports loader/https.
 // For "" it looks where GGMLPACK_RELEASE says, or else beside the executable and in the folder "ggml" there.
 func Locate(from string) (Source, error) {
 	if from == "" {
 		return locateDefault()
 	}
-	switch scheme, _, isURL := strings.Cut(strings.ToLower(strings.TrimSpace(from)), "://"); {
+	switch prefix, _, isURL := strings.Cut(strings.ToLower(strings.TrimSpace(from)), "://"); {
 	case !isURL:
-	case scheme == "http" || scheme == "https":
-		remote, err := web.Parse(strings.TrimSpace(from))
-		if err != nil {
-			return nil, err
+	case prefix == "http" || prefix == "https":
+		if scheme.HTTPS == nil {
+			return nil, fault.Inputf(`this program cannot fetch a release from a URL; add import _ "github.com/ggmlpack/ggmlpack/loader/https"`)
 		}
-		return server{remote}, nil
-	case scheme == "oci":
+		return scheme.HTTPS(from)
+	case prefix == "oci":
 		return nil, fault.Inputf("an oci:// reference needs the package loader/oci; pass its source to OpenSource")
 	default:
 		parsed, err := url.Parse(from)
-		if err != nil || scheme != "file" {
-			return nil, fault.Inputf("a release cannot come from a %s:// URL; give a folder, a bundle archive or an https:// URL", scheme)
+		if err != nil || prefix != "file" {
+			return nil, fault.Inputf("a release cannot come from a %s:// URL; give a folder, a bundle archive or an https:// URL", prefix)
 		}
 		if from = parsed.Path; filepath.VolumeName(strings.TrimPrefix(from, "/")) != "" {
 			from = from[1:]
@@ -156,19 +156,3 @@ func (a bundleArchive) notARelease() error {
 }
 
 func (a bundleArchive) String() string { return string(a) }
-
-type server struct{ *web.Folder }
-
-func (s server) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	const limit = 64 << 20
-	body, err := s.Open(ctx, name, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer body.Close()
-	return io.ReadAll(io.LimitReader(body, limit))
-}
-
-func (s server) OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
-	return s.Open(ctx, archive.Name, offset)
-}

@@ -27,7 +27,11 @@ func checkCommand(a *app) *cobra.Command {
 	}
 	from := newFromFlags(a, cmd)
 	allUsable := addAllFlag(cmd)
+	emulated := newEmulatedCheck(a, cmd, from)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if emulated.platform != "" {
+			return emulated.run(cmd.Context(), args[0])
+		}
 		rt, err := from.open(cmd.Context(), args[0], append(allUsable(), loader.Recheck())...)
 		if err != nil {
 			return a.reportUnusable(err)

@@ -13,6 +13,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/ui"
 	"github.com/ggmlpack/ggmlpack/loader"
+	_ "github.com/ggmlpack/ggmlpack/loader/https" // FROM may be a URL.
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 

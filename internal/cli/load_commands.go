@@ -3,5 +3,5 @@ package cli
 import "github.com/spf13/cobra"
 
 func loadCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{hostCommand(a), pickCommand(a), installCommand(a), devicesCommand(a), checkCommand(a)}
+	return []*cobra.Command{hostCommand(a), pickCommand(a), installCommand(a), devicesCommand(a), checkCommand(a), benchCommand(a), execCommand(a)}
 }

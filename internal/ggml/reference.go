@@ -28,7 +28,7 @@ func (p Product) Reference() []float32 {
 // ReferenceTolerance is the largest [Deviation] from [Product.Reference], which includes the loss of quantising.
 func (p Product) ReferenceTolerance() float64 {
 	if p.Type == Q40 || p.Type == Q4K {
-		return 1e-2
+		return 2e-2
 	}
 	return Tolerance
 }

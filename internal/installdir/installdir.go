@@ -31,8 +31,8 @@ func Write(ctx context.Context, dir string, index *bundles.Index, fill func(stag
 	if err != nil {
 		return err
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fault.Inputf("%s is a file; give a folder to install in", dir)

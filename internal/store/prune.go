@@ -19,7 +19,7 @@ func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 		return 0, s.missing
 	}
 	cutoff, inUse := time.Now().Add(-unused), false
-	for _, kind := range []string{setsDir, partsDir, archivesDir, downloadsDir, answersDir} {
+	for _, kind := range []string{setsDir, partsDir, archivesDir, downloadsDir, runsDir, answersDir} {
 		entries, _ := os.ReadDir(filepath.Join(s.dir, kind))
 		for _, entry := range entries {
 			key, abandoned := strings.CutPrefix(entry.Name(), fsutil.TempPrefix)
@@ -33,7 +33,7 @@ func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 			path := filepath.Join(s.dir, kind, entry.Name())
 			size := sizeOf(path)
 			removed, removeErr := s.removeIdle(path, key, kind != answersDir)
-			if err = errors.Join(err, removeErr); removed && kind != setsDir {
+			if err = errors.Join(err, removeErr); removed && kind != setsDir && kind != runsDir {
 				freed += size
 			}
 			inUse = inUse || !removed && kind == setsDir

@@ -29,6 +29,7 @@ const (
 	archivesDir   = "archives"  // unpacked bundle archives
 	downloadsDir  = "downloads" // archives on their way
 	answersDir    = "answers"   // what drivers, trials and servers said
+	runsDir       = "runs"      // the folders that programs are run from
 	locksDir      = "locks"
 )
 
@@ -59,6 +60,17 @@ func (s *Store) Answers() memo.Folder {
 		return ""
 	}
 	return memo.Folder(filepath.Join(s.dir, answersDir))
+}
+
+// RunFolder returns a new folder from which code may be loaded. The caller removes it.
+func (s *Store) RunFolder(ctx context.Context) (string, error) {
+	if parent := filepath.Join(s.dir, runsDir); s.missing == nil && os.MkdirAll(parent, 0o755) == nil {
+		if dir, err := os.MkdirTemp(parent, "run-"); err == nil {
+			s.hold(ctx, filepath.Base(dir))
+			return dir, nil
+		}
+	}
+	return os.MkdirTemp("", "ggmlpack-run-")
 }
 
 // Fill writes a part's files under dir and verifies them.

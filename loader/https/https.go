@@ -1,6 +1,10 @@
-// Package web reads the files of a release from an HTTPS server.
+// Package https lets the loader fetch releases from a web server. It stands apart because net/http is twice the size of
+// the loader itself. Importing it is enough for loader.Open to accept URLs:
+//
+//	import _ "github.com/ggmlpack/ggmlpack/loader/https"
+//
 // A URL's user, password and query are secrets: they go to its own host alone, and into no message.
-package web
+package https
 
 import (
 	"context"
@@ -16,14 +20,24 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/scheme"
+	"github.com/ggmlpack/ggmlpack/loader"
 )
 
-// Folder is the place on a server where a release lies.
-type Folder struct{ base *url.URL }
+func init() {
+	scheme.HTTPS = func(address string) (scheme.Source, error) { return Source(address, nil) }
+}
 
-// Parse accepts the URL of a release's folder or of its index.
-func Parse(address string) (*Folder, error) {
-	base, err := url.Parse(address)
+// folder is the place on a server where a release lies.
+type folder struct {
+	base      *url.URL
+	transport http.RoundTripper
+}
+
+// Source returns the release at the URL of its folder or of its index. Only a loopback address may use plain HTTP.
+// A nil transport means [http.DefaultTransport], which honours HTTPS_PROXY.
+func Source(address string, transport http.RoundTripper) (loader.Source, error) {
+	base, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || base.Host == "" {
 		return nil, fault.Inputf("the release's URL is malformed; write it as https://HOST/FOLDER, with special characters in a password percent-encoded")
 	}
@@ -33,7 +47,10 @@ func Parse(address string) (*Folder, error) {
 	if strings.HasSuffix(base.Path, "/"+bundles.IndexFile) {
 		base = base.JoinPath("..")
 	}
-	return &Folder{base}, nil
+	if transport == nil {
+		transport = http.DefaultTransport
+	}
+	return &folder{base, transport}, nil
 }
 
 func secure(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" && loopback(u) }
@@ -47,10 +64,23 @@ func public(u *url.URL) string {
 	return strings.TrimSuffix((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String(), "/")
 }
 
-func (f *Folder) String() string { return public(f.base) }
+func (f *folder) String() string { return public(f.base) }
 
-// Open returns a file's bytes from offset on.
-func (f *Folder) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+func (f *folder) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	const limit = 64 << 20
+	body, err := f.open(ctx, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(io.LimitReader(body, limit))
+}
+
+func (f *folder) OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
+	return f.open(ctx, archive.Name, offset)
+}
+
+func (f *folder) open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
 	target := f.base.JoinPath(url.PathEscape(name))
 	response, err := f.get(ctx, target, offset)
 	if err == nil {
@@ -63,7 +93,7 @@ func (f *Folder) Open(ctx context.Context, name string, offset int64) (io.ReadCl
 }
 
 // get follows redirects itself. http.Client would quote whole URLs in its errors, and send the last one on as Referer.
-func (f *Folder) get(ctx context.Context, target *url.URL, offset int64) (*http.Response, error) {
+func (f *folder) get(ctx context.Context, target *url.URL, offset int64) (*http.Response, error) {
 	for range 10 {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 		if err != nil {
@@ -78,7 +108,7 @@ func (f *Folder) get(ctx context.Context, target *url.URL, offset int64) (*http.
 			password, _ := user.Password()
 			request.SetBasicAuth(user.Username(), password)
 		}
-		response, err := http.DefaultTransport.RoundTrip(request)
+		response, err := f.transport.RoundTrip(request)
 		if errors.As(err, new(*tls.CertificateVerificationError)) {
 			return nil, refusal{err.Error(), fs.ErrPermission}
 		}

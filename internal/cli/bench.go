@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+	"github.com/ggmlpack/ggmlpack/loader"
+)
+
+type benchResult struct {
+	loader.Choice
+	Timings []loader.Timing `json:"timings"`
+}
+
+func benchCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bench FROM",
+		Short: "Time every usable backend, device and CPU level on the same work",
+		Long:  "Time every usable backend, device and CPU level on 4096x4096 q4_0 weights, for one token and for a batch of 32.\n\n" + fromHelp,
+		Args:  cobra.ExactArgs(1),
+	}
+	from := newFromFlags(a, cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		rt, err := from.open(cmd.Context(), args[0], loader.AllUsable())
+		if err != nil {
+			return a.reportUnusable(err)
+		}
+		result := benchResult{Choice: rt.Choice()}
+		var failures error
+		if err := rt.Bench(cmd.Context(), func(t loader.Timing) {
+			result.Timings = append(result.Timings, t)
+			a.progress.Printf("timed %s", timingName(t))
+			if t.Error != "" {
+				failures = errors.Join(failures, fmt.Errorf("%s: %s", timingName(t), t.Error))
+			}
+		}); err != nil {
+			return err
+		}
+		return errors.Join(failures, a.report(result, result.print))
+	}
+	return cmd
+}
+
+func timingName(t loader.Timing) string { return strings.TrimSpace(t.Device + " " + t.Level) }
+
+func (r benchResult) print(out io.Writer) {
+	printChoice(out, r.Choice)
+	fastestToken, fastestBatch := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
+	for _, t := range r.Timings {
+		fastestToken, fastestBatch = min(fastestToken, cmp.Or(t.Token, fastestToken)), min(fastestBatch, cmp.Or(t.Batch, fastestBatch))
+	}
+	rows := [][]string{{"DEVICE", "ONE TOKEN", "", "BATCH OF 32", "", "DESCRIPTION"}}
+	for _, t := range r.Timings {
+		token, tokenBar := speedBar(t.Token, fastestToken)
+		batch, batchBar := speedBar(t.Batch, fastestBatch)
+		rows = append(rows, []string{timingName(t), token, tokenBar, batch, batchBar, t.Description})
+	}
+	fmt.Fprintln(out, "\n4096x4096 q4_0 weights; a longer bar is faster")
+	ui.Table(out, rows)
+}
+
+func speedBar(taken, fastest time.Duration) (figure, bar string) {
+	if taken == 0 {
+		return "-", ""
+	}
+	const width = 20
+	eighths := max(1, int(math.Round(8*width*fastest.Seconds()/taken.Seconds())))
+	bar = strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+	return fmt.Sprintf("%8.3f ms", taken.Seconds()*1e3), bar
+}

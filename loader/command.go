@@ -1,0 +1,107 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/internal/dl"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/stage"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Command prepares a program so that ggml's own discovery in it finds this runtime's CPU level and backends, and no others.
+// A selector other than "" narrows that to one device of [Runtime.Device] and the CPU.
+// The caller runs the command, and then calls cleanUp.
+func (rt *Runtime) Command(ctx context.Context, selector, program string, args ...string) (cmd *exec.Cmd, cleanUp func() error, err error) {
+	modules, env, err := rt.expose(selector)
+	if err != nil {
+		return nil, nil, err
+	}
+	path, err := exec.LookPath(program)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return nil, nil, fault.Inputf("cannot run %s (%w); give its path, or put it on PATH", program, errors.Unwrap(err))
+	}
+	files := map[string]string{}
+	for _, library := range rt.core {
+		files[filepath.Base(library)] = library
+	}
+	for _, m := range modules {
+		maps.Copy(files, m.files)
+	}
+	root, err := rt.release.store.RunFolder(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	staged, err := stage.New(root, path, files)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot lay out %s in %s: %w", program, root, err)
+	}
+	search, folders := "LD_LIBRARY_PATH", staged.Dir
+	switch runtime.GOOS {
+	case "windows":
+		search, folders = "PATH", staged.Dir+";"+filepath.Dir(path)
+	case "darwin":
+		search = "DYLD_LIBRARY_PATH"
+	}
+	if rest := os.Getenv(search); rest != "" {
+		folders += string(filepath.ListSeparator) + rest
+	}
+	cmd = exec.CommandContext(ctx, staged.Program, args...)
+	cmd.Args[0] = path
+	// A program that a script starts lies elsewhere. This variable brings it the best module at least.
+	best := filepath.Join(staged.Dir, filepath.Base(modules[0].trial.Module.Path))
+	cmd.Env = slices.Concat(dl.Environ(), env, []string{search + "=" + folders, "GGML_BACKEND_PATH=" + best})
+	return cmd, staged.Close, nil
+}
+
+// expose returns the modules that a program gets, best first, and the variables that hide every other device from it.
+func (rt *Runtime) expose(selector string) (modules []*module, env []string, err error) {
+	devices := rt.Devices()
+	if selector != "" {
+		device, err := rt.Device(selector)
+		if err != nil {
+			return nil, nil, err
+		}
+		if device.Type == TypeRemote {
+			return nil, nil, fault.Inputf("%s belongs to an RPC server, which a program has to connect to by itself", device)
+		}
+		devices = slices.DeleteFunc(devices, func(d Device) bool { return d.handle != device.handle && d.Type != TypeCPU })
+	}
+	for _, d := range devices {
+		if slices.Contains(modules, d.module) || d.Type == TypeRemote {
+			continue
+		}
+		modules, env = append(modules, d.module), append(env, d.module.trial.Env...)
+		if selector == "" || d.card == nil {
+			continue
+		}
+		narrowed := d.plan.visibility([]*card{d.card})
+		if env = append(env, narrowed...); narrowed == nil && len(d.module.registry.Devices()) > 1 {
+			return nil, nil, fault.Inputf("the %s backend cannot be narrowed to one of its devices; leave the device out", d.Backend)
+		}
+	}
+	if rpc := loaded(matrix.RPC); rpc != nil && selector == "" && slices.Contains(rt.Choice().Chosen, matrix.RPC) {
+		modules = append(modules, rpc)
+	}
+	// These stop a program that loads modules from a folder of its own choosing.
+	has := func(family string) bool {
+		return slices.ContainsFunc(modules, func(m *module) bool { return m.backend.Family() == family })
+	}
+	for family, hide := range map[string]string{"vulkan": "GGML_VK_VISIBLE_DEVICES=,", "cuda": "CUDA_VISIBLE_DEVICES=-1", "hip": "HIP_VISIBLE_DEVICES=-1"} {
+		if !has(family) {
+			env = append(env, hide)
+		}
+	}
+	return modules, env, nil
+}
