@@ -1,0 +1,97 @@
+//go:build linux && amd64
+
+package build_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+)
+
+func TestOnlyWhatChangedIsCompiled(t *testing.T) {
+	w := newWorkshop(t)
+	const cell = "linux-x64/rpc/x64"
+	w.wantStatuses(0, "core=built cpu/x64=built rpc=built", cell, "linux-x64/cpu/x64")
+	w.wantCompiled("base.c first.c kernel.c plain.c registry.c second.c")
+	w.wantBundles("dist", "linux-x64/cpu linux-x64/rpc")
+
+	w.wantStatuses(0, "core=cached cpu/x64=cached rpc=cached", cell, "--out", "again")
+	w.wantCompiled("")
+	w.wantSameRelease("dist", "again")
+
+	w.write("source/README.md", "Words are no input.\n")
+	w.write("source/src/ggml-rpc/second.c", "int second(void) { return 3; }\n")
+	w.build(cell, "--explain").Want(t, 0, "linux-x64/rpc: changed: source")
+	w.wantCompiled("second.c")
+
+	// The core includes this header from the CPU backend's folder.
+	w.write("source/src/ggml-cpu/shared.h", "#define SHARED 2\n")
+	w.wantStatuses(0, "core=built cpu/x64=built rpc=built", cell)
+	w.wantCompiled("base.c")
+
+	w.write("ggmlpack.yaml", "overrides:\n  - cells: '*/rpc'\n    cmake: {CMAKE_C_FLAGS: -DMORE}\n")
+	w.build(cell, "--explain").Want(t, 0, `option CMAKE_C_FLAGS ("" to "-DMORE")`)
+	w.wantCompiled("first.c second.c")
+}
+
+func TestLevelsShareOnlyObjectsThatWouldBeTheSame(t *testing.T) {
+	w := newWorkshop(t)
+	w.build("linux-x64/cpu/skylakex", "linux-x64/cpu/cascadelake").Want(t, 0)
+	w.wantCompiled("base.c kernel.c kernel.c plain.c registry.c")
+	dist := w.release("dist")
+	for level, want := range map[string]string{"skylakex": "generic kernel", "cascadelake": "kernel for VNNI"} {
+		part, _ := dist.Index.Part("linux-x64/cpu/" + level)
+		w.must(dist.Staged(part).Walk(func(_ bundles.File, content io.Reader) error {
+			module, err := io.ReadAll(content)
+			if !strings.Contains(string(module), want) {
+				t.Errorf("%s lacks the %s", level, want)
+			}
+			return err
+		}))
+	}
+
+	// A level is the same whichever others are built with it, and a file that needs an extension unasked still gets it.
+	w.build("linux-x64/cpu/cascadelake", "--verify").Want(t, 0)
+	w.write("source/src/ggml-cpu/kernel.c", "#include <immintrin.h>\n__m512i dot(__m512i a) { return _mm512_dpbusd_epi32(a, a, a); }\n")
+	w.wantStatuses(1, "core=cached cpu/skylakex=failed cpu/cascadelake=built", "linux-x64/cpu/skylakex", "linux-x64/cpu/cascadelake", "--out", "other")
+}
+
+func TestShardsFromOtherFoldersMergeIntoTheSameBytes(t *testing.T) {
+	w := newWorkshop(t)
+	w.build("linux-x64/rpc/x64", "linux-x64/cpu/haswell", "--out", "whole").Want(t, 0)
+	w.env = append(w.env, "GGMLPACK_CACHE="+w.path("another cache, é 字"))
+	w.must(os.Rename(w.path("source"), w.path("moved source é")))
+	for shard, cell := range map[string]string{"a": "linux-x64/cpu/x64", "b": "linux-x64/cpu/haswell", "c": "linux-x64/rpc/x64"} {
+		w.build(cell, "--source", "moved source é", "--out", shard).Want(t, 0, "built")
+	}
+	w.must(w.command("merge", "merged", "a", "b", "c").Run())
+	w.wantSameRelease("whole", "merged")
+}
+
+func TestVerifyFindsAnIrreproducibleBuild(t *testing.T) {
+	w := newWorkshop(t)
+	w.write("outside.h", "int outside = 1;\n")
+	w.write("source/src/ggml-cpu/kernel.c", `#include "`+w.path("outside.h")+`"`+"\n")
+	w.build("linux-x64/cpu/x64").Want(t, 0)
+	w.write("outside.h", "int outside = 2;\n")
+	w.build("linux-x64/cpu/x64", "--verify").Want(t, 1, "not reproducible", "libggml-cpu-x64.so")
+}
+
+func TestDamageInTheCacheOrTheReleaseIsMended(t *testing.T) {
+	w := newWorkshop(t)
+	w.build("linux-x64/cpu/x64", "--out", "good").Want(t, 0)
+	w.build("linux-x64/cpu/x64").Want(t, 0)
+	for _, pattern := range []string{"cache/parts/*/libggml-cpu-x64.so", "cache/parts/*/part-linux-x64-core-*", "dist/part-linux-x64-dev-*"} {
+		paths, _ := filepath.Glob(w.path(pattern))
+		if len(paths) != 1 {
+			t.Fatalf("%s matches %q", pattern, paths)
+		}
+		w.must(os.Truncate(paths[0], 100))
+	}
+	w.wantStatuses(0, "core=cached cpu/x64=built", "linux-x64/cpu/x64")
+	w.wantSameRelease("good", "dist")
+}

@@ -1,0 +1,33 @@
+add_library(ggml-base base.c)
+target_include_directories(ggml-base PUBLIC ../include)
+add_library(ggml registry.c)
+target_link_libraries(ggml PUBLIC ggml-base)
+set_target_properties(ggml ggml-base PROPERTIES SOVERSION ${GGML_VERSION_MAJOR})
+
+function(add_module name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE ggml-base)
+  set(GGML_AVAILABLE_BACKENDS ${GGML_AVAILABLE_BACKENDS} ${name} CACHE INTERNAL "")
+endfunction()
+
+function(ggml_add_cpu_backend_variant level)
+  if(GGML_CPU)
+    add_module(ggml-cpu-${level} ggml-cpu/plain.c ggml-cpu/kernel.c)
+    target_compile_options(ggml-cpu-${level} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
+ggml_add_cpu_backend_variant(x64)
+ggml_add_cpu_backend_variant(haswell -mavx2)
+ggml_add_cpu_backend_variant(skylakex -mavx2 -mavx512f)
+ggml_add_cpu_backend_variant(cascadelake -mavx2 -mavx512f -mavx512vnni)
+
+function(ggml_add_backend name)
+  if(GGML_${name})
+    string(TOLOWER ggml-${name} folder)
+    add_subdirectory(${folder})
+  endif()
+endfunction()
+
+ggml_add_backend(CPU)
+ggml_add_backend(RPC)

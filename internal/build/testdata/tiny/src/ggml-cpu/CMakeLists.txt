@@ -1,0 +1,1 @@
+# The levels are declared one folder up.

@@ -1,0 +1,3 @@
+#include "ggml.h"
+
+int ggml_backend_init(void) { return base(); }

@@ -1,0 +1,1 @@
+add_module(ggml-rpc first.c second.c)

@@ -1,0 +1,3 @@
+#include "ggml.h"
+
+int registry(void) { return base(); }
