@@ -10,6 +10,7 @@ import (
 
 func matrixCommand(a *app) *cobra.Command {
 	var project projectFlags
+	var github githubFlags
 	cmd := &cobra.Command{
 		Use:   "matrix [SELECTOR...]",
 		Short: "List each cell, and whether it can be built here or why not",
@@ -17,6 +18,9 @@ func matrixCommand(a *app) *cobra.Command {
 			builder, err := project.builder(a)
 			if err != nil {
 				return err
+			}
+			if github.asked() {
+				return github.print(cmd.Context(), a, builder, selectors)
 			}
 			cells, err := builder.Matrix(cmd.Context(), selectors)
 			if err != nil {
@@ -36,5 +40,6 @@ func matrixCommand(a *app) *cobra.Command {
 		},
 	}
 	project.register(cmd)
+	github.register(cmd)
 	return cmd
 }

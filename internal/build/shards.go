@@ -1,0 +1,140 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Shard is one machine's share of a build.
+type Shard struct {
+	Name   string `json:"name"`
+	Runner string `json:"runner"`
+	// Cells are separated by spaces, as a workflow's matrix gives only text to a step.
+	Cells string `json:"cells"`
+	// Minutes is the rough CPU time.
+	Minutes int `json:"minutes"`
+}
+
+const (
+	// platformCost is what each shard pays once for each of its platforms: the toolchain and the core.
+	platformCost = 2 * time.Minute
+	// worthAMachine is the least work for which a further shard is made unasked.
+	worthAMachine = 30 * time.Minute
+)
+
+// Shards spreads the selected cells over count machines, or over as many as shorten the build if count is 0.
+func (b *Builder) Shards(ctx context.Context, selectors []string, count int) ([]Shard, error) {
+	selected, err := b.selectCells(ctx, selectors)
+	if err != nil {
+		return nil, err
+	}
+	cells := slices.DeleteFunc(selected.cells, func(cell matrix.Cell) bool {
+		_, excluded := b.config.Excluded(cell)
+		return excluded
+	})
+	return balance(cells, count, Cost, Runner)
+}
+
+func balance(cells []matrix.Cell, count int, cost func(matrix.Cell) time.Duration, runnerOf func(matrix.Platform, matrix.Backend) string) ([]Shard, error) {
+	work := workByRunner(cells, runnerOf)
+	runners := slices.Sorted(maps.Keys(work))
+	switch {
+	case len(runners) == 0:
+		return nil, fault.Inputf("the configuration excludes every selected cell, which leaves nothing to build")
+	case count != 0 && count < len(runners):
+		return nil, fault.Inputf("these cells need at least %d shards, one for each of %s", len(runners), strings.Join(runners, ", "))
+	}
+	totals, machines, longest := map[string]time.Duration{}, map[string]int{}, worthAMachine
+	for _, runner := range runners {
+		slices.SortStableFunc(work[runner], func(a, b matrix.Cell) int { return cmp.Compare(cost(b), cost(a)) })
+		for _, cell := range work[runner] {
+			totals[runner] += cost(cell)
+		}
+		machines[runner], longest = 1, max(longest, cost(work[runner][0]))
+	}
+	share := func(runner string) time.Duration {
+		if machines[runner] == len(work[runner]) {
+			return 0
+		}
+		return totals[runner] / time.Duration(machines[runner])
+	}
+	for made := len(runners); made != count; made++ {
+		busiest := slices.MaxFunc(runners, func(a, b string) int { return cmp.Compare(share(a), share(b)) })
+		if share(busiest) == 0 || count == 0 && share(busiest) <= longest {
+			break
+		}
+		machines[busiest]++
+	}
+	var shards []Shard
+	for _, runner := range runners {
+		for _, l := range spread(work[runner], machines[runner], cost) {
+			shards = append(shards, l.shard(fmt.Sprintf("shard-%d", len(shards)+1), runner))
+		}
+	}
+	return shards, nil
+}
+
+// workByRunner returns one cell for each part. All of a platform goes to one kind of runner, since every shard builds
+// the core and two compilers would give two different ones.
+func workByRunner(cells []matrix.Cell, runnerOf func(matrix.Platform, matrix.Backend) string) map[string][]matrix.Cell {
+	runners := map[matrix.Platform]string{}
+	for _, cell := range cells {
+		if runner := runnerOf(cell.Platform, cell.Backend); runners[cell.Platform] == "" || runner != runnerOf(cell.Platform, matrix.CPU) {
+			runners[cell.Platform] = runner
+		}
+	}
+	work, seen := map[string][]matrix.Cell{}, map[matrix.Cell]bool{}
+	for _, cell := range cells {
+		module, level := matrix.Cell{Platform: cell.Platform, Backend: cell.Backend}, matrix.Cell{Platform: cell.Platform, Level: cell.Level}
+		runner := runners[cell.Platform]
+		switch {
+		case cell.Backend != matrix.CPU && !seen[module]:
+			work[runner] = append(work[runner], cell)
+		case !seen[level]:
+			work[runner] = append(work[runner], matrix.Cell{Platform: cell.Platform, Backend: matrix.CPU, Level: cell.Level})
+		}
+		seen[module], seen[level] = true, true
+	}
+	return work
+}
+
+type load struct {
+	cells []matrix.Cell
+	cost  time.Duration
+}
+
+// spread gives each cell, the costliest first, to the machine that would then be done soonest.
+func spread(cells []matrix.Cell, machines int, cost func(matrix.Cell) time.Duration) []*load {
+	loads := make([]*load, machines)
+	for i := range loads {
+		loads[i] = new(load)
+	}
+	for _, cell := range cells {
+		with := func(l *load) time.Duration {
+			if slices.ContainsFunc(l.cells, func(c matrix.Cell) bool { return c.Platform == cell.Platform }) {
+				return l.cost + cost(cell)
+			}
+			return l.cost + cost(cell) + platformCost
+		}
+		best := slices.MinFunc(loads, func(a, b *load) int { return cmp.Compare(with(a), with(b)) })
+		best.cost = with(best)
+		best.cells = append(best.cells, cell)
+	}
+	return loads
+}
+
+func (l *load) shard(name, runner string) Shard {
+	var names []string
+	for _, cell := range l.cells {
+		names = append(names, cell.String())
+	}
+	return Shard{Name: name, Runner: runner, Cells: strings.Join(names, " "), Minutes: int(l.cost.Round(time.Minute) / time.Minute)}
+}
