@@ -84,7 +84,7 @@ func (r *release) install(ctx context.Context, dir string, chosen []bundles.Bund
 	}
 	return layout.Index, installdir.Write(ctx, dir, layout.Index, func(staging string) error {
 		for _, part := range layout.Parts {
-			if err := r.extract(ctx, layout, part, staging); err != nil {
+			if err := r.installPart(ctx, layout, part, staging); err != nil {
 				return err
 			}
 		}

@@ -58,6 +58,9 @@ func readRelease(ctx context.Context, source Source, s *settings) (*release, err
 	if r.index, err = bundles.Parse(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", r.source, err)
 	}
+	if err := r.narrow(ctx, source); err != nil {
+		return nil, err
+	}
 	remote.commit()
 	if r.installed != nil {
 		r.flatten()

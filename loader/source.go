@@ -30,7 +30,7 @@ type Source interface {
 const releaseVariable = "GGMLPACK_RELEASE"
 
 // Locate returns the source for a release folder, an installed folder, a bundle archive or an HTTPS URL.
-// A program that takes URLs imports loader/https.
+// A program that takes URLs imports loader/https, and one that takes oci:// references loader/oci.
 // For "" it looks where GGMLPACK_RELEASE says, or else beside the executable and in the folder "ggml" there.
 func Locate(from string) (Source, error) {
 	if from == "" {
@@ -44,7 +44,10 @@ func Locate(from string) (Source, error) {
 		}
 		return scheme.HTTPS(from)
 	case prefix == "oci":
-		return nil, fault.Inputf("an oci:// reference needs the package loader/oci; pass its source to OpenSource")
+		if scheme.OCI == nil {
+			return nil, fault.Inputf(`this program cannot fetch a release from a registry; add import _ "github.com/ggmlpack/ggmlpack/loader/oci"`)
+		}
+		return scheme.OCI(from)
 	default:
 		parsed, err := url.Parse(from)
 		if err != nil || prefix != "file" {

@@ -14,10 +14,11 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/ui"
 	"github.com/ggmlpack/ggmlpack/loader"
 	_ "github.com/ggmlpack/ggmlpack/loader/https" // FROM may be a URL.
+	_ "github.com/ggmlpack/ggmlpack/loader/oci"   // Or a reference.
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-const fromHelp = `FROM is a release folder, an installed folder, a bundle archive, or the https:// URL of a release.`
+const fromHelp = `FROM is a release folder, an installed folder, a bundle archive, the https:// URL of a release, or an oci:// reference.`
 
 // fromFlags are the flags of every command that takes FROM.
 type fromFlags struct {
@@ -25,6 +26,8 @@ type fromFlags struct {
 	backends, prefer                         []string
 	level, variant, versions, hostFile       string
 	requireGPU, software, noRuntime, verbose bool
+
+	pins pinFlags
 
 	mu    sync.Mutex
 	tasks map[string]*ui.Task
@@ -42,6 +45,7 @@ func newFromFlags(a *app, cmd *cobra.Command) *fromFlags {
 	flags.BoolVar(&f.software, "allow-software", false, "let a software device serve a backend that has no real one")
 	flags.BoolVar(&f.noRuntime, "no-runtime", false, "leave vendor runtimes out, and use the installed SDK's")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show ggml's log")
+	f.pins.register(cmd)
 	return f
 }
 
@@ -55,8 +59,12 @@ func (f *fromFlags) parse(_ context.Context, from string) (loader.Source, []load
 	if err != nil {
 		return nil, nil, err
 	}
+	pins, err := f.pins.options()
+	if err != nil {
+		return nil, nil, err
+	}
 	source, err := loader.Locate(from)
-	return source, options, err
+	return source, append(options, pins...), err
 }
 
 func (f *fromFlags) options() ([]loader.Option, error) {

@@ -61,7 +61,8 @@ type Client struct {
 	log     func(format string, args ...any)
 }
 
-// Connect logs in with the given scope, transport.PullScope or transport.PushScope. log, if not nil, hears of retries.
+// Connect logs in with the given scope, transport.PullScope or transport.PushScope. log hears of retries; with nil,
+// there are none, for a caller that has its own.
 func Connect(ctx context.Context, repository name.Repository, scope string, log func(format string, args ...any)) (*Client, error) {
 	c := &Client{Repository: repository, log: log}
 	auth, err := authn.Resolve(ctx, authn.DefaultKeychain, repository)
@@ -77,12 +78,16 @@ func Connect(ctx context.Context, repository name.Repository, scope string, log 
 	if login.Password != "" {
 		c.secrets = append(c.secrets, base64.StdEncoding.EncodeToString([]byte(login.Username+":"+login.Password)), login.Password)
 	}
-	return c, c.Do(ctx, "reach "+repository.RegistryStr(), func() error {
+	err = c.Do(ctx, "reach "+repository.RegistryStr(), func() error {
 		next := &lastFailure{next: transfer.Transport()}
 		signed, err := transport.NewWithContext(ctx, repository.Registry, auth, next, []string{repository.Scope(scope)})
 		c.HTTP = &http.Client{Transport: signed}
 		return next.explain(err)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // Options returns what the remote package needs to use this login. Retrying is left to [Client.Do].
@@ -93,11 +98,12 @@ func (c *Client) Options(ctx context.Context) []remote.Option {
 // Do retries try, which must be safe to repeat, and keeps secrets out of its error.
 func (c *Client) Do(ctx context.Context, what string, try func() error) error {
 	err := transfer.Retry(ctx, func(cause error, wait time.Duration) {
-		if c.log != nil {
-			c.log("%s: %v; trying again in %s", what, transfer.Scrub(cause, c.secrets...), wait)
-		}
+		c.log("%s: %v; trying again in %s", what, transfer.Scrub(cause, c.secrets...), wait)
 	}, func() error {
 		err := try()
+		if err != nil && c.log == nil {
+			return transfer.Permanent(err)
+		}
 		// Another writer is at work, or the registry has forgotten an upload that was cut.
 		if Status(err) == http.StatusConflict || hasCode(err, transport.BlobUploadUnknownErrorCode) || hasCode(err, transport.BlobUploadInvalidErrorCode) {
 			return transfer.Passing(err)

@@ -47,26 +47,15 @@ type Release struct {
 	Index, Signature []byte
 	// Bundles names those of the index's bundles that the reference holds: a backend's tag has only that backend's.
 	Bundles []string
-
-	client *Client
 }
 
-// Open reads the release at an oci:// reference. log, if not nil, hears of retries.
-func Open(ctx context.Context, reference string, log func(format string, args ...any)) (*Release, error) {
-	ref, err := Parse(reference, name.DefaultTag)
-	if err != nil {
+// Read returns the release that ref names.
+func (c *Client) Read(ctx context.Context, ref name.Reference) (*Release, error) {
+	r := &Release{}
+	if err := c.Do(ctx, "read "+ref.Name(), func() error { return c.read(ctx, ref, r) }); err != nil {
 		return nil, err
 	}
-	client, err := Connect(ctx, ref.Context(), transport.PullScope, log)
-	if err != nil {
-		return nil, err
-	}
-	r := &Release{client: client}
-	err = client.Do(ctx, "read "+ref.Name(), func() error { return r.read(ctx, ref) })
-	if Status(err) == http.StatusNotFound {
-		return nil, fault.Inputf("%w; check the repository and the tag", err)
-	}
-	return r, err
+	return r, nil
 }
 
 // manifest holds what is needed of an image's manifest or of an index of images.
@@ -76,8 +65,8 @@ type manifest struct {
 	Annotations map[string]string `json:"annotations"`
 }
 
-func (r *Release) read(ctx context.Context, ref name.Reference) error {
-	image, err := r.manifest(ctx, ref)
+func (c *Client) read(ctx context.Context, ref name.Reference, r *Release) error {
+	image, err := c.manifest(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -88,7 +77,7 @@ func (r *Release) read(ctx context.Context, ref name.Reference) error {
 		for _, child := range children {
 			r.Bundles = append(r.Bundles, child.Annotations[BundleKey])
 		}
-		if image, err = r.manifest(ctx, ref.Context().Digest(children[0].Digest.String())); err != nil {
+		if image, err = c.manifest(ctx, ref.Context().Digest(children[0].Digest.String())); err != nil {
 			return err
 		}
 	}
@@ -96,7 +85,7 @@ func (r *Release) read(ctx context.Context, ref name.Reference) error {
 		return errors.New("it holds no bundle")
 	}
 	last := image.Layers[len(image.Layers)-1].Digest
-	blob, err := r.get(ctx, last.Hex, 0)
+	blob, err := c.get(ctx, last.Hex, 0)
 	if err != nil {
 		return err
 	}
@@ -111,9 +100,9 @@ func (r *Release) read(ctx context.Context, ref name.Reference) error {
 	return r.readIndex(data)
 }
 
-func (r *Release) manifest(ctx context.Context, ref name.Reference) (manifest, error) {
+func (c *Client) manifest(ctx context.Context, ref name.Reference) (manifest, error) {
 	var m manifest
-	found, err := remote.Get(ref, r.client.Options(ctx)...)
+	found, err := remote.Get(ref, c.Options(ctx)...)
 	if err != nil {
 		return m, err
 	}
@@ -145,7 +134,7 @@ func (r *Release) readIndex(layer []byte) error {
 			*wanted[header.Name], err = io.ReadAll(entries)
 		}
 		if err != nil {
-			return fault.Inputf("its last layer is damaged: %v", err.Error())
+			return fault.Inputf("its last layer is damaged: %w", err)
 		}
 	}
 	if r.Index == nil {
@@ -155,10 +144,10 @@ func (r *Release) readIndex(layer []byte) error {
 }
 
 // Fetch opens a part's archive, to be read from offset on. The caller checks the bytes against the index.
-func (r *Release) Fetch(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
+func (c *Client) Fetch(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
 	var body io.ReadCloser
-	err := r.client.Do(ctx, "fetch "+archive.Name, func() error {
-		resp, err := r.get(ctx, archive.SHA256, offset)
+	err := c.Do(ctx, "fetch "+archive.Name, func() error {
+		resp, err := c.get(ctx, archive.SHA256, offset)
 		if err != nil {
 			return err
 		}
@@ -175,15 +164,15 @@ func (r *Release) Fetch(ctx context.Context, archive bundles.Archive, offset int
 }
 
 // get asks for a blob directly, as the remote package cannot ask for a range.
-func (r *Release) get(ctx context.Context, sha256 string, offset int64) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.client.URL("blobs/sha256:"+sha256), nil)
+func (c *Client) get(ctx context.Context, sha256 string, offset int64) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL("blobs/sha256:"+sha256), nil)
 	if err != nil {
 		return nil, err
 	}
 	if offset > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
-	resp, err := r.client.HTTP.Do(req)
+	resp, err := c.HTTP.Do(req)
 	if err != nil {
 		return nil, err
 	}

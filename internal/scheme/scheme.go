@@ -17,3 +17,6 @@ type Source interface {
 
 // HTTPS is set while packages initialise, or never.
 var HTTPS func(address string) (Source, error)
+
+// OCI is set by importing loader/oci.
+var OCI func(reference string) (Source, error)

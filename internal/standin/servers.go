@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -38,8 +40,8 @@ func Open(t testing.TB, dir string, options publish.Options) *publish.Release {
 	return rel
 }
 
-// Registry starts the real docker-registry on loopback, behind a password, and returns its host and port.
-func Registry(t testing.TB) string {
+// Registry starts the real docker-registry on loopback, behind a password, and returns the Server in front of it.
+func Registry(t testing.TB) *Server {
 	t.Helper()
 	program := testkit.Need(t, "docker-registry")
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -65,11 +67,13 @@ func Registry(t testing.TB) string {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", host); err == nil {
 			conn.Close()
-			return host
+			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})
+			proxy.ErrorLog = log.New(io.Discard, "", 0)
+			return Serve(t, proxy)
 		}
 	}
 	t.Fatal("docker-registry did not start")
-	return ""
+	return nil
 }
 
 // Login makes the test's Docker keychain hold one password for host and nothing else, and returns the keychain's file.

@@ -3,11 +3,7 @@ package oci_test
 import (
 	"bytes"
 	"encoding/json"
-	"io"
-	"log"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
@@ -36,9 +33,7 @@ var withRuntime = standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtim
 // serve returns a front for the real registry, to which the test is logged in, and the keychain's file.
 func serve(t *testing.T) (*standin.Server, string) {
 	t.Helper()
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: standin.Registry(t)})
-	proxy.ErrorLog = log.New(io.Discard, "", 0)
-	front := standin.Serve(t, proxy)
+	front := standin.Registry(t)
 	return front, standin.Login(t, front.Host, standin.Password)
 }
 
@@ -109,7 +104,12 @@ func TestOtherClientsCopyWhatWasPushed(t *testing.T) {
 		repo+":1.1.1", repo+"-oras:all").Want(t, 0)
 	index, _ := os.ReadFile(filepath.Join(dir, "index.json"))
 	for copied, bundles := range map[string]int{"-skopeo:all": 4, "-skopeo:one": 1, "-oras:all": 4, ":1.1.1-vulkan": 2} {
-		found, err := registry.Open(t.Context(), "oci://"+repo+copied, nil)
+		ref, _ := name.ParseReference(repo + copied)
+		client, err := registry.Connect(t.Context(), ref.Context(), transport.PullScope, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, err := client.Read(t.Context(), ref)
 		if err != nil || !bytes.Equal(found.Index, index) || len(found.Bundles) != bundles {
 			t.Fatalf("%s does not hold the release: %v", copied, err)
 		}

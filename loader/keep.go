@@ -1,0 +1,24 @@
+package loader
+
+import (
+	"context"
+	"os"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/unpack"
+)
+
+// installPart takes what must be downloaded through the store, so that the next install, even of another ggml,
+// fetches only the parts that are new. The files are copied from there, as the user may change them.
+func (r *release) installPart(ctx context.Context, layout *unpack.Layout, part bundles.Part, dir string) error {
+	// The store holds no links, and only dev parts have them.
+	if _, local := r.source.(folder); local || r.installed != nil || part.Kind == bundles.KindDev {
+		return r.extract(ctx, layout, part, dir)
+	}
+	stored, err := r.place(ctx, part)
+	if err != nil {
+		return err
+	}
+	kept := folder{os.DirFS(stored.dir), stored.dir}
+	return (&release{source: kept, installed: &kept}).copyInstalled(ctx, layout, part, dir)
+}

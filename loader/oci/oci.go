@@ -1,0 +1,111 @@
+// Package oci lets the loader read a release from an OCI registry. It is a package of its own so that programs which
+// have no use for it do not link a registry client. Importing it is enough for loader.Open to accept references:
+//
+//	import _ "github.com/ggmlpack/ggmlpack/loader/oci"
+package oci
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/registry"
+	"github.com/ggmlpack/ggmlpack/internal/scheme"
+	"github.com/ggmlpack/ggmlpack/internal/signature"
+	"github.com/ggmlpack/ggmlpack/loader"
+)
+
+func init() {
+	scheme.OCI = func(reference string) (scheme.Source, error) { return Source(reference) }
+}
+
+// Source returns the release at oci://HOST/REPO:TAG or oci://HOST/REPO@sha256:DIGEST.
+// Credentials come from the Docker keychain. Nothing is fetched until the source is used.
+func Source(reference string) (loader.Source, error) {
+	ref, err := registry.Parse(reference, name.DefaultTag)
+	if err != nil {
+		return nil, err
+	}
+	return &source{ref: ref}, nil
+}
+
+type source struct {
+	ref name.Reference
+
+	mu     sync.Mutex
+	client *registry.Client
+	// release is what the reference held when its index was last read. A tag may move between two requests.
+	release *registry.Release
+}
+
+func (s *source) String() string { return registry.Scheme + s.ref.Name() }
+
+// HeldFile tells the loader that a reference may hold only some of its index's bundles.
+func (s *source) HeldFile() string { return "bundles.txt" }
+
+func (s *source) ReadFile(ctx context.Context, file string) ([]byte, error) {
+	client, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.release == nil || file == bundles.IndexFile {
+		if s.release, err = client.Read(ctx, s.ref); err != nil {
+			return nil, classify(err)
+		}
+	}
+	switch {
+	case file == bundles.IndexFile:
+		return s.release.Index, nil
+	case file == signature.File && s.release.Signature != nil:
+		return s.release.Signature, nil
+	case file == s.HeldFile():
+		return []byte(strings.Join(s.release.Bundles, "\n")), nil
+	}
+	return nil, fmt.Errorf("%s of %s: %w", file, s, fs.ErrNotExist)
+}
+
+func (s *source) OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {
+	client, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	body, err := client.Fetch(ctx, archive, offset)
+	return body, classify(err)
+}
+
+func (s *source) connect(ctx context.Context) (_ *registry.Client, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.client == nil {
+		s.client, err = registry.Connect(ctx, s.ref.Context(), transport.PullScope, nil)
+	}
+	return s.client, classify(err)
+}
+
+// classify marks the answers that the loader should not retry.
+func classify(err error) error {
+	switch registry.Status(err) {
+	case http.StatusNotFound:
+		return refusal{err, fs.ErrNotExist}
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return refusal{err, fs.ErrPermission}
+	}
+	return err
+}
+
+type refusal struct {
+	error
+	kind error
+}
+
+func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
