@@ -70,3 +70,11 @@ func (Toolchains) Doctor(ctx context.Context, cells, toolchain *string) error {
 func (Toolchains) Lock(ctx context.Context, out *string) error {
 	return run(ctx, []string{"lock"}, options(map[string]*string{"out": out})...)
 }
+
+// Cache looks after the cache.
+type Cache mg.Namespace
+
+// Prune trims the build cache to a size, such as 5GB.
+func (Cache) Prune(ctx context.Context, maxSize *string) error {
+	return run(ctx, []string{"cache", "prune"}, options(map[string]*string{"max-size": maxSize})...)
+}

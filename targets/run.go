@@ -17,7 +17,11 @@ import (
 	"github.com/magefile/mage/mg"
 
 	"github.com/ggmlpack/ggmlpack/internal/cli"
+	"github.com/ggmlpack/ggmlpack/loader"
 )
+
+// The loader tries each driver in a copy of the running program, which here is Mage's.
+func init() { loader.Init() }
 
 // run executes one command. Its message has been printed, so the error carries only the status.
 func run(ctx context.Context, args []string, more ...string) error {

@@ -82,7 +82,7 @@ func (j *job) variables() map[string]string {
 func (j *job) configureCommand(extra map[string]string) []string {
 	variables := j.variables()
 	maps.Copy(variables, extra)
-	command := []string{j.compiler.CMake, "-S", j.sourceDir(), "-B", j.buildDir(), "-G", "Ninja", "--no-warn-unused-cli"}
+	command := []string{j.compiler.CMake, "-S", j.sourceDir(), "-B", j.buildDir(), "-G", "Ninja"}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		value := variables[name]
 		if strings.Contains(value, j.dir) || filepath.IsAbs(value) {

@@ -107,7 +107,7 @@ func (b *Builder) coreJob(cpu *job, tree *source.Tree) *job {
 func (b *Builder) gpuTargets(ctx context.Context, backend matrix.Backend, forHost bool) ([]string, error) {
 	configured := b.config.GPUTargets[backend]
 	if len(configured) == 0 && forHost {
-		return b.machine.gpus(ctx)[backend], nil
+		return b.gpus(ctx)[backend], nil
 	}
 	var targets []string
 	for _, target := range configured {
@@ -115,7 +115,7 @@ func (b *Builder) gpuTargets(ctx context.Context, backend matrix.Backend, forHos
 			targets = append(targets, target)
 			continue
 		}
-		native := b.machine.gpus(ctx)[backend]
+		native := b.gpus(ctx)[backend]
 		if len(native) == 0 {
 			return nil, fault.Inputf("the GPU target \"native\" needs a %s device on this machine, and there is none; name the targets instead", backend)
 		}

@@ -89,7 +89,7 @@ func (b *Builder) hostCells(ctx context.Context, s *selection) []matrix.Cell {
 	for _, level := range []string{levels[0].Name, best.Name} {
 		cpu := matrix.Cell{Platform: platform, Backend: matrix.CPU, Level: level}
 		cells, s.outright[cpu] = append(cells, cpu), true
-		for backend := range b.machine.gpus(ctx) {
+		for backend := range b.gpus(ctx) {
 			if cell := (matrix.Cell{Platform: platform, Backend: backend, Level: level}); slices.Contains(known, cell) {
 				cells, s.forHost[backend] = append(cells, cell), true
 			}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,9 @@ that can be built here. "host" is this machine's best level, the baseline, and i
 			result, err := builder.Run(cmd.Context(), request)
 			if err != nil {
 				return err
+			}
+			if slices.ContainsFunc(result.Parts, func(part build.Outcome) bool { return part.Status == build.Built }) {
+				keepCacheInLimit(cmd.Context(), a)
 			}
 			if err := a.report(result, func(out io.Writer) { printBuild(out, result) }); err != nil {
 				return err

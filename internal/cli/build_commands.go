@@ -15,6 +15,7 @@ func buildCommands(a *app) []*cobra.Command {
 		doctorCommand(a),
 		buildCommand(a),
 		lockCommand(a),
+		cacheCommand(a),
 		initCommand(a),
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/ggmlpack/ggmlpack/internal/source"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
 )
 
 var (
@@ -20,7 +20,6 @@ var (
 	packagePattern = regexp.MustCompile(`^\w+([.-]\w+)*$`)
 	macroPattern   = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	optionPattern  = regexp.MustCompile(`^[A-Za-z_][\w.+-]*$`)
-	sizePattern    = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(?:([kmg])(i?))?b?$`)
 	drivePattern   = regexp.MustCompile(`^[A-Za-z]:[\\/]`)
 )
 
@@ -198,15 +197,10 @@ func (c command) from(dir string) []string {
 type byteSize int64
 
 func (s *byteSize) UnmarshalText(text []byte) error {
-	if parts := sizePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(string(text)))); parts != nil {
-		size, _ := strconv.ParseFloat(parts[1], 64)
-		for range map[string]int{"k": 1, "m": 2, "g": 3}[parts[2]] {
-			size *= map[string]float64{"": 1000, "i": 1024}[parts[3]]
-		}
-		// A small bare number was surely meant in megabytes, but which kind?
-		if *s = byteSize(size); size >= 1e4 && size < 1e15 {
-			return nil
-		}
+	// A small bare number was surely meant in megabytes, but which kind?
+	if size, ok := ui.ParseSize(string(text)); ok && size >= 1e4 {
+		*s = byteSize(size)
+		return nil
 	}
 	return fmt.Errorf("%q is not a package size of 10 kB or more; write one like 250MB or 200MiB", text)
 }

@@ -30,6 +30,10 @@ func (c *Compiler) useZig(zig, cache string) {
 	c.Env["ZIG_GLOBAL_CACHE_DIR"], c.Env["ZIG_LOCAL_CACHE_DIR"] = cache, cache
 	c.Options["GGML_OPENMP"] = "OFF"
 	c.Options["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF"
+	if c.Platform.Musl() {
+		// Otherwise CMake's first test program makes zig compile the whole of musl, and programs could load no module.
+		c.CC, c.CXX = append(c.CC, "-dynamic"), append(c.CXX, "-dynamic")
+	}
 	if c.Platform.Arch() == "arm64" {
 		c.AdjustTarget = zigArmFlags
 	}

@@ -3,6 +3,8 @@ package ui
 import (
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 )
@@ -32,4 +34,19 @@ func Size(bytes int64) string {
 	default:
 		return fmt.Sprintf("%d B", bytes)
 	}
+}
+
+var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?$`)
+
+// ParseSize reads a size such as "250MB" or "1.5 GiB".
+func ParseSize(text string) (bytes int64, ok bool) {
+	parts := sizePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if parts == nil {
+		return 0, false
+	}
+	size, _ := strconv.ParseFloat(parts[1], 64)
+	for range map[string]int{"k": 1, "m": 2, "g": 3, "t": 4}[parts[2]] {
+		size *= map[string]float64{"": 1000, "i": 1024}[parts[3]]
+	}
+	return int64(size), size < 1e15
 }
