@@ -92,11 +92,10 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 
 func withLockedSets(sets []string) recipes.Module {
 	compiler, libraries := sets[lockedCompiler], sets[lockedLibraries]
-	const triple = "x86_64-conda-linux-gnu"
 	return recipes.Module{
 		Options: map[string]string{
+			// Its configuration file points it at the C++ library and glibc of its own set.
 			"CMAKE_CXX_COMPILER":                   compiler + "/bin/icpx",
-			"CMAKE_CXX_FLAGS":                      "--target=" + triple + " " + shellWord("--gcc-toolchain="+compiler) + " " + shellWord("--sysroot="+compiler+"/"+triple+"/sysroot"),
 			"MKL_DIR":                              libraries + "/lib/cmake/mkl",
 			"TBB_DIR":                              libraries + "/lib/cmake/tbb",
 			"CMAKE_DISABLE_FIND_PACKAGE_IntelSYCL": "ON",
@@ -105,8 +104,6 @@ func withLockedSets(sets []string) recipes.Module {
 		CMake: describeOneDNN,
 	}
 }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // withOneAPI needs no setvars script to have run.
 func withOneAPI(platform matrix.Platform, root string) recipes.Module {
