@@ -69,8 +69,8 @@ type Module struct {
 	Variant string
 	// Options are CMake variables. Those of ggml's that the source's version lacks are left out.
 	Options map[string]string
-	// LinkFlags, if set, replace the platform compiler's, for a module that the vendor's own compiler links.
-	LinkFlags string
+	// Flags, if set, replace the platform compiler's, for a module that the vendor's own compiler builds.
+	Flags *Flags
 	// CMake is code that runs inside ggml's project, before any target is declared.
 	CMake string
 	// Env is added to the environment of the build.
@@ -89,6 +89,11 @@ type Module struct {
 	Degraded map[string]string
 	// Requires adds to what is read from the built module.
 	Requires []bundles.Requirement
+}
+
+// Flags are in the shell's notation. A configuration's own flags add to them.
+type Flags struct {
+	Compile, Link string
 }
 
 // Stub describes a library of empty functions to link against, which no bundle ships.

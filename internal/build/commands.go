@@ -68,9 +68,12 @@ func (j *job) variables() map[string]string {
 		variables[j.module.Stub.Option] = j.stubLinkPath()
 	}
 	maps.Copy(variables, j.options)
-	linkFlags := cmp.Or(j.module.LinkFlags, c.LinkFlags)
+	cFlags, cxxFlags, linkFlags := c.CFlags, c.CXXFlags, c.LinkFlags
+	if own := j.module.Flags; own != nil {
+		cFlags, cxxFlags, linkFlags = own.Compile, own.Compile, own.Link
+	}
 	for name, own := range map[string]string{
-		"CMAKE_C_FLAGS": c.CFlags, "CMAKE_CXX_FLAGS": c.CXXFlags,
+		"CMAKE_C_FLAGS": cFlags, "CMAKE_CXX_FLAGS": cxxFlags,
 		"CMAKE_SHARED_LINKER_FLAGS": linkFlags, "CMAKE_MODULE_LINKER_FLAGS": linkFlags,
 	} {
 		// Flags from a recipe or a user add to the toolchain's.

@@ -86,6 +86,9 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	if target.Platform == matrix.WinX64 {
 		// CMake has no HIP language here, so ggml compiles the kernels as C++.
 		module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = root+"/bin/clang.exe", root+"/bin/clang++.exe"
+		// That clang takes gcc's flags, not MSVC's.
+		module.Flags = &recipes.Flags{Link: "-Wl,/Brepro"}
+		module.Runtime = []string{"amdhip64*.dll", "rocblas.dll", "*hipblas.dll"}
 		return module, nil
 	}
 	deviceLibrary := filepath.ToSlash(target.Found[foundDeviceLibrary])
@@ -97,7 +100,8 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	// A distribution's ROCm lies where a locked build otherwise never looks.
 	module.Options["CMAKE_IGNORE_PREFIX_PATH"] = ""
 	// ROCm's libraries load the host's libstdc++ anyway, and a second copy would only split the exception state.
-	module.LinkFlags = "-s -Wl,--enable-new-dtags"
+	module.Flags = &recipes.Flags{Link: "-s -Wl,--enable-new-dtags"}
+	module.Runtime = []string{"libamdhip64.so.[0-9]", "librocblas.so.[0-9]", "libhipblas.so.[0-9]"}
 	return module, nil
 }
 
