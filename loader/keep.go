@@ -11,8 +11,7 @@ import (
 // installPart takes what must be downloaded through the store, so that the next install, even of another ggml,
 // fetches only the parts that are new. The files are copied from there, as the user may change them.
 func (r *release) installPart(ctx context.Context, layout *unpack.Layout, part bundles.Part, dir string) error {
-	// The store holds no links, and only dev parts have them.
-	if _, local := r.source.(folder); local || r.installed != nil || part.Kind == bundles.KindDev {
+	if _, local := r.source.(folder); local || r.installed != nil {
 		return r.extract(ctx, layout, part, dir)
 	}
 	stored, err := r.place(ctx, part)
