@@ -82,7 +82,8 @@ type Module struct {
 	// Stub, if set, stands in at link time for a library that the user's driver brings.
 	Stub *Stub
 	// Runtime holds globs for the SDK's libraries that the module links to, under the names that it imports them by,
-	// such as "libcublas.so.13". With any, the builder gathers all that the module needs from the SDK into a runtime part.
+	// such as "libcublas.so.13". The builder gathers their runtime before it compiles, and makes the module import
+	// what they would not find beside themselves. The runtime part follows what the built module really imports.
 	Runtime []string
 	// Degraded maps a regular expression to the loss of speed or function that CMake's output shows by matching it.
 	// A match fails a locked build and is a warning otherwise.

@@ -126,6 +126,9 @@ func (b *Builder) prepare(ctx context.Context, j *job, tree *source.Tree) error 
 	if j.sharesObjects() {
 		return j.linkSelf()
 	}
+	if err := j.prepareRuntime(); err != nil {
+		return err
+	}
 	if j.module.Stub == nil {
 		return nil
 	}

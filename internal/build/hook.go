@@ -22,12 +22,19 @@ func (j *job) hook(cache string) string {
 		// ggml's assertions hold __FILE__, which must not tell where the build ran. The last match wins.
 		for _, dir := range []string{cache, j.dir} {
 			fmt.Fprintf(&code, "add_compile_options(%s)\n", cmakeText("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-ffile-prefix-map="+genexText(dir)+"/=>"))
+			// nvcc splits what it passes on at commas and spaces.
+			if j.family == "cuda" && !strings.ContainsAny(dir, ", ") {
+				fmt.Fprintf(&code, "add_compile_options(%s)\n", cmakeText("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffile-prefix-map="+genexText(dir)+"/=>"))
+			}
 		}
 	}
 	code.WriteString(j.module.CMake)
 	perTarget := j.compiler.AdjustTarget + j.eachTarget
 	if j.core != nil {
 		perTarget += fmt.Sprintf(linkBuiltCore, cmakeText(filepath.ToSlash(j.corePath())))
+	}
+	if len(j.module.Runtime) > 0 {
+		perTarget += fmt.Sprintf("include(%s)\n", cmakeText(filepath.ToSlash(j.runtimeLinksPath())))
 	}
 	if j.generator != nil {
 		perTarget += fmt.Sprintf(useGeneratedSources, cmakeText(filepath.ToSlash(j.generator.buildDir())))

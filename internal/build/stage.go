@@ -51,6 +51,11 @@ func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.T
 		return cmp.Or(err, stage(part, append(own, texts...)))
 	case part.Kind == bundles.KindLevel && b.links(part.Platform):
 		return cmp.Or(stage(part, own), stage(linkedLevel(part, own)))
+	case part.Kind == bundles.KindBackend:
+		if err := stage(part, own); err != nil {
+			return err
+		}
+		return b.stageRuntime(ctx, j, u)
 	default:
 		return stage(part, own)
 	}

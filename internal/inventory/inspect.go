@@ -47,7 +47,7 @@ func (f *File) readBinary(content io.ReaderAt) {
 	}
 	if fromVendor {
 		f.Stub = f.Size < maxStubSize && len(spelled(content, file, "You are running using the stub version of")) > 0
-		f.Spelled = spelledOpenings(content, file, name)
+		f.Spelled = SpelledOpenings(content, file, name)
 	}
 	if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(f.Name()), "lib"), "ggml") || file.Exported("ggml_backend_init") || file.Exported("ggml_graph_compute") {
 		f.GGMLVersion, f.Code = ggmlVersion(content, file), map[string]Code{}
@@ -67,7 +67,8 @@ func KnownName(fileName string, file *binfile.File) string {
 	return fileName
 }
 
-func spelledOpenings(content io.ReaderAt, file *binfile.File, name string) []string {
+// SpelledOpenings returns the names, of those that a vendor's library may open at run time, that its own bytes hold.
+func SpelledOpenings(content io.ReaderAt, file *binfile.File, name string) []string {
 	var names []string
 	for _, opened := range vendors.OpenedBy(name) {
 		if opened.Spelled {

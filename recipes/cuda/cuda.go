@@ -88,6 +88,10 @@ func (r Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		Runtime:  r.list("libcudart.so.# libcublas.so.#"),
 		Requires: []bundles.Requirement{{Type: bundles.RequireCUDADriver, Min: r.spell("#.0")}},
 	}
+	if r.Major == 12 && r.atLeast12(8, target) {
+		// From 12.8 ggml compresses its kernels in a way that drivers read from 12.4.
+		module.Requires[0].Min = "12.4"
+	}
 	if target.Platform == matrix.WinX64 {
 		module.Runtime = r.list("cudart64_#.dll cublas64_#.dll")
 	}

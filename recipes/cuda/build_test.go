@@ -1,0 +1,155 @@
+package cuda_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/cachedir"
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+)
+
+// oneFileConfig cuts the module down to one small source file. All else is real: nvcc, ggml's CMake files and the runtime.
+func oneFileConfig(t *testing.T) string {
+	t.Helper()
+	patch, err := os.ReadFile("testdata/one-file.patch")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{
+		"one-file.patch": string(patch),
+		"ggmlpack.yaml":  "patches: one-file.patch\ngpu-targets: {cuda12: [sm_90, compute_75], cuda13: [sm_90, compute_75]}\n",
+	}), "ggmlpack.yaml")
+}
+
+func TestLockedToolkits(t *testing.T) {
+	testkit.Full(t)
+	for major, ptxDriver := range map[string]string{"12": "12.9", "13": "13.0"} {
+		t.Run(major, func(t *testing.T) {
+			dist := testkit.Release(t, "linux-x64/cuda"+major+"/x64", "--config", oneFileConfig(t))
+			checkRelease(t, dist, major, ptxDriver, lockedToolkit(t, "cuda"+major))
+		})
+	}
+}
+
+func TestMachinesOwnToolkit(t *testing.T) {
+	testkit.Full(t)
+	testkit.Need(t, "ninja")
+	packages := lockedToolkit(t, "cuda13")
+	t.Setenv("CUDA_PATH", inNVIDIAsLayout(t, packages))
+	dist := filepath.Join(t.TempDir(), "dist")
+	testkit.Ggmlpack(t, "build", "linux-x64/cuda13/x64", "--toolchain", "system", "--config", oneFileConfig(t), "--out", dist).
+		Want(t, 0, "no licence text was found for libcudart.so.13")
+	checkRelease(t, dist, "13", "13.0", packages)
+	testkit.Ggmlpack(t, "build", "linux-x64/cuda12/x64", "--toolchain", "system", "--dry-run").Want(t, 1, "not the CUDA 12 Toolkit")
+}
+
+func lockedToolkit(t *testing.T, name string) (prefix string) {
+	t.Helper()
+	cache, cacheErr := cachedir.Root()
+	lock, err := toolchains.LoadLock("")
+	if err := errors.Join(cacheErr, err); err != nil {
+		t.Fatal(err)
+	}
+	set, err := lock.Set(cache, name)
+	if err != nil {
+		t.Skip(err)
+	}
+	if err := set.Install(t.Context(), nil); err != nil {
+		t.Fatal(err)
+	}
+	return set.Prefix()
+}
+
+// inNVIDIAsLayout returns a link to a toolkit laid out as NVIDIA's deb packages do it, with no licence text and no version file.
+func inNVIDIAsLayout(t *testing.T, packages string) string {
+	t.Helper()
+	local := t.TempDir()
+	root := filepath.Join(local, "cuda-13.0")
+	place := func(name string, entry fs.DirEntry, err error) error {
+		from, to := filepath.Join(packages, name), filepath.Join(root, name)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.MkdirAll(to, 0o755)
+		case entry.Type() == fs.ModeSymlink:
+			target, err := os.Readlink(from)
+			return errors.Join(err, os.Symlink(target, to))
+		case os.Link(from, to) == nil:
+			return nil
+		}
+		return errors.Join(fsutil.Copy(to, from), os.Chmod(to, 0o755))
+	}
+	for _, folder := range []string{"bin", "nvvm", "targets/x86_64-linux/include", "targets/x86_64-linux/lib"} {
+		if err := fs.WalkDir(os.DirFS(packages), folder, place); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// conda's profile takes the target's folder for the top one.
+	profile := strings.NewReplacer("$(_HERE_)/../$(_TARGET_DIR_)", "$(_HERE_)/..", "$(TOP)/include", "$(TOP)/$(_TARGET_DIR_)/include", "-L$(TOP)/lib", "-L$(TOP)/$(_TARGET_DIR_)/lib")
+	text, err := os.ReadFile(filepath.Join(root, "bin", "nvcc.profile"))
+	if err := errors.Join(err,
+		fsutil.WriteFile(filepath.Join(root, "bin", "nvcc.profile"), []byte(profile.Replace(string(text)))),
+		os.Symlink("targets/x86_64-linux/lib", filepath.Join(root, "lib64")),
+		os.Symlink("targets/x86_64-linux/include", filepath.Join(root, "include")),
+		os.Symlink(root, filepath.Join(local, "cuda")),
+	); err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(local, "cuda")
+}
+
+func checkRelease(t *testing.T, dist, major, ptxDriver, packages string) {
+	t.Helper()
+	built, err := release.Open(dist)
+	if err != nil {
+		t.Fatal(err)
+	}
+	module, _ := built.Index.Part("linux-x64/cuda" + major)
+	requires := map[bundles.RequirementType]bundles.Requirement{}
+	for _, requirement := range module.Requires {
+		requires[requirement.Type] = requirement
+	}
+	if driver := requires[bundles.RequireCUDADriver].Min; !strings.HasPrefix(driver, major+".") {
+		t.Errorf("the module asks for CUDA driver %q", driver)
+	}
+	drivers := map[string]string{}
+	for _, target := range requires[bundles.RequireGPUTargets].Targets {
+		drivers[target.Name] = max(target.Driver, requires[bundles.RequireCUDADriver].Min)
+	}
+	if len(drivers) != 2 || drivers["sm_90"] == "" || drivers["compute_75"] != ptxDriver {
+		t.Errorf("targets and their drivers: %v, want sm_90, and compute_75 with %s", drivers, ptxDriver)
+	}
+	if module.Options["GGML_CUDA_NCCL"] != "OFF" || module.Options["GGML_CUDA_GRAPHS"] != "ON" {
+		t.Errorf("recorded options: %v", module.Options)
+	}
+	runtime, _ := built.Index.Part(module.ID + "/runtime")
+	var libraries []string
+	for _, file := range runtime.Files {
+		if file.Role != bundles.RoleLibrary {
+			continue
+		}
+		libraries = append(libraries, strings.TrimSuffix(file.Path, ".so."+major))
+		if sum, _, err := fsutil.HashFile(filepath.Join(packages, "lib", file.Path)); err != nil || sum != file.SHA256 {
+			t.Errorf("%s is not the vendor's file: %v", file.Path, err)
+		}
+	}
+	if !slices.Equal(libraries, []string{"libcudart", "libcublasLt", "libcublas"}) {
+		t.Errorf("the runtime holds %v", libraries)
+	}
+	for _, component := range runtime.Components {
+		if !strings.HasPrefix(component.Version, major+".") {
+			t.Errorf("component %+v is not at its vendor's version", component)
+		}
+	}
+	testkit.Ggmlpack(t, "audit", dist).Want(t, 0)
+}
