@@ -58,13 +58,16 @@ func newGzip(w io.Writer) *pgzip.Writer {
 	return zipped
 }
 
-func (w tarWriter) Add(entry Entry, content io.Reader) error {
-	header := &tar.Header{Typeflag: tar.TypeReg, Name: entry.Path, Mode: int64(entry.Mode), Size: entry.Size, ModTime: cmp.Or(entry.Modified, Epoch)}
-	if entry.Link != "" {
-		header.Typeflag, header.Linkname, header.Mode, header.Size = tar.TypeSymlink, entry.Link, 0o777, 0
-		return w.entries.WriteHeader(header)
+func (e Entry) tarHeader() *tar.Header {
+	header := &tar.Header{Typeflag: tar.TypeReg, Name: e.Path, Mode: int64(e.Mode), Size: e.Size, ModTime: cmp.Or(e.Modified, Epoch)}
+	if e.Link != "" {
+		header.Typeflag, header.Linkname, header.Mode, header.Size = tar.TypeSymlink, e.Link, 0o777, 0
 	}
-	if err := w.entries.WriteHeader(header); err != nil {
+	return header
+}
+
+func (w tarWriter) Add(entry Entry, content io.Reader) error {
+	if err := w.entries.WriteHeader(entry.tarHeader()); err != nil || entry.Link != "" {
 		return err
 	}
 	_, err := io.Copy(w.entries, content)

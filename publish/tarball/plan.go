@@ -1,13 +1,9 @@
 package tarball
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -15,12 +11,11 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/sbom"
-	"github.com/ggmlpack/ggmlpack/internal/ui"
 	"github.com/ggmlpack/ggmlpack/internal/unpack"
 )
 
 // revision changes whenever the same plan would give other bytes.
-const revision = 1
+const revision = 2
 
 // plan is all that decides the bytes of one archive.
 type plan struct {
@@ -69,48 +64,31 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	return append(plans, plan{name: top + sbom.Extension, document: document, key: fsutil.HashBytes(document)}), err
 }
 
-func (p plan) write(ctx context.Context, from *release.Release, w io.Writer, task *ui.Task) error {
+func (p plan) write(w io.Writer, c *contents) error {
 	if p.document != nil {
 		_, err := w.Write(p.document)
 		return err
 	}
-	open := archive.NewTarGz
-	if strings.HasSuffix(p.name, ".zip") {
-		open = archive.NewZip
-	}
-	out := open(w)
-	return errors.Join(p.fill(ctx, from, out, task), out.Close())
-}
-
-func (p plan) fill(ctx context.Context, from *release.Release, out archive.Writer, task *ui.Task) error {
+	var members []archive.Member
 	if p.index != nil {
-		entry := archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644, Size: int64(len(p.index))}
-		if err := out.Add(entry, bytes.NewReader(p.index)); err != nil {
-			return err
-		}
-	}
-	var total, done int64
-	for _, part := range p.parts {
-		for _, file := range part.Files {
-			total += file.Size
-		}
-	}
-	var added []string
-	for _, part := range p.parts {
-		err := from.Stream(ctx, part, func(file bundles.File, content io.Reader) error {
-			task.Set(done, total)
-			done += file.Size
-			name := path.Join(p.top, p.layout.Path(part, file))
-			// Parts may share a file, such as a licence.
-			if slices.Contains(added, name) {
-				return nil
-			}
-			added = append(added, name)
-			return out.Add(archive.Entry{Path: name, Mode: unpack.Mode(file), Size: file.Size, Link: file.Link}, content)
-		})
+		index, err := c.of(p.index)
 		if err != nil {
 			return err
 		}
+		members = append(members, archive.Member{Entry: archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644}, Content: index})
 	}
-	return nil
+	added := map[string]bool{}
+	for _, part := range p.parts {
+		for _, file := range part.Files {
+			// Parts may share a file, such as a licence.
+			if name := path.Join(p.top, p.layout.Path(part, file)); !added[name] {
+				added[name] = true
+				members = append(members, archive.Member{Entry: archive.Entry{Path: name, Mode: unpack.Mode(file), Link: file.Link}, Content: c.byHash[file.SHA256]})
+			}
+		}
+	}
+	if strings.HasSuffix(p.name, ".zip") {
+		return archive.SpliceZip(w, members)
+	}
+	return archive.SpliceTarGz(w, members)
 }

@@ -2,17 +2,18 @@
 package tarball
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/archive"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/sums"
-	"github.com/ggmlpack/ggmlpack/internal/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
@@ -40,22 +41,25 @@ func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		return nil, err
 	}
 	p := packer{rel: rel, dir: dir, ledger: readLedger(dir)}
-	var artifacts []publish.Artifact
-	for _, plan := range plans {
-		artifact, err := p.ensure(ctx, plan)
-		if err == nil {
-			err = rel.CheckSize(artifact.Name, artifact.Size)
-		}
-		if err != nil {
-			return nil, err
-		}
-		artifacts = append(artifacts, artifact)
+	artifacts, err := p.ensure(ctx, plans)
+	if err != nil {
+		return nil, err
+	}
+	for _, artifact := range artifacts {
 		list[artifact.Name] = artifact.SHA256
 	}
 	if err := p.prune(plans, list); err != nil {
 		return nil, err
 	}
-	return artifacts, list.Write(dir)
+	if err := list.Write(dir); err != nil {
+		return nil, err
+	}
+	for _, artifact := range artifacts {
+		if err := rel.CheckSize(artifact.Name, artifact.Size); err != nil {
+			return nil, err
+		}
+	}
+	return artifacts, nil
 }
 
 type packer struct {
@@ -66,25 +70,57 @@ type packer struct {
 
 func (p packer) release() string { return p.rel.Index.Name + "-" + p.rel.Index.Version }
 
-func (p packer) ensure(ctx context.Context, plan plan) (publish.Artifact, error) {
-	if old := p.ledger.Archives[plan.name]; old.Key == plan.key {
-		if size, ok := p.ledger.untouched(p.dir, plan.name); ok {
-			return publish.Artifact{Name: plan.name, Size: size, SHA256: old.SHA256, Status: publish.Present}, nil
+func (p packer) ensure(ctx context.Context, plans []plan) ([]publish.Artifact, error) {
+	artifacts := make([]publish.Artifact, len(plans))
+	var stale []plan
+	for i, plan := range plans {
+		if old := p.ledger.Archives[plan.name]; old.Key == plan.key {
+			if size, ok := p.ledger.untouched(p.dir, plan.name); ok {
+				artifacts[i] = publish.Artifact{Name: plan.name, Size: size, SHA256: old.SHA256, Status: publish.Present}
+				continue
+			}
+		}
+		stale = append(stale, plan)
+	}
+	if stale == nil {
+		return artifacts, nil
+	}
+	p.sweep()
+	spool, err := archive.NewSpool(p.dir, spoolPrefix)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = spool.Close() }()
+	c := &contents{spool: spool, byHash: map[string]archive.Deflated{}}
+	if err := c.prepare(ctx, p.rel, stale); err != nil {
+		return nil, err
+	}
+	for i, plan := range plans {
+		if artifacts[i].Status == publish.Present {
+			continue
+		}
+		if artifacts[i], err = p.write(plan, c); cmp.Or(err, ctx.Err()) != nil {
+			return nil, cmp.Or(err, ctx.Err())
 		}
 	}
-	if err := p.rel.Check(ctx); err != nil {
-		return publish.Artifact{}, err
+	return artifacts, nil
+}
+
+const spoolPrefix = fsutil.TempPrefix + "spool-"
+
+// sweep removes the spools of runs that were killed. The folder's lock means that none is in use.
+func (p packer) sweep() {
+	entries, _ := os.ReadDir(p.dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), spoolPrefix) {
+			_ = os.Remove(filepath.Join(p.dir, entry.Name()))
+		}
 	}
-	progress := ui.New(p.rel.Log)
-	if plan.document != nil {
-		progress = nil
-	}
-	task := progress.Start("pack " + plan.name)
-	defer task.End()
+}
+
+func (p packer) write(plan plan, c *contents) (publish.Artifact, error) {
 	hasher := fsutil.NewHasher()
-	err := fsutil.Write(filepath.Join(p.dir, plan.name), func(w io.Writer) error {
-		return plan.write(ctx, &release.Release{Dir: p.rel.Dir, Index: p.rel.Index}, io.MultiWriter(w, hasher), task)
-	})
+	err := fsutil.Write(filepath.Join(p.dir, plan.name), func(w io.Writer) error { return plan.write(io.MultiWriter(w, hasher), c) })
 	if err != nil {
 		return publish.Artifact{}, fmt.Errorf("%s: %w", plan.name, err)
 	}
