@@ -11,6 +11,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -32,6 +33,21 @@ type Request struct {
 	Jobs int
 	// Launcher is a program that each compile is handed to, such as ccache or distcc.
 	Launcher string
+	// CacheFrom and CacheTo are oci:// repositories that share compiled parts between machines.
+	CacheFrom, CacheTo string
+}
+
+// resolveLauncher makes the launcher's path absolute: a locked build has a PATH of its own, and runs in another folder.
+func (r *Request) resolveLauncher() error {
+	if r.Launcher == "" {
+		return nil
+	}
+	path, err := exec.LookPath(r.Launcher)
+	if err != nil {
+		return fault.Inputf("the launcher %q was not found; install it, or give its path", r.Launcher)
+	}
+	r.Launcher, err = filepath.Abs(path)
+	return err
 }
 
 func (r Request) parallelism(j *job) int {
@@ -40,39 +56,12 @@ func (r Request) parallelism(j *job) int {
 
 // Run builds what the request selects and adds it to the release. A part that fails is in the result, not the error.
 func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
-	if request.Launcher != "" {
-		// A locked build has a PATH of its own, and runs in another folder.
-		path, err := exec.LookPath(request.Launcher)
-		if err != nil {
-			return nil, fault.Inputf("the launcher %q was not found; install it, or give its path", request.Launcher)
-		}
-		if request.Launcher, err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
-	}
-	s, err := b.selectCells(ctx, request.Selectors)
-	if err != nil {
+	if err := request.resolveLauncher(); err != nil {
 		return nil, err
 	}
-	tree, err := b.getSource(ctx)
+	p, err := b.planFor(ctx, request)
 	if err != nil {
 		return nil, err
-	}
-	for _, warning := range b.config.UnknownOptions(tree.Options()) {
-		b.progress.Printf("warning: %s", warning)
-	}
-	p, err := b.makePlan(ctx, s, tree)
-	if err != nil {
-		return nil, err
-	}
-	head := bundles.Index{
-		Name: b.config.Name, Version: cmp.Or(b.config.Version, tree.Version),
-		GGML: bundles.Source{Version: tree.Version, Commit: tree.Commit, SHA256: tree.SHA256},
-	}
-	if !request.Verify {
-		for _, j := range p.jobs {
-			b.lookUp(j)
-		}
 	}
 	if early := p.result(request); request.DryRun || early.Err() != nil {
 		if request.DryRun {
@@ -80,15 +69,24 @@ func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 		}
 		return early, nil
 	}
+	head := bundles.Index{
+		Name: b.config.Name, Version: cmp.Or(b.config.Version, p.tree.Version),
+		GGML: bundles.Source{Version: p.tree.Version, Commit: p.tree.Commit, SHA256: p.tree.SHA256},
+	}
 	if err := release.Accepts(request.Out, head.GGML, b.partsOf(p)); err != nil {
 		return nil, err
+	}
+	var shared *partcache.Remote
+	if request.CacheTo != "" {
+		if shared, err = partcache.Connect(ctx, request.CacheTo, true, b.progress.Printf); err != nil {
+			return nil, err
+		}
 	}
 	b.announce(p, request)
 	if err := b.execute(ctx, p, request); err != nil {
 		return nil, err
 	}
-	b.gate(ctx, p, head)
-	if ctx.Err() != nil {
+	if b.gate(ctx, p, head); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	result := p.result(request)
@@ -102,7 +100,36 @@ func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 			result.Bundles = append(result.Bundles, bundle.String())
 		}
 	}
-	return result, nil
+	if shared != nil {
+		err = b.pushParts(ctx, p, shared)
+	}
+	return result, err
+}
+
+// planFor plans a request, and marks the parts that a cache holds.
+func (b *Builder) planFor(ctx context.Context, request Request) (*plan, error) {
+	s, err := b.selectCells(ctx, request.Selectors)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := b.getSource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range b.config.UnknownOptions(tree.Options()) {
+		b.progress.Printf("warning: %s", warning)
+	}
+	p, err := b.makePlan(ctx, s, tree)
+	if err != nil || request.Verify {
+		return p, err
+	}
+	for _, j := range p.jobs {
+		b.lookUp(j)
+	}
+	if reference := cmp.Or(request.CacheFrom, request.CacheTo); reference != "" {
+		err = b.pullParts(ctx, p, reference)
+	}
+	return p, err
 }
 
 func (b *Builder) execute(ctx context.Context, p *plan, request Request) error {

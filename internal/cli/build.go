@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,6 +32,8 @@ that can be built here. "host" is this machine's best level, the baseline, and i
 				return err
 			}
 			request.Selectors = selectors
+			request.CacheFrom = cmp.Or(request.CacheFrom, os.Getenv("GGMLPACK_CACHE_FROM"))
+			request.CacheTo = cmp.Or(request.CacheTo, os.Getenv("GGMLPACK_CACHE_TO"))
 			result, err := builder.Run(cmd.Context(), request)
 			if err != nil {
 				return err
@@ -52,6 +56,8 @@ that can be built here. "host" is this machine's best level, the baseline, and i
 	flags.BoolVar(&request.Verify, "verify", false, "compile afresh and compare with the cache")
 	flags.IntVarP(&request.Jobs, "jobs", "j", 0, "compile steps at once (default: what cores and memory allow)")
 	flags.StringVar(&request.Launcher, "launcher", "", "hand each compile to this `PROGRAM`, such as ccache, sccache or distcc")
+	flags.StringVar(&request.CacheFrom, "cache-from", "", "take compiled parts from `oci://HOST/REPO` ($GGMLPACK_CACHE_FROM)")
+	flags.StringVar(&request.CacheTo, "cache-to", "", "take compiled parts from `oci://HOST/REPO`, and add new ones ($GGMLPACK_CACHE_TO)")
 	return cmd
 }
 
