@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/registry"
 )
 
 // An Option changes how an audit judges.
@@ -66,7 +68,8 @@ func newAuditor(ctx context.Context, opts []Option) (*auditor, error) {
 	return a, nil
 }
 
-// Path audits a release, a folder, an archive or one library. The error is about the input; findings are in the report.
+// Path audits a release, a folder, an archive, one library or an oci:// reference.
+// The error is about the input; findings are in the report.
 func Path(ctx context.Context, path string, opts ...Option) (*Report, error) {
 	a, err := newAuditor(ctx, opts)
 	if err != nil {
@@ -94,10 +97,17 @@ func Parts(ctx context.Context, index *bundles.Index, open func(bundles.Part) (i
 }
 
 func (a *auditor) path(ctx context.Context, path string) (*Report, error) {
+	if strings.HasPrefix(strings.ToLower(path), registry.Scheme) {
+		return a.reference(ctx, path)
+	}
 	if filepath.Base(path) == bundles.IndexFile || filepath.Base(path) == bundles.InstalledFile {
 		path = filepath.Dir(path)
 	}
-	if data, err := os.ReadFile(filepath.Join(path, bundles.IndexFile)); err == nil && isOurIndex(string(data)) {
+	data := readIndexFile(filepath.Join(path, bundles.IndexFile))
+	if _, err := os.Stat(filepath.Join(path, layoutFile)); err == nil && !holdsOurImages(path, data) {
+		return a.foreignLayout(ctx, path)
+	}
+	if isOurIndex(string(data)) {
 		index, err := bundles.Parse(data)
 		if err != nil {
 			return nil, fault.Inputf("%s: %w", path, err)
@@ -111,6 +121,15 @@ func (a *auditor) path(ctx context.Context, path string) (*Report, error) {
 		return nil, err
 	}
 	return a.tree(path, tree, nil)
+}
+
+// readIndexFile returns nothing if the file is absent, or is too large or too odd to be an index.
+func readIndexFile(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<20 {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	return data
 }
 
 func (a *auditor) parts(ctx context.Context, index *bundles.Index, open func(bundles.Part) (io.ReadCloser, error)) (*Report, error) {

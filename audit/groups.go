@@ -85,8 +85,11 @@ func asBinaries(loads []load) []needs.Binary {
 }
 
 func (s *scene) sourceOf(name string) string {
-	if s.tree.At(name).Origin == inventory.Companion {
+	switch origin := s.tree.At(name).Origin; {
+	case origin == inventory.Companion:
 		return fromCompanion
+	case origin == inventory.Around && s.tree.Rooted:
+		return fromHost
 	}
 	return fromBundle
 }

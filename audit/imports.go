@@ -24,8 +24,11 @@ func checkImports(s *scene) {
 			if need.Delayed {
 				how = " It is delay-loaded, so the process dies at the first call."
 			}
-			s.flag(ruleMissingLibrary, l.file.Path, need.Name, "%s is not found: %s.%s%s%s",
-				need.Name, chain(l.Library, need.Name), how, s.nearMiss(l, need), whereToGet(need.Name)).because(strings.ToLower(need.Name))
+			if s.here {
+				how += searched(need)
+			}
+			s.flag(ruleMissingLibrary, l.file.Path, need.Name, "%s is not found: %s.%s%s",
+				need.Name, chain(l.Library, need.Name), how, s.advice(l, need)).because(strings.ToLower(need.Name)).depth = len(l.Chain())
 		}
 	}
 }
@@ -42,20 +45,23 @@ func whereToGet(name string) string {
 	if why := vendors.NotRedistributable(path.Base(name)); why != "" {
 		return " It cannot be added: " + why + "."
 	}
+	if driver, ok := vendors.DriverOf(path.Base(name)); ok {
+		return " Install " + driver.From + "."
+	}
 	if p, ok := vendors.PackageOf(path.Base(name)); ok {
 		return fmt.Sprintf(" It is part of %s; get it from %s.", p.Name, p.From)
 	}
 	return ""
 }
 
-// nearMiss tells of a file that the author probably meant the loader to find.
-func (s *scene) nearMiss(l load, need resolve.Need) string {
+// advice tells of a file that the author probably meant the loader to find, and where to get the right one.
+func (s *scene) advice(l load, need resolve.Need) string {
 	if len(need.Refused) > 0 {
 		refusal := need.Refused[0]
 		if errors.Is(refusal.Err, resolve.ErrWrongTarget) {
-			return fmt.Sprintf(" %s is there, but is %v.", refusal.Path, refusal.Err)
+			return fmt.Sprintf(" %s is there, but is %v.%s", refusal.Path, refusal.Err, whereToGet(need.Name))
 		}
-		return fmt.Sprintf(" %s is there, but cannot be read.", refusal.Path)
+		return fmt.Sprintf(" %s is there, but cannot be read: %v.", refusal.Path, refusal.Err)
 	}
 	want := path.Base(strings.ReplaceAll(need.Name, `\`, "/"))
 	var best *inventory.File
@@ -82,13 +88,20 @@ func (s *scene) nearMiss(l load, need resolve.Need) string {
 		}
 	}
 	if best == nil {
-		return ""
+		return whereToGet(need.Name)
 	}
-	return " " + s.explainMiss(l, need, best, want)
+	if best.Name() == want && best.Link == "" {
+		return " " + s.explainMiss(l, need, best, want)
+	}
+	return " " + s.explainMiss(l, need, best, want) + whereToGet(need.Name)
 }
 
 func (s *scene) libraryFiles() []*inventory.File {
 	if s.libraries == nil {
+		// A tree that is read from disk lists a folder only when it is asked to.
+		for _, l := range s.loads {
+			s.tree.In(l.file.Folder())
+		}
 		s.libraries = slices.DeleteFunc(s.tree.Files(), func(f *inventory.File) bool { return f.Binary == nil && !inventory.NamedLikeLibrary(f.Path) })
 	}
 	return s.libraries
@@ -118,7 +131,7 @@ func (s *scene) explainMiss(l load, need resolve.Need, near *inventory.File, wan
 // relative returns the way from one folder of a tree to another.
 func relative(from, to string) string {
 	up := ""
-	for from != "." && from != to && !strings.HasPrefix(to, from+"/") {
+	for from != path.Dir(from) && from != to && !strings.HasPrefix(to, from+"/") {
 		from, up = path.Dir(from), up+"../"
 	}
 	if from != "." {
@@ -141,17 +154,21 @@ func checkSymbols(s *scene) {
 			if gap.Provider != nil {
 				provider = gap.Provider.Path
 			}
+			remedy := "Ship the build that it was linked against."
+			if s.tree.Rooted {
+				remedy = "It was built against a newer one: update that, or get a build for an older system."
+			}
 			switch {
 			case symbol.Name == "":
-				s.flag(ruleMissingSymbolVersion, l.file.Path, symbol.Version, "%s needs version %s of %s, which does not define it. Ship the build that it was linked against.",
-					l.file.Path, symbol.Version, provider).because(provider)
+				s.flag(ruleMissingSymbolVersion, l.file.Path, symbol.Version, "%s needs version %s of %s, which does not define it. %s",
+					l.file.Path, symbol.Version, provider, remedy).because(provider).version = symbol.Version[strings.LastIndexByte(symbol.Version, '_')+1:]
 			case symbol.Library == "" && s.neighbourExports(l, symbol.Name):
 			case provider == "":
 				s.flag(ruleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which none of the libraries that it loads exports. Ship the builds that it was linked against.",
 					l.file.Path, symbol.Name).because(l.file.Path)
 			default:
-				s.flag(ruleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which %s does not export. Ship the build that it was linked against.",
-					l.file.Path, strings.TrimSuffix(symbol.Name+"@"+symbol.Version, "@"), provider).because(provider)
+				s.flag(ruleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which %s does not export. %s",
+					l.file.Path, strings.TrimSuffix(symbol.Name+"@"+symbol.Version, "@"), provider, remedy).because(provider)
 			}
 		}
 	}

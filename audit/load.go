@@ -49,6 +49,10 @@ func entryPoints(files []*inventory.File) []*inventory.File {
 			f.Binary.File.Format == binfile.MachO && asked[strings.ToLower(path.Base(f.Binary.File.Name))]
 	})
 	if len(roots) == 0 {
+		// A plug-in that imports its opener forms a circle, which the opener enters.
+		roots = slices.DeleteFunc(slices.Clone(files), func(f *inventory.File) bool { return matchAny(opened, inventory.KnownName(f.Name(), f.Binary.File)) })
+	}
+	if len(roots) == 0 {
 		return slices.Clone(files)
 	}
 	return roots
@@ -108,7 +112,10 @@ const (
 func (s *scene) hostSource(system vendors.System, name string) string {
 	_, driver := vendors.DriverOf(name)
 	switch {
-	case s.tree.Rooted && !driver:
+	case s.here:
+		return fromBaseline
+	// An image gets only the driver from its host. musl's loader is also its C library.
+	case s.tree.Rooted && !driver && (system != vendors.Musl || !vendors.InBaseline(system, name)):
 		return ""
 	// The other C library's name is a fault that mixed-libc reports.
 	case vendors.InBaseline(system, name), resolve.FormatOf(system) == binfile.ELF && vendors.IsLibc(system, name):
@@ -144,7 +151,8 @@ func (s *scene) coreFor(module *inventory.File, slice *binfile.File) *inventory.
 				}
 			}
 		}
-		if folder == "." {
+		// On disk, the folders further up are not the bundle's.
+		if folder == path.Dir(folder) || s.tree.Partial() && len(names) > 1 {
 			return nil
 		}
 	}

@@ -100,36 +100,45 @@ func (a *auditor) bundle(index *bundles.Index, bundle bundles.Bundle, contents m
 func (a *auditor) tree(name string, tree *inventory.Tree, libraryPath []string) (*Report, error) {
 	report := &Report{}
 	var installations []installation
-	var parts []string
+	var judged, seen []string
 	for _, file := range tree.Files() {
-		if file.Name() != bundles.InstalledFile && (file.Name() != bundles.IndexFile || !isOurIndex(file.Text)) {
+		if file.Name() != bundles.InstalledFile && (file.Name() != bundles.IndexFile || !isOurIndex(file.Text) || slices.Contains(seen, file.Text)) {
 			continue
 		}
 		index, err := bundles.Parse([]byte(file.Text))
 		if err != nil {
 			return nil, fault.Inputf("%s in %s: %w", file.Path, name, err)
 		}
-		if file.Name() == bundles.InstalledFile {
+		folder, _, inLayout := strings.Cut(file.Path, blobFolder)
+		place := func(part bundles.Part) string { return path.Join(file.Folder(), part.Archive.Name) }
+		switch {
+		case inLayout && file.Name() == bundles.InstalledFile:
+			continue
+		case inLayout:
+			place = func(part bundles.Part) string { return folder + blobFolder + part.Archive.SHA256 }
+			judged = append(judged, path.Clean(folder+blobFolder))
+		case file.Name() == bundles.InstalledFile:
 			installations = append(installations, installation{file.Folder(), index})
 			continue
+		case tree.Rooted:
+			// The archives in an image are not looked into.
+			continue
 		}
-		inner, err := a.release(index, partsWithin(tree, file.Folder()))
+		inner, err := a.release(index, partsWithin(tree, place))
 		if err != nil {
 			return nil, err
 		}
 		report.add(inner)
+		seen = append(seen, file.Text)
 		for _, part := range index.Parts {
-			parts = append(parts, path.Join(file.Folder(), part.Archive.Name))
+			judged = append(judged, place(part))
 		}
 	}
-	rest := inventory.NewTree()
-	for _, file := range tree.Files() {
-		if !slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(file.Path+"/", part+"/") }) {
-			rest.Add(file)
-		}
+	if len(judged) > 0 {
+		tree = without(tree, judged)
 	}
-	if len(parts) > 0 {
-		tree = rest
+	if len(judged) == 0 && tree.At(layoutFile) != nil {
+		return nil, fault.Inputf("%s is a packed container image; unpack it into a folder and audit that", name)
 	}
 	report.add(a.newScene(tree, installations, libraryPath).judge())
 	if len(report.Groups)+len(report.Findings) == 0 {
@@ -138,12 +147,28 @@ func (a *auditor) tree(name string, tree *inventory.Tree, libraryPath []string) 
 	return report, nil
 }
 
+// blobFolder is where an OCI layout keeps a release's parts and index, each as a layer.
+const blobFolder = "blobs/sha256/"
+
+func without(tree *inventory.Tree, folders []string) *inventory.Tree {
+	rest := inventory.NewTree()
+	for _, file := range tree.Files() {
+		if !slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(file.Path+"/", folder+"/") }) {
+			rest.Add(file)
+		}
+	}
+	return rest
+}
+
 // partsWithin gives the parts of a release that was read as part of something else, where each archive became a folder.
-func partsWithin(tree *inventory.Tree, folder string) partReader {
+func partsWithin(tree *inventory.Tree, place func(bundles.Part) string) partReader {
 	return func(part bundles.Part) (map[string]*inventory.File, error) {
 		files := map[string]*inventory.File{}
+		if archive := tree.At(place(part)); archive != nil && archive.Err != nil {
+			return nil, damagedPart{fmt.Errorf("part %s (%s) is damaged: %w", part.ID, part.Archive.Name, archive.Err)}
+		}
 		for _, listed := range part.Files {
-			file := tree.At(path.Join(folder, part.Archive.Name, listed.Path))
+			file := tree.At(path.Join(place(part), listed.Path))
 			if file == nil {
 				return nil, damagedPart{fmt.Errorf("part %s (%s) is absent or lacks %s", part.ID, part.Archive.Name, listed.Path)}
 			}

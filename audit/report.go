@@ -51,6 +51,8 @@ type Finding struct {
 	cause string
 	// version puts the highest floor first among the findings of one cause.
 	version string
+	// depth puts the shortest chain of importers first.
+	depth int
 }
 
 // Group is binaries that are loaded together: a bundle of a release, or one folder of anything else.
@@ -124,16 +126,19 @@ func (r *Report) tidy() {
 			cmp.Compare(slices.Index(ruleNames, a.Rule), slices.Index(ruleNames, b.Rule)),
 			cmp.Compare(a.causeKey(), b.causeKey()),
 			dotted.Compare(b.version, a.version),
+			cmp.Compare(a.depth, b.depth),
 			cmp.Compare(a.File, b.File),
 			cmp.Compare(a.Name, b.Name))
 	})
 	merged := []Finding{}
+	place := map[[3]string]int{}
 	for _, next := range r.Findings {
-		if n := len(merged) - 1; n >= 0 && merged[n].causeKey() == next.causeKey() && merged[n].File == next.File && merged[n].Name == next.Name {
+		key := [3]string{next.causeKey(), next.File, next.Name}
+		if n, repeat := place[key]; repeat {
 			merged[n].Bundles = distinct(slices.Concat(merged[n].Bundles, next.Bundles))
 			continue
 		}
-		merged = append(merged, next)
+		place[key], merged = len(merged), append(merged, next)
 	}
 	r.Findings, r.Notes = merged, distinct(r.Notes)
 }

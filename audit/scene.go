@@ -34,6 +34,8 @@ type listing struct {
 type scene struct {
 	tree     *inventory.Tree
 	baseline baseline
+	// here says that the tree is this machine's own file system.
+	here bool
 	// own are the files that the audit answers for, and binaries those of them that are loadable.
 	own, binaries []*inventory.File
 	// libraries caches the files, of any origin, that are binaries or are named like libraries.
@@ -79,6 +81,9 @@ func (a *auditor) newScene(tree *inventory.Tree, installations []installation, l
 				s.listings[name] = listing{in, part, file, append(s.listings[name].bundles, bundlesWith(in.index, part)...)}
 			}
 		}
+	}
+	if tree.Rooted && !tree.Partial() {
+		s.fallback = imageFolders(tree)
 	}
 	for _, companion := range a.companions {
 		s.addCompanion(companion)

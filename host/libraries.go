@@ -11,6 +11,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/dl"
 	"github.com/ggmlpack/ggmlpack/internal/dotted"
+	"github.com/ggmlpack/ggmlpack/internal/syslibs"
 )
 
 const libstdcxx = "libstdc++.so.6"
@@ -74,21 +75,7 @@ func linuxCandidates(name string) []string {
 		}
 	}
 	add(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
-	machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
-	if usesMusl() {
-		list, _ := os.ReadFile("/etc/ld-musl-" + machine + ".path")
-		add(strings.Fields(strings.ReplaceAll(string(list), ":", " "))...)
-		add("/lib", "/usr/local/lib", "/usr/lib")
-		return paths
-	}
-	// Every format of the cache ends in a table of paths.
-	cache, _ := os.ReadFile("/etc/ld.so.cache")
-	for entry := range bytes.SplitSeq(cache, []byte{0}) {
-		if bytes.HasSuffix(entry, []byte("/"+name)) && entry[0] == '/' {
-			paths = append(paths, string(entry))
-		}
-	}
-	add("/lib/"+machine+"-linux-gnu", "/usr/lib/"+machine+"-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib")
+	paths = append(paths, syslibs.Paths(name, usesMusl())...)
 	for _, path := range dl.Mapped() {
 		if filepath.Base(path) == "libc.so.6" {
 			add(filepath.Dir(path))

@@ -6,9 +6,7 @@ import (
 	"debug/pe"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 // peFile reads the tables that debug/pe leaves out: exports, forwarders, ordinals and delayed imports.
@@ -70,6 +68,7 @@ func readPE(r *reader) *File {
 	p.file.Kind = pick(header.u16(22)&pe.IMAGE_FILE_DLL != 0, Program, Library)
 	p.readImports()
 	p.readDelayedImports()
+	p.findDelayedImports()
 	p.readExports()
 	p.readRelease()
 	return p.file
@@ -113,56 +112,6 @@ func (p *peFile) text(address uint64) string {
 		p.windowStart, p.window = at, p.bytes("a name", at, min(8192, uint64(p.source.Size())-at))
 	}
 	return ""
-}
-
-// descriptors yields the records of a directory up to the one that names no library.
-func (p *peFile) descriptors(directory int, size uint64, nameField int) func(func(record) bool) {
-	return func(yield func(record) bool) {
-		if p.directories[directory].address == 0 {
-			return
-		}
-		for at := p.offset(p.directories[directory].address); ; at += size {
-			entry := p.record("the import table", at, size)
-			if entry.u32(nameField) == 0 || !yield(entry) {
-				return
-			}
-		}
-	}
-}
-
-func (p *peFile) readImports() {
-	for entry := range p.descriptors(pe.IMAGE_DIRECTORY_ENTRY_IMPORT, 20, 12) {
-		p.addImport(Import{Name: p.text(entry.u32(12))}, cmp.Or(entry.u32(0), entry.u32(16)), 0)
-	}
-}
-
-func (p *peFile) readDelayedImports() {
-	for entry := range p.descriptors(pe.IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, 32, 4) {
-		// Without the first attribute bit, the record holds whole addresses.
-		base := pick(entry.u32(0)&1 != 0, p.imageBase, 0)
-		p.addImport(Import{Name: p.text(entry.u32(4) - base), Delayed: true}, entry.u32(16)-base, base)
-	}
-}
-
-func (p *peFile) addImport(imported Import, thunks, base uint64) {
-	if !slices.ContainsFunc(p.file.Imports, func(other Import) bool { return strings.EqualFold(other.Name, imported.Name) }) {
-		p.file.Imports = append(p.file.Imports, imported)
-	}
-	if len(p.file.Imports) > maxImports {
-		p.fail("it imports more than %d libraries", maxImports)
-	}
-	size := pick[uint64](p.wide, 4, 8)
-	for at := p.offset(thunks); ; at += size {
-		thunk := p.record("an import list", at, size).word(p.wide, 0, 0)
-		if thunk == 0 {
-			return
-		}
-		name := ordinalName(thunk & 0xffff)
-		if byOrdinal := thunk>>(8*size-1) != 0; !byOrdinal {
-			name = p.text(thunk - base + 2)
-		}
-		p.file.Undefined = append(p.file.Undefined, Symbol{Name: name, Library: imported.Name})
-	}
 }
 
 func ordinalName(ordinal uint64) string { return "#" + strconv.FormatUint(ordinal, 10) }

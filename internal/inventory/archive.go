@@ -158,10 +158,11 @@ func (r *Reader) tarEntry(ctx context.Context, folder string, header *tar.Header
 		if err != nil {
 			return err
 		}
-		if r.Tree.At(target) == nil {
+		if file := r.Tree.At(target); file != nil {
+			r.Tree.Add(file.At(name))
+		} else if !r.Tree.Rooted {
 			return fmt.Errorf("%q is a hard link to %q, which does not come before it", header.Name, header.Linkname)
 		}
-		r.Tree.Add(r.Tree.At(target).At(name))
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 
@@ -68,31 +67,6 @@ func (r *Reader) single(ctx context.Context, name string, size int64) error {
 		return r.zip(ctx, ".", source, size, 1)
 	}
 	return r.Tar(ctx, ".", content, 1)
-}
-
-// lookAround lets a single library find its neighbours, which are read only when something asks for them.
-func (r *Reader) lookAround(base string) {
-	listed := map[string]bool{}
-	r.Tree.around = func(pattern string) {
-		if listed[pattern] || path.IsAbs(pattern) {
-			return
-		}
-		listed[pattern] = true
-		folders, _ := fs.Glob(os.DirFS(base), pattern)
-		for _, folder := range append(folders, pattern) {
-			entries, _ := os.ReadDir(filepath.Join(base, folder))
-			for _, entry := range entries {
-				file := &File{Path: path.Join(folder, entry.Name()), Origin: Around}
-				onDisk := filepath.Join(base, file.Path)
-				info, err := os.Stat(onDisk)
-				if err != nil || !info.Mode().IsRegular() || r.Tree.At(file.Path) != nil {
-					continue
-				}
-				file.Size, file.deferred = info.Size(), func() { r.readFromDisk(file, onDisk, false) }
-				r.Tree.Add(file)
-			}
-		}
-	}
 }
 
 func (r *Reader) folder(ctx context.Context, root string) error {

@@ -105,6 +105,15 @@ func (r *Reader) fillText(file *File, content io.Reader) error {
 	return err
 }
 
+// Entry adds one file to the tree, and looks into it if it is an archive.
+func (r *Reader) Entry(ctx context.Context, name string, size int64, content io.Reader) error {
+	name, err := r.place(".", name)
+	if err = cmp.Or(err, r.admit(ctx, name, size)); err != nil {
+		return err
+	}
+	return r.entry(ctx, name, size, content, 0)
+}
+
 // entry reads one file of an archive, to its end, so that the archive's checksums are verified.
 func (r *Reader) entry(ctx context.Context, name string, size int64, content io.Reader, depth int) error {
 	file, hasher := &File{Path: name, Size: size}, fsutil.NewHasher()
@@ -112,7 +121,8 @@ func (r *Reader) entry(ctx context.Context, name string, size int64, content io.
 	buffered := bufio.NewReader(io.TeeReader(source, hasher))
 	head, _ := buffered.Peek(headSize)
 	var err error
-	if packingOf(head) == "" {
+	// The archives within an image are never loaded from.
+	if packingOf(head) == "" || r.Tree.Rooted {
 		err = r.fill(file, buffered)
 	} else if err = r.nested(ctx, file, buffered, depth+1); source.err == nil && !errors.As(err, new(refusal)) {
 		file.Err, err = err, nil

@@ -72,6 +72,8 @@ func (t *Tree) At(name string) *File { return t.files[name] }
 func (t *Tree) In(folder string) []*File {
 	if t.around != nil {
 		t.around(folder)
+	} else if followed, err := t.Follow(folder, false); err == nil {
+		folder = followed
 	}
 	var files []*File
 	for _, name := range slices.Sorted(slices.Values(t.folders[folder])) {
@@ -85,11 +87,14 @@ func (t *Tree) Follow(name string, ignoreCase bool) (string, error) {
 	if path.IsAbs(name) && !t.Rooted {
 		return "", ErrLinkOutside
 	}
+	if t.around != nil {
+		return t.followOnDisk(path.Clean(name), ignoreCase)
+	}
 	done, todo := ".", strings.Split(name, "/")
 	for links := 0; len(todo) > 0; {
 		next := path.Join(done, todo[0])
 		todo = todo[1:]
-		if next == ".." && t.around == nil {
+		if next == ".." {
 			if !t.Rooted {
 				return "", ErrLinkOutside
 			}
@@ -117,6 +122,21 @@ func (t *Tree) Follow(name string, ignoreCase bool) (string, error) {
 		todo = append(strings.Split(file.Link, "/"), todo...)
 	}
 	return done, nil
+}
+
+// followOnDisk has little to do, as the only links that are listed from disk are broken ones.
+func (t *Tree) followOnDisk(name string, ignoreCase bool) (string, error) {
+	file := t.files[name]
+	if file == nil && ignoreCase {
+		file = t.folded[strings.ToLower(name)]
+	}
+	switch {
+	case file == nil:
+		return name, nil
+	case file.Link != "":
+		return "", fs.ErrNotExist
+	}
+	return file.Path, nil
 }
 
 // Find returns the file at a path, following links. The error wraps fs.ErrNotExist.

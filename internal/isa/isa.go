@@ -20,12 +20,12 @@ type Use struct {
 // Usage maps features, under the compilers' names, to their use.
 type Usage map[string]Use
 
-func (u Usage) add(feature string, more Use) {
+func (u Usage) add(feature string, address uint64) {
 	use, seen := u[feature]
 	if !seen {
-		use.Address = more.Address
+		use.Address = address
 	}
-	use.Count += more.Count
+	use.Count++
 	u[feature] = use
 }
 

@@ -13,36 +13,17 @@ type sweep struct {
 	starts []uint64
 	// tables holds the jump tables still to come, sorted.
 	tables []span
-
-	functions []function
-	// switches are the variables in which a function that calls cpuid leaves its answer.
-	switches map[uint64]bool
+	usage  Usage
 }
 
 type span struct{ start, end int }
 
-// function is one function that uses an extension, or the whole section if the file lists no functions.
-type function struct {
-	usage Usage
-	// tested and stored are the addresses of variables.
-	tested, stored []uint64
-	callsCPUID     bool
-}
-
 func scanX86(code []byte, base uint64, starts []uint64, usage Usage) {
-	s := &sweep{code: code, base: base, starts: starts, switches: map[uint64]bool{}}
+	s := &sweep{code: code, base: base, starts: starts, usage: usage}
 	for at := 0; at < len(code); {
 		end := s.nextStart(at)
 		s.function(at, end, len(starts) > 0)
 		at = end
-	}
-	// MSVC adds faster paths to code for any level, each behind a test of __isa_available.
-	for _, f := range s.functions {
-		if !slices.ContainsFunc(f.tested, func(variable uint64) bool { return s.switches[variable] }) {
-			for feature, use := range f.usage {
-				usage.add(feature, use)
-			}
-		}
 	}
 }
 
@@ -56,8 +37,8 @@ func (s *sweep) nextStart(at int) int {
 	return int(min(s.starts[0]-s.base, uint64(len(s.code))))
 }
 
+// function decodes one function of a Windows file, or a whole section of any other.
 func (s *sweep) function(at, end int, windows bool) {
-	var f function
 	for at < end {
 		if len(s.tables) > 0 && at >= s.tables[0].start {
 			at, s.tables = max(at, s.tables[0].end), s.tables[1:]
@@ -65,28 +46,26 @@ func (s *sweep) function(at, end int, windows bool) {
 		}
 		in := decode(s.window(at))
 		if feature := in.feature(); feature != "" && at+in.length <= end {
-			if f.usage == nil {
-				f.usage = Usage{}
-			}
-			f.usage.add(feature, Use{1, s.base + uint64(at)})
+			s.usage.add(feature, s.base+uint64(at))
 		}
-		at += in.length
-		if in.encoding == legacy {
-			s.noteRelativeTable(&in, at)
-			if windows {
-				end = s.cutAtImageTable(&in, at, end)
-				f.noteVariable(&in, s.base+uint64(at))
-			}
+		if at += in.length; in.encoding != legacy {
+			continue
 		}
-	}
-	if f.callsCPUID {
-		for _, variable := range f.stored {
-			s.switches[variable] = true
+		s.noteRelativeTable(&in, at)
+		if windows && in.readsSwitch() {
+			return
+		}
+		if windows {
+			end = s.cutAtImageTable(&in, at, end)
 		}
 	}
-	if f.usage != nil {
-		s.functions = append(s.functions, f)
-	}
+}
+
+// readsSwitch reports a look at a global integer. MSVC and its library add faster paths to code of any level,
+// each behind a test of __isa_available or its like, so the rest of such a function proves nothing.
+// Code that is built for a higher level shows in all the other functions.
+func (in *instruction) readsSwitch() bool {
+	return in.table == 0 && in.relative && !in.wide && in.among(0x38, 0x3b, 0x80, 0x85, 0x8b, 0x8b, 0xf6, 0xf7)
 }
 
 func (s *sweep) window(at int) *[maxLength]byte {
@@ -123,17 +102,4 @@ func (s *sweep) cutAtImageTable(in *instruction, next, end int) int {
 		return int(offset)
 	}
 	return end
-}
-
-func (f *function) noteVariable(in *instruction, next uint64) {
-	variable := next + uint64(int64(in.displacement))
-	switch {
-	case in.table == 1:
-		f.callsCPUID = f.callsCPUID || in.opcode == 0xa2
-	case in.table != 0 || !in.relative:
-	case in.opcode == 0x89 || in.opcode == 0xc7: // mov to memory
-		f.stored = append(f.stored, variable)
-	case in.among(0x39, 0x39, 0x3b, 0x3b, 0x83, 0x85, 0x8b, 0x8b, 0xf6, 0xf6): // cmp, test, or mov from memory
-		f.tested = append(f.tested, variable)
-	}
 }

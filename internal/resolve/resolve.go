@@ -23,10 +23,12 @@ type Process struct {
 	Rooted bool
 	// LibraryPath is searched where the system searches LD_LIBRARY_PATH, and Fallback last of all.
 	LibraryPath, Fallback []string
-	// Cache gives the paths that ld.so.cache holds for a name. It may be nil.
+	// Cache gives the paths that ld.so.cache and the system's folders offer for a name. It may be nil.
 	Cache func(name string) []string
 	// Host reports whether the host is trusted to have a library that the search does not find. It may be nil.
 	Host func(name string) bool
+	// HostFirst takes such a library from the host without a search.
+	HostFirst bool
 
 	// Loaded lists the libraries in the order in which they were loaded.
 	Loaded []*Library
@@ -123,7 +125,7 @@ func (p *Process) find(imported binfile.Import, importer *Library) Need {
 	need := Need{Import: imported, Library: p.byName[p.key(imported.Name)]}
 	trusted := p.Host != nil && p.Host(imported.Name)
 	// The C library is in the process before anything of the bundle's.
-	if need.Library != nil || trusted && vendors.IsLibc(p.System, imported.Name) {
+	if need.Library != nil || trusted && (p.HostFirst || vendors.IsLibc(p.System, imported.Name)) {
 		need.Host = need.Library == nil
 		return need
 	}

@@ -149,11 +149,11 @@ func (p *Process) unboundJudge(library *Library) func(binfile.Symbol) (*Library,
 				return candidate, true
 			}
 		}
-		// Every symbol of glibc's family has a version. Those of musl have none, so there it could be any of them.
+		// Bionic has many names that the tables do not know.
 		if len(found) == 1 {
-			return found[0], p.System == vendors.Glibc
+			return found[0], p.System != vendors.Android
 		}
-		return nil, p.System == vendors.Glibc
+		return nil, p.System != vendors.Android
 	}
 }
 

@@ -1,0 +1,181 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/needs"
+	"github.com/ggmlpack/ggmlpack/internal/resolve"
+	"github.com/ggmlpack/ggmlpack/internal/syslibs"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// Why tells what keeps a library from loading on this machine, with this process's environment. Nothing of it is run.
+// library is a path, or a name to be looked for as the system's loader would.
+// platform and cpuFeatures describe the machine, as host.Platform and host.CPUFeatures do.
+func Why(ctx context.Context, library string, platform matrix.Platform, cpuFeatures []string) (*Report, error) {
+	s := new(auditor).newScene(inventory.Machine(), nil, nil)
+	s.here = true
+	process := machineProcess(s.tree, platform)
+	root, err := s.locate(process, library)
+	if err != nil {
+		return nil, err
+	}
+	if root != nil && s.checkFits(root, platform) {
+		// The search has only found the file. What ggml loads before it comes first.
+		process = machineProcess(s.tree, platform)
+		if core := s.coreFor(root, root.Binary.File.For(process.Arch)); core != nil {
+			_, _ = process.Load(core.Path, nil)
+		}
+		_, _ = process.Load(root.Path, nil)
+		s.openAtRunTime(process)
+		s.record(process, map[string]bool{})
+		for _, check := range []func(*scene){checkImports, checkSymbols, checkOpenings, checkKernels, checkShadows} {
+			check(s)
+		}
+		s.checkMachine(cpuFeatures)
+		s.report.Groups = []Group{s.group(root.Path, string(platform), s.loads)}
+		s.report.Groups[0].Requires = nil
+	}
+	s.report.tidy()
+	return &s.report, ctx.Err()
+}
+
+func machineProcess(tree *inventory.Tree, platform matrix.Platform) *resolve.Process {
+	list := func(variable string) []string { return filepath.SplitList(filepath.ToSlash(os.Getenv(variable))) }
+	process := &resolve.Process{System: needs.SystemOf(platform), Arch: platform.Arch(), Files: tree, Rooted: true}
+	switch process.System {
+	case vendors.Windows:
+		windows := filepath.ToSlash(os.Getenv("SystemRoot"))
+		process.Fallback = append([]string{windows + "/System32", windows}, list("PATH")...)
+		// API sets are no files, and the system's own DLLs delay-load others that few editions have.
+		process.Host = func(name string) bool { return vendors.InBaseline(vendors.Windows, name) }
+		process.HostFirst = true
+	case vendors.Darwin:
+		process.LibraryPath, process.Fallback = list("DYLD_LIBRARY_PATH"), list("DYLD_FALLBACK_LIBRARY_PATH")
+		// The system's libraries lie in dyld's cache, not on disk.
+		process.Host = func(name string) bool { return vendors.InBaseline(vendors.Darwin, name) }
+	case vendors.Android:
+		process.LibraryPath, process.Fallback = list("LD_LIBRARY_PATH"), []string{"/vendor/lib64"}
+		process.Host = func(name string) bool { return vendors.InBaseline(vendors.Android, name) }
+	default:
+		process.LibraryPath = list("LD_LIBRARY_PATH")
+		process.Cache = func(name string) []string { return syslibs.Paths(name, platform.Musl()) }
+		process.Host = func(name string) bool { return platform.Musl() && vendors.InBaseline(vendors.Musl, name) }
+	}
+	return process
+}
+
+// locate returns the file that the user means, or nil after a finding that says why there is none to load.
+func (s *scene) locate(process *resolve.Process, library string) (*inventory.File, error) {
+	info, err := os.Lstat(library)
+	switch {
+	case err != nil && library == filepath.Base(library):
+		need := process.Open(library, nil)
+		switch {
+		case need.Library != nil:
+			return s.tree.At(need.Library.Binary.Path), nil
+		case need.Host:
+			s.report.Notes = append(s.report.Notes, library+" is part of the system")
+		case len(need.Refused) > 0:
+			s.flag(ruleMissingLibrary, need.Refused[0].Path, library, "%s is there, but cannot be loaded: %v.", need.Refused[0].Path, need.Refused[0].Err)
+		default:
+			s.flag(ruleMissingLibrary, "", library, "%s is not on this machine's search path.%s%s", library, searched(need), whereToGet(library))
+		}
+		return nil, nil
+	case err != nil:
+		return nil, fault.Inputf("cannot read %s: %w", library, errors.Unwrap(err))
+	case info.IsDir():
+		return nil, fault.Inputf("%s is a folder; name one library in it, or use `ggmlpack audit`", library)
+	}
+	name, err := filepath.Abs(library)
+	if err != nil {
+		return nil, err
+	}
+	file, err := s.tree.Find(filepath.ToSlash(name), process.System == vendors.Windows || process.System == vendors.Darwin)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		s.flag(ruleBrokenLink, name, filepath.Base(name), "%s is a link that leads to no file. Install the library again.", name)
+	case file.Binary != nil && file.Binary.File.Kind == binfile.Program:
+		// A program's $ORIGIN is where it really lies.
+		target, _ := filepath.EvalSymlinks(name)
+		return s.tree.Find(filepath.ToSlash(target), false)
+	case file.Binary != nil:
+		return file, nil
+	case file.Err == nil:
+		return nil, fault.Inputf("%s is not a library or a program", library)
+	default:
+		s.own = []*inventory.File{file}
+		checkUnreadable(s)
+	}
+	return nil, nil
+}
+
+func (s *scene) checkFits(root *inventory.File, platform matrix.Platform) bool {
+	binary, system := root.Binary.File, needs.SystemOf(platform)
+	switch builtFor := needs.BuiltFor(binary); {
+	case binary.Format != resolve.FormatOf(system) || binary.For(platform.Arch()) == nil:
+		s.flag(ruleMixedArchitecture, root.Path, binary.Arch, "%s is built for %s, and this machine is %s. Get the build for this machine.",
+			root.Path, platformName(s.systemOf(root), binary), platform)
+	case builtFor != "" && builtFor != system:
+		s.flag(ruleMixedLibc, root.Path, string(builtFor), "%s is built against %s, and this machine has %s. Get the build for %s.", root.Path, builtFor, system, platform)
+	default:
+		return true
+	}
+	return false
+}
+
+func (s *scene) checkMachine(cpuFeatures []string) {
+	for _, l := range s.loads {
+		code := l.file.Code[l.File.Arch]
+		// Extensions that are part of no level cannot be asked of the machine.
+		lacking := slices.DeleteFunc(code.Usage.Beyond(append(slices.Clone(cpuFeatures), givenFeatures(l)...)), func(feature string) bool {
+			return strings.HasPrefix(feature, "avxvnniint")
+		})
+		if len(lacking) > 0 {
+			s.flag(ruleCPULevel, l.file.Path, lacking[0], "%s holds %s code, which this CPU or its system does not run. Use a lower CPU level; `ggmlpack pick` chooses one.",
+				l.file.Path, strings.Join(lacking, ", ")).warnIf(code.Dispatches)
+		}
+		if forbidsCode(l.file.Path) {
+			s.flag(ruleUnreadableFile, l.file.Path, l.file.Name(), "%s lies on a file system that is mounted noexec, from which no code can be loaded. Move it.", l.file.Path).because("noexec")
+		}
+		if l.file.Stub || isStubFolder(l.file.Folder()) {
+			s.flag(ruleForbiddenFile, l.file.Path, l.file.Name(), "%s is an SDK's stub, which fails every call. Take %s off the search path.", l.file.Path, l.file.Folder())
+		}
+	}
+}
+
+// checkShadows tells of a library that is loaded from elsewhere though the importer has its own beside it.
+func checkShadows(s *scene) {
+	for _, l := range s.loads {
+		for _, need := range l.Needs {
+			beside := path.Join(path.Dir(l.Path), path.Base(need.Name))
+			if need.Library == nil || l.Parent != nil && path.Dir(l.Path) != path.Dir(l.Chain()[0].Path) {
+				continue
+			}
+			own, err := os.Stat(beside)
+			if used, _ := os.Stat(need.Library.Path); err == nil && !os.SameFile(own, used) {
+				s.flag(ruleSearchPath, l.file.Path, need.Name, "%s gets %s, not the %s beside it. Check the library path in the environment, and the file's own search path.",
+					l.file.Path, need.Library.Path, path.Base(need.Name)).warnIf(true)
+			}
+		}
+	}
+}
+
+func searched(need resolve.Need) string {
+	if len(need.Searched) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" The loader searches %s.", strings.Join(need.Searched, ", "))
+}
