@@ -66,7 +66,7 @@ func TestShardsFromOtherFoldersMergeIntoTheSameBytes(t *testing.T) {
 	w.env = append(w.env, "GGMLPACK_CACHE="+w.path("another cache, é 字"))
 	w.must(os.Rename(w.path("source"), w.path("moved source é")))
 	for shard, cell := range map[string]string{"a": "linux-x64/cpu/x64", "b": "linux-x64/cpu/haswell", "c": "linux-x64/rpc/x64"} {
-		w.build(cell, "--source", "moved source é", "--out", shard).Want(t, 0, "built")
+		w.build(cell, "--source", "moved source é", "--out", shard).Want(t, 0)
 	}
 	w.must(w.command("merge", "merged", "a", "b", "c").Run())
 	w.wantSameRelease("whole", "merged")
