@@ -66,7 +66,8 @@ func (m *module) devices(plan *candidate) []Device {
 			device.Type = TypeRemote
 		}
 		if j := matchCard(free, device, plan); j >= 0 {
-			device.card, free = free[j], slices.Delete(free, j, j+1)
+			device.card = free[j]
+			free = slices.Delete(free, j, j+1)
 			device.Type, device.Routes = device.card.Type, device.card.Routes
 			device.Identity = host.Identity{PCI: cmp.Or(device.card.PCI, device.PCI), UUID: device.card.UUID, LUID: device.card.LUID}
 		}

@@ -1,0 +1,79 @@
+package loader_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
+)
+
+func TestExecGivesStockGGMLExactlyTheChoice(t *testing.T) {
+	m := newMachine(t, hopper+";"+ada, ada+";"+hopper)
+	crowded := installAll(t, m.gpuRelease(), "cuda13", "vulkan")
+	for place, program := range map[string]string{
+		"alone":             stockProgram(t, filepath.Join(t.TempDir(), "stock"), m.installed()),
+		"beside everything": stockProgram(t, filepath.Join(crowded, "stock"), crowded, "-Wl,-rpath,$ORIGIN"),
+	} {
+		t.Run(place, func(t *testing.T) {
+			t.Chdir(crowded)
+			for flag, want := range map[string]string{
+				"--backend=auto":        "best=CUDA0 (Hopper) backends=CUDA,CPU, devices=3",
+				"--backend=vulkan":      "best=Vulkan0 (Ada) backends=Vulkan,CPU, devices=3",
+				"--backend=cpu":         "backends=CPU, devices=1",
+				"--device=Vulkan1":      "best=Vulkan0 (Hopper) backends=Vulkan,CPU, devices=2",
+				"--device=0000:02:00.0": "best=CUDA0 (Ada) backends=CUDA,CPU, devices=2",
+			} {
+				testkit.Ggmlpack(t, "exec", m.gpuRelease(), flag, "--", program).Want(t, 0, want)
+			}
+		})
+	}
+}
+
+func TestExecPassesOnStatusAndRefusesWhatItCannotGive(t *testing.T) {
+	m := newMachine(t, hopper, hopper)
+	program := stockProgram(t, filepath.Join(t.TempDir(), "stock"), m.installed())
+	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--", program, "a", "--b", "c d", "e", "f").Want(t, 5)
+	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--backend", "vulkan", "--", "sh", "-c", program+"; kill $$").Want(t, 143, "best=Vulkan0")
+	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--device", "cuda:4", "--", program).Want(t, 2, "1 cuda device was found")
+	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--backend", "hip", "--", program).Want(t, 1, "no such bundle")
+	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--", "no-such-program").Want(t, 2, "no-such-program")
+	testkit.Ggmlpack(t, "exec", m.gpuRelease(), program).Want(t, 2, "then --")
+}
+
+func TestExecKeepsTheProgramsOwnFilesWithinReach(t *testing.T) {
+	m := newMachine(t, "", "")
+	root := testkit.Write(t, t.TempDir(), map[string]string{"bin/settings": "old", "share/model": "weights"})
+	program := testkit.Compile(t, "gcc", filepath.Join(root, "bin", "app"), `
+#include <libgen.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(void) {
+    char self[4096] = {0};
+    return readlink("/proc/self/exe", self, 4095) < 0 || chdir(dirname(self)) ||
+        system("cat settings ../share/model && printf result >out && printf new >next && mv next settings");
+}`)
+	testkit.Ggmlpack(t, "exec", m.cpuRelease(), "--", program).Want(t, 0, "oldweights")
+	for name, want := range map[string]string{"bin/out": "result", "bin/settings": "new", "share/model": "weights"} {
+		got, err := os.ReadFile(filepath.Join(root, name))
+		must(t, err)
+		equal(t, name, string(got), want)
+	}
+}
+
+func TestStockGGMLFindsExactlyWhatWasInstalled(t *testing.T) {
+	m := newMachine(t, hopper, hopper)
+	dir := filepath.Join(t.TempDir(), "my äpp")
+	install := func(flags ...string) {
+		testkit.Ggmlpack(t, append([]string{"install", m.gpuRelease(), dir}, flags...)...).Want(t, 0)
+	}
+	install()
+	program := stockProgram(t, filepath.Join(dir, "stock"), dir, "-Wl,-rpath,$ORIGIN")
+	stock := func() testkit.Result { return testkit.Exec(t, exec.CommandContext(t.Context(), program)) }
+	stock().Want(t, 0, "backends=CUDA,CPU, ")
+	install("--backend", "vulkan", "--level", "x64")
+	stock().Want(t, 0, "backends=Vulkan,CPU, ")
+	left, _ := filepath.Glob(filepath.Join(dir, "lib*c[pu][ud]*"))
+	equal(t, "levels and CUDA files", left, []string{filepath.Join(dir, "libggml-cpu-x64.so")})
+}
