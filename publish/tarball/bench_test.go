@@ -13,6 +13,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/standin"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/tarball"
 )
 
 // BenchmarkAgainstTar times a whole pack, with its audit and all of a bundle's archives, against `tar czf` of the
@@ -30,6 +32,16 @@ func BenchmarkAgainstTar(b *testing.B) {
 	spec := standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}}
 	dir := standin.Release(b, spec)
 	standin.Add(b, dir, spec, standin.Stage(b, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: matrix.Vulkan}, inputs...))
+	policy := "accept:\n"
+	for _, rule := range []string{"missing-library", "missing-license", "glibc-floor"} {
+		policy += "- {rule: " + rule + ", reason: the files are only timed}\n"
+	}
+	options := publish.Options{Policy: filepath.Join(testkit.Write(b, b.TempDir(), map[string]string{"policy.yaml": policy}), "policy.yaml")}
+	pack := func(out string) {
+		if _, err := tarball.Pack(b.Context(), standin.Open(b, dir, options), out); err != nil {
+			b.Fatal(err)
+		}
+	}
 	timed := func(work func()) float64 {
 		start := time.Now()
 		work()
@@ -40,8 +52,8 @@ func BenchmarkAgainstTar(b *testing.B) {
 		theirs := timed(func() {
 			testkit.Exec(b, exec.CommandContext(b.Context(), testkit.Need(b, "tar"), "-czhf", filepath.Join(out, "theirs"), "-C", files, ".")).Want(b, 0)
 		})
-		ours := timed(func() { pack(b, dir, out) })
-		again := timed(func() { pack(b, dir, out) })
+		ours := timed(func() { pack(out) })
+		again := timed(func() { pack(out) })
 		theirFile, _ := os.Stat(filepath.Join(out, "theirs"))
 		ourFile, _ := os.Stat(filepath.Join(out, "ggml-1.1.1-linux-x64-vulkan.runtime.tar.gz"))
 		b.ReportMetric(theirs/ours, "x-as-fast")

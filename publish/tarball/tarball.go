@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ggmlpack/ggmlpack/internal/archive"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
@@ -72,15 +73,22 @@ func (p packer) release() string { return p.rel.Index.Name + "-" + p.rel.Index.V
 
 func (p packer) ensure(ctx context.Context, plans []plan) ([]publish.Artifact, error) {
 	artifacts := make([]publish.Artifact, len(plans))
-	var stale []plan
+	var hashing sync.WaitGroup
 	for i, plan := range plans {
 		if old := p.ledger.Archives[plan.name]; old.Key == plan.key {
-			if size, ok := p.ledger.untouched(p.dir, plan.name); ok {
-				artifacts[i] = publish.Artifact{Name: plan.name, Size: size, SHA256: old.SHA256, Status: publish.Present}
-				continue
-			}
+			hashing.Go(func() {
+				if size, ok := p.ledger.untouched(p.dir, plan.name); ok {
+					artifacts[i] = publish.Artifact{Name: plan.name, Size: size, SHA256: old.SHA256, Status: publish.Present}
+				}
+			})
 		}
-		stale = append(stale, plan)
+	}
+	hashing.Wait()
+	var stale []plan
+	for i, plan := range plans {
+		if artifacts[i].Status != publish.Present {
+			stale = append(stale, plan)
+		}
 	}
 	if stale == nil {
 		return artifacts, nil

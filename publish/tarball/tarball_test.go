@@ -134,3 +134,15 @@ func TestADamagedPartLeavesNoArchive(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
+
+func TestALedgerOfFormat1IsRead(t *testing.T) {
+	record := `{"release": "ggml-1.1.1", "key": "", "sha256": "` + fsutil.HashBytes([]byte("ours")) + `"}`
+	out := testkit.Write(t, t.TempDir(), map[string]string{
+		".packed.json": `{"format": 1, "archives": {"gone.zip": ` + record + `, "edited.zip": ` + record + `}}`,
+		"gone.zip":     "ours", "edited.zip": "the user's",
+	})
+	pack(t, standin.Release(t, standin.Spec{}), out)
+	if left, _ := filepath.Glob(filepath.Join(out, "*.zip")); len(left) != 1 || filepath.Base(left[0]) != "edited.zip" {
+		t.Errorf("left %v", left)
+	}
+}
