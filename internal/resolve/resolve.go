@@ -125,8 +125,10 @@ func (p *Process) find(imported binfile.Import, importer *Library) Need {
 	need := Need{Import: imported, Library: p.byName[p.key(imported.Name)]}
 	trusted := p.Host != nil && p.Host(imported.Name)
 	// The C library is in the process before anything of the bundle's.
-	if need.Library != nil || trusted && (p.HostFirst || vendors.IsLibc(p.System, imported.Name)) {
-		need.Host = need.Library == nil
+	if trusted && (p.HostFirst || vendors.IsLibc(p.System, imported.Name)) {
+		return Need{Import: imported, Host: true}
+	}
+	if need.Library != nil {
 		return need
 	}
 	for _, candidate := range p.candidates(imported.Name, importer) {

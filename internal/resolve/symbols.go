@@ -135,7 +135,7 @@ func (p *Process) unboundJudge(library *Library) func(binfile.Symbol) (*Library,
 		judged = judged && !need.Missing()
 	}
 	for _, need := range library.Needs {
-		if need.Library != nil {
+		if need.Library != nil && !vendors.InBaseline(p.System, need.Name) {
 			found = append(found, need.Library)
 		}
 	}

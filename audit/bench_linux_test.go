@@ -1,0 +1,94 @@
+package audit_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
+	"github.com/ggmlpack/ggmlpack/internal/testlibs"
+)
+
+type cost struct {
+	wall, cpu time.Duration
+	peakMB    float64
+}
+
+// measure runs a command that may report findings, and so exit with status 1.
+func measure(b *testing.B, command ...string) cost {
+	cmd, start := exec.CommandContext(b.Context(), command[0], command[1:]...), time.Now()
+	var exit *exec.ExitError
+	if err := cmd.Run(); err != nil && (!errors.As(err, &exit) || exit.ExitCode() != 1) {
+		b.Fatal(command[0], err)
+	}
+	state := cmd.ProcessState
+	return cost{time.Since(start), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
+}
+
+// vendorFolder returns conda-forge's llama.cpp with NVIDIA's and Intel's runtimes, unpacked.
+func vendorFolder(b *testing.B) string {
+	dir := unpackWithTools(b, conda(b, "llama.cpp=7700=cuda130_he6c2680_0"), b.TempDir())
+	for _, wheel := range wheels(b, manylinux, nvidiaWheels+" "+intelWheels+" "+mklWheels) {
+		unpackWithTools(b, wheel, dir)
+	}
+	return dir
+}
+
+// BenchmarkAgainstLddtree gives both the same binaries. lddtree, started once for all, only resolves imports.
+func BenchmarkAgainstLddtree(b *testing.B) {
+	folders := map[string]func(*testing.B) string{
+		"ggml": func(b *testing.B) string {
+			return unpackWithTools(b, npm(b, "@node-llama-cpp/linux-x64@3.22.3"), b.TempDir())
+		},
+		"vendors": vendorFolder,
+	}
+	for name, folder := range folders {
+		b.Run(name, func(b *testing.B) {
+			dir, ggmlpack, lddtree := folder(b), testkit.Binary(b), []string{testkit.Need(b, "lddtree")}
+			for file := range strings.Lines(testlibs.Command(b, "find", dir, "-type", "f", "(", "-name", "*.so*", "-o", "-name", "*.node", "-o", "-path", "*/bin/llama-*", ")")) {
+				lddtree = append(lddtree, strings.TrimSpace(file))
+			}
+			var ours, theirs cost
+			for b.Loop() {
+				one, other := measure(b, ggmlpack, "audit", dir), measure(b, lddtree...)
+				ours.wall, ours.cpu, theirs.wall, theirs.cpu = ours.wall+one.wall, ours.cpu+one.cpu, theirs.wall+other.wall, theirs.cpu+other.cpu
+			}
+			b.ReportMetric(float64(len(lddtree)-1), "binaries")
+			b.ReportMetric(ours.cpu.Seconds()/float64(b.N), "audit-cpu-s")
+			b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "times-faster")
+			b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "times-less-cpu")
+		})
+	}
+}
+
+func BenchmarkMemory(b *testing.B) {
+	dir, ggmlpack := vendorFolder(b), testkit.Binary(b)
+	var size int64
+	must(b, filepath.Walk(dir, func(_ string, info os.FileInfo, err error) error {
+		size += info.Size()
+		return err
+	}))
+	for _, form := range []struct{ name, pack string }{
+		{"folder", ""}, {"tar.zst", `tar -c . | zstd -q -o "$1"`}, {"tar.gz", `tar -c . | gzip -1 > "$1"`}, {"zip", `zip -qr1y "$1" .`},
+	} {
+		b.Run(form.name, func(b *testing.B) {
+			input := dir
+			if form.pack != "" {
+				input = join(b.TempDir(), "bundle."+form.name)
+				testlibs.Command(b, "sh", "-c", `cd "$0" && `+form.pack, dir, input)
+			}
+			var last cost
+			for b.Loop() {
+				last = measure(b, ggmlpack, "audit", input)
+			}
+			b.ReportMetric(float64(size)/1e9, "GB-unpacked")
+			b.ReportMetric(last.peakMB, "peak-MB")
+			b.ReportMetric(last.cpu.Seconds(), "cpu-s")
+		})
+	}
+}

@@ -1,0 +1,55 @@
+package testlibs
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Embed returns C source that puts data in a section, as a GPU compiler does with its code.
+func Embed(target Target, section string, data []byte) string {
+	if target.Platform.OS() == "windows" {
+		section = section[:min(len(section), 8)]
+	}
+	var numbers strings.Builder
+	for _, b := range data {
+		fmt.Fprintf(&numbers, "%d,", b)
+	}
+	return fmt.Sprintf("\n__attribute__((section(%q), used)) static const unsigned char gpu_code[] = {%s};\n", section, numbers.String())
+}
+
+var little = binary.LittleEndian
+
+// OffloadBundle returns a clang offload bundle with an entry for the host and one byte of code for each gfx target.
+func OffloadBundle(targets ...string) []byte {
+	ids := []string{"host-x86_64-unknown-linux-"}
+	for _, target := range targets {
+		ids = append(ids, "hipv4-amdgcn-amd-amdhsa--"+target)
+	}
+	data := little.AppendUint64([]byte("__CLANG_OFFLOAD_BUNDLE__"), uint64(len(ids)))
+	end := len(data) + 24*len(ids) + len(strings.Join(ids, ""))
+	for i, id := range ids {
+		for _, field := range []int{end, min(i, 1), len(id)} {
+			data = little.AppendUint64(data, uint64(field))
+		}
+		data = append(data, id...)
+	}
+	return append(data, 1)
+}
+
+// Fatbin returns a CUDA fatbin with an empty entry for each target, such as "sm_120a" or "compute_75". Its PTX is that of CUDA 12.8.
+func Fatbin(targets ...string) []byte {
+	const entrySize = 64
+	data := little.AppendUint64([]byte("\x50\xed\x55\xba\x01\x00\x10\x00"), uint64(entrySize*len(targets)))
+	for _, target := range targets {
+		kind, name, _ := strings.Cut(target, "_")
+		number, _ := strconv.Atoi(strings.TrimRight(name, "af"))
+		entry := make([]byte, entrySize)
+		entry[0], entry[4], entry[24], entry[26] = map[string]byte{"compute": 1, "sm": 2}[kind], entrySize, 7, 8
+		little.PutUint32(entry[28:], uint32(number))
+		little.PutUint64(entry[40:], map[byte]uint64{'a': 1 << 20, 'f': 1 << 21}[name[len(name)-1]])
+		data = append(data, entry...)
+	}
+	return data
+}
