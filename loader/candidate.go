@@ -116,10 +116,10 @@ func (c *chooser) findCards(next *candidate) *refusal {
 
 func (c *chooser) cardRefusal(next *candidate, card *card, device host.Device) *refusal {
 	switch bundle := next.bundle; {
-	case !hostgpu.Supports(bundle.Backend, device):
-		return refuse(ReasonNoDevice, "ggml's OpenCL backend takes only Adreno and Intel GPUs, not %s", device.Name)
 	case bundle.Variant == "adreno" && device.Vendor != "qualcomm":
 		return refuse(ReasonOtherVariant, "it is for Adreno GPUs, and %s is not one", device.Name)
+	case !hostgpu.Supports(bundle.Backend, device):
+		return refuse(ReasonNoDevice, "ggml's OpenCL backend takes only Adreno and Intel GPUs, not %s", device.Name)
 	case len(c.only) == 0 && card.hiddenBy(c.host) != "":
 		return refuse(ReasonNotRequested, "%s leaves %s out", card.hiddenBy(c.host), device.Name)
 	default:
