@@ -44,6 +44,7 @@ func OpenSource(ctx context.Context, source Source, options ...Option) (*Runtime
 	if s.host != nil {
 		return nil, fault.Inputf("ForHost describes another machine, for which nothing can be loaded here; use it with Pick or Install")
 	}
+	s.loadingOn = host.Platform()
 	r, err := readRelease(ctx, source, s)
 	if err != nil {
 		return nil, err

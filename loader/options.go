@@ -28,7 +28,9 @@ type settings struct {
 	all, requireGPU, software, withoutRuntime bool
 	level, variant, versions, commit          string
 
-	host      *host.Description
+	host *host.Description
+	// loadingOn is set where only this platform's loadable parts matter.
+	loadingOn matrix.Platform
 	store     string
 	timeout   time.Duration
 	recheck   bool

@@ -55,7 +55,7 @@ func readRelease(ctx context.Context, source Source, s *settings) (*release, err
 			return nil, err
 		}
 	}
-	if r.index, err = bundles.Parse(data); err != nil {
+	if r.index, err = r.parseIndex(data, s.loadingOn); err != nil {
 		return nil, fmt.Errorf("%s: %w", r.source, err)
 	}
 	if err := r.narrow(ctx, source); err != nil {
