@@ -83,20 +83,20 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		Env:        map[string]string{"ROCM_PATH": root, "HIP_PATH": root, "HIP_PLATFORM": "amd"},
 		SourceDirs: []string{"ggml-cuda"},
 	}
+	deviceLibrary := filepath.ToSlash(target.Found[foundDeviceLibrary])
+	// With ROCM_PATH set, clang looks for the device libraries in AMD's layout only.
+	module.Env["HIP_DEVICE_LIB_PATH"] = path.Dir(deviceLibrary)
+	clang := path.Join(root, llvmFolder(target.Platform, strings.TrimPrefix(deviceLibrary, root)), "bin", "clang")
 	if target.Platform == matrix.WinX64 {
 		// CMake has no HIP language here, so ggml compiles the kernels as C++.
-		module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = root+"/bin/clang.exe", root+"/bin/clang++.exe"
+		module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = clang+".exe", clang+"++.exe"
 		// That clang takes gcc's flags, not MSVC's.
 		module.Flags = &recipes.Flags{Link: "-Wl,/Brepro"}
 		module.Runtime = []string{"amdhip64*.dll", "rocblas.dll", "*hipblas.dll"}
 		return module, nil
 	}
-	deviceLibrary := filepath.ToSlash(target.Found[foundDeviceLibrary])
-	// With ROCM_PATH set, clang looks for the device libraries in AMD's layout only.
-	module.Env["HIP_DEVICE_LIB_PATH"] = path.Dir(deviceLibrary)
-	bin := path.Join(llvmFolder(root, deviceLibrary), "bin")
-	module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = bin+"/clang", bin+"/clang++"
-	module.Options["CMAKE_HIP_COMPILER"], module.Options["CMAKE_HIP_ARCHITECTURES"] = bin+"/clang++", gfx
+	module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = clang, clang+"++"
+	module.Options["CMAKE_HIP_COMPILER"], module.Options["CMAKE_HIP_ARCHITECTURES"] = clang+"++", gfx
 	// A distribution's ROCm lies where a locked build otherwise never looks.
 	module.Options["CMAKE_IGNORE_PREFIX_PATH"] = ""
 	// ROCm's libraries load the host's libstdc++ anyway, and a second copy would only split the exception state.
@@ -105,12 +105,14 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	return module, nil
 }
 
-// llvmFolder returns the LLVM installation that a device library belongs to.
-func llvmFolder(root, deviceLibrary string) string {
-	if folder, _, inside := strings.Cut(strings.TrimPrefix(deviceLibrary, root), "/lib/clang/"); inside {
-		return root + folder
+// llvmFolder returns the LLVM installation that a device library belongs to. Both paths are relative to the SDK.
+func llvmFolder(platform matrix.Platform, deviceLibrary string) string {
+	folder, _, _ := strings.Cut(deviceLibrary, "/amdgcn/")
+	folder, _, _ = strings.Cut(folder, "/lib/clang/")
+	if folder == "" && platform == matrix.LinuxX64 {
+		return "llvm"
 	}
-	return path.Join(root, "llvm")
+	return folder
 }
 
 // Radeon RX 6000 to 9000 and the Ryzen AI chips. AMD supports Instinct cards on Linux only.

@@ -1,6 +1,7 @@
 package hip_test
 
 import (
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -35,10 +36,11 @@ func dryRun(t *testing.T, configuration string) testkit.Result {
 
 func TestCommandsForEachLayout(t *testing.T) {
 	for name, layout := range map[string]struct{ libraries, deviceLibraries, clang string }{
-		"AMD":    {"lib", "amdgcn/bitcode", "llvm/bin/clang++"},
-		"AMD 7":  {"lib", "lib/llvm/lib/clang/20/lib/amdgcn/bitcode", "lib/llvm/bin/clang++"},
-		"Debian": {"lib/x86_64-linux-gnu", "lib/llvm-21/lib/clang/21/amdgcn/bitcode", "lib/llvm-21/bin/clang++"},
-		"Fedora": {"lib64", "lib64/rocm/llvm/lib/clang/19/amdgcn/bitcode", "lib64/rocm/llvm/bin/clang++"},
+		"AMD":     {"lib", "amdgcn/bitcode", "llvm/bin/clang++"},
+		"AMD 7":   {"lib", "lib/llvm/lib/clang/20/lib/amdgcn/bitcode", "lib/llvm/bin/clang++"},
+		"TheRock": {"lib", "lib/llvm/amdgcn/bitcode", "lib/llvm/bin/clang++"},
+		"Debian":  {"lib/x86_64-linux-gnu", "lib/llvm-21/lib/clang/21/amdgcn/bitcode", "lib/llvm-21/bin/clang++"},
+		"Fedora":  {"lib64", "lib64/rocm/llvm/lib/clang/19/amdgcn/bitcode", "lib64/rocm/llvm/bin/clang++"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := rocm(t, layout.libraries, layout.deviceLibraries)
@@ -80,7 +82,7 @@ func TestWindows(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := module.Options["CMAKE_CXX_COMPILER"]; !strings.HasSuffix(got, "/bin/clang++.exe") || module.Options["CMAKE_HIP_COMPILER"] != "" {
+	if got := module.Options["CMAKE_CXX_COMPILER"]; got != filepath.ToSlash(sdk.Dirs[0])+"/bin/clang++.exe" || module.Options["CMAKE_HIP_COMPILER"] != "" {
 		t.Errorf("AMD's clang must be the C++ compiler: %v", module.Options)
 	}
 	if module.Flags == nil {
