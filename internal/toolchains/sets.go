@@ -23,8 +23,8 @@ var wishes = map[string]wish{
 	// gcc 14 is the first with SME, which the armv9.2 levels use.
 	"gcc-linux-arm64": {conda: []string{"gxx_impl_linux-aarch64=14", "sysroot_linux-aarch64=2.28"}},
 	"gcc-win-x64":     {conda: []string{"gxx_impl_win-64=14"}},
-	// Intel's compiler takes its C++ library and glibc from these, as our gcc does.
-	"dpcpp": {conda: []string{"dpcpp_impl_linux-64=2025.3.2", "gxx_impl_linux-64=13", "sysroot_linux-64=2.28"}},
+	// A SYCL module uses the host's libstdc++. With gcc 11's headers it runs on RHEL 9; with gcc 13's, not even on Debian 12.
+	"dpcpp": {conda: []string{"dpcpp_impl_linux-64=2025.3.2", "gxx_impl_linux-64=11", "sysroot_linux-64=2.28"}},
 	"onemkl-linux-x64": {platform: matrix.LinuxX64, wheels: []string{
 		"mkl==2025.3.1", "mkl-devel==2025.3.1", "mkl-include==2025.3.1", "onemkl-sycl-blas==2025.3.1", "onemkl-sycl-include==2025.3.1",
 		"onednn==2025.3.0", "onednn-devel==2025.3.0", "tbb==2022.3.1", "tbb-devel==2022.3.1",

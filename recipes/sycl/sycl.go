@@ -96,13 +96,17 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 
 func withLockedSets(sets []string) recipes.Module {
 	compiler, libraries := sets[lockedCompiler], sets[lockedLibraries]
+	const triple = "x86_64-conda-linux-gnu"
 	return recipes.Module{
 		Options: map[string]string{
-			// Its configuration file points it at the C++ library and glibc of its own set.
-			"CMAKE_CXX_COMPILER":                   compiler + "/bin/icpx",
-			"MKL_DIR":                              libraries + "/lib/cmake/mkl",
-			"TBB_DIR":                              libraries + "/lib/cmake/tbb",
-			"CMAKE_DISABLE_FIND_PACKAGE_IntelSYCL": "ON",
+			// Left to itself, icpx takes the C and C++ libraries of this machine, not those of its set.
+			"CMAKE_CXX_COMPILER_TARGET":             triple,
+			"CMAKE_CXX_COMPILER_EXTERNAL_TOOLCHAIN": compiler,
+			"CMAKE_SYSROOT":                         compiler + "/" + triple + "/sysroot",
+			"CMAKE_CXX_COMPILER":                    compiler + "/bin/icpx",
+			"MKL_DIR":                               libraries + "/lib/cmake/mkl",
+			"TBB_DIR":                               libraries + "/lib/cmake/tbb",
+			"CMAKE_DISABLE_FIND_PACKAGE_IntelSYCL":  "ON",
 		},
 		Env:   map[string]string{"ONEAPI_ROOT": compiler},
 		CMake: describeOneDNN,
