@@ -97,6 +97,8 @@ func (s *scene) forbidden(file *inventory.File) (why string, mild bool) {
 	switch {
 	case isDriver && driver.Loader:
 		return "it hides the host's own, which knows where that host's drivers are. Leave it to " + driver.From, false
+	case isDriver && driver.Portable:
+		return "an older one breaks the host's Vulkan and OpenGL drivers in the same process. Leave it to " + driver.From, true
 	case isDriver:
 		return "it is part of " + driver.From + ", and works only with the kernel module of the same version. Leave it to the host", false
 	case vendors.IsLibc(system, name):

@@ -23,6 +23,9 @@ func (j *job) runtimeRequest(imports []string, besides ...compiledFile) collect.
 		Platform: j.platform, SDK: slices.Concat(j.sdk.Dirs, j.compiler.RuntimeDirs),
 		Importer: moduleName(j.platform, "ggml-"+j.family), Imports: imports,
 	}
+	if len(j.sdk.Found) > 0 {
+		request.Distribution = collect.DistributionFolders(j.platform)
+	}
 	for _, file := range slices.Concat(j.core.compiled.Files, besides) {
 		request.Provided = append(request.Provided, file.Path)
 	}

@@ -25,6 +25,9 @@ type Request struct {
 	Platform matrix.Platform
 	// SDK holds the only folders that are searched, best first.
 	SDK []string
+	// Distribution holds this machine's library folders, if the SDK was installed on it. They serve only for zlib and the
+	// few other libraries that the vendor's packages depend on.
+	Distribution []string
 	// Importer names the module, and Imports holds the names, or globs for the names, that it imports.
 	Importer string
 	Imports  []string
@@ -145,7 +148,11 @@ func (g *gathering) take(pattern string, user *library) ([]*library, error) {
 	}
 	isGlob := strings.ContainsAny(pattern, "*?[")
 	var libraries []*library
-	for _, found := range g.sdk.find(pattern, g.foldersOf(user), g.loadable) {
+	files := g.sdk.find(pattern, g.foldersOf(user), g.loadable)
+	if len(files) == 0 && user.file != nil && vendors.FromDistribution(pattern) {
+		files = g.sdk.findIn(g.request.Distribution, pattern, g.loadable)
+	}
+	for _, found := range files {
 		l := &library{name: filepath.Base(found), found: found, file: g.headers[found]}
 		if isGlob && l.file.Format == binfile.ELF && l.file.Name != "" && l.file.Name != l.name && g.sdk.matches(pattern, l.file.Name) {
 			// The glob has matched a library's link name or full name, beside the name that it goes by.

@@ -5,11 +5,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/inventory"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // usualFolders are where vendors, distributions, conda and wheels keep libraries, best first.
@@ -128,4 +130,12 @@ func (s *sdk) rootOf(file string) string {
 		}
 	}
 	return ""
+}
+
+// DistributionFolders returns where this machine keeps the libraries of a platform, if it is such a machine.
+func DistributionFolders(platform matrix.Platform) []string {
+	if runtime.GOOS != "linux" || platform != matrix.LinuxX64 {
+		return nil
+	}
+	return []string{"/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"}
 }

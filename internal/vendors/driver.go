@@ -7,6 +7,8 @@ type Driver struct {
 	From string
 	// Loader is set on an open dispatcher, which may be shipped but then hides the host's own.
 	Loader bool
+	// Portable is set on a library that works with any kernel, but that the host's other drivers load by the same name.
+	Portable bool
 }
 
 var drivers = []Driver{
@@ -16,6 +18,7 @@ var drivers = []Driver{
 	{From: "the Level Zero loader, which comes with Intel's GPU driver", Loader: true, Files: patterns(`libze_loader.so* ze_loader.dll`)},
 	{From: "Intel's GPU driver", Files: patterns(`libze_intel_gpu.so* ze_intel_gpu64.dll libigdrcl.so* igdrcl64.dll`)},
 	{From: "the graphics driver", Files: patterns(`libGL.so.1 libEGL.so.1 libGLX.so.0 libvulkan_*.so amdvlk64.* libdxcore.so`)},
+	{From: "the graphics driver's libdrm packages", Portable: true, Files: patterns(`libdrm.so.2* libdrm_amdgpu.so.1*`)},
 	{From: "Qualcomm's DSP driver", Files: patterns(`libcdsprpc.so libcdsprpc.dll`)},
 }
 
@@ -34,3 +37,8 @@ func FromHost(system System, name string) bool {
 	_, driver := DriverOf(name)
 	return driver || system == Glibc && name == Libstdcxx
 }
+
+var distributionLibraries = patterns(`libz.so.1 libzstd.so.1 libelf.so.1 libnuma.so.1 libtinfo.so.[56]`)
+
+// FromDistribution reports whether AMD's or Intel's SDK imports a library but leaves it to the Linux distribution to install.
+func FromDistribution(name string) bool { return distributionLibraries.Match(name) }

@@ -66,8 +66,8 @@ var openings = []opening{
 	{opener(`(libsycl\.so\.7(\..*)?|sycl7\.dll)`), bfloat16, Advised, noBfloat16, true},
 
 	{opener(`libmkl_core\.so\.(\d+)`), "libmkl_def.so.${1}", Required, noMKL, false},
-	{opener(`libmkl_core\.so\.(\d+)`), "libmkl_avx2.so.${1} libmkl_avx512.so.${1}", Advised, slowMKL, false},
-	{opener(`libmkl_core\.so\.(\d+)`), "libmkl_mc3.so.${1} libmkl_vml_*.so.${1}", Spare, slowMKL, false},
+	// libmkl_def serves every CPU, and ggml has oneMKL compute on the GPU alone.
+	{opener(`libmkl_core\.so\.(\d+)`), "libmkl_avx2.so.${1} libmkl_avx512.so.${1} libmkl_mc3.so.${1} libmkl_vml_*.so.${1}", Spare, slowMKL, false},
 	// llama.cpp's Windows releases work without these, as they compute on the GPU alone.
 	{opener(`mkl_core\.(\d+)\.dll`), "mkl_def.${1}.dll mkl_mc3.${1}.dll mkl_avx2.${1}.dll mkl_avx512.${1}.dll mkl_vml_*.${1}.dll", Spare, noMKL, false},
 	{opener(`mkl_tbb_thread\.\d+\.dll`), "tbb12.dll", Required, "oneMKL cannot start its threads", false},

@@ -19,7 +19,7 @@ var (
 	hostSymbols = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(` +
 			// Drivers.
-			`(cu|vk|cl|ze[lst]?|nvml|gl|egl)[A-Z]|` +
+			`(cu|vk|cl|ze[lst]?|nvml|gl|egl|drm)[A-Z]|amdgpu_|` +
 			// The program that loads an extension provides its own interface.
 			`Py|(napi|node|uv|JNI|lua|luaL|rb|Rf|R|zend|Tcl)_|_ZN(2v8|4node)|` +
 			// The C and C++ runtimes.
