@@ -70,8 +70,9 @@ func TestABundleThatClangWrote(t *testing.T) {
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"k.hip": `__attribute__((global)) void k(int *p) { *p = 1; }
 		struct dim3 { unsigned x, y, z; }; int hipConfigureCall(dim3, dim3, unsigned long = 0, void * = 0);
 		extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);`})
-	bundle := testlibs.Command(t, "clang", "-x", "hip", "--offload-arch=gfx906", "--offload-arch=gfx1030", "-nogpulib", "-nogpuinc", "--cuda-device-only", "-c", filepath.Join(dir, "k.hip"), "-o", "-")
-	got, err := targetsIn(".hip_fatbin", []byte(bundle))
+	bundle := filepath.Join(dir, "k.fatbin")
+	testlibs.Command(t, "clang", "-x", "hip", "--offload-arch=gfx906", "--offload-arch=gfx1030", "-nogpulib", "-nogpuinc", "--cuda-device-only", "-c", filepath.Join(dir, "k.hip"), "-o", bundle)
+	got, err := targetsIn(".hip_fatbin", testlibs.Read(t, bundle))
 	if err != nil || got != "[{gfx906 } {gfx1030 }]" {
 		t.Errorf("got %s, %v", got, err)
 	}
