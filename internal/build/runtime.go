@@ -11,6 +11,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/collect"
 	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // runtimeLinksPath is CMake code that makes the module import the vendor libraries that nothing else would find.
@@ -77,7 +78,12 @@ func (b *Builder) stageRuntime(ctx context.Context, j *job, u *unit) error {
 				return gathered{}, err
 			}
 		}
-		return b.gatherRuntime(module, request)
+		runtime, err := collect.Gather(request)
+		if err != nil {
+			return gathered{}, err
+		}
+		staged, err := b.stageGathered(module, runtime)
+		return gathered{Staged: staged, Warnings: runtime.Warnings}, err
 	}
 	var runtime gathered
 	if len(j.sdk.Sets) > 0 {
@@ -109,16 +115,26 @@ type gathered struct {
 	Warnings []string         `json:"warnings"`
 }
 
-func (b *Builder) gatherRuntime(module bundles.Part, request collect.Request) (gathered, error) {
-	runtime, err := collect.Gather(request)
-	if err != nil || len(runtime.Files) == 0 {
-		return gathered{}, err
+func (b *Builder) stageGathered(module bundles.Part, runtime *collect.Runtime) ([]release.Staged, error) {
+	if len(runtime.Files) == 0 {
+		return nil, nil
 	}
 	// The part says nothing of ggml or its ABI, so that it stays the same from one ggml to the next.
 	part := bundles.Part{Kind: bundles.KindRuntime, Platform: module.Platform, Backend: module.Backend, Variant: module.Variant, Components: runtime.Components}
 	defer b.progress.Start(release.PartID(part)).End()
-	staged, err := b.stage(part, runtime.Files)
-	return gathered{Staged: []release.Staged{staged}, Warnings: runtime.Warnings}, err
+	staged, err := b.stage(part, placed(part.Platform, runtime.Files))
+	return []release.Staged{staged}, err
+}
+
+// placed moves libraries to where the platform's bundles keep them.
+func placed(platform matrix.Platform, inputs []release.Input) []release.Input {
+	inputs = slices.Clone(inputs)
+	for i, input := range inputs {
+		if isBinary(input.Role) {
+			inputs[i].Path = binaryPath(platform, input.Path)
+		}
+	}
+	return inputs
 }
 
 // rememberRuntime spares a locked SDK, whose folders are named after its packages, from being installed or read again.

@@ -14,6 +14,7 @@ func buildCommands(a *app) []*cobra.Command {
 		matrixCommand(a),
 		doctorCommand(a),
 		buildCommand(a),
+		importCommand(a),
 		lockCommand(a),
 		cacheCommand(a),
 		initCommand(a),

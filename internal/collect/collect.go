@@ -4,7 +4,6 @@ package collect
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -48,8 +47,16 @@ type Runtime struct {
 	Warnings    []string
 }
 
-// ErrMissing is wrapped by the error for files that the SDK lacks.
-var ErrMissing = errors.New("the vendor runtime is incomplete")
+// MissingError tells of the files that the SDK lacks.
+type MissingError struct {
+	Names []string
+	sdk   []string
+	lines []string
+}
+
+func (e *MissingError) Error() string {
+	return strings.Join(e.lines, "\n") + "\nlooked in " + strings.Join(e.sdk, ", ")
+}
 
 type gathering struct {
 	Runtime
@@ -62,7 +69,7 @@ type gathering struct {
 	refused        []string
 	taken          map[string]*library
 	order          []*library
-	missing        []string
+	missing        MissingError
 	data, licenses []release.Input
 }
 
@@ -93,8 +100,8 @@ func Gather(request Request) (*Runtime, error) {
 			return nil, err
 		}
 	}
-	if len(g.missing) > 0 {
-		return nil, fmt.Errorf("%w in %s:\n%s", ErrMissing, cmp.Or(strings.Join(request.SDK, ", "), "the absence of an SDK"), strings.Join(slices.Concat(g.missing, g.refused), "\n"))
+	if len(g.missing.Names) > 0 {
+		return nil, &MissingError{Names: g.missing.Names, sdk: request.SDK, lines: slices.Concat(g.missing.lines, g.refused)}
 	}
 	g.Files = slices.Concat(g.Files, g.data, g.licenses)
 	slices.SortFunc(g.Components, func(a, b bundles.Component) int { return cmp.Compare(a.Name, b.Name) })
@@ -107,7 +114,9 @@ func Wanted(platform matrix.Platform, imports, provided []string) []string {
 	var wanted []string
 	for _, imported := range imports {
 		name := path.Base(imported)
-		have := slices.ContainsFunc(provided, func(other string) bool { return other == name || system == vendors.Windows && strings.EqualFold(other, name) })
+		have := slices.ContainsFunc(provided, func(other string) bool {
+			return other == name || system == vendors.Windows && strings.EqualFold(other, name)
+		})
 		if !have && !vendors.InBaseline(system, imported) && !vendors.FromHost(system, name) {
 			wanted = append(wanted, name)
 		}
@@ -129,16 +138,16 @@ func (g *gathering) need(imported string, user *library) ([]*library, error) {
 }
 
 func (g *gathering) lack(name string, user *library, note string) {
-	if slices.ContainsFunc(g.missing, func(line string) bool { return strings.HasPrefix(line, name+" is ") }) {
+	if slices.Contains(g.missing.Names, name) {
 		return
 	}
-	line := fmt.Sprintf("%s is not there (%s -> %s)", name, user.chain, name) + note
+	line := fmt.Sprintf("%s is not found (%s -> %s)", name, user.chain, name) + note
 	if why := vendors.NotRedistributable(name); why != "" {
 		line = fmt.Sprintf("%s is needed (%s -> %s), but %s", name, user.chain, name, why)
 	} else if p, ok := vendors.PackageOf(name); ok {
 		line += fmt.Sprintf("; it is part of %s, from %s", p.Name, p.From)
 	}
-	g.missing = append(g.missing, line)
+	g.missing.Names, g.missing.lines = append(g.missing.Names, name), append(g.missing.lines, line)
 }
 
 // take adds the libraries that match, after all that they import.

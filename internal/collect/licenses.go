@@ -12,6 +12,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/vendors"
 )
 
 // origin returns the package that a file of the SDK came in, and the path of its bytes as the vendor made them.
@@ -62,8 +63,17 @@ func looseOwner(found, file, root string) *owner {
 	} else if matches := folderVersion.FindAllStringSubmatch(file, -1); matches != nil {
 		p.Version = matches[len(matches)-1][1]
 	}
+	// In somebody's release, the text beside a vendor's library is most often that product's own.
+	vendor, _ := vendors.PackageOf(filepath.Base(found))
+	isVendors := func(file string) bool {
+		text := strings.ToLower(string(readOrEmpty(file)))
+		return len(vendor.Licensor) == 0 || slices.ContainsFunc(vendor.Licensor, func(word string) bool { return strings.Contains(text, word) })
+	}
 	for _, dir := range ancestors(found) {
-		if p.licenses = licensesIn(dir, name); len(p.licenses) > 0 || dir == root {
+		if texts := licensesIn(dir, name); slices.ContainsFunc(texts, isVendors) {
+			p.licenses = texts
+			break
+		} else if dir == root {
 			break
 		}
 	}

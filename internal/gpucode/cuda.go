@@ -32,6 +32,7 @@ const (
 	fatbinMagic        = 0xba55ed50
 	kindPTX            = 1
 	kindCubin          = 2
+	flagZstd           = 1 << 15
 	flagArchSpecific   = 1 << 20
 	flagFamilySpecific = 1 << 21
 	// maxEntries is a hundred times what cuBLASLt has.
@@ -79,7 +80,12 @@ func (e fatbinEntry) addTo(names found) {
 	}
 	switch e.Kind {
 	case kindCubin:
-		names.add(fmt.Sprintf("sm_%d%s", e.Arch, suffix), "")
+		driver := ""
+		if e.Flags&flagZstd != 0 && e.Arch < 70 {
+			// Earlier drivers unpack such code only for sm_70 and later.
+			driver = "12.8"
+		}
+		names.add(fmt.Sprintf("sm_%d%s", e.Arch, suffix), driver)
 	case kindPTX:
 		names.add(fmt.Sprintf("compute_%d%s", e.Arch, suffix), driverForPTX(int(e.Major), int(e.Minor)))
 	}

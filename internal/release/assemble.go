@@ -49,6 +49,14 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 			index.Bundles = append(index.Bundles, linkedBundles(bundle, own)...)
 		}
 	}
+	for _, module := range index.Parts {
+		hasCore := slices.ContainsFunc(index.Parts, func(p bundles.Part) bool { return p.Kind == bundles.KindCore && p.Platform == module.Platform })
+		if module.Kind == bundles.KindBackend && !hasCore {
+			// An imported library may hold all of ggml itself. It is audited and packed like any other bundle.
+			own := slices.DeleteFunc(slices.Clone(index.Parts), func(p bundles.Part) bool { return p.Platform != module.Platform })
+			index.Bundles = append(index.Bundles, bundleOf(module, own, module.Backend, module.Variant))
+		}
+	}
 	return index, nil
 }
 

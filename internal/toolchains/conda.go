@@ -30,14 +30,14 @@ func Client() (string, error) {
 }
 
 // condaCreate runs the client with its package cache in packages, so that nothing lands outside our own cache.
-func condaCreate(ctx context.Context, prefix, packages string, args ...string) ([]byte, error) {
+func condaCreate(ctx context.Context, prefix, packages, subdir string, args ...string) ([]byte, error) {
 	client, err := Client()
 	if err != nil {
 		return nil, err
 	}
 	args = append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, args...)
 	cmd := proc.Command(ctx, client, args...)
-	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false", "CONDA_SUBDIR="+condaHost)
+	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false", "CONDA_SUBDIR="+cmp.Or(subdir, condaHost))
 	return proc.Output(ctx, cmd)
 }
 
@@ -46,7 +46,7 @@ func installConda(ctx context.Context, set Set) error {
 	for _, p := range set.Conda {
 		args = append(args, fmt.Sprintf(`%s[version="==%s",build=%s,sha256=%s]`, p.Name, p.Version, p.Build, p.SHA256))
 	}
-	if _, err := condaCreate(ctx, set.Prefix(), set.packagesDir(), args...); err != nil {
+	if _, err := condaCreate(ctx, set.Prefix(), set.packagesDir(), set.Subdir, args...); err != nil {
 		return err
 	}
 	// Not every client honours the hash in a specification.
@@ -104,8 +104,8 @@ func (s Set) Record(p Package) (Record, error) {
 	return record, nil
 }
 
-func solveConda(ctx context.Context, scratch string, specs []string) ([]Package, error) {
-	output, err := condaCreate(ctx, filepath.Join(scratch, "prefix"), filepath.Join(scratch, "packages"), append([]string{"--dry-run", "--json"}, specs...)...)
+func solveConda(ctx context.Context, scratch, subdir string, specs []string) ([]Package, error) {
+	output, err := condaCreate(ctx, filepath.Join(scratch, "prefix"), filepath.Join(scratch, "packages"), subdir, append([]string{"--dry-run", "--json"}, specs...)...)
 	if err != nil {
 		return nil, err
 	}

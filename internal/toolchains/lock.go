@@ -32,6 +32,8 @@ type Lock struct {
 // LockedSet is the packages of one set, which are all conda's or all wheels.
 type LockedSet struct {
 	Conda []Package `json:"conda,omitempty"`
+	// Subdir is conda's name for the platform of packages that are not for the machine that installs them.
+	Subdir string `json:"subdir,omitempty"`
 	// Wheels have their platform tag for a build.
 	Wheels []Package `json:"wheels,omitempty"`
 }
@@ -105,8 +107,10 @@ func (l *Lock) Marshal() ([]byte, error) {
 const anyHost = "noarch"
 
 // condaHost is conda's name for the kind of this machine.
-var condaHost = map[string]string{
+var condaHost = condaSubdirs[runtime.GOOS+"/"+runtime.GOARCH]
+
+var condaSubdirs = map[string]string{
 	"linux/amd64": "linux-64", "linux/arm64": "linux-aarch64",
 	"darwin/amd64": "osx-64", "darwin/arm64": "osx-arm64",
 	"windows/amd64": "win-64", "windows/arm64": "win-arm64",
-}[runtime.GOOS+"/"+runtime.GOARCH]
+}

@@ -182,6 +182,9 @@ func solve(ctx context.Context, scratch string, want wish) (host string, set Loc
 		set.Wheels, err = solveWheels(ctx, filepath.Join(scratch, "wheels"), want)
 		return anyHost, set, err
 	}
-	set.Conda, err = solveConda(ctx, scratch, want.conda)
-	return condaHost, set, err
+	if host = condaHost; want.platform != "" {
+		host, set.Subdir = anyHost, condaSubdirs[want.platform.OS()+"/"+want.platform.Arch()]
+	}
+	set.Conda, err = solveConda(ctx, scratch, set.Subdir, want.conda)
+	return host, set, err
 }

@@ -10,8 +10,9 @@ import (
 // wish is what a set asks the solver for. The lock file holds the answer.
 type wish struct {
 	conda []string
-	// wheels are pip's requirements, for platform. Their dependencies are not followed.
-	wheels   []string
+	// wheels are pip's requirements. Their dependencies are not followed.
+	wheels []string
+	// platform is what the packages are for, on any machine. Conda's are otherwise for the machine that installs them.
 	platform matrix.Platform
 }
 
@@ -39,12 +40,35 @@ var wishes = map[string]wish{
 	"vulkan":        {conda: []string{"shaderc=2026.3", "spirv-tools=2026.3", "libvulkan-headers"}},
 	"spirv-headers": {conda: []string{"spirv-headers"}},
 	// 12.9 is the last release for cards below sm_75. PTX from 13.0 runs on the first driver of that major, 580.
-	"cuda12":         {conda: cudaPackages("12.9")},
-	"cuda13":         {conda: cudaPackages("13.0")},
+	"cuda12": {conda: cudaPackages("12.9")},
+	"cuda13": {conda: cudaPackages("13.0")},
+	// None is packaged for 13.0. ggml needs only the header, as it opens the driver's NVML at run time.
+	"nvml-headers":   {conda: []string{"cuda-nvml-dev=12.9"}},
 	"openblas":       {conda: []string{"openblas=*=pthreads*"}},
 	"opencl-headers": {conda: []string{"opencl-headers"}},
 	"python":         {conda: []string{"python=3.13"}},
+
+	// Imported libraries take their runtime from these. Each is the newest of its generation, which serves older builds too.
+	"cuda12-runtime-linux-x64": {platform: matrix.LinuxX64, wheels: cuda12Wheels},
+	"cuda13-runtime-linux-x64": {platform: matrix.LinuxX64, wheels: cuda13Wheels},
+	"cuda12-runtime-win-x64":   {platform: matrix.WinX64, wheels: cuda12Wheels},
+	"cuda13-runtime-win-x64":   {platform: matrix.WinX64, wheels: cuda13Wheels},
+	"oneapi2024-runtime-win-x64": {platform: matrix.WinX64, wheels: []string{
+		"intel-sycl-rt==2024.2.1", "intel-cmplr-lib-rt==2024.2.1", "intel-cmplr-lib-ur==2024.2.1", "intel-openmp==2024.2.1",
+		"mkl==2024.2.2", "onemkl-sycl-blas==2024.2.2", "tbb==2021.13.1",
+	}},
+	"oneapi2025-runtime-win-x64": {platform: matrix.WinX64, wheels: []string{
+		"intel-sycl-rt==2025.3.2", "intel-cmplr-lib-rt==2025.3.2", "intel-cmplr-lib-ur==2025.3.2", "intel-openmp==2025.3.2",
+		"mkl==2025.3.1", "onemkl-sycl-blas==2025.3.1", "onednn==2025.3.0", "tbb==2022.3.1", "umf==1.0.*", "tcmlib==1.4.*",
+	}},
+	// Intel's DLLs import the Visual C++ runtime, which no wheel of theirs holds.
+	"vc-runtime-win-x64": {platform: matrix.WinX64, conda: []string{"vc14_runtime", "vcomp14"}},
 }
+
+var (
+	cuda12Wheels = []string{"nvidia-cuda-runtime-cu12==12.9.*", "nvidia-cublas-cu12==12.9.*"}
+	cuda13Wheels = []string{"nvidia-cuda-runtime==13.*", "nvidia-cublas==13.*"}
+)
 
 // specName returns the package that a specification such as "zig=0.15.2" names.
 func specName(spec string) string {

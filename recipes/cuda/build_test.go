@@ -96,9 +96,11 @@ func inNVIDIAsLayout(t *testing.T, packages string) string {
 	}
 	// conda's profile takes the target's folder for the top one.
 	profile := strings.NewReplacer("$(_HERE_)/../$(_TARGET_DIR_)", "$(_HERE_)/..", "$(TOP)/include", "$(TOP)/$(_TARGET_DIR_)/include", "-L$(TOP)/lib", "-L$(TOP)/$(_TARGET_DIR_)/lib")
+	const nvml = "targets/x86_64-linux/include/nvml.h"
 	text, err := os.ReadFile(filepath.Join(root, "bin", "nvcc.profile"))
 	if err := errors.Join(err,
 		fsutil.WriteFile(filepath.Join(root, "bin", "nvcc.profile"), []byte(profile.Replace(string(text)))),
+		fsutil.Copy(filepath.Join(root, nvml), filepath.Join(lockedToolkit(t, "nvml-headers"), nvml)),
 		os.Symlink("targets/x86_64-linux/lib", filepath.Join(root, "lib64")),
 		os.Symlink("targets/x86_64-linux/include", filepath.Join(root, "include")),
 		os.Symlink(root, filepath.Join(local, "cuda")),

@@ -42,7 +42,7 @@ func (r Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 	}
 	switch platform {
 	case matrix.LinuxX64, matrix.LinuxArm64:
-		sdk.Locked = r.list("cuda#")
+		sdk.Locked = r.list("cuda# nvml-headers")
 		sdk.Folders = r.list("/usr/local/cuda /usr/local/cuda-#* /opt/cuda /usr")
 		sdk.Markers = [][]string{
 			foundNVCC:   {"bin/nvcc"},
@@ -87,6 +87,11 @@ func (r Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		},
 		Runtime:  r.list("libcudart.so.# libcublas.so.#"),
 		Requires: []bundles.Requirement{{Type: bundles.RequireCUDADriver, Min: r.spell("#.0")}},
+	}
+	if target.Locked {
+		// conda's packages keep their headers under NVIDIA's name for the platform.
+		folder := map[string]string{"amd64": "x86_64-linux", "arm64": "sbsa-linux"}[target.Platform.Arch()]
+		module.Options["CMAKE_CUDA_STANDARD_INCLUDE_DIRECTORIES"] = filepath.Join(target.SDK[1], "targets", folder, "include")
 	}
 	if r.Major == 12 && r.atLeast12(8, target) {
 		// From 12.8 ggml compresses its kernels in a way that drivers read from 12.4.

@@ -1,0 +1,165 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/foreign"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
+
+// ImportRequest asks for libraries that were built some other way to be added to a release.
+type ImportRequest struct {
+	Dir string
+	// Cell is PLATFORM/BACKEND, with +VARIANT for a build for particular hardware.
+	Cell string
+	// SDK holds the folders that the vendor runtime comes from. With none, it comes from the locked packages.
+	SDK []string
+	Out string
+	// GGML, Compiler and Defines say what the files do not. A definition is NAME=VALUE.
+	GGML, Compiler string
+	Defines        []string
+}
+
+// ImportResult is what an import added.
+type ImportResult struct {
+	GGML  string         `json:"ggml"`
+	ABI   bundles.ABI    `json:"abi"`
+	Parts []bundles.Part `json:"parts"`
+	// Release is the folder that was written, and Bundles all that it now holds.
+	Release string   `json:"release"`
+	Bundles []string `json:"bundles"`
+}
+
+// importing is one import's settled facts.
+type importing struct {
+	*Builder
+	request ImportRequest
+	bundle  bundles.Bundle
+	build   *foreign.Build
+	// old is the release that is joined, or nil.
+	old *release.Release
+}
+
+// Import gathers the vendor runtime of the libraries in a folder, audits them and adds them to the release.
+// The release is untouched unless all of that succeeds.
+func (b *Builder) Import(ctx context.Context, request ImportRequest) (*ImportResult, error) {
+	im, err := b.newImport(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	head, err := im.head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if im.bundle.ABI, err = im.abi(); err != nil {
+		return nil, err
+	}
+	added, err := im.stageAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := im.audit(ctx, head, added); err != nil {
+		return nil, err
+	}
+	updated, err := release.Add(ctx, request.Out, head, added)
+	if err != nil {
+		return nil, err
+	}
+	result := &ImportResult{GGML: head.GGML.Version, ABI: im.bundle.ABI, Release: updated.Dir}
+	for _, staged := range added {
+		result.Parts = append(result.Parts, staged.Part)
+	}
+	for _, bundle := range updated.Index.Bundles {
+		result.Bundles = append(result.Bundles, bundle.String())
+	}
+	return result, nil
+}
+
+func (b *Builder) newImport(ctx context.Context, request ImportRequest) (im *importing, err error) {
+	im = &importing{Builder: b, request: request}
+	if im.bundle, err = parseBundleName(request.Cell); err != nil {
+		return nil, err
+	}
+	for _, dir := range request.SDK {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return nil, fault.Inputf("--sdk %s is not a folder", dir)
+		}
+	}
+	if im.build, err = foreign.Read(ctx, request.Dir, im.bundle.Platform, im.bundle.Backend); err != nil {
+		return nil, err
+	}
+	if im.old, err = release.Open(request.Out); errors.Is(err, fs.ErrNotExist) {
+		return im, nil
+	}
+	return im, err
+}
+
+func parseBundleName(text string) (bundle bundles.Bundle, err error) {
+	cell, variant, _ := strings.Cut(strings.TrimSpace(text), "+")
+	fields := strings.Split(strings.TrimSuffix(cell, "/"), "/")
+	bundle.Variant = strings.ToLower(variant)
+	if len(fields) != 2 || strings.Trim(bundle.Variant, "abcdefghijklmnopqrstuvwxyz0123456789") != "" || bundle.Variant == bundles.Linked {
+		return bundle, fault.Inputf("--cell %q is not PLATFORM/BACKEND; write one like win-x64/cuda13 or win-arm64/opencl+adreno", text)
+	}
+	if bundle.Platform, err = matrix.ParsePlatform(fields[0]); err != nil {
+		return bundle, err
+	}
+	bundle.Backend, err = matrix.ParseBackend(fields[1])
+	return bundle, err
+}
+
+// existing returns the release's parts of these kinds for the platform, less those of linked mode.
+func (im *importing) existing(kinds ...bundles.Kind) []release.Staged {
+	if im.old == nil {
+		return nil
+	}
+	var parts []release.Staged
+	for _, part := range im.old.Index.Parts {
+		if part.Platform == im.bundle.Platform && part.Variant != bundles.Linked && slices.Contains(kinds, part.Kind) {
+			parts = append(parts, im.old.Staged(part))
+		}
+	}
+	return parts
+}
+
+// audit judges the imported bundle and, under a new core, each of the release's that will rest on it.
+func (im *importing) audit(ctx context.Context, head bundles.Index, added []release.Staged) error {
+	parts := slices.Clone(added)
+	for _, old := range im.existing(bundles.KindCore, bundles.KindLevel, bundles.KindRuntime, bundles.KindBackend) {
+		if !slices.ContainsFunc(added, func(part release.Staged) bool {
+			return part.ID == old.ID || old.Backend != "" && bundleKey(part) == bundleKey(old)
+		}) {
+			parts = append(parts, old)
+		}
+	}
+	judged := added
+	if added[0].Kind == bundles.KindCore {
+		judged = parts
+	}
+	var keys []string
+	for _, part := range judged {
+		if key := bundleKey(part); part.Kind != bundles.KindCore && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	for _, key := range keys {
+		bundle := slices.DeleteFunc(slices.Clone(parts), func(part release.Staged) bool { return part.Backend != "" && bundleKey(part) != key })
+		if err := im.auditParts(ctx, head, bundle); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func bundleKey(part release.Staged) string {
+	return string(cmp.Or(part.Backend, matrix.CPU)) + "+" + part.Variant
+}

@@ -1,0 +1,93 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/foreign"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+)
+
+// unknownVersion is recorded where neither the files nor the user name ggml's. No other build joins such a release.
+const unknownVersion = "0.0.0"
+
+// head returns the name, version and source of the release that the libraries join or start.
+func (im *importing) head(ctx context.Context) (bundles.Index, error) {
+	version, err := im.build.Version(ctx)
+	if err != nil {
+		return bundles.Index{}, err
+	}
+	if im.request.GGML != "" {
+		stated, err := semver.NewVersion(strings.TrimSpace(im.request.GGML))
+		if err != nil {
+			return bundles.Index{}, fault.Inputf("--ggml %q is not a version such as 1.1.1", im.request.GGML)
+		}
+		if version != "" && version != stated.String() {
+			return bundles.Index{}, fault.Inputf("--ggml says %s, but the libraries in %s are of ggml %s; leave the flag out", stated, im.request.Dir, version)
+		}
+		version = stated.String()
+	}
+	if version == "" {
+		if version = unknownVersion; im.old != nil {
+			version = im.old.Index.GGML.Version
+		}
+		im.sayOnce("warning: the libraries do not say which ggml they are built for, so they are taken to be of %s; --ggml states it", version)
+	}
+	source := bundles.Source{Version: version}
+	if im.old == nil {
+		return bundles.Index{Name: im.config.Name, Version: cmp.Or(im.config.Version, version), GGML: source}, nil
+	}
+	return *im.old.Index, release.Accepts(im.request.Out, source, nil)
+}
+
+var compilerFamilies = []string{toolchains.ABIGNU, toolchains.ABIMSVC, toolchains.ABILLVM, toolchains.ABIApple, toolchains.ABINDK}
+
+// abi returns the libraries' ABI, if it is that of the release's parts which they will meet.
+func (im *importing) abi() (bundles.ABI, error) {
+	abi := bundles.ABI{Compiler: cmp.Or(strings.ToLower(im.request.Compiler), im.build.Compiler(im.bundle.Platform)), Defines: map[string]string{}}
+	if !slices.Contains(compilerFamilies, abi.Compiler) {
+		return abi, fault.Inputf("--abi %q is none of %s", im.request.Compiler, strings.Join(compilerFamilies, ", "))
+	}
+	for _, definition := range im.request.Defines {
+		match := structDefine.FindStringSubmatch("-D" + strings.TrimPrefix(strings.TrimSpace(definition), "-D"))
+		if match == nil {
+			return abi, fault.Inputf("--define %q is not one that sizes ggml's structures; write one like GGML_MAX_NAME=128", definition)
+		}
+		abi.Defines[match[1]] = match[2]
+	}
+	const maxName = "GGML_MAX_NAME"
+	read := im.build.MaxName()
+	// A tensor's size is rounded up to a multiple of 8.
+	if stated, err := strconv.Atoi(abi.Defines[maxName]); err == nil && read != 0 && (stated+7)/8*8 != read {
+		return abi, fault.Inputf("--define says %s=%d, but the libraries are built with %d; leave the flag out", maxName, stated, read)
+	} else if err != nil && read != 0 && read != foreign.DefaultMaxName {
+		abi.Defines[maxName] = strconv.Itoa(read)
+	}
+	if len(abi.Defines) == 0 {
+		abi.Defines = nil
+	}
+	for _, part := range im.existing(bundles.KindCore, bundles.KindLevel, bundles.KindBackend) {
+		if !part.ABI.Equal(abi) {
+			return abi, fault.Inputf("the libraries have the ABI %s and %s in %s has %s, which must never meet; choose another --out, or state the true ABI with --abi and --define",
+				describeABI(abi), part.ID, im.request.Out, describeABI(part.ABI))
+		}
+	}
+	return abi, nil
+}
+
+func describeABI(abi bundles.ABI) string {
+	words := []string{abi.Compiler}
+	for _, name := range slices.Sorted(maps.Keys(abi.Defines)) {
+		words = append(words, name+"="+abi.Defines[name])
+	}
+	return strconv.Quote(strings.Join(words, " "))
+}

@@ -1,0 +1,61 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/internal/collect"
+	"github.com/ggmlpack/ggmlpack/internal/foreign"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+)
+
+// gather collects what the libraries import: from --sdk, then from their own folder, then from the locked packages.
+// It fetches only the locked sets that a missing file calls for.
+func (im *importing) gather(ctx context.Context, users []foreign.Library, provided, gpuTargets []string) (*collect.Runtime, error) {
+	request := collect.Request{Platform: im.bundle.Platform, Importer: filepath.Base(users[0].Path), Provided: provided, GPUTargets: gpuTargets}
+	for _, dir := range append(slices.Clone(im.request.SDK), im.request.Dir) {
+		dir, err := filepath.Abs(dir)
+		if err != nil {
+			return nil, err
+		}
+		request.SDK = append(request.SDK, dir)
+	}
+	for _, user := range users {
+		for _, imported := range user.File.Imports {
+			if !imported.Weak {
+				request.Imports = append(request.Imports, imported.Name)
+			}
+		}
+	}
+	var chosen []toolchains.RuntimeSource
+	for {
+		runtime, err := collect.Gather(request)
+		missing, ok := errors.AsType[*collect.MissingError](err)
+		if !ok {
+			if err == nil {
+				for _, warning := range runtime.Warnings {
+					im.sayOnce("warning: %s", warning)
+				}
+			}
+			return runtime, err
+		}
+		source, ok := toolchains.RuntimeSourceFor(request.Platform, missing.Names, chosen)
+		// Files of the user's SDK must not meet those of another release of it.
+		if !ok || len(im.request.SDK) > 0 && !source.OfCompiler {
+			return nil, errors.Join(err, errors.New("--sdk names a folder to look in, and may be given more than once"))
+		}
+		chosen = append(chosen, source)
+		for _, name := range source.Sets {
+			set, lockErr := im.lock.Set(im.cache, name)
+			if lockErr == nil {
+				lockErr = set.Install(ctx, im.progress)
+			}
+			if lockErr != nil {
+				return nil, errors.Join(err, lockErr)
+			}
+			request.SDK = append(request.SDK, set.Prefix())
+		}
+	}
+}

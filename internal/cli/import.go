@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/ui"
+)
+
+func importCommand(a *app) *cobra.Command {
+	var project projectFlags
+	var request build.ImportRequest
+	cmd := &cobra.Command{
+		Use:   "import DIR --cell PLATFORM/BACKEND",
+		Short: "Add libraries that were built some other way to a release, with their vendor runtime",
+		Long: `Add libraries that were built some other way to a release, with their vendor runtime.
+
+ggml's core, its CPU levels and the backend's module are found in DIR and below, for any platform on
+any machine. What they need comes from --sdk, from DIR itself, or from the locked vendor packages.
+Nothing is added unless the audit passes.`,
+		Example: "  ggmlpack import build/bin --cell win-x64/cuda13\n  ggmlpack import out --cell linux-x64/hip --sdk /opt/rocm",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if request.Dir = args[0]; request.Cell == "" {
+				return fault.Inputf("--cell is needed, to say what %s holds, as in --cell win-x64/cuda13", request.Dir)
+			}
+			builder, err := project.builder(a)
+			if err != nil {
+				return err
+			}
+			result, err := builder.Import(cmd.Context(), request)
+			if err != nil {
+				return err
+			}
+			return a.report(result, func(out io.Writer) { printImport(out, result) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&request.Cell, "cell", "", "the `PLATFORM/BACKEND` that the libraries are built for, with +VARIANT if they have one")
+	flags.StringArrayVar(&request.SDK, "sdk", nil, "take the vendor runtime from this `DIR`, not from the locked packages")
+	flags.StringVar(&request.Out, "out", "dist", "the release's `DIR`")
+	flags.StringVar(&request.GGML, "ggml", "", "ggml's `VERSION`, where the files do not hold it")
+	flags.StringVar(&request.Compiler, "abi", "", "the compiler `FAMILY`: gnu, msvc, llvm, apple or ndk (default: what the files show)")
+	flags.StringArrayVar(&request.Defines, "define", nil, "a `NAME=VALUE` that sized ggml's structures, such as GGML_MAX_NAME=128")
+	flags.StringVar(&project.config, "config", "", "configuration `FILE` (default: ggmlpack.yaml, if there is one)")
+	return cmd
+}
+
+func printImport(out io.Writer, result *build.ImportResult) {
+	rows := [][]string{{"PART", "FILES", "FROM"}}
+	for _, part := range result.Parts {
+		var from []string
+		for _, component := range part.Components {
+			from = append(from, strings.TrimSpace(component.Name+" "+component.Version))
+		}
+		rows = append(rows, []string{part.ID, fmt.Sprint(len(part.Files)), strings.Join(from, ", ")})
+	}
+	ui.Table(out, rows)
+	fmt.Fprintf(out, "%s holds ggml %s for %s\n", result.Release, result.GGML, strings.Join(result.Bundles, ", "))
+}
