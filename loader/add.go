@@ -57,14 +57,14 @@ func (rt *Runtime) AddModule(ctx context.Context, backend matrix.Backend, path s
 	if err != nil {
 		return nil, err
 	}
-	m := &module{backend: backend, content: memo.Stamp(path), trial: trial{Core: rt.core, Module: ggml.Module{Family: backend.Family(), Path: path}}}
+	m := &module{backend: backend, content: memo.Stamp(path), trial: trial{Core: rt.core.paths, Module: ggml.Module{Family: backend.Family(), Path: path}}}
 	m.files = map[string]string{filepath.Base(path): path}
-	if loaded(backend) == nil {
+	if rt.core.loaded(backend) == nil {
 		if err := rt.demand(ctx, m); err != nil {
 			return nil, err
 		}
 	}
-	if m, err = m.load(rt.settings.logger); err != nil {
+	if m, err = rt.core.load(m, rt.settings.logger); err != nil {
 		return nil, err
 	}
 	return rt.adopt(backend, m.devices(nil)), nil
@@ -83,14 +83,14 @@ func (rt *Runtime) AddServer(ctx context.Context, address string) ([]Device, err
 		return nil, err
 	}
 	// ggml aborts when a server does not answer as it should, so a child connects first.
-	server := *loaded(matrix.RPC)
+	server := *rt.core.loaded(matrix.RPC)
 	server.trial.Server = address
 	if err := rt.demand(ctx, &server); err != nil {
 		return nil, fmt.Errorf("RPC server %s: %w", address, err)
 	}
 	var err error
 	process.Lock()
-	server.registry, err = connect(process.api, server.registry, address)
+	server.registry, err = connect(rt.core.api, server.registry, address)
 	process.Unlock()
 	if err != nil {
 		return nil, err

@@ -25,7 +25,13 @@ type Choice struct {
 
 	base        bundles.Bundle
 	core, level bundles.Part
+	project     []bundles.Part
 	plans       []*candidate
+}
+
+// cpuParts are those that every choice loads.
+func (c *Choice) cpuParts() []bundles.Part {
+	return append([]bundles.Part{c.core, c.level}, c.project...)
 }
 
 // Part is a part that a choice needs.

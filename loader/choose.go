@@ -7,6 +7,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -34,6 +35,11 @@ func choose(index *bundles.Index, h *host.Description, s *settings, failed failu
 	if err := checkPins(index.GGML, s); err != nil {
 		return nil, err
 	}
+	modular := *index
+	if modular.Bundles = slices.DeleteFunc(slices.Clone(index.Bundles), bundles.Bundle.IsLinked); len(modular.Bundles) == 0 && len(index.Bundles) > 0 {
+		return nil, fault.Inputf("%s is a linked bundle, for programs that load no backends; give the loader the release that it came from", index.Bundles[0])
+	}
+	index = &modular
 	choice := &Choice{Platform: h.Platform, GGML: index.GGML, Chosen: []matrix.Backend{}, Rejected: []Rejection{}, Cards: []Card{}, Parts: []Part{}}
 	c := &chooser{settings: s, index: index, host: h, failed: failed, cards: mergeCards(h), choice: choice}
 	if why := c.chooseLevel(); why != nil {
@@ -75,6 +81,7 @@ func (c *chooser) chooseLevel() *refusal {
 		return refuse(ReasonNotInRelease, "the release has no core for %s; build it again", c.host.Platform)
 	}
 	c.choice.base, c.choice.core = base, parts[core]
+	c.choice.project = slices.DeleteFunc(slices.Clone(parts), func(p bundles.Part) bool { return p.Kind != bundles.KindProject })
 	levels := slices.DeleteFunc(parts, func(p bundles.Part) bool { return p.Kind != bundles.KindLevel })
 	slices.SortStableFunc(levels, func(a, b bundles.Part) int { return cmp.Compare(b.Rank, a.Rank) })
 	var names []string
@@ -181,7 +188,7 @@ func (c *chooser) assignCards() {
 
 func (c *chooser) record() {
 	choice := c.choice
-	parts := []bundles.Part{choice.core, choice.level}
+	parts := choice.cpuParts()
 	for _, plan := range choice.plans {
 		choice.Chosen, parts = append(choice.Chosen, plan.backend()), append(parts, plan.parts...)
 	}

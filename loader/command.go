@@ -19,21 +19,23 @@ import (
 
 // Command prepares a program so that ggml's own discovery in it finds this runtime's CPU level and backends, and no others.
 // A selector other than "" narrows that to one device of [Runtime.Device] and the CPU.
+// The name of a program that the release holds comes before PATH.
 // The caller runs the command, and then calls cleanUp.
 func (rt *Runtime) Command(ctx context.Context, selector, program string, args ...string) (cmd *exec.Cmd, cleanUp func() error, err error) {
 	modules, env, err := rt.expose(selector)
 	if err != nil {
 		return nil, nil, err
 	}
-	path, err := exec.LookPath(program)
+	path, err := exec.LookPath(rt.project.program(program))
 	if err == nil {
 		path, err = filepath.Abs(path)
 	}
 	if err != nil {
 		return nil, nil, fault.Inputf("cannot run %s (%w); give its path, or put it on PATH", program, errors.Unwrap(err))
 	}
-	files := map[string]string{}
-	for _, library := range rt.core {
+	files := maps.Clone(rt.project.files)
+	delete(files, filepath.Base(path))
+	for _, library := range rt.core.paths {
 		files[filepath.Base(library)] = library
 	}
 	for _, m := range modules {
@@ -91,7 +93,7 @@ func (rt *Runtime) expose(selector string) (modules []*module, env []string, err
 			return nil, nil, fault.Inputf("the %s backend cannot be narrowed to one of its devices; leave the device out", d.Backend)
 		}
 	}
-	if rpc := loaded(matrix.RPC); rpc != nil && selector == "" && slices.Contains(rt.Choice().Chosen, matrix.RPC) {
+	if rpc := rt.core.loaded(matrix.RPC); rpc != nil && selector == "" && slices.Contains(rt.Choice().Chosen, matrix.RPC) {
 		modules = append(modules, rpc)
 	}
 	// These stop a program that loads modules from a folder of its own choosing.

@@ -38,6 +38,7 @@ func Install(ctx context.Context, source Source, dir string, options ...Option) 
 
 // InstallAll is [Install] for an installer: it asks no host, and keeps all of a platform's levels and backends, or those
 // that [Only] and [Level] name. Backends whose file names collide, such as cuda12 and cuda13, get a folder each.
+// With a [Variant] such as "linked-haswell", it installs that one linked bundle.
 func InstallAll(ctx context.Context, source Source, dir string, platform matrix.Platform, options ...Option) (*bundles.Index, error) {
 	s := apply(options)
 	if err := s.resolve(""); err != nil {
@@ -50,11 +51,14 @@ func InstallAll(ctx context.Context, source Source, dir string, platform matrix.
 	if err := checkPins(r.index.GGML, s); err != nil {
 		return nil, err
 	}
+	if (bundles.Bundle{Variant: s.variant}).IsLinked() {
+		return r.installLinked(ctx, dir, platform, s)
+	}
 	var chosen []bundles.Bundle
 	var offered []string
 	for _, bundle := range r.index.Bundles {
 		offered = append(offered, bundle.String())
-		if bundle.Platform == platform && (len(s.only) == 0 || bundle.Backend == matrix.CPU || position(s.only, bundle.Backend) >= 0) {
+		if bundle.Platform == platform && !bundle.IsLinked() && (len(s.only) == 0 || bundle.Backend == matrix.CPU || position(s.only, bundle.Backend) >= 0) {
 			chosen = append(chosen, bundle)
 		}
 	}
@@ -69,6 +73,18 @@ func InstallAll(ctx context.Context, source Source, dir string, platform matrix.
 	return r.install(ctx, dir, chosen, s)
 }
 
+func (r *release) installLinked(ctx context.Context, dir string, platform matrix.Platform, s *settings) (*bundles.Index, error) {
+	want := bundles.Bundle{Platform: platform, Backend: matrix.CPU, Variant: s.variant}
+	if len(s.only) > 0 {
+		want.Backend = s.only[0]
+	}
+	i := slices.IndexFunc(r.index.Bundles, func(b bundles.Bundle) bool { return b.String() == want.String() })
+	if i < 0 || len(s.only) > 1 {
+		return nil, fault.Inputf("the release has no bundle %s; a linked bundle has one level and one backend, and is built with `linked: true`", want)
+	}
+	return r.install(ctx, dir, r.index.Bundles[i:i+1], s)
+}
+
 func (r *release) install(ctx context.Context, dir string, chosen []bundles.Bundle, s *settings) (*bundles.Index, error) {
 	layout, err := unpack.NewLayout(r.index, chosen, func(part bundles.Part) bool {
 		switch part.Kind {
@@ -77,7 +93,7 @@ func (r *release) install(ctx context.Context, dir string, chosen []bundles.Bund
 		case bundles.KindRuntime:
 			return !s.withoutRuntime
 		}
-		return part.Kind == bundles.KindCore || part.Kind == bundles.KindBackend || part.Kind == bundles.KindDev
+		return part.Kind == bundles.KindCore || part.Kind == bundles.KindBackend || part.Kind == bundles.KindProject || part.Kind == bundles.KindDev
 	})
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func (rt *Runtime) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	where, err := rt.release.place(ctx, choice.core, choice.level)
+	where, err := rt.release.place(ctx, choice.cpuParts()...)
 	if err != nil {
 		return err
 	}
@@ -41,10 +41,14 @@ func (rt *Runtime) open(ctx context.Context) error {
 	// The CPU comes last in ggml's registry, as it does with ggml's own loader.
 	cpu, err := rt.newModule(matrix.CPU, where, choice.level)
 	if err == nil {
-		cpu, err = cpu.load(rt.settings.logger)
+		cpu, err = rt.core.load(cpu, rt.settings.logger)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot load CPU level %s: %w", choice.Level, err)
+	}
+	// A project's library may look for backends as soon as it is opened.
+	if rt.project, err = openProject(where, choice.project); err != nil {
+		return err
 	}
 	rt.devices = append(rt.devices, cpu.devices(nil)...)
 	slices.SortStableFunc(rt.devices, func(a, b Device) int { return compareTypes(a.Type, b.Type) })
@@ -144,7 +148,7 @@ func (rt *Runtime) prepare(ctx context.Context, plan *candidate) (*module, failu
 	if err != nil {
 		return nil, failures{whole: refuse(ReasonLoadFailed, "%v", err)}
 	}
-	if loaded(m.backend) != nil {
+	if rt.core.loaded(m.backend) != nil {
 		return m, nil
 	}
 	m.trial.Env = plan.visibility(plan.cards)
@@ -196,14 +200,14 @@ func (rt *Runtime) newModule(backend matrix.Backend, where placed, parts ...bund
 		}
 	}
 	files := ggml.Module{Family: backend.Family(), Path: paths[0], Libraries: where.paths(bundles.RoleLibrary, parts...)}
-	return &module{backend: backend, content: memo.Key(content), files: all, trial: trial{Core: rt.core, Module: files}}, nil
+	return &module{backend: backend, content: memo.Key(content), files: all, trial: trial{Core: rt.core.paths, Module: files}}, nil
 }
 
 func (rt *Runtime) loadAll(plans []*candidate, modules []*module) ([]Device, failures) {
 	setVisibility(modules...)
 	var devices []Device
 	for i, m := range modules {
-		held, err := m.load(rt.settings.logger)
+		held, err := rt.core.load(m, rt.settings.logger)
 		var why *refusal
 		if err != nil {
 			why = loadRefusal(m.trial.Module, err)

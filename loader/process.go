@@ -16,12 +16,18 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// process mirrors ggml's own registry, of which there is one. That has no lock, so this one guards it.
+// process holds each ggml in this process by the name of its library. There are several only under private names.
+// ggml's registry has no lock, so this one guards it.
 var process struct {
 	sync.Mutex
-	api       *ggml.API
-	coreFiles []bundles.File
-	corePaths []string
+	cores map[string]*loadedCore
+}
+
+// loadedCore mirrors one ggml's registry.
+type loadedCore struct {
+	api   *ggml.API
+	files []bundles.File
+	paths []string
 	// modules holds what is loaded, by family.
 	modules map[string]*module
 }
@@ -39,23 +45,28 @@ type module struct {
 	registry ggml.Registry
 }
 
-func loadCore(core bundles.Part, where placed, source bundles.Source, logger *slog.Logger) ([]string, error) {
+func loadCore(part bundles.Part, where placed, source bundles.Source, logger *slog.Logger) (*loadedCore, error) {
 	process.Lock()
 	defer process.Unlock()
-	libraries := slices.DeleteFunc(slices.Clone(core.Files), func(f bundles.File) bool { return f.Role != bundles.RoleLibrary })
-	if process.api == nil {
-		paths := where.paths(bundles.RoleLibrary, core)
+	libraries := slices.DeleteFunc(slices.Clone(part.Files), func(f bundles.File) bool { return f.Role != bundles.RoleLibrary })
+	paths := where.paths(bundles.RoleLibrary, part)
+	prefix := ggml.Prefix(paths)
+	core := process.cores[prefix]
+	if core == nil {
 		api, err := ggml.LoadCore(paths)
 		if err != nil {
 			return nil, fmt.Errorf("cannot load ggml %s: %w", source.Version, explainMount(err, where.dir))
 		}
-		process.api, process.coreFiles, process.corePaths, process.modules = api, libraries, paths, map[string]*module{}
-	} else if !slices.Equal(process.coreFiles, libraries) {
-		return nil, fmt.Errorf("cannot load ggml %s: another ggml (%s) is already in this process, from %s; two cannot share one, so open only one release",
-			source.Version, process.api.Version(), filepath.Dir(process.corePaths[0]))
+		if core = (&loadedCore{api, libraries, paths, map[string]*module{}}); process.cores == nil {
+			process.cores = map[string]*loadedCore{}
+		}
+		process.cores[prefix] = core
+	} else if !slices.Equal(core.files, libraries) {
+		return nil, fmt.Errorf("cannot load ggml %s: another ggml (%s) is already in this process, from %s; two cannot share one, so open only one release, or build one with a library-prefix",
+			source.Version, core.api.Version(), filepath.Dir(core.paths[0]))
 	}
-	process.api.LogTo(logger)
-	return process.corePaths, nil
+	core.api.LogTo(logger)
+	return core, nil
 }
 
 func explainMount(err error, dir string) error {
@@ -66,10 +77,10 @@ func explainMount(err error, dir string) error {
 }
 
 // loaded returns the module of the backend's family that the process holds, or nil.
-func loaded(backend matrix.Backend) *module {
+func (c *loadedCore) loaded(backend matrix.Backend) *module {
 	process.Lock()
 	defer process.Unlock()
-	return process.modules[backend.Family()]
+	return c.modules[backend.Family()]
 }
 
 // setVisibility comes before any of the modules loads, as one vendor's driver may read another's variable.
@@ -83,10 +94,10 @@ func setVisibility(modules ...*module) {
 }
 
 // load registers the module with ggml, unless the process holds it already, and returns the one that it holds.
-func (m *module) load(logger *slog.Logger) (*module, error) {
+func (c *loadedCore) load(m *module, logger *slog.Logger) (*module, error) {
 	process.Lock()
 	defer process.Unlock()
-	if held := process.modules[m.backend.Family()]; held != nil {
+	if held := c.modules[m.backend.Family()]; held != nil {
 		if held.content != m.content {
 			return nil, fmt.Errorf("this process has already loaded %s, and cannot hold %s as well", held.trial.Module.Path, m.trial.Module.Path)
 		}
@@ -96,9 +107,9 @@ func (m *module) load(logger *slog.Logger) (*module, error) {
 		logger.Warn("a library that this process loaded earlier takes the place of the bundled one", "backend", m.backend, "path", path)
 	}
 	var err error
-	if m.registry, err = process.api.Load(m.trial.Module); err != nil {
+	if m.registry, err = c.api.Load(m.trial.Module); err != nil {
 		return nil, explainMount(err, filepath.Dir(m.trial.Module.Path))
 	}
-	process.modules[m.backend.Family()] = m
+	c.modules[m.backend.Family()] = m
 	return m, nil
 }

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,7 +11,8 @@ import (
 type Runtime struct {
 	release  *release
 	settings *settings
-	core     []string
+	core     *loadedCore
+	project  project
 	dir      string
 
 	mu      sync.RWMutex
@@ -41,10 +43,10 @@ func (rt *Runtime) Default() Device { return rt.Devices()[0] }
 // Dir returns the folder that holds the core libraries and the CPU level.
 func (rt *Runtime) Dir() string { return rt.dir }
 
-// Symbol returns the address of a function of libggml or libggml-base, for purego.RegisterFunc or a cgo call.
+// Symbol returns the address of a function of libggml, libggml-base or the project's own libraries, for purego.RegisterFunc or a cgo call.
 func (rt *Runtime) Symbol(name string) (uintptr, error) {
-	if address := process.api.Symbol(name); address != 0 {
+	if address := cmp.Or(rt.core.api.Symbol(name), rt.project.symbol(name)); address != 0 {
 		return uintptr(address), nil
 	}
-	return 0, fmt.Errorf("ggml %s exports no %s; a backend's own functions come from Device.Proc", process.api.Version(), name)
+	return 0, fmt.Errorf("ggml %s exports no %s; a backend's own functions come from Device.Proc", rt.core.api.Version(), name)
 }

@@ -62,3 +62,8 @@ func importsOf(path string) ([]string, error) {
 	}
 	return file.ImportNames(), nil
 }
+
+func toolchainRuntime(name string) bool {
+	_, is := toolchains.RuntimeOf(name)
+	return is
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ func devFiles(j *job, abi bundles.ABI, tree *source.Tree) []release.Input {
 	var inputs []release.Input
 	for _, name := range tree.Files() {
 		if path.Dir(name) == path.Join(tree.GGMLDir, "include") && path.Ext(name) == ".h" {
-			inputs = append(inputs, release.Input{Path: "include/" + path.Base(name), Role: bundles.RoleDev, Source: filepath.Join(tree.Dir, filepath.FromSlash(name))})
+			inputs = append(inputs, sourceFile(tree, name, "include/", bundles.RoleDev))
 		}
 	}
 	definitions := []string{"GGML_SHARED", "GGML_BACKEND_DL"}

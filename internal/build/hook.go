@@ -65,8 +65,8 @@ foreach(kind IN ITEMS RUNTIME LIBRARY ARCHIVE)
 endforeach()
 `
 
-// privateName renames a library. On Linux it also versions the symbols by that name, or else a ggml that the
-// executable links to would answer for them.
+// privateName renames a library. On Linux it also versions the symbols by that name, so that a program
+// can link to two such libraries and each module still calls its own.
 const privateName = `
 set_property(TARGET ${target} PROPERTY OUTPUT_NAME %s${target})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")

@@ -42,7 +42,11 @@ func (b *Builder) jobInputs(j *job, tree *source.Tree) (partcache.Inputs, error)
 		inputs["generated sources"] = string(generated.Key())
 	}
 	// A tree is kept across changes of options and sources, so that Ninja recompiles only what they touch.
-	treeID := fsutil.HashBytes([]byte(tree.Version + j.compiler.Identity + j.sdk.Identity + b.portable(strings.Join(j.compiler.CXX, " "))))
+	product := tree.Version
+	if tree.GGMLDir != "." {
+		product += " in " + b.config.Name
+	}
+	treeID := fsutil.HashBytes([]byte(product + j.compiler.Identity + j.sdk.Identity + b.portable(strings.Join(j.compiler.CXX, " "))))
 	j.dir = filepath.Join(b.cache, "work", strings.ReplaceAll(j.name, "/", "-")+"-"+treeID[:8])
 	var err error
 	if inputs["source"], err = b.sourceDigest(tree, j); err != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,6 +81,9 @@ func (j *job) projectOutputs(u *unit) (compiled, error) {
 			}
 		}
 		out.Files = append(out.Files, compiledFile{name, role})
+		if stem, isDLL := strings.CutSuffix(name, ".dll"); isDLL && len(readOrEmpty(filepath.Join(j.outputDir(), linkName(j.compiler, stem)))) > 0 {
+			out.Files = append(out.Files, compiledFile{linkName(j.compiler, stem), bundles.RoleDev})
+		}
 		return nil
 	}
 	for _, target := range u.targets {
@@ -94,22 +98,38 @@ func (j *job) projectOutputs(u *unit) (compiled, error) {
 	return out, nil
 }
 
-// projectFiles are the project's licence and chosen headers.
-func (b *Builder) projectFiles(tree *source.Tree) ([]release.Input, error) {
+func projectLicenses(tree *source.Tree) []release.Input {
 	var inputs []release.Input
-	add := func(name, to string, role bundles.Role) {
-		inputs = append(inputs, release.Input{Path: to + path.Base(name), Role: role, Source: filepath.Join(tree.Dir, filepath.FromSlash(name))})
-	}
 	for _, name := range tree.Files() {
-		if upper := strings.ToUpper(name); path.Dir(name) == "." && (strings.HasPrefix(upper, "LICEN") || strings.HasPrefix(upper, "COPYING") || strings.HasPrefix(upper, "NOTICE")) {
-			add(name, "licenses/project/", bundles.RoleLicense)
+		if licenseName.MatchString(name) {
+			inputs = append(inputs, sourceFile(tree, name, "licenses/project/", bundles.RoleLicense))
+		}
+	}
+	return inputs
+}
+
+var (
+	licenseName   = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)[^/]*$`)
+	versionedName = regexp.MustCompile(`^(lib[^/]*?)(?:(\.so)(?:\.\d+)+|(?:\.\d+)+(\.dylib))$`)
+)
+
+func projectDev(project bundles.Part) bundles.Part {
+	return bundles.Part{Kind: bundles.KindDev, Platform: project.Platform, Variant: string(bundles.KindProject), ABI: project.ABI}
+}
+
+// projectDevFiles are the chosen headers, and each library's name without its version, which linkers and yzma look for.
+func (b *Builder) projectDevFiles(tree *source.Tree, binaries []release.Input) ([]release.Input, error) {
+	var inputs []release.Input
+	for _, binary := range binaries {
+		if binary.Role == bundles.RoleLibrary && versionedName.MatchString(binary.Path) && !toolchainRuntime(binary.Path) {
+			inputs = append(inputs, release.Input{Path: versionedName.ReplaceAllString(binary.Path, "$1$2$3"), Role: bundles.RoleDev, Link: binary.Path})
 		}
 	}
 	for _, pattern := range b.config.Project.Headers {
 		before := len(inputs)
 		for _, name := range tree.Files() {
 			if ok, _ := path.Match(path.Clean(strings.ReplaceAll(pattern, `\`, "/")), name); ok {
-				add(name, "include/", bundles.RoleDev)
+				inputs = append(inputs, sourceFile(tree, name, "include/", bundles.RoleDev))
 			}
 		}
 		if len(inputs) == before {

@@ -200,6 +200,9 @@ func (b *Builder) partsOf(p *plan) []bundles.Part {
 		if u.part.Kind == bundles.KindCore {
 			parts = append(parts, newUnit(bundles.Part{Kind: bundles.KindDev, Platform: u.part.Platform}).part)
 		}
+		if u.part.Kind == bundles.KindProject {
+			parts = append(parts, newUnit(projectDev(u.part)).part)
+		}
 		if u.part.Kind == bundles.KindLevel && b.links(u.part.Platform) {
 			linked, _ := linkedLevel(u.part, nil)
 			parts = append(parts, newUnit(linked).part)

@@ -12,7 +12,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/proc"
 	"github.com/ggmlpack/ggmlpack/internal/release"
-	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -24,8 +23,7 @@ func (b *Builder) sign(ctx context.Context, platform matrix.Platform, inputs []r
 	}
 	signed := slices.Clone(inputs)
 	for i, input := range inputs {
-		_, vendors := toolchains.RuntimeOf(input.Path)
-		if vendors || !isBinary(input.Role) {
+		if toolchainRuntime(input.Path) || !isBinary(input.Role) {
 			continue
 		}
 		name := path.Base(input.Path)

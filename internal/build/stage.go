@@ -47,8 +47,8 @@ func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.T
 		dev := bundles.Part{Kind: bundles.KindDev, Platform: part.Platform, ABI: part.ABI}
 		return cmp.Or(stage(part, u.files), stage(dev, append(devFiles(j, part.ABI, tree), importLibraries...)))
 	case part.Kind == bundles.KindProject:
-		texts, err := b.projectFiles(tree)
-		return cmp.Or(err, stage(part, append(own, texts...)))
+		dev, err := b.projectDevFiles(tree, own)
+		return cmp.Or(err, stage(part, append(own, projectLicenses(tree)...)), stage(projectDev(part), append(dev, importLibraries...)))
 	case part.Kind == bundles.KindLevel && b.links(part.Platform):
 		return cmp.Or(stage(part, own), stage(linkedLevel(part, own)))
 	case part.Kind == bundles.KindBackend:
@@ -93,10 +93,15 @@ func licensesOf(tree *source.Tree) []release.Input {
 	// A project that carries ggml often keeps one licence for both at its root.
 	for _, name := range []string{path.Join(tree.GGMLDir, "LICENSE"), "LICENSE"} {
 		if slices.Contains(tree.Files(), name) {
-			return []release.Input{{Path: "licenses/ggml/LICENSE", Role: bundles.RoleLicense, Source: filepath.Join(tree.Dir, filepath.FromSlash(name))}}
+			return []release.Input{sourceFile(tree, name, "licenses/ggml/", bundles.RoleLicense)}
 		}
 	}
 	return nil
+}
+
+// sourceFile ships one of the tree's files in a folder of the bundle.
+func sourceFile(tree *source.Tree, name, folder string, role bundles.Role) release.Input {
+	return release.Input{Path: folder + path.Base(name), Role: role, Source: filepath.Join(tree.Dir, filepath.FromSlash(name))}
 }
 
 // stage archives a part, once for each distinct content, and adds the requirements that its binaries show.

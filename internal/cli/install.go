@@ -25,6 +25,7 @@ func installCommand(a *app) *cobra.Command {
 	from.addHostFlag(cmd)
 	all := cmd.Flags().Bool("all", false, "keep every level and backend (or those named), whatever this machine can run")
 	platformName := cmd.Flags().String("platform", "", "install for this `platform`; another than this machine's implies --all")
+	layout := cmd.Flags().String("layout", "", layoutHelp)
 	cmd.MarkFlagsMutuallyExclusive("host", "all")
 	cmd.MarkFlagsMutuallyExclusive("host", "platform")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -32,14 +33,26 @@ func installCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		llamaSharp, err := forLLamaSharp(*layout)
+		if err != nil {
+			return err
+		}
+		named := from.backends
+		if llamaSharp {
+			// Each folder is installed with its own backend alone.
+			from.backends = nil
+		}
 		source, options, err := from.parse(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
 		var index *bundles.Index
-		if *all || platform != host.Platform() {
+		switch {
+		case llamaSharp:
+			index, err = installForLLamaSharp(cmd.Context(), source, args[1], platform, named, options)
+		case *all || platform != host.Platform() || (bundles.Bundle{Variant: from.variant}).IsLinked():
 			index, err = loader.InstallAll(cmd.Context(), source, args[1], platform, options...)
-		} else {
+		default:
 			index, err = loader.Install(cmd.Context(), source, args[1], options...)
 		}
 		from.endProgress()

@@ -18,8 +18,8 @@ import (
 
 // outgoingFlags are those that pack and publish share.
 type outgoingFlags struct {
-	config, maxSize, prefix string
-	partial, dryRun         bool
+	config, maxSize, prefix, layout string
+	partial, dryRun                 bool
 }
 
 func (f *outgoingFlags) register(cmd *cobra.Command) {
@@ -27,6 +27,7 @@ func (f *outgoingFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.config, "config", "", "configuration `FILE` (default: ggmlpack.yaml, if there is one)")
 	flags.StringVar(&f.maxSize, "max-size", "", "the largest file that the destination takes; NuGet packages are split to fit (default for them: 250MB)")
 	flags.StringVar(&f.prefix, "prefix", "", "the X in the NuGet package X.Backend.Cpu (default: the release's name)")
+	flags.StringVar(&f.layout, "layout", "", layoutHelp+", which goes with NuGet")
 	flags.BoolVar(&f.partial, "partial", false, "accept a release that lacks cells which the configuration asks for")
 }
 
@@ -48,6 +49,13 @@ func (f *outgoingFlags) open(a *app, dir string, forNuGet bool) (outgoing, error
 			return outgoing{}, err
 		}
 	}
+	llamaSharp, err := forLLamaSharp(f.layout)
+	if err != nil {
+		return outgoing{}, err
+	}
+	if llamaSharp && !forNuGet {
+		return outgoing{}, fault.Inputf("the llamasharp layout is for NuGet packages; `ggmlpack install --layout llamasharp` gives it as folders")
+	}
 	if forNuGet {
 		options.MaxSize = cfg.NuGet.MaxPackageSize
 	} else if f.prefix != "" {
@@ -59,7 +67,7 @@ func (f *outgoingFlags) open(a *app, dir string, forNuGet bool) (outgoing, error
 		}
 	}
 	rel, err := publish.Open(dir, options)
-	metadata := nuget.Metadata{Prefix: cmp.Or(f.prefix, cfg.NuGet.Prefix), Authors: strings.Join(cfg.NuGet.Authors, ", "), Description: cfg.NuGet.Description}
+	metadata := nuget.Metadata{Prefix: cmp.Or(f.prefix, cfg.NuGet.Prefix), Authors: strings.Join(cfg.NuGet.Authors, ", "), Description: cfg.NuGet.Description, LLamaSharp: llamaSharp}
 	return outgoing{rel, metadata}, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ggmlpack/ggmlpack/internal/dl"
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
@@ -20,16 +21,31 @@ type Module struct {
 	Libraries []string
 }
 
+func stem(path string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(filepath.Base(path)), "lib"), ".")
+	return name
+}
+
+// Prefix returns what a core with private names puts before "ggml", such as "acme-", and otherwise "".
+func Prefix(paths []string) string {
+	for _, path := range paths {
+		if prefix, ok := strings.CutSuffix(stem(path), "ggml-base"); ok {
+			return prefix
+		}
+	}
+	return ""
+}
+
 // isCore reports whether a file name is that of libggml or libggml-base.
-func isCore(path string) bool {
-	stem, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(filepath.Base(path)), "lib"), ".")
-	return stem == "ggml" || stem == "ggml-base"
+func isCore(path, prefix string) bool {
+	return stem(path) == prefix+"ggml" || stem(path) == prefix+"ggml-base"
 }
 
 // LoadCore opens the core's libraries, dependencies first. Opening each by absolute path keeps the host's search path
 // from supplying another. A ggml that the process already holds is used if it is the same, and is an error otherwise.
 func LoadCore(paths []string) (*API, error) {
-	paths, err := adoptLoaded(paths)
+	prefix := Prefix(paths)
+	paths, err := adoptLoaded(paths, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +55,7 @@ func LoadCore(paths []string) (*API, error) {
 		if err != nil {
 			return nil, err
 		}
-		if isCore(path) {
+		if isCore(path, prefix) {
 			libraries = append(libraries, library)
 		}
 	}
@@ -53,15 +69,15 @@ func LoadCore(paths []string) (*API, error) {
 	})
 }
 
-func adoptLoaded(paths []string) ([]string, error) {
+func adoptLoaded(paths []string, prefix string) ([]string, error) {
 	paths = slices.Clone(paths)
-	present := slices.DeleteFunc(dl.Mapped(), func(path string) bool { return !isCore(path) })
+	present := slices.DeleteFunc(dl.Mapped(), func(path string) bool { return !isCore(path, prefix) })
 	// A ggml that is linked into the program, or into a library of another name, would take the modules' calls.
 	if f := dl.Process.Func("ggml_init"); f != 0 && !slices.Contains(present, f.File()) {
 		present = append(present, f.File())
 	}
 	for _, other := range present {
-		i := slices.IndexFunc(paths, func(path string) bool { return isCore(path) && sameContent(path, other) })
+		i := slices.IndexFunc(paths, func(path string) bool { return isCore(path, prefix) && sameContent(path, other) })
 		if i < 0 {
 			return nil, fmt.Errorf("another ggml%s is already in this process, from %s; two cannot share one, so load only one of them", versionIn(other), other)
 		}
@@ -125,7 +141,7 @@ func (g *API) Load(m Module) (Registry, error) {
 		return Registry{}, fmt.Errorf("%s is not a ggml module: it does not export ggml_backend_init; build it with GGML_BACKEND_DL", m.Path)
 	}
 	name := m.Path
-	if runtime.GOOS == "windows" {
+	if runtime.GOOS == "windows" && strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		// ggml reads the path in the ANSI code page. Windows finds an open library by its bare name.
 		name = filepath.Base(name)
 	}

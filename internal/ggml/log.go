@@ -14,7 +14,7 @@ import (
 // logLevels follows enum ggml_log_level, whose next value continues the message before.
 var logLevels = []slog.Level{slog.LevelInfo, slog.LevelDebug, slog.LevelInfo, slog.LevelWarn, slog.LevelError}
 
-// sink joins the pieces that ggml logs into lines. There is one, as ggml has one callback.
+// sink joins the pieces that ggml logs into lines. There is one, as callbacks are never freed.
 var sink struct {
 	sync.Mutex
 	callback uintptr
@@ -33,8 +33,8 @@ func (g *API) LogTo(logger *slog.Logger) {
 			logPiece(int(uint32(level)), dl.String(text))
 			return 0
 		})
-		g.logSet.Call(sink.callback, 0)
 	}
+	g.logSet.Call(sink.callback, 0)
 }
 
 func logPiece(level int, text string) {

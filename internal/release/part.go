@@ -45,7 +45,7 @@ func PartID(p bundles.Part) string {
 	case p.Kind == bundles.KindRuntime:
 		return backend + "/runtime"
 	default:
-		return string(p.Platform) + "/" + string(p.Kind)
+		return strings.TrimSuffix(string(p.Platform)+"/"+string(p.Kind)+"+"+p.Variant, "+")
 	}
 }
 

@@ -22,6 +22,8 @@ type Metadata struct {
 	Prefix      string
 	Authors     string
 	Description string
+	// LLamaSharp makes the packages of the release's linked bundles, in the folders where LLamaSharp looks.
+	LLamaSharp bool
 }
 
 // Pack writes the packages into dir, which then serves as a local feed.
@@ -61,7 +63,11 @@ func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (*wri
 	if err := checkID(prefix); err != nil {
 		return nil, nil, err
 	}
-	groups, err := groupsOf(rel.Index, prefix)
+	plan := groupsOf
+	if metadata.LLamaSharp {
+		plan = llamaSharpGroups
+	}
+	groups, err := plan(rel.Index, prefix)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,9 +29,9 @@ type group struct {
 type payload struct {
 	bundles.File
 	platform matrix.Platform
-	// part is the ID of the part that holds the bytes, unless data does.
-	part string
-	data []byte
+	// part is the ID of the part that holds the bytes under the name source, unless data does.
+	part, source string
+	data         []byte
 	// aliases are further names under which the file is copied.
 	aliases []string
 	// folder takes the file when one of the rival backends is referenced too.
@@ -45,14 +45,10 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 		return strings.TrimSuffix(prefix+".Backend."+pascal(string(b.Backend))+"."+pascal(b.Variant), ".")
 	}
 	cpuID := idOf(bundles.Bundle{Backend: matrix.CPU})
-	groups := []*group{{id: cpuID, backend: cpuID, summary: "the core libraries and every CPU level"}}
-	find := func(wanted *group) *group {
-		if i := slices.IndexFunc(groups, func(g *group) bool { return g.id == wanted.id }); i >= 0 {
-			return groups[i]
-		}
-		groups = append(groups, wanted)
-		return wanted
-	}
+	groups := groupList{{id: cpuID, backend: cpuID, summary: "the core libraries and every CPU level"}}
+	modular := *index
+	modular.Bundles = slices.DeleteFunc(slices.Clone(index.Bundles), bundles.Bundle.IsLinked)
+	index = &modular
 	for _, bundle := range index.Bundles {
 		id := idOf(bundle)
 		rivals, err := rivalsOf(index, bundle, idOf)
@@ -61,23 +57,43 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 		}
 		for _, part := range index.PartsOf(bundle) {
 			switch part.Kind {
-			case bundles.KindCore, bundles.KindLevel, bundles.KindDev:
+			case bundles.KindCore, bundles.KindLevel, bundles.KindProject, bundles.KindDev:
 				groups[0].add(part, nil)
 			case bundles.KindRuntime:
-				find(&group{id: id + ".Deps", backend: id, runtime: true, summary: fmt.Sprintf("the vendor runtime of the %s backend", bundle.Backend)}).add(part, rivals)
+				groups.find(runtimeGroup(id, bundle.Backend)).add(part, rivals)
 			case bundles.KindBackend:
-				find(&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)}).add(part, rivals)
+				groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)}).add(part, rivals)
 			}
 		}
 	}
-	for _, g := range groups {
+	return groups.ordered(), nil
+}
+
+func runtimeGroup(backendID string, backend matrix.Backend) *group {
+	return &group{id: backendID + ".Deps", backend: backendID, runtime: true, summary: fmt.Sprintf("the vendor runtime of the %s backend", backend)}
+}
+
+type groupList []*group
+
+// find returns the group with wanted's id, which is wanted itself if there was none.
+func (l *groupList) find(wanted *group) *group {
+	if i := slices.IndexFunc(*l, func(g *group) bool { return g.id == wanted.id }); i >= 0 {
+		return (*l)[i]
+	}
+	*l = append(*l, wanted)
+	return wanted
+}
+
+// ordered makes each backend need its runtime, and returns each group after those it needs.
+func (l *groupList) ordered() []*group {
+	for _, g := range *l {
 		if g.runtime {
-			module := find(&group{id: g.backend})
+			module := l.find(&group{id: g.backend})
 			module.needs = append(module.needs, g.id)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return min(len(a.needs), 1) - min(len(b.needs), 1) })
-	return groups, nil
+	slices.SortStableFunc(*l, func(a, b *group) int { return min(len(a.needs), 1) - min(len(b.needs), 1) })
+	return *l
 }
 
 // rivalsOf names the packages whose files collide with the bundle's, as those of cuda12 and cuda13 do.
@@ -108,7 +124,7 @@ func (g *group) add(part bundles.Part, rivals []string) {
 		case file.Link != "":
 			g.addLink(part, file)
 		case file.Role != bundles.RoleDev && g.file(part.Platform, file.Path) == nil:
-			g.files = append(g.files, &payload{File: file, platform: part.Platform, part: part.ID, folder: part.Folder, rivals: rivals})
+			g.files = append(g.files, &payload{File: file, platform: part.Platform, part: part.ID, source: file.Path, folder: part.Folder, rivals: rivals})
 		}
 	}
 }
@@ -129,6 +145,14 @@ func (g *group) addLink(part bundles.Part, link bundles.File) {
 
 func (g *group) file(platform matrix.Platform, name string) *payload {
 	if i := slices.IndexFunc(g.files, func(f *payload) bool { return f.platform == platform && f.Path == name }); i >= 0 {
+		return g.files[i]
+	}
+	return nil
+}
+
+// from returns the payload that takes its bytes from a file of the part, or nil.
+func (g *group) from(part bundles.Part, source string) *payload {
+	if i := slices.IndexFunc(g.files, func(f *payload) bool { return f.part == part.ID && f.source == source }); i >= 0 {
 		return g.files[i]
 	}
 	return nil

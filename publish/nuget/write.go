@@ -99,7 +99,7 @@ func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.
 func (g *group) each(ctx context.Context, from *release.Release, visit func(*payload, io.Reader) error) error {
 	for _, part := range g.parts {
 		err := from.Stream(ctx, part, func(file bundles.File, content io.Reader) error {
-			if kept := g.file(part.Platform, file.Path); kept != nil && kept.part == part.ID {
+			if kept := g.from(part, file.Path); kept != nil {
 				return visit(kept, content)
 			}
 			return nil

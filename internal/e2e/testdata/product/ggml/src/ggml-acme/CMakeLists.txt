@@ -1,0 +1,1 @@
+ggml_add_backend_library(ggml-acme acme.c)

@@ -1,0 +1,2 @@
+// Computes with the CPU backend that is registered, and describes the result.
+const char *product_report(void);
