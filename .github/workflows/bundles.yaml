@@ -21,6 +21,10 @@ on:
         description: How many machines build. 0 takes as many as shorten the build.
         type: number
         default: 0
+      prepare:
+        description: A bash script in the repository that readies each machine, as by installing an SDK on Windows. It gets CELLS.
+        type: string
+        default: ""
       oci:
         description: Publish to this HOST/REPO[:TAG].
         type: string
@@ -103,10 +107,16 @@ jobs:
         with:
           init-shell: none
       - run: go install "$COMMAND"
+      - if: inputs.prepare != ''
+        env:
+          CELLS: ${{ matrix.cells }}
+          PREPARE: ${{ inputs.prepare }}
+        run: bash -- "$PREPARE"
       - id: build
         env:
           CELLS: ${{ matrix.cells }}
-        run: ggmlpack build --strict --config="$CONFIG" --out=shard -- "$CELLS"
+          TOOLCHAIN: ${{ matrix.toolchain }}
+        run: ggmlpack build --strict --config="$CONFIG" --toolchain="$TOOLCHAIN" --out=shard -- "$CELLS"
       - uses: actions/upload-artifact@v4
         with:
           name: ggmlpack-${{ matrix.name }}

@@ -17,6 +17,8 @@ import (
 type Shard struct {
 	Name   string `json:"name"`
 	Runner string `json:"runner"`
+	// Toolchain is "system" where the runner's own compiler must build the whole platform, and otherwise empty.
+	Toolchain string `json:"toolchain"`
 	// Cells are separated by spaces, as a workflow's matrix gives only text to a step.
 	Cells string `json:"cells"`
 	// Minutes is the rough CPU time.
@@ -136,5 +138,10 @@ func (l *load) shard(name, runner string) Shard {
 	for _, cell := range l.cells {
 		names = append(names, cell.String())
 	}
-	return Shard{Name: name, Runner: runner, Cells: strings.Join(names, " "), Minutes: int(l.cost.Round(time.Minute) / time.Minute)}
+	shard := Shard{Name: name, Runner: runner, Cells: strings.Join(names, " "), Minutes: int(l.cost.Round(time.Minute) / time.Minute)}
+	// Only a need for MSVC or Xcode takes a platform off Linux.
+	if !strings.HasPrefix(runner, "ubuntu") {
+		shard.Toolchain = "system"
+	}
+	return shard
 }

@@ -17,7 +17,7 @@ func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
 		if backend == matrix.Metal {
 			return "mac"
 		}
-		return "linux"
+		return "ubuntu"
 	}
 	var cells []matrix.Cell
 	for platform, backends := range map[matrix.Platform][]matrix.Backend{
@@ -38,7 +38,7 @@ func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
 		var built []string
 		for _, shard := range shards {
 			built = append(built, strings.Fields(shard.Cells)...)
-			if shard.Minutes > want.longest || strings.Contains(shard.Cells, "osx") != (shard.Runner == "mac") {
+			if apple := strings.Contains(shard.Cells, "osx"); shard.Minutes > want.longest || apple != (shard.Runner == "mac") || apple != (shard.Toolchain == "system") {
 				t.Errorf("asked for %d, got %+v", count, shard)
 			}
 		}
