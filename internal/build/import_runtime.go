@@ -22,6 +22,9 @@ func (im *importing) gather(ctx context.Context, users []foreign.Library, provid
 		}
 		request.SDK = append(request.SDK, dir)
 	}
+	if len(im.request.SDK) > 0 {
+		request.Distribution = collect.DistributionFolders(request.Platform)
+	}
 	for _, user := range users {
 		for _, imported := range user.File.Imports {
 			if !imported.Weak {

@@ -1,3 +1,5 @@
+//go:build linux && amd64
+
 package cli_test
 
 import (
@@ -59,10 +61,10 @@ func TestImportCollectsRealWindowsRuntimes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dist, built, installed := testkit.Release(t, "win-x64/cpu/x64"), t.TempDir(), filepath.Join(t.TempDir(), "installed")
+			dist, built, installed := filepath.Join(t.TempDir(), "dist"), newForeignBuild(t, mingw, "1.1.1", 64).dir, filepath.Join(t.TempDir(), "installed")
 			c.imports["ggml-base.dll"] = "ggml_init"
 			windowsModule(t, filepath.Join(built, c.module), c.imports)
-			t.Log(testkit.Ggmlpack(t, "import", built, "--cell", "win-x64/"+c.backend, "--ggml", "1.1.1", "--out", dist).Want(t, 0).Stdout)
+			t.Log(testkit.Ggmlpack(t, "import", built, "--cell", "win-x64/"+c.backend, "--out", dist).Want(t, 0).Stdout)
 			testkit.Ggmlpack(t, "install", dist, installed, "--platform", "win-x64", "--backend", c.backend).Want(t, 0)
 			// Without its index, the folder is judged by its binaries alone.
 			if err := os.Remove(filepath.Join(installed, "ggmlpack.json")); err != nil {

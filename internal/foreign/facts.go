@@ -27,7 +27,8 @@ func (l Library) inspect(ctx context.Context) (*inventory.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return inventory.NewReader(inventory.DefaultLimits()).Stream(ctx, filepath.Base(l.Path), info.Size(), content)
+	// The inventory reads the version and the code only of a file that it takes for ggml's.
+	return inventory.NewReader(inventory.DefaultLimits()).Stream(ctx, "ggml", info.Size(), content)
 }
 
 // exporter returns the first library that exports a function.

@@ -8,6 +8,7 @@ set(GGML_VERSION_PATCH 0)
 
 option(GGML_CPU "" ON)
 option(GGML_RPC "" OFF)
+option(GGML_BLAS "" OFF)
 option(GGML_BACKEND_DL "" OFF)
 
 add_subdirectory(src)

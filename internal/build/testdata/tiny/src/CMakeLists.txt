@@ -31,3 +31,4 @@ endfunction()
 
 ggml_add_backend(CPU)
 ggml_add_backend(RPC)
+ggml_add_backend(BLAS)
