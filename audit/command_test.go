@@ -3,6 +3,7 @@ package audit_test
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/audit"
@@ -20,6 +21,9 @@ func TestTheAuditCommand(t *testing.T) {
 	testkit.Ggmlpack(t, "audit", good, "--tree").Want(t, 0, "  libuser.so\n  ├── libdep.so\n  │   └── libc.so.6 [baseline]", "0 errors")
 	testkit.Ggmlpack(t, "audit", bad, "--with", dep, "--tree").Want(t, 0, "libdep.so [companion]")
 	testkit.Ggmlpack(t, "audit", bad, "--policy", policy(t, "accept: {rule: missing-library, reason: shipped apart}")).Want(t, 0, "shipped apart")
+	inProject := exec.CommandContext(t.Context(), testkit.Binary(t), "audit", bad)
+	inProject.Dir = testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "audit: {policy: p.yaml}", "p.yaml": "accept: {rule: missing-library, reason: the project's}"})
+	testkit.Exec(t, inProject).Want(t, 0, "the project's")
 	testkit.Ggmlpack(t, "audit", "--diff", good, bad).Want(t, 1, "file-lost: libdep.so is gone")
 	testkit.Ggmlpack(t, "audit", "--diff", good).Want(t, 2, "two paths")
 	testkit.Ggmlpack(t, "audit", join(good, "absent")).Want(t, 2, "cannot read")

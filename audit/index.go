@@ -64,7 +64,7 @@ func (s *scene) checkStatedLibraries(l load, listed listing) {
 func (s *scene) checkStatedCompiler(l load, listed listing) {
 	stated := listed.part.ABI.Compiler
 	families, evidence := compilerFamilies(l.File)
-	if stated != "" && strings.HasPrefix(stem(l.file.Name()), "ggml") && len(families) > 0 && !slices.Contains(families, stated) {
+	if stated != "" && ggmlName(l.file.Name()) != "" && len(families) > 0 && !slices.Contains(families, stated) {
 		s.flag(ruleIndexMismatch, l.file.Path, stated, "%s %s, but the index states the %q compiler family. Build all parts with one toolchain.", l.file.Path, evidence, stated)
 	}
 }

@@ -41,7 +41,7 @@ var packings = map[string]func(t *testing.T, dir string) []byte{
 		return testlibs.Zip(t, entries...)
 	},
 	"conda": func(t *testing.T, dir string) []byte {
-		info := testlibs.Tar(t, entry{Name: "info/index.json", Data: []byte(`{"name": "a"}`)})
+		info := testlibs.Tar(t, entry{Name: "info/index.json", Data: []byte(`{"depends": ["__glibc >=2.17", "libdep >=1"]}`)})
 		return testlibs.Zip(t, entry{Name: "pkg-a-1-0.tar.zst", Data: compress(t, "zstd", tarOf(t, dir, "lib/"))}, entry{Name: "info-a-1-0.tar.zst", Data: compress(t, "zstd", info)})
 	},
 	"tar.gz within a zip": func(t *testing.T, dir string) []byte {
@@ -83,6 +83,11 @@ func TestEveryPackingIsKnownByItsContent(t *testing.T) {
 	})
 }
 
+func TestDeclaredDependenciesAreNamed(t *testing.T) {
+	t.Parallel()
+	says(t, run(t, stored(t, packings["conda"](t, lacksZlib(t)))), "depends on libdep; add such packages with --with")
+}
+
 func TestBadInputIsRefused(t *testing.T) {
 	t.Parallel()
 	lib := entry{Name: "liba.so", Data: testlibs.Read(t, linux.Library(t, join(t.TempDir(), "liba.so"), provider))}
@@ -107,6 +112,10 @@ func TestBadInputIsRefused(t *testing.T) {
 		clean(t, stored(t, nested))
 		refused(t, stored(t, pack(t, entry{Name: "inner", Data: nested})), "deeper than the limit of 4")
 	}
+
+	whole := testlibs.Tar(t, lib)
+	refused(t, stored(t, whole[:len(whole)-1024]), "cut short")
+	want(t, run(t, linux.Library(t, join(t.TempDir(), "libobject.so"), provider, "-c")), "error unreadable-file libobject.so")
 
 	flipped := compress(t, "gzip", testlibs.Tar(t, lib))
 	flipped[len(flipped)-6] ^= 1

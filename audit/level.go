@@ -17,7 +17,7 @@ type promise struct {
 	features []string
 	// source completes "..., but ...".
 	source string
-	// guessed is set where nothing declares a level, so that a breach is only a warning.
+	// guessed is set where nothing declares a level, so that a breach may be by design.
 	guessed bool
 }
 
@@ -39,9 +39,11 @@ func checkLevels(s *scene) {
 		}
 		slices.SortStableFunc(beyond, func(a, b string) int { return cmp.Compare(code.Usage[b].Count, code.Usage[a].Count) })
 		use := code.Usage[beyond[0]]
+		// Few PCs have AVX-512, so nobody asks for it by design without saying so.
+		mild := p.guessed && !slices.Contains(beyond, "avx512f") || code.Dispatches
 		s.flag(ruleCPULevel, l.file.Path, beyond[0], "%s holds %s code (%s of %s, the first at address %#x), but %s. A CPU without that dies of an illegal instruction. Build with GGML_NATIVE=OFF and no -march flag.",
 			l.file.Path, strings.Join(beyond, ", "), count(use.Count, "instruction"), beyond[0], use.Address, p.source).
-			because(strings.Join(beyond, " ")).warnIf(p.guessed || code.Dispatches)
+			because(strings.Join(beyond, " ")).warnIf(mild)
 	}
 }
 

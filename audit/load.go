@@ -63,10 +63,8 @@ func (s *scene) covered(file *inventory.File) bool {
 	loaded := func(f *inventory.File) bool {
 		return !slices.ContainsFunc(f.Binary.File.Slices(), func(slice *binfile.File) bool { return s.first[slice].Library == nil })
 	}
-	return loaded(file) || file.Binary.File.Format == binfile.ELF && file.Binary.File.Name != "" &&
-		slices.ContainsFunc(s.tree.In(file.Folder()), func(other *inventory.File) bool {
-			return other.Binary != nil && other.Size == file.Size && other.Name() == file.Binary.File.Name && loaded(other)
-		})
+	original := s.tree.At(path.Join(file.Folder(), inventory.KnownName(file.Name(), file.Binary.File)))
+	return loaded(file) || original != nil && original.Binary != nil && original.Size == file.Size && loaded(original)
 }
 
 func (s *scene) start(root *inventory.File, slice *binfile.File) *resolve.Process {
@@ -142,7 +140,7 @@ func (s *scene) coreFor(module *inventory.File, slice *binfile.File) *inventory.
 	for folder, names := module.Folder(), []string{"ggml"}; ; folder, names = path.Dir(folder), []string{"ggml", "ggml-base"} {
 		for _, name := range names {
 			for _, file := range s.tree.In(folder) {
-				if stem(file.Name()) != name {
+				if ggmlName(file.Name()) != name {
 					continue
 				}
 				if core, err := s.tree.Find(file.Path, false); err == nil && core.Binary != nil &&
@@ -180,6 +178,14 @@ func (s *scene) record(process *resolve.Process, outcomes map[string]bool) {
 // found reports whether an import of the library comes with it.
 func (l load) found(name string) bool {
 	return slices.ContainsFunc(l.Needs, func(need resolve.Need) bool { return need.Name == name && need.Library != nil })
+}
+
+// ggmlName returns the stem of one of ggml's libraries without a product's prefix, as in libacme-ggml-base.so, or "".
+func ggmlName(name string) string {
+	if _, rest, ok := strings.Cut("-"+stem(name), "-ggml"); ok {
+		return "ggml" + rest
+	}
+	return ""
 }
 
 // stem returns a library's name without prefix, ending or version: "ggml-base" for libggml-base.so.1 and GGML-BASE.DLL.

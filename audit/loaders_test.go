@@ -57,8 +57,9 @@ func TestVerdictsAgreeWithRealLoaders(t *testing.T) {
 
 func TestAModuleInASubFolderIsLoadedAfterTheCore(t *testing.T) {
 	on(t, everyFormat, func(t *testing.T, target testlibs.Target, dir string) {
-		base := target.Library(t, join(dir, target.Name("ggml-base")), provider)
-		target.Library(t, join(dir, target.Name("ggml")), user, base)
+		prefix := either(target, "acme-", "")
+		base := target.Library(t, join(dir, target.Name(prefix+"ggml-base")), provider)
+		target.Library(t, join(dir, target.Name(prefix+"ggml")), user, base)
 		target.Library(t, join(dir, "cuda13", target.Name("ggml-cuda")), module, base)
 		clean(t, dir)
 		// Anything else in that folder has no such help.

@@ -143,7 +143,8 @@ func checkGGMLVersions(s *scene) {
 		var want, source string
 		for _, file := range folder {
 			versions := ggmlVersionsOf(file)
-			if len(versions) == 0 {
+			// A core with a product's prefix is meant to lie beside another ggml.
+			if name := ggmlName(file.Name()); len(versions) == 0 || name != "" && name != stem(file.Name()) {
 				continue
 			}
 			if want == "" || agree(want, versions[0]) && len(versions[0]) > len(want) {

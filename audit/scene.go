@@ -38,8 +38,8 @@ type scene struct {
 	here bool
 	// own are the files that the audit answers for, and binaries those of them that are loadable.
 	own, binaries []*inventory.File
-	// libraries caches the files, of any origin, that are binaries or are named like libraries.
-	libraries     []*inventory.File
+	// index is made when it is first needed.
+	index         *libraryIndex
 	installations []installation
 	listings      map[string]listing
 	// libraryPath is set by an image's environment. fallback holds the folders that are searched last.

@@ -39,6 +39,8 @@ var ErrNotBinary = errors.New("not an ELF, PE or Mach-O file")
 type File struct {
 	Format Format
 	Kind   Kind
+	// Object is set on a compiler's output for a CPU, which is [Inert] until it is linked.
+	Object bool
 	// Arch is the architecture under Go's name, such as "amd64".
 	Arch string
 	// Name is the name that importers record: the SONAME, the export table's name or the install name.

@@ -42,6 +42,7 @@ func readELF(r *reader) *File {
 	e.file.Arch = cmp.Or(elfArchs[machine], strings.ToLower(strings.TrimPrefix(machine.String(), "EM_")))
 	accelerator := machine == elf.EM_AMDGPU || machine == elf.EM_CUDA || machine == elf.EM_QDSP6 || machine == elf.EM_INTEL205
 	if kind != elf.ET_DYN && kind != elf.ET_EXEC || accelerator {
+		e.file.Object = kind == elf.ET_REL && !accelerator
 		return e.file
 	}
 	if debugOnly := e.readSections(header); debugOnly {

@@ -74,6 +74,7 @@ func readSlice(r *reader, start uint64) *File {
 	case macho.TypeDylib, macho.TypeBundle:
 		m.file.Kind = Library
 	default:
+		m.file.Object = macho.Type(header.u32(12)) == macho.TypeObj
 		return m.file
 	}
 	commands := r.bytes("the load commands", start+pick[uint64](m.wide, 28, 32), header.u32(20))

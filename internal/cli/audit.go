@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ggmlpack/ggmlpack/audit"
+	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 )
 
@@ -28,6 +29,13 @@ It exits with status 1 if it finds an error.`,
   ggmlpack audit --diff old/dist dist`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if !cmd.Flags().Changed("policy") {
+				cfg, err := config.Load("")
+				if err != nil {
+					return err
+				}
+				policy = cfg.Audit.Policy
+			}
 			opts := []audit.Option{audit.With(with...), audit.Baseline(baseline...), audit.Policy(policy)}
 			var reports []*audit.Report
 			if diff {
@@ -52,7 +60,7 @@ It exits with status 1 if it finds an error.`,
 	}
 	cmd.Flags().StringArrayVar(&with, "with", nil, "add a companion package at `PATH`, such as a runtime that is shipped apart")
 	cmd.Flags().StringArrayVar(&baseline, "baseline", nil, "the oldest `HOST` to serve, such as glibc=2.17, macos=12 or ubuntu-22.04")
-	cmd.Flags().StringVar(&policy, "policy", "", "accept the findings that this `FILE` gives reasons for")
+	cmd.Flags().StringVar(&policy, "policy", "", "accept the findings that this `FILE` gives reasons for (default: audit.policy in ggmlpack.yaml)")
 	cmd.Flags().BoolVar(&tree, "tree", false, "also show what each library loads, and from where")
 	cmd.Flags().BoolVar(&diff, "diff", false, "show what is lost from the first PATH to the second")
 	cmd.MarkFlagsMutuallyExclusive("diff", "tree")

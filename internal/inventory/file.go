@@ -61,7 +61,7 @@ func (f *File) At(name string) *File {
 var (
 	libraryName  = regexp.MustCompile(`(?i)\.(so(\.[0-9][0-9a-z]*)*|dll|dylib|pyd|node)$`)
 	licenseName  = regexp.MustCompile(`(?i)licen[cs]e|eula|copying|copyright|notice|third.?party|runtime.library.exception`)
-	metadataName = regexp.MustCompile(`(^|/)(index\.json|ggmlpack\.json|[^/]+\.dist-info/(WHEEL|METADATA)|etc/ld\.so\.conf(\.d/[^/]+)?)$`)
+	metadataName = regexp.MustCompile(`(^|/)(index\.json|ggmlpack\.json|[^/]+\.dist-info/METADATA|etc/ld\.so\.conf(\.d/[^/]+)?)$`)
 )
 
 // NamedLikeLibrary reports whether a path has the ending of a shared library.

@@ -3,6 +3,7 @@ package inventory
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"path"
 	"regexp"
@@ -25,6 +26,8 @@ type Code struct {
 	Dispatches bool
 }
 
+var ggmlLibrary = regexp.MustCompile(`(?i)(^|^lib|-)ggml`)
+
 // maxStubSize is ten times the size of NVIDIA's stubs.
 const maxStubSize = 1 << 20
 
@@ -34,6 +37,9 @@ func (f *File) readBinary(content io.ReaderAt) {
 	if err != nil {
 		f.Err = err
 		return
+	}
+	if file.Object && NamedLikeLibrary(f.Path) {
+		f.Err = errors.New("it is an object file that was never linked")
 	}
 	if !slices.ContainsFunc(file.Slices(), func(slice *binfile.File) bool { return slice.Kind != binfile.Inert }) {
 		return
@@ -49,7 +55,7 @@ func (f *File) readBinary(content io.ReaderAt) {
 		f.Stub = f.Size < maxStubSize && len(spelled(content, file, "You are running using the stub version of")) > 0
 		f.Spelled = SpelledOpenings(content, file, name)
 	}
-	if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(f.Name()), "lib"), "ggml") || file.Exported("ggml_backend_init") || file.Exported("ggml_graph_compute") {
+	if ggmlLibrary.MatchString(f.Name()) || file.Exported("ggml_backend_init") || file.Exported("ggml_graph_compute") {
 		f.GGMLVersion, f.Code = ggmlVersion(content, file), map[string]Code{}
 		for _, slice := range file.Slices() {
 			usage, err := isa.Scan(content, slice)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
@@ -39,8 +40,9 @@ func refusef(format string, args ...any) error { return refusal{fmt.Errorf(forma
 const (
 	// memorySpool is the size up to which a packed binary is read in memory, not through a temporary file.
 	memorySpool = 8 << 20
-	maxKeptText = 64 << 20
+	maxKeptText = 64_000_000
 	maxPathSize = 4096
+	maxFolders  = 128
 )
 
 // Reader reads one input into a tree.
@@ -50,6 +52,7 @@ type Reader struct {
 	entries atomic.Int64
 	total   atomic.Int64
 	text    atomic.Int64
+	names   atomic.Int64
 }
 
 // NewReader returns a reader with an empty tree.
@@ -60,8 +63,10 @@ func (r *Reader) admit(ctx context.Context, name string, size int64) error {
 	switch {
 	case ctx.Err() != nil:
 		return refusal{ctx.Err()}
-	case len(name) > maxPathSize:
-		return refusef("an entry's name has more than %d bytes", maxPathSize)
+	case len(name) > maxPathSize || strings.Count(name, "/") > maxFolders:
+		return refusef("an entry's path has more than the limit of %d bytes or %d folders", maxPathSize, maxFolders)
+	case r.names.Add(int64(len(name))) > maxKeptText:
+		return refusef("its entries' names take more than the limit of %s", ui.Size(maxKeptText))
 	case r.entries.Add(1) > r.limits.Entries:
 		return refusef("it holds more than the limit of %d entries; audit its folders one by one", r.limits.Entries)
 	case size < 0 || size > r.limits.FileBytes:
@@ -175,11 +180,13 @@ func spoolToDisk(content io.Reader, use func(whole io.ReaderAt, size int64) erro
 // recorded remembers a read error, to tell a damaged source from a fault in what is made of it.
 type recorded struct {
 	source io.Reader
+	count  int64
 	err    error
 }
 
 func (r *recorded) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
+	r.count += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) {
 		r.err = err
 	}

@@ -60,6 +60,10 @@ func patterns(list string) Patterns { return strings.Fields(strings.ToLower(list
 func (p Patterns) Match(name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc(p, func(pattern string) bool {
+		// Most globs differ from the name before their first wildcard, which is much quicker to see.
+		if literal := strings.IndexAny(pattern, `*?[\`); literal < 0 || !strings.HasPrefix(name, pattern[:literal]) {
+			return pattern == name
+		}
 		ok, _ := path.Match(pattern, name)
 		return ok
 	})

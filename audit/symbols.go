@@ -1,0 +1,44 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/inventory"
+)
+
+func checkSymbols(s *scene) {
+	const most = 200
+	for _, l := range s.loads {
+		gaps := l.process.Gaps(l.Library)
+		for _, gap := range gaps[:min(len(gaps), most)] {
+			symbol, provider := gap.Symbol, ""
+			if gap.Provider != nil {
+				provider = gap.Provider.Path
+			}
+			remedy := "Ship the build that it was linked against."
+			if s.tree.Rooted {
+				remedy = "It was built against a newer one: update that, or get a build for an older system."
+			}
+			switch {
+			case symbol.Name == "":
+				s.flag(ruleMissingSymbolVersion, l.file.Path, symbol.Version, "%s needs version %s of %s, which does not define it. %s",
+					l.file.Path, symbol.Version, provider, remedy).because(provider).version = symbol.Version[strings.LastIndexByte(symbol.Version, '_')+1:]
+			case symbol.Library == "" && s.neighbourExports(l, symbol.Name):
+			case provider == "":
+				s.flag(ruleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which none of the libraries that it loads exports. Ship the builds that it was linked against.",
+					l.file.Path, symbol.Name).because(l.file.Path)
+			default:
+				s.flag(ruleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which %s does not export. %s",
+					l.file.Path, strings.TrimSuffix(symbol.Name+"@"+symbol.Version, "@"), provider, remedy).because(provider)
+			}
+		}
+	}
+}
+
+// neighbourExports reports whether a file beside the library has a symbol that the library takes from whoever is loaded.
+// Plug-ins get symbols from their program in this way, and oneMKL's libraries from each other.
+func (s *scene) neighbourExports(l load, symbol string) bool {
+	exports := func(other *inventory.File) bool { return other.Binary.Exports(symbol) }
+	return slices.ContainsFunc(s.libraries().byFolder[l.file.Folder()], exports) || slices.ContainsFunc(s.libraries().programs, exports)
+}
