@@ -25,7 +25,7 @@ type Query struct {
 	APIs []API
 	// Libraries are looked for on the host's search path, and not opened.
 	Libraries []string
-	// Timeout is each driver's deadline. The default is 20 seconds.
+	// Timeout is each driver's deadline. The default is 20 seconds, and GGMLPACK_TIMEOUT overrides it.
 	Timeout time.Duration
 	// Memory, if set, is a folder that keeps the drivers' answers until drivers, devices or variables change.
 	Memory string
@@ -60,6 +60,10 @@ func Describe(ctx context.Context, q Query) (*Description, error) {
 	describeLibraries(d, q.Libraries)
 	if len(q.APIs) == 0 {
 		return d, nil
+	}
+	var err error
+	if q.Timeout, err = child.Timeout(q.Timeout); err != nil {
+		return nil, err
 	}
 	if err := child.Ready(); err != nil {
 		return nil, err

@@ -195,7 +195,7 @@ func TestUnknownRequirementsAndForeignABIsAreRejected(t *testing.T) {
 	for i, bundle := range index.Bundles {
 		switch bundle.Backend {
 		case matrix.CUDA13:
-			index.Bundles[i].Requires = append(bundle.Requires, bundles.Requirement{Type: "quantum"})
+			index.Bundles[i].Requires = append(index.Bundles[i].Requires, bundles.Requirement{Type: "quantum"})
 		case matrix.CUDA12:
 			index.Bundles[i].ABI.Compiler = "msvc"
 		}

@@ -41,12 +41,13 @@ func (rt *Runtime) Command(ctx context.Context, selector, program string, args .
 	for _, m := range modules {
 		maps.Copy(files, m.files)
 	}
-	root, err := rt.release.store.RunFolder(ctx)
+	root, release, err := rt.release.store.RunFolder(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	staged, err := stage.New(root, path, files)
 	if err != nil {
+		release()
 		return nil, nil, fmt.Errorf("cannot lay out %s in %s: %w", program, root, err)
 	}
 	search, folders := "LD_LIBRARY_PATH", staged.Dir
@@ -64,7 +65,10 @@ func (rt *Runtime) Command(ctx context.Context, selector, program string, args .
 	// A program that a script starts lies elsewhere. This variable brings it the best module at least.
 	best := filepath.Join(staged.Dir, filepath.Base(modules[0].trial.Module.Path))
 	cmd.Env = slices.Concat(dl.Environ(), env, []string{search + "=" + folders, "GGML_BACKEND_PATH=" + best})
-	return cmd, staged.Close, nil
+	return cmd, func() error {
+		defer release()
+		return staged.Close()
+	}, nil
 }
 
 // expose returns the modules that a program gets, best first, and the variables that hide every other device from it.

@@ -175,7 +175,7 @@ func (r *release) copyFile(target, name string, file bundles.File) error {
 	if err != nil {
 		return store.FromSource(fmt.Errorf("%s lacks a file (%w); install the release again", r.source, err))
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }()
 	if err := fsutil.Write(target, func(w io.Writer) error {
 		hasher := fsutil.NewHasher()
 		if _, err := io.Copy(io.MultiWriter(w, hasher), content); err != nil || hasher.SHA256() == file.SHA256 {

@@ -98,7 +98,7 @@ func (r *release) install(ctx context.Context, dir string, chosen []bundles.Bund
 	if err != nil {
 		return nil, err
 	}
-	return layout.Index, installdir.Write(ctx, dir, layout.Index, func(staging string) error {
+	return layout.Index, installdir.Write(ctx, r.store, dir, layout.Index, func(staging string) error {
 		for _, part := range layout.Parts {
 			if err := r.installPart(ctx, layout, part, staging); err != nil {
 				return err

@@ -35,7 +35,7 @@ var built struct {
 }
 
 func removeKit() {
-	if built.dir != "" && os.Getenv("LOADER_TEST_KEEP") == "" {
+	if built.dir != "" {
 		_ = os.RemoveAll(string(built.dir))
 	}
 }

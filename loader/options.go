@@ -6,19 +6,15 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/host"
-	"github.com/ggmlpack/ggmlpack/internal/fault"
+	"github.com/ggmlpack/ggmlpack/internal/child"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-const (
-	backendVariable = "GGMLPACK_BACKEND"
-	timeoutVariable = "GGMLPACK_TIMEOUT"
-)
+const backendVariable = "GGMLPACK_BACKEND"
 
 // Option changes how a release is chosen from, fetched or loaded.
 type Option func(*settings)
@@ -113,14 +109,9 @@ func apply(options []Option) *settings {
 // configure applies the options and then the end user's variables.
 func configure(options []Option) (*settings, error) {
 	s := apply(options)
-	if text := strings.TrimSpace(os.Getenv(timeoutVariable)); text != "" {
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
-			text += "s"
-		}
-		var err error
-		if s.timeout, err = time.ParseDuration(text); err != nil || s.timeout <= 0 {
-			return nil, fault.Inputf("%s=%s is not a time; write it as 90s or 2m", timeoutVariable, os.Getenv(timeoutVariable))
-		}
+	var err error
+	if s.timeout, err = child.Timeout(s.timeout); err != nil {
+		return nil, err
 	}
 	override := os.Getenv(backendVariable)
 	if override == "" && s.host != nil {

@@ -1,15 +1,20 @@
 package loader_test
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/cachedir"
 	"github.com/ggmlpack/ggmlpack/internal/emulate"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
+	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -66,6 +71,54 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved) { ExitProcess(
 		equal(t, name, []any{r.Platform, r.Level}, []any{"win-x64", level})
 		wantComputed(t, r.Products, "CPU")
 	}
+}
+
+// The stand-in drivers go in System32, so this test has a wine prefix of its own.
+func TestWindowsTriesDriversInChildProcesses(t *testing.T) {
+	testkit.Full(t)
+	_, runner := foreign(t, matrix.WinX64)
+	from, cache, work := testkit.Release(t, "win-x64/cpu/x64"), t.TempDir(), filepath.Join(t.TempDir(), "ggml")
+	wine, err := emulate.New(t.Context(), cache, matrix.WinX64, "")
+	must(t, err)
+	t.Cleanup(func() {
+		// The prefix's server outlives the last program, and writes there as it ends.
+		stop := exec.CommandContext(context.Background(), testkit.Need(t, "wineserver"), "--wait")
+		stop.Env = wine.Command(t.Context(), "", "").Env
+		_ = stop.Run()
+	})
+	index, err := loader.InstallAll(t.Context(), loader.FS(os.DirFS(from)), work, matrix.WinX64)
+	must(t, err)
+	compile := func(out, source string, flags ...string) string {
+		if text, err := os.ReadFile(filepath.Join("testdata", source)); err == nil {
+			source = string(text)
+		}
+		return testkit.Compile(t, "x86_64-w64-mingw32-gcc", out, source, append(flags, "-shared", "-w", "-Itestdata")...)
+	}
+	system := filepath.Join(cache, "emulate", "wine", "drive_c", "windows", "system32")
+	compile(filepath.Join(system, "nvcuda.dll"), "libcuda.c")
+	cudart := compile(filepath.Join(work, "cudart64_13.dll"), `const char *runtime_origin(void) { return ""; }`)
+	module := compile(filepath.Join(work, "ggml-cuda.dll"), "module.c", `-DNAME="CUDA"`, `-DCARDS="CUDA_STANDIN"`, `-DVISIBLE="CUDA_VISIBLE_DEVICES"`,
+		"-DRUNTIME", fmt.Sprintf("-DCPU=%q", wine.Path(filepath.Join(work, "ggml-cpu-x64.dll"))), "-I"+filepath.Join(work, "include"), filepath.Join(work, "ggml-base.dll"), cudart)
+	add := func(kind bundles.Kind, role bundles.Role, path string, requires ...bundles.Requirement) {
+		part, err := release.Stage(t.TempDir(), bundles.Part{Kind: kind, Platform: matrix.WinX64, Backend: matrix.CUDA13, Requires: requires},
+			[]release.Input{{Path: filepath.Base(path), Role: role, Source: path}})
+		must(t, err)
+		_, err = release.Add(t.Context(), from, *index, []release.Staged{part})
+		must(t, err)
+	}
+	check := func(env ...string) report {
+		cmd := wine.Command(t.Context(), "", runner, "check", wine.Path(from), "--json")
+		cmd.Env = append(append(cmd.Env, "GGMLPACK_CACHE="+wine.Path(filepath.Join(cache, "störe")), "CUDA_STANDIN="+pascal+";"+ada), env...)
+		return decode(t, testkit.Exec(t, cmd).Want(t, 0))
+	}
+	add(bundles.KindBackend, bundles.RoleModule, module, gpuTargets("sm_89"))
+	wantRejection(t, check().Rejected, matrix.CUDA13, loader.ReasonMissingLibrary, "cudart64_13.dll")
+	equal(t, "chosen with the SDK on PATH", check("WINEPATH="+wine.Path(work)).Chosen, "[cuda13 cpu]")
+	add(bundles.KindRuntime, bundles.RoleLibrary, cudart)
+	r := check()
+	equal(t, "devices", descriptions(r.Devices), "[CUDA0=Ada]")
+	wantComputed(t, r.Products, "CUDA0")
+	wantRejection(t, check("CUDA_STANDIN_FAULT=segfault").Rejected, matrix.CUDA13, loader.ReasonCrashed)
 }
 
 func TestArmUnderQEMU(t *testing.T) {

@@ -93,7 +93,7 @@ type remembering struct {
 	offline  bool
 }
 
-func (r *remembering) key() string { return memo.Key("release", r.String()) }
+func (r *remembering) key() string { return store.IndexPrefix + memo.Key(r.String()) }
 
 func (r *remembering) ReadFile(ctx context.Context, name string) (data []byte, err error) {
 	var known map[string][]byte

@@ -41,7 +41,7 @@ func TestSelectAndPlace(t *testing.T) {
 	rt := open(t, getKit(t).gpuRelease())
 	equal(t, "devices", rt.Devices(), "[CUDA1 CUDA0 Vulkan1 Vulkan0 CPU]")
 	for selector, want := range map[string]string{
-		"": "CUDA1", "auto": "CUDA1", " vulkan1 ": "Vulkan1", "4": "CPU", "CPU": "CPU", "gpu": "CUDA1", "gpu:1": "CUDA0", "gpu2": "Vulkan0",
+		"": "CUDA1", "auto": "CUDA1", "vulkan1": "Vulkan1", "4": "CPU", "CPU": "CPU", "gpu": "CUDA1", "gpu:1": "CUDA0", "gpu2": "Vulkan0",
 		"igpu": "Vulkan0", "dgpu": "CUDA1", "cuda": "CUDA1", "cuda13": "CUDA1", "cuda:0": "CUDA0", "cu13:1": "CUDA1", "vk:0": "Vulkan0",
 		"0000:1A:00.0": "CUDA1", "02:00.0": "CUDA0", "00000000:05:00.0": "Vulkan0", "vulkan:0000:1a:00.0": "Vulkan1",
 		"GPU-02020202-0202-0202-0202-020202020202": "CUDA0",
@@ -60,7 +60,7 @@ func TestSelectAndPlace(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"main=Vulkan1,vae=main,clip=cpu":   "[Vulkan1 Vulkan1 CPU Vulkan1]",
-		" CLIP = igpu ;\r\n vae=clip, ":    "[CUDA1 Vulkan0 Vulkan0 CUDA1]",
+		"CLIP = igpu ;\r\n vae=clip,":      "[CUDA1 Vulkan0 Vulkan0 CUDA1]",
 		"cuda:0,vae=unet,clip=cpu":         "[CUDA0 CUDA0 CPU CUDA0]",
 		"":                                 "[CUDA1 CUDA1 CUDA1 CUDA1]",
 		"main=vae,vae=0000:05:00.0,clip=1": "[Vulkan0 Vulkan0 CUDA0 Vulkan0]",

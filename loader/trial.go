@@ -105,7 +105,7 @@ func (rt *Runtime) prove(ctx context.Context, m *module) *refusal {
 	v, err := trialJob.Run(ctx, rt.settings.trialLimit(), m.trial, m.trial.Env...)
 	switch {
 	case errors.Is(err, child.ErrTimeout):
-		return refuse(ReasonTimedOut, "%s: %v; it is tried again next time, and %s gives it longer", name, err, timeoutVariable)
+		return refuse(ReasonTimedOut, "%s: %v; it is tried again next time, and %s gives it longer", name, err, child.TimeoutVariable)
 	case errors.Is(err, child.ErrCrashed):
 		return refuse(ReasonCrashed, "%s: %v", name, err)
 	case err != nil:

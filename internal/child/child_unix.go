@@ -5,21 +5,16 @@ package child
 import (
 	"os"
 	"os/exec"
-	"runtime"
+	"strings"
 	"syscall"
 )
 
-// executable prefers the kernel's link, which still leads to this program after an update has replaced its file.
+// executable falls back on the kernel's link, which still leads to this program after an update has replaced its file.
 func executable() (string, error) {
-	path, err := os.Executable()
-	if runtime.GOOS != "linux" {
-		return path, err
-	}
-	running, runningErr := os.Stat("/proc/self/exe")
-	if onDisk, diskErr := os.Stat(path); runningErr == nil && (diskErr != nil || !os.SameFile(running, onDisk)) {
+	if link, err := os.Readlink("/proc/self/exe"); err == nil && strings.HasSuffix(link, " (deleted)") {
 		return "/proc/self/exe", nil
 	}
-	return path, err
+	return os.Executable()
 }
 
 // detach gives the child a group of its own, so that a deadline also ends the helpers that a driver starts.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ggmlpack/ggmlpack/loader"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 func execCommand(a *app) *cobra.Command {
@@ -28,12 +29,7 @@ func execCommand(a *app) *cobra.Command {
 	from := newFromFlags(a, cmd)
 	device := cmd.Flags().String("device", "", "show the program only this `device` and the CPU: a name, number, type, PCI address or UUID")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var more []loader.Option
-		if *device != "" {
-			// The device may be the second route to a card.
-			more = append(more, loader.AllUsable())
-		}
-		rt, err := from.open(cmd.Context(), args[0], more...)
+		rt, err := from.open(cmd.Context(), args[0], reach(*device, from.backends)...)
 		if err != nil {
 			return err
 		}
@@ -56,6 +52,20 @@ func execCommand(a *app) *cobra.Command {
 		return exitStatus(program.ProcessState.ExitCode())
 	}
 	return cmd
+}
+
+// reach returns the options that load the backend of a device, which may be the second route to a card.
+func reach(device string, named []string) []loader.Option {
+	if device == "" || len(named) > 0 {
+		return nil
+	}
+	word, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(device)), ":")
+	for _, name := range []string{word, strings.TrimRight(word, "0123456789")} {
+		if _, err := matrix.ParseBackend(name); err == nil || name == "cuda" {
+			return []loader.Option{loader.Only(matrix.Backend(name))}
+		}
+	}
+	return []loader.Option{loader.AllUsable()}
 }
 
 // passOnSignal leaves Ctrl-C to the program, which the terminal has told as well and which may carry on after it.

@@ -30,6 +30,9 @@ func Open(path string) (Library, error) {
 
 // OpenWithSDK is [Open] for a module whose vendor libraries come from the user's own search path.
 func OpenWithSDK(path string) (Library, error) {
+	if library, err := Open(path); err == nil {
+		return library, nil
+	}
 	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 	for _, name := range missingImports(path) {
 		for _, dir := range folders {

@@ -120,13 +120,17 @@ func (m Module) Shadowed() []string {
 // registeredNames holds the backends whose name is not their family's.
 var registeredNames = map[string][]string{"hip": {"rocm"}, "metal": {"mtl"}}
 
+var needNoSDK = []string{"cpu", "vulkan", "opencl", "rpc"}
+
 // Load opens a module and registers it. One that registers under another backend's name is unloaded again.
 func (g *API) Load(m Module) (Registry, error) {
-	open := dl.OpenWithSDK
 	for _, path := range m.Libraries {
 		// A vendor's plug-in may need a driver that this host lacks. Whether that matters shows when the module opens.
 		_, _ = dl.Open(path)
-		open = dl.Open
+	}
+	open := dl.Open
+	if len(m.Libraries) == 0 && !slices.Contains(needNoSDK, m.Family) {
+		open = dl.OpenWithSDK
 	}
 	// ggml hides why a module does not open, so it gets one that is open already.
 	library, err := open(m.Path)

@@ -23,7 +23,7 @@ const (
 )
 
 // Write has fill put the index's files in a staging folder, and then puts them in dir.
-func Write(ctx context.Context, dir string, index *bundles.Index, fill func(staging string) error) error {
+func Write(ctx context.Context, locks *store.Store, dir string, index *bundles.Index, fill func(staging string) error) error {
 	if dir == "" {
 		return fault.Inputf("the folder to install in has no name; give one, such as ./ggml")
 	}
@@ -37,15 +37,16 @@ func Write(ctx context.Context, dir string, index *bundles.Index, fill func(stag
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fault.Inputf("%s is a file; give a folder to install in", dir)
 	}
-	// Two installs in one folder would share the staging folder.
-	unlock, err := fsutil.Lock(ctx, filepath.Join(os.TempDir(), fmt.Sprintf("ggmlpack-%d-%.16s.lock", os.Getuid(), fsutil.HashBytes([]byte(dir)))), nil)
-	if err == nil {
+	// Two installs in one folder would share the staging folder. Without a store to hold the lock, each is on its own.
+	if unlock, err := locks.Lock(ctx, dir); err == nil {
 		defer unlock()
+	} else if ctx.Err() != nil {
+		return ctx.Err()
 	}
 	if err := write(dir, index, fill); errors.Is(err, fs.ErrPermission) && errors.As(err, new(*fs.PathError)) {
 		return fmt.Errorf("cannot install in %s (%w); choose a folder that this user may write", dir, err)
 	} else if err != nil {
-		return errors.Join(ctx.Err(), err)
+		return err
 	}
 	return nil
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 )
 
+// IndexPrefix starts the keys of the answers that let stored parts be used offline, which stay as long as any of those.
+const IndexPrefix = "index-"
+
 // Prune removes what has not been used for the given time, and returns the bytes freed. What a running process holds stays.
 func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 	if s.missing != nil {
@@ -24,8 +27,7 @@ func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 		for _, entry := range entries {
 			key, abandoned := strings.CutPrefix(entry.Name(), fsutil.TempPrefix)
 			info, statErr := entry.Info()
-			// Answers hold the indexes that let stored parts be used offline.
-			recent := statErr != nil || info.ModTime().After(cutoff) || kind == answersDir && inUse
+			recent := statErr != nil || info.ModTime().After(cutoff) || inUse && strings.HasPrefix(key, IndexPrefix)
 			if recent && (!abandoned || kind == answersDir) {
 				inUse = inUse || kind == setsDir
 				continue

@@ -10,10 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/cachedir"
@@ -60,17 +57,6 @@ func (s *Store) Answers() memo.Folder {
 		return ""
 	}
 	return memo.Folder(filepath.Join(s.dir, answersDir))
-}
-
-// RunFolder returns a new folder from which code may be loaded. The caller removes it.
-func (s *Store) RunFolder(ctx context.Context) (string, error) {
-	if parent := filepath.Join(s.dir, runsDir); s.missing == nil && os.MkdirAll(parent, 0o755) == nil {
-		if dir, err := os.MkdirTemp(parent, "run-"); err == nil {
-			s.hold(ctx, filepath.Base(dir))
-			return dir, nil
-		}
-	}
-	return os.MkdirTemp("", "ggmlpack-run-")
 }
 
 // Fill writes a part's files under dir and verifies them.
@@ -191,28 +177,6 @@ func LinkOrCopy(target, source string) error {
 	}
 	return os.Chmod(target, 0o755)
 }
-
-func (s *Store) lockPath(key string) string { return filepath.Join(s.dir, locksDir, key) }
-
-// held keeps the shared locks of this process alive, by path.
-var held sync.Map
-
-// hold marks an entry as in use. A store that cannot be written cannot be pruned either, so a failure is of no account.
-func (s *Store) hold(ctx context.Context, key string) {
-	path := s.lockPath(key) + ".use"
-	if _, ok := held.Load(path); ok {
-		return
-	}
-	_ = os.MkdirAll(filepath.Dir(path), 0o755)
-	lock := flock.New(path, flock.SetPermissions(0o644))
-	if ok, _ := lock.TryRLockContext(ctx, 20*time.Millisecond); ok {
-		if _, twice := held.LoadOrStore(path, lock); twice {
-			_ = lock.Close()
-		}
-	}
-}
-
-func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 
 // Explain adds the remedy to an error that comes from the store's disk.
 func (s *Store) Explain(err error) error {

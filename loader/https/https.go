@@ -140,8 +140,8 @@ func (r refusal) Unwrap() error { return r.kind }
 func skipTo(response *http.Response, offset int64) error {
 	code := response.StatusCode
 	text := fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))
-	switch {
-	case code == http.StatusOK || code == http.StatusPartialContent:
+	switch code {
+	case http.StatusOK, http.StatusPartialContent:
 		// A server may ignore the range, or start earlier.
 		var start int64
 		_, _ = fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-", &start)
@@ -150,11 +150,11 @@ func skipTo(response *http.Response, offset int64) error {
 		}
 		_, err := io.CopyN(io.Discard, response.Body, offset-start)
 		return err
-	case code == http.StatusNotFound || code == http.StatusGone:
+	case http.StatusNotFound, http.StatusGone:
 		return refusal{text, fs.ErrNotExist}
-	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+	case http.StatusUnauthorized, http.StatusForbidden:
 		return refusal{text + "; check the credentials in the URL", fs.ErrPermission}
-	case code == http.StatusRequestedRangeNotSatisfiable:
+	case http.StatusRequestedRangeNotSatisfiable:
 		return refusal{"the file is shorter than the index says; publish the release again", fs.ErrNotExist}
 	}
 	return errors.New(text)

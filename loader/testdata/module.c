@@ -1,6 +1,12 @@
 // A module that registers as NAME, lists the cards of the variable CARDS that the variable VISIBLE shows, and has the
 // real CPU module at the path CPU do its work. Cards named Crash, Garbage and BadQuant do as they are named.
+#ifdef _WIN32
+#include <windows.h>
+#define dlopen(path, mode) LoadLibraryA(path)
+#define dlsym GetProcAddress
+#else
 #include <dlfcn.h>
+#endif
 #include "ggml-backend.h"
 #include "standin.h"
 
