@@ -40,6 +40,13 @@ func choose(index *bundles.Index, h *host.Description, s *settings, failed failu
 		return nil, fault.Inputf("%s is a linked bundle, for programs that load no backends; give the loader the release that it came from", index.Bundles[0])
 	}
 	index = &modular
+	// A full description must give the choice that Open makes from the few drivers it asks.
+	apis, asked := question(index, h.Platform, s).APIs, *h
+	asked.Drivers = nil
+	for _, api := range apis {
+		asked.Drivers = append(asked.Drivers, h.Driver(api))
+	}
+	h = &asked
 	choice := &Choice{Platform: h.Platform, GGML: index.GGML, Chosen: []matrix.Backend{}, Rejected: []Rejection{}, Cards: []Card{}, Parts: []Part{}}
 	c := &chooser{settings: s, index: index, host: h, failed: failed, cards: mergeCards(h), choice: choice}
 	if why := c.chooseLevel(); why != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/child"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/store"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // Init must be the first line of main, or stand in an init function. GPU drivers and modules are first tried in a second
@@ -87,15 +88,20 @@ func (r *release) pick(ctx context.Context, s *settings) (*Choice, error) {
 	return choice, err
 }
 
-// describe asks the host only what the bundles in question depend on, so a backend that is ruled out has no driver opened.
 func (r *release) describe(ctx context.Context, s *settings) (*host.Description, error) {
 	if s.host != nil {
 		return s.host, nil
 	}
-	query := host.Query{Timeout: s.timeout, Memory: string(r.store.Answers()), Refresh: s.recheck}
-	platform := host.Platform()
-	for _, bundle := range r.index.Bundles {
-		if bundle.Platform != platform || bundle.Backend != "cpu" && position(s.order(), bundle.Backend) < 0 {
+	query := question(r.index, host.Platform(), s)
+	query.Timeout, query.Memory, query.Refresh = s.timeout, string(r.store.Answers()), s.recheck
+	return host.Describe(ctx, query)
+}
+
+// question holds only what the bundles that may be chosen depend on, so a backend that is ruled out has no driver opened.
+func question(index *bundles.Index, platform matrix.Platform, s *settings) host.Query {
+	var query host.Query
+	for _, bundle := range index.Bundles {
+		if bundle.Platform != platform || bundle.Backend != matrix.CPU && position(s.order(), bundle.Backend) < 0 {
 			continue
 		}
 		if api := host.APIOf(bundle.Backend); api != "" && !slices.Contains(query.APIs, api) {
@@ -111,7 +117,7 @@ func (r *release) describe(ctx context.Context, s *settings) (*host.Description,
 		}
 	}
 	query.Libraries = slices.Compact(slices.Sorted(slices.Values(query.Libraries)))
-	return host.Describe(ctx, query)
+	return query
 }
 
 // Prune removes from the store what has not been used for the given time, and returns the bytes freed.
