@@ -1,6 +1,8 @@
 package audit_test
 
 import (
+	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -130,14 +132,7 @@ func TestRealPackagesAgreeWithOtherTools(t *testing.T) {
 			for _, group := range report.Groups {
 				for _, binary := range group.Binaries {
 					binaries++
-					if got, want := importsByAudit(binary), importsByTools(t, group.Platform, join(dir, binary.Path)); !slices.Equal(got, want) {
-						t.Errorf("%s imports %q, and by other tools %q", binary.Path, got, want)
-					}
-					if group.Platform == "win-x64" {
-						if got, want := importsByAudit(binary, "delayed"), captures(`DLL Name: (.*)`, testlibs.Command(t, "objdump", "-p", join(dir, binary.Path))); !slices.Equal(got, want) {
-							t.Errorf("%s imports %q, and by objdump %q", binary.Path, got, want)
-						}
-					}
+					compareImports(t, group.Platform, join(dir, binary.Path), binary)
 				}
 			}
 			for _, finding := range report.Findings {
@@ -151,6 +146,17 @@ func TestRealPackagesAgreeWithOtherTools(t *testing.T) {
 	t.Logf("%d packages, %d binaries; errors confirmed: %v", len(packages), binaries, errors)
 }
 
+func compareImports(t *testing.T, platform, file string, binary audit.Binary) {
+	if got, want := importsByAudit(binary), importsByTools(t, platform, file); !slices.Equal(got, want) {
+		t.Errorf("%s imports %q, and by other tools %q", binary.Path, got, want)
+	}
+	if platform == "win-x64" {
+		if got, want := importsByAudit(binary, "delayed"), captures(`DLL Name: (.*)`, testlibs.Command(t, "objdump", "-p", file)); !slices.Equal(got, want) {
+			t.Errorf("%s imports %q, and by objdump %q", binary.Path, got, want)
+		}
+	}
+}
+
 // confirm checks an error by other means. One for which there are none fails the test.
 func confirm(t *testing.T, dir string, f audit.Finding) {
 	file, confirmed := join(dir, f.File), false
@@ -160,6 +166,7 @@ func confirm(t *testing.T, dir string, f audit.Finding) {
 		if !confirmed && strings.Contains(f.Name, ".so") {
 			// It is there, but glibc's loader does not find it either.
 			confirmed = strings.Contains(testkit.Exec(t, exec.CommandContext(t.Context(), "ldd", file)).Stdout, f.Name+" => not found") ||
+				// This machine may have a copy of its own. Without a search path, the one beside the file is still out of reach.
 				!strings.Contains(testlibs.Command(t, "readelf", "-d", file), "PATH)")
 		}
 	case "glibc-floor", "libstdcxx-floor":
@@ -188,43 +195,48 @@ func TestRealGPUTargetsAgreeWithCuobjdump(t *testing.T) {
 	says(t, want(t, report, "error missing-library libcurl.so.4", "error missing-library libgomp.so.1"), "a GPU for "+strings.Join(names, " ")+";")
 }
 
-func TestRealWheelsAgreeWithAuditwheelAndDelvewheel(t *testing.T) {
-	testkit.Full(t)
+func python(t *testing.T, args ...string) string {
 	tools := filepath.Dir(fetched(t, "wheel tools 1", ".done", func(dir string) {
 		testlibs.Command(t, "pip", "install", "-q", "--target", dir, "auditwheel==6.8.2", "delvewheel==1.13.2")
 	})[0])
-	python := func(args ...string) string {
-		cmd := exec.CommandContext(t.Context(), testkit.Need(t, "python3"), append([]string{"-m"}, args...)...)
-		cmd.Env = append(os.Environ(), "PYTHONPATH="+tools)
-		result := testkit.Exec(t, cmd)
-		return result.Stdout + result.Stderr
-	}
-	for _, wheel := range slices.Concat(wheels(t, manylinux, nvidiaWheels+" "+intelWheels), wheels(t, "win_amd64", nvidiaWheels+" "+intelWheels)) {
-		var theirs []string
-		if strings.Contains(wheel, "win_amd64") {
-			theirs = captures(`(?m)^    (\S+) \(Error: Not Found\)`, python("delvewheel", "show", "--analyze-existing", "--ignore-existing", wheel))
-		} else {
-			theirs = captures(`(?m)^    "(\S+)": `, python("auditwheel", "show", wheel))
+	return testlibs.Command(t, "env", append([]string{"PYTHONPATH=" + tools, testkit.Need(t, "python3"), "-m"}, args...)...)
+}
+
+func TestRealWheelsAgreeWithAuditwheel(t *testing.T) {
+	testkit.Full(t)
+	// auditwheel takes minutes over the larger wheels.
+	for _, wheel := range wheels(t, manylinux, "nvidia-cuda-runtime==13.5.76 intel-cmplr-lib-ur==2025.3.2 tcmlib==1.6.0 umf==1.2.0") {
+		var theirs struct {
+			External map[string]any `json:"external_libs"`
 		}
-		var ours []string
-		for _, group := range run(t, wheel).Groups {
-			for _, binary := range group.Binaries {
-				for _, imported := range binary.Imports {
-					if imported.From == "missing" || imported.From == "host" {
-						ours = append(ours, strings.ToLower(imported.Name))
-					}
+		// Left to itself, it takes libraries from this machine, and adds what those need.
+		must(t, json.Unmarshal([]byte(python(t, "auditwheel", "show", "--json", "--ldpaths", t.TempDir(), wheel)), &theirs))
+		ours := map[string]bool{}
+		for _, binary := range run(t, wheel).Groups[0].Binaries {
+			for _, imported := range binary.Imports {
+				// manylinux assumes these two.
+				if (imported.From == "missing" || imported.From == "host") && imported.Name != "libstdc++.so.6" && imported.Name != "libz.so.1" {
+					ours[imported.Name] = true
 				}
 			}
 		}
-		slices.Sort(ours)
-		ours = slices.Compact(ours)
-		for _, name := range theirs {
-			if !slices.Contains(ours, strings.ToLower(name)) {
-				t.Errorf("%s: only the other tool names %s", filepath.Base(wheel), name)
+		got, want := slices.Sorted(maps.Keys(ours)), slices.Sorted(maps.Keys(theirs.External))
+		if t.Log(filepath.Base(wheel), got); !slices.Equal(got, want) {
+			t.Errorf("auditwheel names %q", want)
+		}
+	}
+}
+
+// `delvewheel show` passes over the folder that Intel's wheels use, so each DLL is put to `delvewheel needed`.
+func TestRealWheelsAgreeWithDelvewheel(t *testing.T) {
+	testkit.Full(t)
+	for _, wheel := range wheels(t, "win_amd64", "nvidia-cuda-runtime==13.5.76 intel-cmplr-lib-ur==2025.3.2 tcmlib==1.6.0 umf==1.2.0") {
+		dir := unpackWithTools(t, wheel, t.TempDir())
+		for _, binary := range run(t, wheel).Groups[0].Binaries {
+			got, want := slices.Sorted(slices.Values(importsByAudit(binary))), slices.Sorted(strings.FieldsSeq(python(t, "delvewheel", "needed", join(dir, binary.Path))))
+			if len(got) == 0 || !slices.Equal(got, want) {
+				t.Errorf("%s imports %q, and by delvewheel %q", binary.Path, got, want)
 			}
 		}
-		t.Logf("%s: both name %q; only the audit names %q", filepath.Base(wheel), theirs, slices.DeleteFunc(ours, func(name string) bool {
-			return slices.ContainsFunc(theirs, func(other string) bool { return strings.EqualFold(name, other) })
-		}))
 	}
 }

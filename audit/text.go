@@ -175,9 +175,12 @@ func count(n int, noun string) string {
 // printable keeps names from a stranger's files from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
+		switch {
+		case r == '\n' || r == '\t':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
 		}
-		return unicode.ReplacementChar
+		return r
 	}, text)
 }

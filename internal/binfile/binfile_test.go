@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -43,11 +44,11 @@ func TestEachFormatGivesTheSameFacts(t *testing.T) {
 
 func TestTheCLibraryReadsAsTheStandardLibraryReadsIt(t *testing.T) {
 	const path = "/lib/x86_64-linux-gnu/libm.so.6"
-	reference, err := elf.Open(path)
-	if err != nil {
+	if _, err := os.Stat(path); err != nil {
 		t.Skip(err)
 	}
-	defer reference.Close()
+	reference, err := elf.NewFile(bytes.NewReader(testlibs.Read(t, path)))
+	testlibs.Must(t, err)
 	symbols, err := reference.DynamicSymbols()
 	file, openErr := binfile.Open(path)
 	testlibs.Must(t, err, openErr)
