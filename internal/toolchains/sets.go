@@ -59,7 +59,9 @@ var wishes = map[string]wish{
 	}},
 	"oneapi2025-runtime-win-x64": {platform: matrix.WinX64, wheels: []string{
 		"intel-sycl-rt==2025.3.2", "intel-cmplr-lib-rt==2025.3.2", "intel-cmplr-lib-ur==2025.3.2", "intel-openmp==2025.3.2",
-		"mkl==2025.3.1", "onemkl-sycl-blas==2025.3.1", "onednn==2025.3.0", "tbb==2022.3.1", "umf==1.0.*", "tcmlib==1.4.*",
+		"mkl==2025.3.1", "onemkl-sycl-blas==2025.3.1", "tbb==2022.3.1", "umf==1.0.*", "tcmlib==1.4.*",
+		// On Windows it is the development wheel that holds dnnl.dll.
+		"onednn-devel==2025.3.0",
 	}},
 	// Intel's DLLs import the Visual C++ runtime, which no wheel of theirs holds.
 	"vc-runtime-win-x64": {platform: matrix.WinX64, conda: []string{"vc14_runtime", "vcomp14"}},
