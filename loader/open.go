@@ -51,7 +51,7 @@ func (rt *Runtime) open(ctx context.Context) error {
 		return err
 	}
 	rt.devices = append(rt.devices, cpu.devices(nil)...)
-	slices.SortStableFunc(rt.devices, func(a, b Device) int { return compareTypes(a.Type, b.Type) })
+	rt.settings.rank(rt.devices)
 	if len(rt.devices) == 0 {
 		return fmt.Errorf("CPU level %s registers no device; build the release again", choice.Level)
 	}
