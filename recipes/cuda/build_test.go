@@ -153,5 +153,26 @@ func checkRelease(t *testing.T, dist, major, ptxDriver, packages string) {
 			t.Errorf("component %+v is not at its vendor's version", component)
 		}
 	}
-	testkit.Ggmlpack(t, "audit", dist).Want(t, 0)
+	checkEachLibraryIsMissed(t, dist, runtime)
+}
+
+func checkEachLibraryIsMissed(t *testing.T, dist string, runtime bundles.Part) {
+	t.Helper()
+	dir, aside := filepath.Join(t.TempDir(), "installed"), filepath.Join(t.TempDir(), "aside")
+	testkit.Ggmlpack(t, "install", dist, dir, "--all").Want(t, 0)
+	// Without its index, the folder is judged by its binaries alone.
+	if err := os.Remove(filepath.Join(dir, bundles.InstalledFile)); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Ggmlpack(t, "audit", dir).Want(t, 0)
+	for _, file := range runtime.Files {
+		if file.Role != bundles.RoleLibrary {
+			continue
+		}
+		err := os.Rename(filepath.Join(dir, file.Path), aside)
+		testkit.Ggmlpack(t, "audit", dir).Want(t, 1, file.Path+" is not found")
+		if err := errors.Join(err, os.Rename(aside, filepath.Join(dir, file.Path))); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
