@@ -71,7 +71,7 @@ func (s *scene) group(name, platform string, loads []load) Group {
 		}
 		group.Binaries = append(group.Binaries, binary)
 	}
-	group.Requires = append(cpuRequirement(loads), needs.OfBinaries(loads[0].process.System, asBinaries(loads))...)
+	group.Requires = append(s.cpuRequirement(loads), needs.OfBinaries(loads[0].process.System, asBinaries(loads))...)
 	return group
 }
 

@@ -141,11 +141,11 @@ func describeCPU(features []string) string {
 }
 
 // cpuRequirement returns what the files that every host loads ask of its CPU.
-func cpuRequirement(loads []load) []bundles.Requirement {
+func (s *scene) cpuRequirement(loads []load) []bundles.Requirement {
 	var features []string
 	for _, l := range loads {
 		_, oneOfSeveral := levelOf(l.platform(), l.file)
-		if code := l.file.Code[l.File.Arch]; !oneOfSeveral && !code.Dispatches {
+		if code := l.file.Code[l.File.Arch]; !oneOfSeveral && s.listings[l.file.Path].part.Kind != bundles.KindLevel && !code.Dispatches {
 			features = append(features, code.Usage.Beyond(givenFeatures(l))...)
 		}
 	}

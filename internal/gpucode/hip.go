@@ -20,6 +20,8 @@ const (
 	methodZstd      = 1
 	// maxBundles spares unpacking the bundle of every source file: one build gives them all the same targets.
 	maxBundles = 4
+	// maxWindow is what zstd's highest level and its long-distance matching use.
+	maxWindow = 128 << 20
 )
 
 func readOffloadBundles(content *io.SectionReader, names found) error {
@@ -114,7 +116,7 @@ func decompress(method uint16, source io.Reader) (io.ReadCloser, error) {
 	case methodZlib:
 		return zlib.NewReader(source)
 	case methodZstd:
-		plain, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true))
+		plain, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
 			return nil, err
 		}

@@ -26,7 +26,7 @@ type Code struct {
 	Dispatches bool
 }
 
-var ggmlLibrary = regexp.MustCompile(`(?i)(^|^lib|-)ggml`)
+var ggmlLibrary = regexp.MustCompile(`(?i)(^|^lib|-)ggml[-._]`)
 
 // maxStubSize is ten times the size of NVIDIA's stubs.
 const maxStubSize = 1 << 20
