@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/child"
 	"github.com/ggmlpack/ggmlpack/internal/ggml"
 )
@@ -26,21 +27,28 @@ type Result struct {
 
 const statusFailed = "failed"
 
+var allTypes = []ggml.Type{ggml.F32, ggml.F16, ggml.Q80, ggml.Q40, ggml.Q4K}
+
 // Check computes float and quantised products, for one token and for a batch, on every device. The CPU's are compared
 // with a reference computed in Go and the others with the CPU's. If any is wrong, the error comes with all the results.
 func (rt *Runtime) Check(ctx context.Context) ([]Result, error) {
 	devices := rt.Devices()
 	cpu := devices[slices.IndexFunc(devices, func(d Device) bool { return d.Type == TypeCPU })]
-	results := compare(cpu.handle, nil)
+	results := compare(cpu.handle, nil, allTypes)
 	for _, device := range devices {
 		switch device.Type {
 		case TypeCPU:
 		case TypeRemote:
-			results = append(results, compare(device.handle, &cpu.handle)...)
+			results = append(results, compare(device.handle, &cpu.handle, allTypes)...)
 		default:
 			// A kernel that crashes is a finding, so it must not end the caller.
 			t := device.module.trial
-			found, err := checkJob.Run(ctx, 3*rt.settings.trialLimit(), checkRequest{t, cpu.module.trial.Module, device.Name}, t.Env...)
+			request := checkRequest{t, cpu.module.trial.Module, device.Name, allTypes}
+			if device.Type == host.Software {
+				// It takes seconds to compile each kernel.
+				request.Types = []ggml.Type{ggml.F32, ggml.Q40}
+			}
+			found, err := checkJob.Run(ctx, 3*rt.settings.trialLimit(), request, t.Env...)
 			if err != nil {
 				found = []Result{{Device: device.Name, Product: "all", Against: "cpu", Status: statusFailed, Message: err.Error()}}
 			}
@@ -66,6 +74,7 @@ type checkRequest struct {
 	Trial  trial
 	CPU    ggml.Module
 	Device string
+	Types  []ggml.Type
 }
 
 var checkJob = child.Define("check", func(request checkRequest) ([]Result, error) {
@@ -79,16 +88,16 @@ var checkJob = child.Define("check", func(request checkRequest) ([]Result, error
 	}
 	for _, device := range devices {
 		if device.Name() == request.Device {
-			return compare(device, &cpu.Devices()[0]), nil
+			return compare(device, &cpu.Devices()[0], request.Types), nil
 		}
 	}
 	return nil, fmt.Errorf("%s is gone", request.Device)
 })
 
 // compare checks a device against cpu, or against Go's arithmetic if that is nil.
-func compare(device ggml.Device, cpu *ggml.Device) []Result {
+func compare(device ggml.Device, cpu *ggml.Device, types []ggml.Type) []Result {
 	var results []Result
-	for _, kind := range []ggml.Type{ggml.F32, ggml.F16, ggml.Q80, ggml.Q40, ggml.Q4K} {
+	for _, kind := range types {
 		for _, batch := range []int{1, 32} {
 			p := ggml.Product{Type: kind, Rows: 64, Depth: 256, Batch: batch}
 			result := Result{Device: device.Name(), Product: p.String(), Against: "reference", Tolerance: p.ReferenceTolerance(), Status: "ok"}
