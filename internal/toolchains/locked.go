@@ -68,7 +68,7 @@ func (c *Compiler) useGCC(prefix string) {
 		c.CXXFlags = c.CFlags
 		// Windows unwinds through the system, so each DLL can hold its own runtime and the bundle ships none.
 		c.LinkFlags = "-s -static -Wl,--no-insert-timestamp,--exclude-libs,ALL,--disable-auto-image-base"
-		c.Options["OpenMP_gomp_LIBRARY"] = "-lgomp"
+		c.Options["OpenMP_gomp_LIBRARY"], c.Options["OpenMP_pthread_LIBRARY"] = "-lgomp", "-lpthread"
 		return
 	}
 	c.LinkFlags = elfLinkFlags + " " + privateLibstdcxx
