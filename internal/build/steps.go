@@ -80,6 +80,10 @@ func scanOutput(output io.Reader, watch func(line string)) []string {
 			watch(text)
 			text = text[:min(len(text), 300)]
 			inCMakeError = strings.HasPrefix(line, "CMake Error") || inCMakeError && strings.HasPrefix(line, " ")
+			if inCMakeError {
+				// What CMake merely noted on the way must not crowd out its error.
+				telling = slices.DeleteFunc(telling, func(said string) bool { return strings.HasPrefix(said, "-- ") })
+			}
 			if (inCMakeError || tellingLine.MatchString(text)) && len(telling) < mostTellingLines && !slices.Contains(telling, text) {
 				telling = append(telling, text)
 			}
