@@ -1,6 +1,7 @@
 package realsdk
 
 import (
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -63,4 +64,23 @@ func TestSYCLWhole(t *testing.T) {
 		t.Errorf("another module on the same SDK has another runtime: %+v and %+v", whole.runtime.Archive, probe.runtime.Archive)
 	}
 	checkSYCL(t, whole, probe)
+}
+
+func TestSYCLChoicesThatCannotBeMetFailEarly(t *testing.T) {
+	cache(t)
+	for tool, choice := range map[string]struct {
+		configuration, message string
+		have                   *exec.Cmd
+	}{
+		"ocloc":      {"gpu-targets: {sycl: dg2}", "intel-ocloc", exec.CommandContext(t.Context(), "ocloc", "--help")},
+		"Level Zero": {"overrides: [{cells: '*/sycl', cmake: {GGML_SYCL_SUPPORT_LEVEL_ZERO_API: ON}}]", "libze-dev", exec.CommandContext(t.Context(), "pkg-config", "level-zero")},
+	} {
+		t.Run(tool, func(t *testing.T) {
+			if choice.have.Run() == nil {
+				t.Skip("this machine has " + tool)
+			}
+			t.Chdir(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": choice.configuration}))
+			testkit.Ggmlpack(t, "build", "linux-x64/sycl/x64").Want(t, 1, "cmake failed", choice.message)
+		})
+	}
 }

@@ -78,14 +78,12 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		// oneMKL would look for Intel's OpenMP, for targets that ggml does not use.
 		"MKL_THREADING": "tbb_thread",
 	})
-	module.Degraded = map[string]string{
-		`Level Zero loader or [\w ]+ not found`: "the Level Zero API was asked for, but its headers or loader are missing",
-		`oneDNN not found`:                      "oneDNN is missing, which slows long prompts",
-	}
+	module.Degraded = map[string]string{`oneDNN not found`: "oneDNN is missing, which slows long prompts"}
+	module.CMake += insistOnLevelZero
 	if target.Platform == matrix.LinuxX64 {
 		// ggml catches what libsycl throws, and passes it standard containers, so both must use one libstdc++: the host's.
 		module.Flags = &recipes.Flags{Link: "-s -Wl,--enable-new-dtags"}
-		module.CMake += dropAbsoluteRunPaths
+		module.CMake += dropAbsoluteRunPaths + insistOnOcloc
 		// oneDNN is not here, as a configuration may turn it off. It is gathered if the module turns out to import it.
 		module.Runtime = []string{"libsycl.so.[0-9]", "libmkl_sycl_blas.so.[0-9]", "libmkl_intel_ilp64.so.[0-9]", "libmkl_tbb_thread.so.[0-9]", "libmkl_core.so.[0-9]"}
 	} else {
@@ -133,26 +131,6 @@ func withOneAPI(platform matrix.Platform, root string) recipes.Module {
 	}
 	return module
 }
-
-// describeOneDNN writes the CMake package that Intel's oneDNN wheels lack.
-const describeOneDNN = `set(DNNL_DIR "${CMAKE_BINARY_DIR}/dnnl")
-file(WRITE "${DNNL_DIR}/dnnl-config.cmake" [[
-get_filename_component(wheels "${MKL_DIR}/../../.." ABSOLUTE)
-add_library(DNNL::dnnl SHARED IMPORTED)
-set_target_properties(DNNL::dnnl PROPERTIES IMPORTED_CONFIGURATIONS RELEASE
-  IMPORTED_LOCATION_RELEASE "${wheels}/lib/libdnnl.so" INTERFACE_INCLUDE_DIRECTORIES "${wheels}/include")
-set(DNNL_GPU_VENDOR INTEL)
-]])
-`
-
-// dropAbsoluteRunPaths keeps oneMKL's package from putting this machine's folders into the module's run path.
-const dropAbsoluteRunPaths = `function(ggmlpack_drop_run_paths)
-  get_target_property(libraries MKL::MKL_SYCL::BLAS INTERFACE_LINK_LIBRARIES)
-  list(FILTER libraries EXCLUDE REGEX "^-Wl,-rpath")
-  set_property(TARGET MKL::MKL_SYCL::BLAS PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
-endfunction()
-cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL ggmlpack_drop_run_paths)
-`
 
 // portable is the target that the driver compiles for whichever GPU it finds.
 const portable = "spir64"
