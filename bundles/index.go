@@ -73,11 +73,13 @@ type ABI struct {
 	Compiler string `json:"compiler"`
 	// Defines holds every definition that changes ggml's structures, such as GGML_MAX_NAME.
 	Defines map[string]string `json:"defines,omitempty"`
+	// Naming is set where the core's libraries lack their usual names: "unversioned", or a private prefix such as "acme-".
+	Naming string `json:"naming,omitempty"`
 }
 
 // Equal reports whether parts of the two ABIs may meet.
 func (a ABI) Equal(other ABI) bool {
-	return a.Compiler == other.Compiler && maps.Equal(a.Defines, other.Defines)
+	return a.Compiler == other.Compiler && a.Naming == other.Naming && maps.Equal(a.Defines, other.Defines)
 }
 
 // Part returns the part with the given ID.

@@ -10,23 +10,12 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-func allCells() (cells []matrix.Cell) {
-	for _, platform := range matrix.Platforms() {
-		for _, backend := range matrix.Backends() {
-			for _, level := range matrix.Levels(platform) {
-				cells = append(cells, matrix.Cell{Platform: platform, Backend: backend, Level: level.Name})
-			}
-		}
-	}
-	return cells
-}
-
 func selected(text string) ([]matrix.Cell, error) {
 	selector, err := matrix.ParseSelector(text)
 	if err != nil {
 		return nil, err
 	}
-	return selector.Select(allCells())
+	return selector.Select(matrix.Cells())
 }
 
 func TestSelectorsReadTheUsualSpellings(t *testing.T) {
@@ -45,7 +34,7 @@ func TestSelectorsReadTheUsualSpellings(t *testing.T) {
 			t.Errorf("%q selects %v (%v), want %s", text, cells, err, want)
 		}
 	}
-	if cells, _ := selected("all"); !slices.Equal(cells, allCells()) {
+	if cells, _ := selected("all"); !slices.Equal(cells, matrix.Cells()) {
 		t.Error(`"all" leaves cells out`)
 	}
 }

@@ -16,6 +16,20 @@ type Cell struct {
 	Level    string   `json:"level"`
 }
 
+// Cells lists every combination of a platform, a backend and a level of that platform, whether or not it can be built.
+func Cells() []Cell {
+	var cells []Cell
+	for _, platform := range Platforms() {
+		levels := Levels(platform)
+		for _, backend := range Backends() {
+			for _, level := range levels {
+				cells = append(cells, Cell{Platform: platform, Backend: backend, Level: level.Name})
+			}
+		}
+	}
+	return cells
+}
+
 // String returns the cell as platform/backend/level.
 func (c Cell) String() string { return strings.Join(c.fields(), "/") }
 

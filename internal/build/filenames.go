@@ -63,6 +63,14 @@ type naming struct {
 	version string
 }
 
+// String is the naming as the index states it.
+func (n naming) String() string {
+	if n.version == "" {
+		return "unversioned"
+	}
+	return n.prefix
+}
+
 func (j *job) library(target string) string {
 	return libraryName(j.platform, j.naming.prefix+target, j.naming.version)
 }

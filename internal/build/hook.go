@@ -28,7 +28,7 @@ func (j *job) hook(cache string) string {
 			}
 		}
 	}
-	code.WriteString(j.module.CMake)
+	code.WriteString(j.compiler.Prelude + j.module.CMake)
 	perTarget := j.compiler.AdjustTarget + j.eachTarget
 	if j.core != nil {
 		perTarget += fmt.Sprintf(linkBuiltCore, cmakeText(filepath.ToSlash(j.corePath())))

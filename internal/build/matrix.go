@@ -32,27 +32,13 @@ func needsOf(platform matrix.Platform, backend matrix.Backend) (recipes.Needs, e
 	return recipe.Needs(platform)
 }
 
-// everyCell lists each platform, backend and level, whether or not the backend exists on that platform.
-func everyCell() []matrix.Cell {
-	var cells []matrix.Cell
-	for _, platform := range matrix.Platforms() {
-		levels := matrix.Levels(platform)
-		for _, backend := range matrix.Backends() {
-			for _, level := range levels {
-				cells = append(cells, matrix.Cell{Platform: platform, Backend: backend, Level: level.Name})
-			}
-		}
-	}
-	return cells
-}
-
 // configured returns the cells that exist and that the configuration lists, exclusions included.
 func configured(cfg *config.Config) []matrix.Cell {
 	listsLevelOf := map[matrix.Platform]bool{}
 	for _, platform := range matrix.Platforms() {
 		listsLevelOf[platform] = slices.ContainsFunc(matrix.Levels(platform), func(l matrix.Level) bool { return slices.Contains(cfg.Levels, l.Name) })
 	}
-	return slices.DeleteFunc(everyCell(), func(cell matrix.Cell) bool {
+	return slices.DeleteFunc(matrix.Cells(), func(cell matrix.Cell) bool {
 		_, absent := needsOf(cell.Platform, cell.Backend)
 		// A list of x86 levels says nothing about Arm's.
 		narrowed := listsLevelOf[cell.Platform] && !slices.Contains(cfg.Levels, cell.Level)

@@ -58,6 +58,7 @@ func TestToolsAndOptionsAreCheckedBeforeAnythingCompiles(t *testing.T) {
 	w := newWorkshop(t)
 	w.build("host/cpu/x64", "--toolchain", "clang").Want(t, 2, `use "locked" or "system"`)
 	w.build("host/cpu/x64", "--launcher", "no-such-launcher").Want(t, 2, "was not found")
+	w.build("host/cpu/x64", "--out", "cc/dist").Want(t, 2, "cannot write the release", "choose another --out")
 	w.write("ggmlpack.yaml", "cmake: {GGML_NATIVE: ON}\n")
 	w.build("host/cpu/x64").Want(t, 2, "ggmlpack sets the CMake option GGML_NATIVE itself")
 	w.write("ggmlpack.yaml", "cmake: {GGML_RCP: ON}\n")
@@ -163,6 +164,8 @@ func TestAReleaseNeverMixesSourcesOrABIs(t *testing.T) {
 
 	w.write("ggmlpack.yaml", "defines: {GGML_MAX_NAME: 128}\n")
 	w.build("linux-x64/cpu/x64").Want(t, 1, "must never meet", "GGML_MAX_NAME:128")
+	w.write("ggmlpack.yaml", "library-prefix: acme\n")
+	w.build("linux-x64/cpu/x64").Want(t, 1, "must never meet", "acme-")
 	w.write("ggmlpack.yaml", "")
 	w.write("source/src/ggml-cpu/kernel.c", "int kernel;\n")
 	w.build("linux-x64/cpu/x64").Want(t, 2, "linux-x64/rpc", "another source tree")

@@ -34,7 +34,7 @@ func (b *Builder) selectCells(ctx context.Context, texts []string) (*selection, 
 			chosen[cell] = true
 		}
 	}
-	s.cells = slices.DeleteFunc(everyCell(), func(cell matrix.Cell) bool { return !chosen[cell] })
+	s.cells = slices.DeleteFunc(matrix.Cells(), func(cell matrix.Cell) bool { return !chosen[cell] })
 	return s, nil
 }
 
@@ -53,7 +53,7 @@ func (b *Builder) resolve(ctx context.Context, text string, s *selection) ([]mat
 	cells, err := selector.Select(configured(b.config))
 	if err != nil {
 		// The command line may reach past the configuration's lists, or name a backend that a platform cannot have.
-		if cells, err = selector.Select(everyCell()); err != nil {
+		if cells, err = selector.Select(matrix.Cells()); err != nil {
 			return nil, err
 		}
 		_, absent := needsOf(cells[0].Platform, cells[0].Backend)

@@ -25,7 +25,7 @@ const lockedGlibc = "2.28"
 // stageUnit turns a compiled unit into archived parts: its own first, then any that come with it.
 func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.Tree) error {
 	part := u.part
-	part.ABI = bundles.ABI{Compiler: j.compiler.ABI, Defines: u.compiled.Defines}
+	part.ABI = bundles.ABI{Compiler: j.compiler.ABI, Defines: u.compiled.Defines, Naming: j.naming.String()}
 	part.Components, part.Options = u.compiled.Components, ggmlOptions(j.options)
 	part.Toolchain = slices.Compact(slices.Concat(j.compiler.Components, j.sdk.Components))
 	own, importLibraries := u.compiledInputs()

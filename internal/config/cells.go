@@ -5,28 +5,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ggmlpack/ggmlpack/internal/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/yamlfile"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// allCells is every combination of known names, whether or not it can be built.
-var allCells = sync.OnceValue(func() (cells []matrix.Cell) {
-	for _, platform := range matrix.Platforms() {
-		levels := matrix.Levels(platform)
-		for _, backend := range matrix.Backends() {
-			for _, level := range levels {
-				cells = append(cells, matrix.Cell{Platform: platform, Backend: backend, Level: level.Name})
-			}
-		}
-	}
-	return cells
-})
-
 func allLevels() (names []string) {
-	for _, cell := range allCells() {
+	for _, cell := range matrix.Cells() {
 		if !slices.Contains(names, cell.Level) {
 			names = append(names, cell.Level)
 		}
@@ -75,7 +61,7 @@ func expand[S ~string](prefix, word string, parse func(string) (S, error), field
 		return nil, unknown
 	}
 	var names []S
-	for _, cell := range allCells() {
+	for _, cell := range matrix.Cells() {
 		if glob.Matches(cell) && !slices.Contains(names, field(cell)) {
 			names = append(names, field(cell))
 		}
@@ -100,7 +86,7 @@ type selector struct{ matrix.Selector }
 
 func (s *selector) UnmarshalText(text []byte) (err error) {
 	if s.Selector, err = matrix.ParseSelector(string(text)); err == nil {
-		_, err = s.Select(allCells())
+		_, err = s.Select(matrix.Cells())
 	}
 	return err
 }

@@ -105,6 +105,14 @@ func Add(ctx context.Context, dir string, head bundles.Index, staged []Staged) (
 
 // Accepts tells, before any work is done, whether Add would take parts with these IDs into dir.
 func Accepts(dir string, source bundles.Source, parts []bundles.Part) error {
+	probe, err := "", os.MkdirAll(dir, 0o755)
+	if err == nil {
+		probe, err = os.MkdirTemp(dir, fsutil.TempPrefix)
+	}
+	if err != nil {
+		return fault.Inputf("cannot write the release in %s (%w); choose another --out", dir, err)
+	}
+	_ = os.Remove(probe)
 	old, err := Open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -44,6 +44,8 @@ type Compiler struct {
 	Options map[string]string
 	// Env is the whole environment of a build, less what [Environ] passes through.
 	Env map[string]string
+	// Prelude is CMake code that runs before any target is declared.
+	Prelude string
 	// AdjustTarget is CMake code that adapts the target named by ${target} to this compiler.
 	AdjustTarget string
 	// RuntimeDirs hold the compiler's redistributable libraries, where the compiler cannot be asked for them.

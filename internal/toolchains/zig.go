@@ -23,6 +23,16 @@ if(options)
 endif()
 `
 
+// zigWindowsExports turns ggml's marks of visibility into exports. With none, the linker exports everything,
+// the C runtime's atexit included, and the next link fails on that.
+const zigWindowsExports = `add_compile_options("-Dvisibility(kind)=dllexport")
+`
+
+// zigMacModules links modules as libraries, since zig's linker cannot make a bundle.
+const zigMacModules = `set(CMAKE_SHARED_MODULE_CREATE_C_FLAGS -shared)
+set(CMAKE_SHARED_MODULE_CREATE_CXX_FLAGS -shared)
+`
+
 func (c *Compiler) useZig(zig, cache string) {
 	target := "--target=" + zigTargets[c.Platform]
 	c.ABI, c.CC, c.CXX = ABILLVM, []string{zig, "cc", target}, []string{zig, "c++", target}
@@ -36,5 +46,14 @@ func (c *Compiler) useZig(zig, cache string) {
 	}
 	if c.Platform.Arch() == "arm64" {
 		c.AdjustTarget = zigArmFlags
+	}
+	switch c.Platform.OS() {
+	case "windows":
+		c.Prelude = zigWindowsExports
+	case "darwin":
+		c.Prelude = zigMacModules
+		// CMake insists on this tool, but never runs it when the build already has its final names.
+		c.Options["CMAKE_INSTALL_NAME_TOOL"] = "false"
+		c.Options["GGML_ACCELERATE"] = "OFF"
 	}
 }
