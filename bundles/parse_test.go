@@ -9,7 +9,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 )
 
-// The sample was written by the first release. It must never be edited.
+// The sample holds every key of format 1. It must never be edited.
 func sample(t *testing.T) string {
 	t.Helper()
 	data, err := os.ReadFile("testdata/index-format-1.json")
