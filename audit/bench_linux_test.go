@@ -1,7 +1,6 @@
 package audit_test
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,12 +18,11 @@ type cost struct {
 	peakMB    float64
 }
 
-// measure runs a command that may report findings, and so exit with status 1.
-func measure(b *testing.B, command ...string) cost {
+// measure runs a command that may report findings, and so exit with status 1. It must print proof that it did its work.
+func measure(b *testing.B, proof string, command ...string) cost {
 	cmd, start := exec.CommandContext(b.Context(), command[0], command[1:]...), time.Now()
-	var exit *exec.ExitError
-	if err := cmd.Run(); err != nil && (!errors.As(err, &exit) || exit.ExitCode() != 1) {
-		b.Fatal(command[0], err)
+	if result := testkit.Exec(b, cmd); result.Status > 1 || !strings.Contains(result.Stdout, proof) || strings.Contains(result.Stderr, "Traceback") {
+		b.Fatal(command[0], result.Status, result.Stderr)
 	}
 	state := cmd.ProcessState
 	return cost{time.Since(start), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
@@ -41,6 +39,8 @@ func vendorFolder(b *testing.B) string {
 
 // BenchmarkAgainstLddtree gives both the same binaries. lddtree, started once for all, only resolves imports.
 func BenchmarkAgainstLddtree(b *testing.B) {
+	// lddtree imports pyelftools, which comes with auditwheel.
+	b.Setenv("PYTHONPATH", pythonTools(b))
 	folders := map[string]func(*testing.B) string{
 		"ggml": func(b *testing.B) string {
 			return unpackWithTools(b, npm(b, "@node-llama-cpp/linux-x64@3.22.3"), b.TempDir())
@@ -55,7 +55,7 @@ func BenchmarkAgainstLddtree(b *testing.B) {
 			}
 			var ours, theirs cost
 			for b.Loop() {
-				one, other := measure(b, ggmlpack, "audit", dir), measure(b, lddtree...)
+				one, other := measure(b, "needs", ggmlpack, "audit", dir), measure(b, "libc.so.6", lddtree...)
 				ours.wall, ours.cpu, theirs.wall, theirs.cpu = ours.wall+one.wall, ours.cpu+one.cpu, theirs.wall+other.wall, theirs.cpu+other.cpu
 			}
 			b.ReportMetric(float64(len(lddtree)-1), "binaries")
@@ -84,7 +84,7 @@ func BenchmarkMemory(b *testing.B) {
 			}
 			var last cost
 			for b.Loop() {
-				last = measure(b, ggmlpack, "audit", input)
+				last = measure(b, "needs", ggmlpack, "audit", input)
 			}
 			b.ReportMetric(float64(size)/1e9, "GB-unpacked")
 			b.ReportMetric(last.peakMB, "peak-MB")

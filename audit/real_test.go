@@ -195,11 +195,15 @@ func TestRealGPUTargetsAgreeWithCuobjdump(t *testing.T) {
 	says(t, want(t, report, "error missing-library libcurl.so.4", "error missing-library libgomp.so.1"), "a GPU for "+strings.Join(names, " ")+";")
 }
 
-func python(t *testing.T, args ...string) string {
-	tools := filepath.Dir(fetched(t, "wheel tools 1", ".done", func(dir string) {
+// pythonTools returns a folder with auditwheel, delvewheel and what they import.
+func pythonTools(t testing.TB) string {
+	return filepath.Dir(fetched(t, "wheel tools 1", ".done", func(dir string) {
 		testlibs.Command(t, "pip", "install", "-q", "--target", dir, "auditwheel==6.8.2", "delvewheel==1.13.2")
 	})[0])
-	return testlibs.Command(t, "env", append([]string{"PYTHONPATH=" + tools, testkit.Need(t, "python3"), "-m"}, args...)...)
+}
+
+func python(t *testing.T, args ...string) string {
+	return testlibs.Command(t, "env", append([]string{"PYTHONPATH=" + pythonTools(t), testkit.Need(t, "python3"), "-m"}, args...)...)
 }
 
 func TestRealWheelsAgreeWithAuditwheel(t *testing.T) {

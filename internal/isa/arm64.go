@@ -25,7 +25,7 @@ func scanArm64(code []byte, address uint64, usage Usage) {
 		word := binary.LittleEndian.Uint32(code[at:])
 		for _, form := range armForms {
 			if word&form.mask == form.bits {
-				usage.add(form.feature, address+uint64(at))
+				usage.add(form.feature, Use{1, address + uint64(at)})
 			}
 		}
 	}

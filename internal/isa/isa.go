@@ -20,12 +20,12 @@ type Use struct {
 // Usage maps features, under the compilers' names, to their use.
 type Usage map[string]Use
 
-func (u Usage) add(feature string, address uint64) {
+func (u Usage) add(feature string, more Use) {
 	use, seen := u[feature]
 	if !seen {
-		use.Address = address
+		use.Address = more.Address
 	}
-	use.Count++
+	use.Count += more.Count
 	u[feature] = use
 }
 
@@ -49,7 +49,7 @@ func Scan(source io.ReaderAt, file *binfile.File) (Usage, error) {
 	case total > maxCode:
 		return nil, errors.New("it has more than 48 MB of code")
 	}
-	usage := Usage{}
+	usage, counts := Usage{}, new(tally)
 	functions := functionStarts(source, file)
 	for _, section := range file.Sections {
 		if !section.Code {
@@ -62,9 +62,10 @@ func Scan(source io.ReaderAt, file *binfile.File) (Usage, error) {
 		if file.Arch == "arm64" {
 			scanArm64(code, section.Address, usage)
 		} else {
-			scanX86(code, section.Address, functions, usage)
+			scanX86(code, section.Address, functions, counts)
 		}
 	}
+	counts.addTo(usage)
 	return usage, nil
 }
 

@@ -24,10 +24,11 @@ func disassemble(t *testing.T, path string, visit func(code []byte, text string)
 	}
 }
 
-func decodeBytes(code []byte) instruction {
+func decodeBytes(code []byte) (in instruction) {
 	var window [maxLength]byte
 	copy(window[:], code)
-	return decode(&window)
+	in.decode(&window)
+	return in
 }
 
 // The C library's string functions have code for SSE, AVX2, BMI2 and AVX-512.
@@ -41,6 +42,9 @@ func TestLengthsAgreeWithObjdump(t *testing.T) {
 		// objdump joins FWAIT to the instruction after it.
 		if in := decodeBytes(code); in.length != len(code) && code[0] != 0x9b {
 			t.Fatalf("% x (%s) has length %d", code, text, in.length)
+		}
+		if skipped := plain.skipPlain(append(code, make([]byte, 16)...), 0, 1, false); skipped != 0 && skipped != len(code) && code[0] != 0x9b {
+			t.Fatalf("% x (%s) is skipped with length %d", code, text, skipped)
 		}
 		count++
 	})
@@ -143,9 +147,10 @@ func TestDataAndGuardedCodeAreNotCounted(t *testing.T) {
 func FuzzScan(f *testing.F) {
 	testlibs.AddDamaged(f, []byte("\x48\x8d\x05\x01\x00\x00\x00\xc3\xc5\xff\xff\xff\x66\x66\x0f\x38\x00\xc1\x62\xf1\x74\x48\x58\x94\x24\x01\x02\x03\x04\x8b\x8c\x82\x30\x00\x00\x00"), 500)
 	f.Fuzz(func(t *testing.T, code []byte) {
-		usage := Usage{}
-		scanX86(code, 0, nil, usage)
-		scanX86(code, 0, []uint64{3, 1 << 40}, usage)
+		usage, counts := Usage{}, new(tally)
+		scanX86(code, 0, nil, counts)
+		scanX86(code, 0, []uint64{3, 1 << 40}, counts)
+		counts.addTo(usage)
 		scanArm64(code, 0, usage)
 		for feature, use := range usage {
 			if use.Address >= uint64(len(code)) {

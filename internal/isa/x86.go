@@ -13,13 +13,13 @@ type sweep struct {
 	starts []uint64
 	// tables holds the jump tables still to come, sorted.
 	tables []span
-	usage  Usage
+	tally  *tally
 }
 
 type span struct{ start, end int }
 
-func scanX86(code []byte, base uint64, starts []uint64, usage Usage) {
-	s := &sweep{code: code, base: base, starts: starts, usage: usage}
+func scanX86(code []byte, base uint64, starts []uint64, counts *tally) {
+	s := &sweep{code: code, base: base, starts: starts, tally: counts}
 	for at := 0; at < len(code); {
 		end := s.nextStart(at)
 		s.function(at, end, len(starts) > 0)
@@ -44,11 +44,18 @@ func (s *sweep) function(at, end int, windows bool) {
 			at, s.tables = max(at, s.tables[0].end), s.tables[1:]
 			continue
 		}
-		in := decode(s.window(at))
-		if feature := in.feature(); feature != "" && at+in.length <= end {
-			s.usage.add(feature, s.base+uint64(at))
+		stop := end
+		if len(s.tables) > 0 {
+			stop = min(end, s.tables[0].start)
 		}
-		if at += in.length; in.encoding != legacy {
+		if at = plain.skipPlain(s.code, at, stop, windows); at >= stop {
+			continue
+		}
+		var in instruction
+		if in.decode(s.window(at)); at+in.length <= end {
+			s.tally.add(&in, s.base+uint64(at))
+		}
+		if at += in.length; in.displacement == 0 || in.encoding != legacy {
 			continue
 		}
 		s.noteRelativeTable(&in, at)

@@ -54,7 +54,7 @@ const (
 )
 
 // decode reads the instruction that code starts with. Bytes that are no instruction give some length too.
-func decode(code *[maxLength]byte) (in instruction) {
+func (in *instruction) decode(code *[maxLength]byte) {
 	at, short := in.readPrefixes(code)
 	switch first := code[at]; first {
 	case 0xc5:
@@ -82,12 +82,13 @@ func decode(code *[maxLength]byte) (in instruction) {
 		at = in.readModRM(code, at)
 	}
 	in.length = at + in.immediateSize(operands, short && !in.wide)
-	return in
 }
 
 func (in *instruction) readPrefixes(code *[maxLength]byte) (at int, short bool) {
 	for ; at < 14; at++ {
 		switch b := code[at]; {
+		case b == 0xc5 || b == 0xc4 || b == 0x0f:
+			return at, short
 		case b&0xf0 == 0x40:
 			in.wide = b&8 != 0
 		case b == 0x66:
