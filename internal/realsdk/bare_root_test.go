@@ -56,7 +56,7 @@ func (r *bareRoot) wantRuntimeFromBundle(t *testing.T, result testkit.Result, mu
 	for _, name := range mustBeMapped {
 		result.Want(t, 0, " /bundle/"+name)
 	}
-	for _, word := range strings.Fields(result.Stdout) {
+	for word := range strings.FieldsSeq(result.Stdout) {
 		if slices.Contains(r.runtimeFiles(bundles.RoleLibrary), filepath.Base(word)) && filepath.Dir(word) != "/bundle" {
 			t.Errorf("%s was loaded in place of the bundle's", word)
 		}

@@ -45,7 +45,7 @@ func (s Set) unpackWheel(ctx context.Context, p Package, wheel string) error {
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }()
 	record := Record{SHA256: p.SHA256}
 	for _, entry := range archive.File {
 		if err := ctx.Err(); err != nil {
