@@ -12,7 +12,6 @@ import (
 )
 
 // gather collects what the libraries import: from --sdk, then from their own folder, then from the locked packages.
-// It fetches only the locked sets that a missing file calls for.
 func (im *importing) gather(ctx context.Context, users []foreign.Library, provided, gpuTargets []string) (*collect.Runtime, error) {
 	request := collect.Request{Platform: im.bundle.Platform, Importer: filepath.Base(users[0].Path), Provided: provided, GPUTargets: gpuTargets}
 	for _, dir := range append(slices.Clone(im.request.SDK), im.request.Dir) {
@@ -32,16 +31,23 @@ func (im *importing) gather(ctx context.Context, users []foreign.Library, provid
 			}
 		}
 	}
+	runtime, err := im.gatherWithLockedSets(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range runtime.Warnings {
+		im.sayOnce("warning: %s", warning)
+	}
+	return runtime, nil
+}
+
+// gatherWithLockedSets fetches only the sets that a missing file calls for.
+func (im *importing) gatherWithLockedSets(ctx context.Context, request collect.Request) (*collect.Runtime, error) {
 	var chosen []toolchains.RuntimeSource
 	for {
 		runtime, err := collect.Gather(request)
 		missing, ok := errors.AsType[*collect.MissingError](err)
 		if !ok {
-			if err == nil {
-				for _, warning := range runtime.Warnings {
-					im.sayOnce("warning: %s", warning)
-				}
-			}
 			return runtime, err
 		}
 		source, ok := toolchains.RuntimeSourceFor(request.Platform, missing.Names, chosen)

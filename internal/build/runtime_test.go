@@ -83,9 +83,9 @@ func TestMissingVendorFileFailsBeforeTheModuleCompiles(t *testing.T) {
 	w := newWorkshop(t)
 	w.addSDK("42")
 	w.must(os.Remove(w.path("sdk/lib/libhelper.so.1")))
-	w.build("linux-x64/blas/x64").Want(w, 1, "libggml-blas.so -> libopenblas.so.0 -> libhelper.so.1")
+	w.build("linux-x64/blas/x64", "--out", "partial").Want(w, 1, "libggml-blas.so -> libopenblas.so.0 -> libhelper.so.1")
 	if log, _ := os.ReadFile(w.path("compiled")); strings.Contains(string(log), "blas.c") {
 		t.Error("the module was compiled")
 	}
-	w.wantBundles("dist", "linux-x64/cpu")
+	w.wantBundles("partial", "linux-x64/cpu")
 }

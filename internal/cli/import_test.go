@@ -84,14 +84,15 @@ func wantImport(t *testing.T, want string, args ...string) testkit.Result {
 	if err := json.Unmarshal([]byte(ran.Stdout), &result); err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprint(result.GGML, " ", result.ABI)
+	lines := []string{fmt.Sprint(result.GGML, " ", result.ABI)}
 	for _, part := range result.Parts {
-		got += "\n" + part.ID + ":"
+		words := []string{part.ID + ":"}
 		for _, file := range part.Files {
-			got += " " + file.Path
+			words = append(words, file.Path)
 		}
+		lines = append(lines, strings.Join(words, " "))
 	}
-	if got != want {
+	if got := strings.Join(lines, "\n"); got != want {
 		t.Fatalf("got\n%s\nwant\n%s", got, want)
 	}
 	testkit.Ggmlpack(t, "audit", result.Release).Want(t, 0)

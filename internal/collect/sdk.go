@@ -108,6 +108,7 @@ func (s *sdk) otherFolders() []string {
 		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
+				return fs.SkipDir
 			case entry.IsDir() && slices.Contains(passedOver, strings.ToLower(entry.Name())):
 				return fs.SkipDir
 			case inventory.NamedLikeLibrary(name):
