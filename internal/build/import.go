@@ -56,7 +56,7 @@ func (b *Builder) Import(ctx context.Context, request ImportRequest) (*ImportRes
 	if err != nil {
 		return nil, err
 	}
-	head, err := im.head(ctx)
+	head, err := im.head()
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package build
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,8 +20,8 @@ import (
 const unknownVersion = "0.0.0"
 
 // head returns the name, version and source of the release that the libraries join or start.
-func (im *importing) head(ctx context.Context) (bundles.Index, error) {
-	version, err := im.build.Version(ctx)
+func (im *importing) head() (bundles.Index, error) {
+	version, err := im.build.Version()
 	if err != nil {
 		return bundles.Index{}, err
 	}

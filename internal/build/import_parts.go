@@ -78,7 +78,7 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 		if len(core) == 0 {
 			return nil, im.errNoCore(l)
 		}
-		level, err := l.Level(ctx, im.bundle.Platform)
+		level, err := l.Level(im.bundle.Platform)
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package foreign
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -13,23 +12,10 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/inventory"
+	"github.com/ggmlpack/ggmlpack/internal/isa"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
-
-func (l Library) inspect(ctx context.Context) (*inventory.File, error) {
-	content, err := os.Open(l.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	info, err := content.Stat()
-	if err != nil {
-		return nil, err
-	}
-	// The inventory reads the version and the code only of a file that it takes for ggml's.
-	return inventory.NewReader(inventory.DefaultLimits()).Stream(ctx, "ggml", info.Size(), content)
-}
 
 // exporter returns the first library that exports a function.
 func (b *Build) exporter(function string) (Library, bool) {
@@ -43,12 +29,15 @@ func (b *Build) exporter(function string) (Library, bool) {
 var fullVersion = regexp.MustCompile(`\.(\d+\.\d+\.\d+)(\.dylib)?$`)
 
 // Version returns what ggml_version would, or the version in ggml-base's file name, or "".
-func (b *Build) Version(ctx context.Context) (string, error) {
+func (b *Build) Version() (string, error) {
 	if l, ok := b.exporter("ggml_version"); ok {
-		if file, err := l.inspect(ctx); err != nil {
+		content, err := os.Open(l.Path)
+		if err != nil {
 			return "", err
-		} else if file.GGMLVersion != "" {
-			return file.GGMLVersion, nil
+		}
+		defer content.Close()
+		if version := inventory.GGMLVersionOf(content, l.File); version != "" {
+			return version, nil
 		}
 	}
 	for _, l := range b.Core {
@@ -61,7 +50,7 @@ func (b *Build) Version(ctx context.Context) (string, error) {
 }
 
 // Level returns the level in a CPU module's name, or else the lowest that runs all of its code.
-func (l Library) Level(ctx context.Context, platform matrix.Platform) (matrix.Level, error) {
+func (l Library) Level(platform matrix.Platform) (matrix.Level, error) {
 	levels := matrix.Levels(platform)
 	if name, named := strings.CutPrefix(l.Stem, "ggml-cpu-"); named {
 		if parsed, err := matrix.ParseLevel(name); err == nil {
@@ -72,14 +61,15 @@ func (l Library) Level(ctx context.Context, platform matrix.Platform) (matrix.Le
 		}
 		return matrix.Level{}, fault.Inputf("%s names the CPU level %q, which %s does not have; rename it, or take it out", l.Path, name, platform)
 	}
-	file, err := l.inspect(ctx)
+	content, err := os.Open(l.Path)
 	if err != nil {
 		return matrix.Level{}, err
 	}
-	code := file.Code[platform.Arch()]
+	defer content.Close()
+	usage, err := isa.Scan(content, l.File)
 	slices.SortStableFunc(levels, func(a, b matrix.Level) int { return a.Rank - b.Rank })
 	for _, level := range levels {
-		if code.Err == nil && len(code.Usage.Beyond(level.Features)) == 0 {
+		if err == nil && len(usage.Beyond(level.Features)) == 0 {
 			return level, nil
 		}
 	}

@@ -56,7 +56,7 @@ func (f *File) readBinary(content io.ReaderAt) {
 		f.Spelled = SpelledOpenings(content, file, name)
 	}
 	if ggmlLibrary.MatchString(f.Name()) || file.Exported("ggml_backend_init") || file.Exported("ggml_graph_compute") {
-		f.GGMLVersion, f.Code = ggmlVersion(content, file), map[string]Code{}
+		f.GGMLVersion, f.Code = GGMLVersionOf(content, file), map[string]Code{}
 		for _, slice := range file.Slices() {
 			usage, err := isa.Scan(content, slice)
 			f.Code[slice.Arch] = Code{usage, err, slice.Arch == "arm64" && len(usage) > 0 && len(spelled(content, slice, "GGML_KLEIDIAI_SME")) > 0}
@@ -110,8 +110,8 @@ func spelled(content io.ReaderAt, file *binfile.File, words ...string) []string 
 
 var versionText = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
-// ggmlVersion follows ggml_version, which only returns the address of a constant.
-func ggmlVersion(content io.ReaderAt, file *binfile.File) string {
+// GGMLVersionOf follows ggml_version, which only returns the address of a constant.
+func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
 	i := slices.IndexFunc(file.Exports, func(s binfile.Symbol) bool { return strings.TrimPrefix(s.Name, "_") == "ggml_version" })
 	if i < 0 {
 		return ""

@@ -24,11 +24,12 @@ func loadLock(t *testing.T, path string) *Lock {
 }
 
 func TestTheBuiltInLockAnswersEveryWish(t *testing.T) {
-	sets := loadLock(t, "").Hosts[condaHost]
+	lock := loadLock(t, "")
 	for name, wish := range wishes {
+		set, _ := lock.Set("cache", name)
 		for _, spec := range wish.conda {
 			_, version, _ := strings.Cut(spec, "=")
-			if !slices.ContainsFunc(sets[name].Conda, func(p Package) bool {
+			if !slices.ContainsFunc(set.Conda, func(p Package) bool {
 				return p.Name == specName(spec) && strings.HasPrefix(p.Version, strings.TrimRight(strings.Split(strings.TrimLeft(version, "="), "=")[0], ".*")) && len(p.SHA256) == 64
 			}) {
 				t.Errorf("%s lacks %s; run `go run ./cmd/ggmlpack lock %[1]s --out internal/toolchains/ggmlpack.lock`", name, spec)
