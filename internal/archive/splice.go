@@ -72,7 +72,7 @@ func SpliceZip(w io.Writer, members []Member) error {
 		}
 		header := &zip.FileHeader{
 			Name: m.Path, Method: zip.Deflate, Flags: sizesFollow | utf8Name, CreatorVersion: needsDeflate, ReaderVersion: needsDeflate,
-			ModifiedDate: dosEpoch, //nolint:staticcheck // CreateRaw reads no other field for the time.
+			ModifiedDate: dosEpoch, // CreateRaw reads no other field for the time.
 			CRC32:        m.Content.crc, UncompressedSize64: uint64(m.Content.size), CompressedSize64: uint64(m.Content.blocks.Size()) + uint64(len(lastBlock)),
 		}
 		header.SetMode(m.Mode)

@@ -59,14 +59,14 @@ func Registry(t testing.TB) *Server {
 			filepath.Join(dir, "data"), host, filepath.Join(dir, "users")),
 	})
 	cmd := exec.CommandContext(t.Context(), program, "serve", filepath.Join(dir, "config.yml"))
-	listener.Close()
+	_ = listener.Close()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Wait() })
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", host); err == nil {
-			conn.Close()
+			_ = conn.Close()
 			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})
 			proxy.ErrorLog = log.New(io.Discard, "", 0)
 			return Serve(t, proxy)

@@ -13,7 +13,8 @@ var (
 // Redact removes the user, password and query from each URL in text, and each of the secrets wherever it stands.
 func Redact(text string, secrets ...string) string {
 	for _, secret := range secrets {
-		if secret != "" {
+		// A placeholder such as "x" protects nothing, and cutting it out would shred the message.
+		if len(secret) >= 4 {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}

@@ -27,7 +27,15 @@ func Push(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		return nil, err
 	}
 	// The archives are made beside the release first, so that their sizes are known before anything goes out.
-	packed, err := tarball.Pack(ctx, rel, rel.Dir)
+	packDir := rel.Dir
+	if !writable(packDir) {
+		var err error
+		if packDir, err = os.MkdirTemp("", "ggmlpack-pack-"); err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(packDir)
+	}
+	packed, err := tarball.Pack(ctx, rel, packDir)
 	if err == nil {
 		err = rel.Check(ctx)
 	}
@@ -36,10 +44,10 @@ func Push(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 	}
 	var files []file
 	for _, part := range rel.Index.Parts {
-		files = append(files, file{Artifact: publish.Artifact{Name: part.Archive.Name, Size: part.Archive.Size, SHA256: part.Archive.SHA256}})
+		files = append(files, file{Artifact: publish.Artifact{Name: part.Archive.Name, Size: part.Archive.Size, SHA256: part.Archive.SHA256}, from: rel.Dir})
 	}
 	for _, artifact := range packed {
-		files = append(files, file{Artifact: artifact})
+		files = append(files, file{Artifact: artifact, from: packDir})
 	}
 	for _, f := range files {
 		if err := rel.CheckSize(f.Name, f.Size); err != nil {
@@ -59,14 +67,20 @@ func Push(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 	return place(ctx, rel, dir, files)
 }
 
-// file is copied from the release's folder unless it has data.
+func writable(dir string) bool {
+	probe, err := os.CreateTemp(dir, fsutil.TempPrefix)
+	return err == nil && errors.Join(probe.Close(), os.Remove(probe.Name())) == nil
+}
+
+// file is copied from a folder unless it has data.
 type file struct {
 	publish.Artifact
+	from string
 	data []byte
 }
 
 func inMemory(name string, data []byte) file {
-	return file{publish.Artifact{Name: name, Size: int64(len(data)), SHA256: fsutil.HashBytes(data)}, data}
+	return file{Artifact: publish.Artifact{Name: name, Size: int64(len(data)), SHA256: fsutil.HashBytes(data)}, data: data}
 }
 
 // keptIndex names the copy of a version's index that stays when a later version takes over index.json.
@@ -166,7 +180,7 @@ func (f file) put(rel *publish.Release, dir, listed string) (publish.Artifact, e
 	case f.data != nil:
 		return f.Artifact, fsutil.WriteFile(path, f.data)
 	default:
-		return f.Artifact, fsutil.Copy(path, filepath.Join(rel.Dir, f.Name))
+		return f.Artifact, fsutil.Copy(path, filepath.Join(f.from, f.Name))
 	}
 }
 

@@ -85,3 +85,12 @@ func TestRefusalsAndDryRunsWriteNothing(t *testing.T) {
 	_, err = push(t, dir, testkit.Write(t, site, map[string]string{"index.json": `{"pages": []}`}), publish.Options{})
 	testkit.WantError(t, err, "not a release's index")
 }
+
+func TestAReadOnlyReleaseCanBePublished(t *testing.T) {
+	dir := standin.Release(t, standin.Spec{})
+	if err := os.Chmod(dir, 0o555); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.Chmod(dir, 0o755) })
+	mustPush(t, dir, t.TempDir())
+}

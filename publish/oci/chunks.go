@@ -111,7 +111,11 @@ func (p *pusher) begin(ctx context.Context) (*url.URL, error) {
 }
 
 // checkRight opens an upload and drops it, which is the only way to learn whether one may push.
+// A dry run only reads.
 func (p *pusher) checkRight(ctx context.Context) error {
+	if p.rel.DryRun {
+		return nil
+	}
 	session, err := p.begin(ctx)
 	if err == nil {
 		_, _ = p.send(ctx, http.MethodDelete, session.String(), nil)

@@ -174,7 +174,7 @@ func TestChecksComeBeforeTheFirstUpload(t *testing.T) {
 	standin.Login(t, front.Host, "mistyped-password")
 	_, err = push(t, dir, repo, publish.Options{DryRun: true})
 	testkit.WantError(t, err, "docker login "+front.Host)
-	if requests := front.Take(); count(requests, "PUT", "")+count(requests, "PATCH", "") > 0 {
+	if requests := front.Take(); count(requests, "GET", "")+count(requests, "HEAD", "") != len(requests) {
 		t.Errorf("something was sent: %q", requests)
 	}
 }

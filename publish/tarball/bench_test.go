@@ -32,10 +32,11 @@ func BenchmarkAgainstTar(b *testing.B) {
 	spec := standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}}
 	dir := standin.Release(b, spec)
 	standin.Add(b, dir, spec, standin.Stage(b, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: matrix.Vulkan}, inputs...))
-	policy := "accept:\n"
-	for _, rule := range []string{"missing-library", "missing-license", "glibc-floor"} {
-		policy += "- {rule: " + rule + ", reason: the files are only timed}\n"
-	}
+	const policy = `accept:
+- {rule: missing-library, reason: the files are only timed}
+- {rule: missing-license, reason: the files are only timed}
+- {rule: glibc-floor, reason: the files are only timed}
+`
 	options := publish.Options{Policy: filepath.Join(testkit.Write(b, b.TempDir(), map[string]string{"policy.yaml": policy}), "policy.yaml")}
 	pack := func(out string) {
 		if _, err := tarball.Pack(b.Context(), standin.Open(b, dir, options), out); err != nil {
