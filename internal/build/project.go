@@ -15,6 +15,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/source"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
 // projectJob builds the libraries and programs of a project that carries ggml, or is nil if none are wanted.
@@ -27,7 +28,12 @@ func (b *Builder) projectJob(core *job) *job {
 	}
 	j := core.sibling("project")
 	j.isProject, j.commit = true, core.commit
-	j.options["CMAKE_EXE_LINKER_FLAGS"] = strings.TrimSpace(j.compiler.LinkFlags + " " + j.options["CMAKE_EXE_LINKER_FLAGS"])
+	linkFlags := j.compiler.LinkFlags
+	if j.platform.OS() == "linux" && j.compiler.ABI == toolchains.ABIGNU {
+		// The linker does not look for the compiler's libgomp on ggml-base's behalf. The audit checks those symbols.
+		linkFlags += " -Wl,--allow-shlib-undefined"
+	}
+	j.options["CMAKE_EXE_LINKER_FLAGS"] = strings.TrimSpace(linkFlags + " " + j.options["CMAKE_EXE_LINKER_FLAGS"])
 	j.lastly = fmt.Sprintf(projectTargets, cmakeText(strings.Join(targets, ";")), cmakeText(strings.Join(project.Libraries, ";")))
 	j.units = []*unit{newUnit(bundles.Part{Kind: bundles.KindProject, Platform: core.platform}, targets...)}
 	return j
