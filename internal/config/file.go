@@ -82,17 +82,12 @@ func (f *file) config(path string) (*Config, error) {
 		NuGet:         NuGet{string(f.NuGet.Prefix), f.NuGet.Authors, strings.TrimSpace(f.NuGet.Description), int64(f.NuGet.MaxPackageSize)},
 		Linked:        f.Linked,
 		LibraryPrefix: strings.TrimSuffix(string(f.LibraryPrefix), "-"),
-		Project:       Project{Libraries: f.Project.Libraries, Programs: f.Project.Programs, Headers: f.Project.Headers, Switches: map[matrix.Backend]string{}},
+		Project:       Project{Libraries: f.Project.Libraries, Programs: f.Project.Programs, Headers: f.Project.Headers, Switches: f.switches()},
 		Defines:       map[string]string{},
 		cmake:         append([]override{{CMake: f.CMake}}, f.Overrides...),
 	}
 	for name, value := range f.Defines {
 		c.Defines[string(name)] = cmp.Or(string(value), "1")
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.Project.Switches)) {
-		for _, backend := range name.covered() {
-			c.Project.Switches[backend] = string(f.Project.Switches[name])
-		}
 	}
 	if c.Linked && c.LibraryPrefix != "" {
 		return nil, fault.Inputf("%s: linked folders are for bindings that look for ggml's usual names; remove linked or library-prefix", path)
@@ -114,6 +109,19 @@ func (f *file) config(path string) (*Config, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (f *file) switches() map[matrix.Backend]string {
+	if len(f.Project.Switches) == 0 {
+		return nil
+	}
+	switches := map[matrix.Backend]string{}
+	for _, name := range slices.Sorted(maps.Keys(f.Project.Switches)) {
+		for _, backend := range name.covered() {
+			switches[backend] = string(f.Project.Switches[name])
+		}
+	}
+	return switches
 }
 
 func (f *file) checkVersion() error {
