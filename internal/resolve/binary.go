@@ -1,10 +1,7 @@
 package resolve
 
 import (
-	"errors"
 	"hash/maphash"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -95,30 +92,4 @@ func (e *exports) has(name, version string) bool {
 func family(name string) string {
 	end := strings.IndexFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
 	return name[:max(end, 0)]
-}
-
-// Disk is this machine's file system. Its zero value is ready to use.
-type Disk struct{ read map[string]*Binary }
-
-// Open implements [Files]. Letter case is left to the file system.
-func (d *Disk) Open(path string, _ bool) (*Binary, error) {
-	target, err := filepath.EvalSymlinks(filepath.FromSlash(path))
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, err
-	}
-	if err != nil {
-		return nil, fs.ErrNotExist
-	}
-	if binary, ok := d.read[target]; ok {
-		return binary, nil
-	}
-	file, err := binfile.Open(target)
-	if err != nil {
-		return nil, err
-	}
-	if d.read == nil {
-		d.read = map[string]*Binary{}
-	}
-	d.read[target] = NewBinary(filepath.ToSlash(target), file)
-	return d.read[target], nil
 }
