@@ -24,7 +24,7 @@ func installCommand(a *app) *cobra.Command {
 	from := newFromFlags(a, cmd)
 	from.addHostFlag(cmd)
 	all := cmd.Flags().Bool("all", false, "keep every level and backend (or those named), whatever this machine can run")
-	platformName := cmd.Flags().String("platform", "", "install for this `platform`; another than this machine's implies --all")
+	platformName := cmd.Flags().String("platform", "", "install for this `platform`; implies --all")
 	layout := cmd.Flags().String("layout", "", layoutHelp)
 	cmd.MarkFlagsMutuallyExclusive("host", "all")
 	cmd.MarkFlagsMutuallyExclusive("host", "platform")
