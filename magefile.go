@@ -1,5 +1,6 @@
 //go:build mage
 
+// The magefile offers ggmlpack's targets, and those for working on ggmlpack itself.
 package main
 
 import (

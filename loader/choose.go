@@ -15,7 +15,8 @@ import (
 // With an [*UnusableError] it still returns the choice, as far as it got.
 func Choose(index *bundles.Index, machine *host.Description, options ...Option) (*Choice, error) {
 	s := apply(options)
-	if err := s.resolve(machine.Variables[backendVariable]); err != nil {
+	s.override = machine.Variables[backendVariable]
+	if err := s.resolve(index); err != nil {
 		return nil, err
 	}
 	return choose(index, machine, s, nil)

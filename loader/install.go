@@ -41,9 +41,6 @@ func Install(ctx context.Context, source Source, dir string, options ...Option) 
 // With a [Variant] such as "linked-haswell", it installs that one linked bundle.
 func InstallAll(ctx context.Context, source Source, dir string, platform matrix.Platform, options ...Option) (*bundles.Index, error) {
 	s := apply(options)
-	if err := s.resolve(""); err != nil {
-		return nil, err
-	}
 	r, err := readRelease(ctx, source, s)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/child"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -22,7 +23,9 @@ type Option func(*settings)
 type settings struct {
 	only, prefer                              []matrix.Backend
 	all, requireGPU, software, withoutRuntime bool
-	level, variant, versions, commit          string
+	// override is the value of GGMLPACK_BACKEND.
+	override                         string
+	level, variant, versions, commit string
 
 	host *host.Description
 	// loadingOn is set where only this platform's loadable parts matter.
@@ -113,24 +116,23 @@ func configure(options []Option) (*settings, error) {
 	if s.timeout, err = child.Timeout(s.timeout); err != nil {
 		return nil, err
 	}
-	override := os.Getenv(backendVariable)
-	if override == "" && s.host != nil {
-		override = s.host.Variables[backendVariable]
+	if s.override = os.Getenv(backendVariable); s.override == "" && s.host != nil {
+		s.override = s.host.Variables[backendVariable]
 	}
-	return s, s.resolve(override)
+	return s, nil
 }
 
-// resolve gives every name its usual spelling. override is the value of GGMLPACK_BACKEND.
-func (s *settings) resolve(override string) (err error) {
+// resolve gives every name its usual spelling. A backend that only the release knows, such as a fork's, keeps its own.
+func (s *settings) resolve(index *bundles.Index) (err error) {
 	if len(s.only) == 0 {
-		if s.only, err = parseBackends([]matrix.Backend{matrix.Backend(override)}); err != nil {
+		if s.only, err = parseBackends([]matrix.Backend{matrix.Backend(s.override)}, index.Bundles); err != nil {
 			return fmt.Errorf("%s: %w", backendVariable, err)
 		}
 	}
-	if s.only, err = parseBackends(s.only); err != nil {
+	if s.only, err = parseBackends(s.only, index.Bundles); err != nil {
 		return err
 	}
-	if s.prefer, err = parseBackends(s.prefer); err != nil {
+	if s.prefer, err = parseBackends(s.prefer, index.Bundles); err != nil {
 		return err
 	}
 	if s.level != "" {
@@ -139,7 +141,7 @@ func (s *settings) resolve(override string) (err error) {
 	return err
 }
 
-func parseBackends(lists []matrix.Backend) ([]matrix.Backend, error) {
+func parseBackends(lists []matrix.Backend, offered []bundles.Bundle) ([]matrix.Backend, error) {
 	var backends []matrix.Backend
 	for _, list := range lists {
 		for name := range strings.FieldsFuncSeq(strings.ToLower(string(list)), func(r rune) bool { return strings.ContainsRune(",; \t\r\n\"'", r) }) {
@@ -147,8 +149,8 @@ func parseBackends(lists []matrix.Backend) ([]matrix.Backend, error) {
 			switch {
 			case name == "auto":
 				continue
-			case name == "cuda":
-				backend = "cuda"
+			case name == "cuda", slices.ContainsFunc(offered, func(b bundles.Bundle) bool { return string(b.Backend) == name }):
+				backend = matrix.Backend(name)
 			case err != nil:
 				return nil, err
 			}

@@ -58,6 +58,9 @@ func readRelease(ctx context.Context, source Source, s *settings) (*release, err
 	if r.index, err = r.parseIndex(data, s.loadingOn); err != nil {
 		return nil, fmt.Errorf("%s: %w", r.source, err)
 	}
+	if err := s.resolve(r.index); err != nil {
+		return nil, err
+	}
 	if err := r.narrow(ctx, source); err != nil {
 		return nil, err
 	}

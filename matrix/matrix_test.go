@@ -21,7 +21,7 @@ func selected(text string) ([]matrix.Cell, error) {
 func TestSelectorsReadTheUsualSpellings(t *testing.T) {
 	for text, want := range map[string]string{
 		"Windows-AMD64/ROCm/AVX2":       "[win-x64/hip/haswell]",
-		" linux_x86_64/cpu/noavx/ ":     "[linux-x64/cpu/x64]",
+		"\tlinux_x86_64/cpu/noavx/":     "[linux-x64/cpu/x64]",
 		"macos-arm64/metal/*m4":         "[osx-arm64/metal/apple_m4]",
 		"alpine-aarch64/cpu/armv8.0_1":  "[linux-musl-arm64/cpu/armv8.0_1]",
 		"linux-x64/cuda/zen4":           "[linux-x64/cuda12/zen4 linux-x64/cuda13/zen4]",

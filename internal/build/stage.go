@@ -43,7 +43,7 @@ func (b *Builder) stageUnit(ctx context.Context, j *job, u *unit, tree *source.T
 		part.Components = j.core.compiled.Components
 		return stage(part, linkedCore(j.core.files, own))
 	case part.Kind == bundles.KindCore:
-		u.files = append(own, licensesOf(tree)...)
+		u.files = slices.Concat(own, licensesOf(tree))
 		dev := bundles.Part{Kind: bundles.KindDev, Platform: part.Platform, ABI: part.ABI}
 		return cmp.Or(stage(part, u.files), stage(dev, append(devFiles(j, part.ABI, tree), importLibraries...)))
 	case part.Kind == bundles.KindProject:

@@ -28,6 +28,10 @@ func product(t *testing.T, ggmlVersion, configuration string) string {
 	must(true, tree.Mirror(filepath.Join(dir, "ggml")))(t)
 	must(true, os.CopyFS(dir, os.DirFS("testdata/product")))(t)
 	appendTo(t, filepath.Join(dir, "ggml/src/CMakeLists.txt"), "ggml_add_backend(ACME)\n")
+	registry := string(must(os.ReadFile(filepath.Join(dir, "ggml/src/ggml-backend-reg.cpp")))(t))
+	const cpu = "register_backend(ggml_backend_cpu_reg());\n"
+	testkit.Write(t, dir, map[string]string{"ggml/src/ggml-backend-reg.cpp": `extern "C" struct ggml_backend_reg *ggml_backend_acme_reg();` + "\n" +
+		strings.Replace(registry, cpu, cpu+"#endif\n#ifdef GGML_USE_ACME\nregister_backend(ggml_backend_acme_reg());\n", 1)})
 	appendTo(t, filepath.Join(dir, "ggmlpack.yaml"), configuration)
 	return dir
 }
