@@ -77,6 +77,18 @@ type ABI struct {
 	Naming string `json:"naming,omitempty"`
 }
 
+// String returns the ABI for a message, such as "gnu, GGML_MAX_NAME=128".
+func (a ABI) String() string {
+	words := []string{a.Compiler}
+	for _, name := range slices.Sorted(maps.Keys(a.Defines)) {
+		words = append(words, name+"="+a.Defines[name])
+	}
+	if a.Naming != "" {
+		words = append(words, a.Naming+" names")
+	}
+	return strings.Join(words, ", ")
+}
+
 // Equal reports whether parts of the two ABIs may meet.
 func (a ABI) Equal(other ABI) bool {
 	return a.Compiler == other.Compiler && a.Naming == other.Naming && maps.Equal(a.Defines, other.Defines)

@@ -36,11 +36,11 @@ func choose(index *bundles.Index, h *host.Description, s *settings, failed failu
 	if err := checkPins(index.GGML, s); err != nil {
 		return nil, err
 	}
-	modular := *index
-	if modular.Bundles = slices.DeleteFunc(slices.Clone(index.Bundles), bundles.Bundle.IsLinked); len(modular.Bundles) == 0 && len(index.Bundles) > 0 {
+	view := loadable(index)
+	if len(view.Bundles) == 0 && len(index.Bundles) > 0 {
 		return nil, fault.Inputf("%s is a linked bundle, for programs that load no backends; give the loader the release that it came from", index.Bundles[0])
 	}
-	index = &modular
+	index = view
 	// A full description must give the choice that Open makes from the few drivers it asks.
 	apis, asked := question(index, h.Platform, s).APIs, *h
 	asked.Drivers = nil

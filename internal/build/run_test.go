@@ -163,7 +163,7 @@ func TestAReleaseNeverMixesSourcesOrABIs(t *testing.T) {
 	w.build("linux-x64/rpc/x64", "--out", "before").Want(t, 0)
 
 	w.write("ggmlpack.yaml", "defines: {GGML_MAX_NAME: 128}\n")
-	w.build("linux-x64/cpu/x64").Want(t, 1, "must never meet", "GGML_MAX_NAME:128")
+	w.build("linux-x64/cpu/x64").Want(t, 1, "must never meet", "GGML_MAX_NAME=128")
 	w.write("ggmlpack.yaml", "library-prefix: acme\n")
 	w.build("linux-x64/cpu/x64").Want(t, 1, "must never meet", "acme-")
 	w.write("ggmlpack.yaml", "")

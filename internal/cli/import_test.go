@@ -107,7 +107,7 @@ func TestImportReadsAWholeBuild(t *testing.T) {
 	b.library("llama", ".0", "int value;")
 	// A CPU module that names no level gets the lowest that runs its code.
 	b.module("ggml-cpu", "typedef int v __attribute__((vector_size(32))); void add(v *a) { a[0] += a[1]; }", "-mavx2")
-	wantImport(t, `1.2.3 {gnu map[GGML_MAX_NAME:128]}
+	wantImport(t, `1.2.3 gnu, GGML_MAX_NAME=128
 linux-x64/core: libggml-base.so.1 libggml.so.1 licenses/ggml/LICENSE
 linux-x64/cpu/x64: libggml-cpu-x64.so
 linux-x64/cpu/haswell: libggml-cpu.so
@@ -120,7 +120,7 @@ linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA
 func TestImportJoinsOnlyAReleaseThatFits(t *testing.T) {
 	useNewRelease(t)
 	b := newForeignBuild(t, mingw, "1.2.3", 64)
-	wantImport(t, `1.2.3 {gnu map[]}
+	wantImport(t, `1.2.3 gnu
 win-x64/core: ggml-base.dll ggml.dll licenses/ggml/LICENSE
 win-x64/cpu/x64: ggml-cpu-x64.dll`, b.dir, "--cell", "win-x64/cpu")
 	before, _ := os.ReadFile("dist/index.json")
@@ -146,7 +146,7 @@ win-x64/cpu/x64: ggml-cpu-x64.dll`, b.dir, "--cell", "win-x64/cpu")
 	if after, _ := os.ReadFile("dist/index.json"); string(after) != string(before) {
 		t.Fatal("a refused import changed the release")
 	}
-	wantImport(t, "1.2.3 {gnu map[]}\nwin-x64/opencl+adreno: ggml-opencl.dll", module, "--cell", "win-x64/opencl+Adreno").Want(t, 0, "taken to be of 1.2.3")
+	wantImport(t, "1.2.3 gnu\nwin-x64/opencl+adreno: ggml-opencl.dll", module, "--cell", "win-x64/opencl+Adreno").Want(t, 0, "taken to be of 1.2.3")
 }
 
 func TestImportTakesALibraryThatHoldsAllOfGGML(t *testing.T) {
@@ -154,7 +154,7 @@ func TestImportTakesALibraryThatHoldsAllOfGGML(t *testing.T) {
 	sdk, cublas := cudaSDK(t)
 	b := foreignBuild{t: t, compiler: "gcc", dir: t.TempDir()}
 	b.library("product", "", `const char *ggml_version(void) { return "0.17.0"; }`, cublas)
-	wantImport(t, `0.17.0 {gnu map[]}
+	wantImport(t, `0.17.0 gnu
 linux-x64/cuda13: libproduct.so
 linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA.txt`,
 		b.dir, "--cell", "linux-x64/cuda13", "--sdk", sdk).Want(t, 0, "loader cannot open it")

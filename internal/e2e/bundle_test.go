@@ -109,6 +109,16 @@ target_link_libraries(by-cmake ggml::ggml)
 	}
 }
 
+func TestTheArchiveOfAnotherBackendServesTheCPUToo(t *testing.T) {
+	t.Parallel()
+	dist := testkit.Release(t, "linux-x64/rpc/x64")
+	bundle := unpacked(t, dist, "ggml-1.1.1-linux-x64-rpc")
+	for _, from := range []string{bundle, filepath.Join(dist, "ggml-1.1.1-linux-x64-rpc.tar.gz")} {
+		testkit.Ggmlpack(t, "check", from).Want(t, 0, "level", "x64", "reference")
+	}
+	testkit.Ggmlpack(t, "install", bundle, t.TempDir(), "--all").Want(t, 0, "cpu, rpc")
+}
+
 func TestLockedOutputNeedsOnlyAnOldGlibc(t *testing.T) {
 	t.Parallel()
 	needLockedTools(t)

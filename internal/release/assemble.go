@@ -37,7 +37,7 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 		}
 		for _, part := range own {
 			if part.ABI.Compiler != "" && !part.ABI.Equal(core.ABI) {
-				return nil, fmt.Errorf("%s has ABI %v and %s has %v, which must never meet; build both with one toolchain and one configuration, or keep them in separate releases",
+				return nil, fmt.Errorf("%s has ABI %q and %s has %q, which must never meet; build both with one toolchain and one configuration, or keep them in separate releases",
 					part.ID, part.ABI, core.ID, core.ABI)
 			}
 			if part.Kind == bundles.KindBackend {
