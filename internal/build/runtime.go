@@ -39,7 +39,10 @@ func (j *job) prepareRuntime() error {
 		return nil
 	}
 	request := j.runtimeRequest(j.module.Runtime)
-	request.GPUTargets = j.target.GPUTargets
+	// Only ROCm has data for each target. Its option also holds the targets that the recipe chose.
+	if targets := j.options["GPU_TARGETS"]; targets != "" {
+		request.GPUTargets = strings.Split(targets, ";")
+	}
 	runtime, err := collect.Gather(request)
 	if err != nil {
 		return err

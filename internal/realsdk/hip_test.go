@@ -14,7 +14,8 @@ import (
 
 func sidRoot(t *testing.T) string { return filepath.Join(cache(t), "test", "sid") }
 
-func buildHIP(t *testing.T, configuration string) bundle {
+// buildInSid returns how the build ended, and its release's folder.
+func buildInSid(t *testing.T, configuration string) (result testkit.Result, dist string) {
 	t.Helper()
 	root := sidRoot(t)
 	testkit.Need(t, "bwrap")
@@ -24,9 +25,15 @@ func buildHIP(t *testing.T, configuration string) bundle {
 	// The root has no package client, so the source and the locked tools are fetched out here.
 	testkit.Release(t, "linux-x64/cpu/x64")
 	cmd := exec.CommandContext(t.Context(), filepath.Join(testkit.Root(), "scripts", "sid-root"), root, testkit.Binary(t), "build", "linux-x64/hip/x64")
-	cmd.Dir = testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "gpu-targets: {hip: gfx1100}\n" + configuration})
-	testkit.Exec(t, cmd).Want(t, 0)
-	return install(t, filepath.Join(cmd.Dir, "dist"), "hip")
+	cmd.Dir = testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": configuration})
+	return testkit.Exec(t, cmd), filepath.Join(cmd.Dir, "dist")
+}
+
+func buildHIP(t *testing.T, configuration string) bundle {
+	t.Helper()
+	result, dist := buildInSid(t, "gpu-targets: {hip: gfx1100}\n"+configuration)
+	result.Want(t, 0)
+	return install(t, dist, "hip")
 }
 
 // checkHIP returns what the application said in a root that has no ROCm.
@@ -65,4 +72,13 @@ func TestHIPProbe(t *testing.T) {
 
 func TestHIPWhole(t *testing.T) {
 	checkHIP(t, buildHIP(t, "")).Want(t, 0, "loaded ROCm with 0 devices")
+}
+
+func TestHIPTargetsWithoutKernelsFailEarly(t *testing.T) {
+	if kernels, _ := filepath.Glob(sidRoot(t) + libraryFolder + "rocblas/*/library/*gfx1201*"); len(kernels) > 0 {
+		t.Skip("this rocBLAS has kernels for the newest default target")
+	}
+	// A compiler that does not exist shows whether CMake was reached.
+	result, _ := buildInSid(t, "overrides: [{cells: '*/hip', cmake: {CMAKE_HIP_COMPILER: /absent}}]")
+	result.Want(t, 1, "gfx1201", "drop the target")
 }
