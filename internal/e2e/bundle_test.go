@@ -169,13 +169,24 @@ int main(int, char **argv) {
 	run(t, bundle, application, module).Want(t, 0, "caught: out of device memory")
 }
 
-func TestStrayVariablesChangeNoByte(t *testing.T) {
+func TestStrayVariablesRebuildNothing(t *testing.T) {
 	t.Parallel()
+	wantTheUsualBytes(t, "nothing to compile")
+}
+
+func TestAColdBuildInAnAwkwardFolderGivesTheSameBytes(t *testing.T) {
+	testkit.Full(t)
+	wantTheUsualBytes(t, "install gcc", cachedir.Variable+"="+filepath.Join(t.TempDir(), "my cache é"))
+}
+
+// wantTheUsualBytes builds from a shell that is set up for other work, and compares the archive with a clean build's.
+func wantTheUsualBytes(t *testing.T, says string, variables ...string) {
+	t.Helper()
 	needLockedTools(t)
 	clean, stray := testkit.Release(t), t.TempDir()
 	cmd := command(t, stray, testkit.Binary(t), "build", "linux-x64/cpu/x64", "linux-x64/cpu/haswell", "--out", ".")
-	cmd.Env = append(os.Environ(), "CFLAGS=-march=native", "CC=false", "CONDA_PREFIX=/nowhere", "LDFLAGS=-lmissing")
-	testkit.Exec(t, cmd).Want(t, 0, "nothing to compile")
+	cmd.Env = slices.Concat(os.Environ(), variables, []string{"CFLAGS=-march=native", "CC=false", "CONDA_PREFIX=/nowhere", "LDFLAGS=-lmissing"})
+	testkit.Exec(t, cmd).Want(t, 0, says)
 	const archive = "ggml-1.1.1-linux-x64-cpu.tar.gz"
 	for _, dist := range []string{clean, stray} {
 		testkit.Ggmlpack(t, "pack", dist).Want(t, 0)

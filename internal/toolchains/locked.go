@@ -62,13 +62,19 @@ func (l *Lock) Compiler(cache string, platform matrix.Platform) (*Compiler, erro
 
 func (c *Compiler) useGCC(prefix string) {
 	c.ABI, c.CC, c.CXX = ABIGNU, []string{prefix + "-gcc"}, []string{prefix + "-g++"}
+	// CMake would read these from the compiler's output. It finds none if a path there has a space, and on Windows
+	// it picks import libraries over the static ones.
+	maps.Copy(c.Options, map[string]string{
+		"OpenMP_C_FLAGS": "-fopenmp", "OpenMP_C_LIB_NAMES": "gomp;pthread",
+		"OpenMP_CXX_FLAGS": "-fopenmp", "OpenMP_CXX_LIB_NAMES": "gomp;pthread",
+		"OpenMP_gomp_LIBRARY": "-lgomp", "OpenMP_pthread_LIBRARY": "-lpthread",
+	})
 	if c.Platform.OS() == "windows" {
 		// gcc cannot align the Windows stack for AVX spills (GCC bug 54412), so aligned moves must not be emitted.
 		c.CFlags = "-Wa,-muse-unaligned-vector-move -D_WIN32_WINNT=0x0A00"
 		c.CXXFlags = c.CFlags
 		// Windows unwinds through the system, so each DLL can hold its own runtime and the bundle ships none.
 		c.LinkFlags = "-s -static -Wl,--no-insert-timestamp,--exclude-libs,ALL,--disable-auto-image-base"
-		c.Options["OpenMP_gomp_LIBRARY"], c.Options["OpenMP_pthread_LIBRARY"] = "-lgomp", "-lpthread"
 		return
 	}
 	c.LinkFlags = elfLinkFlags + " " + privateLibstdcxx
