@@ -1,6 +1,11 @@
 package toolchains
 
-import "github.com/ggmlpack/ggmlpack/matrix"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
 
 // zigTargets are the platforms for which no gcc is packaged.
 var zigTargets = map[matrix.Platform]string{
@@ -11,12 +16,12 @@ var zigTargets = map[matrix.Platform]string{
 	matrix.OSXX64:         "x86_64-macos." + minimumMacOS,
 }
 
-// zigArmFlags respells ggml's -march=armv8.2-a+fp16, which zig reads as the name of a CPU.
+// zigArmFlags respells ggml's -march=armv8.2-a+fp16, which zig reads as the name of a CPU, as features of the oldest CPU.
 const zigArmFlags = `
 get_target_property(options ${target} COMPILE_OPTIONS)
 if(options)
-  list(TRANSFORM options REPLACE "^-march=armv8-a" "-mcpu=generic")
-  list(TRANSFORM options REPLACE "^-march=armv([89])\\.([0-9])-a" "-mcpu=generic+v\\1_\\2a")
+  list(TRANSFORM options REPLACE "^-march=armv8-a" "-mcpu=%[1]s")
+  list(TRANSFORM options REPLACE "^-march=armv([89])\\.([0-9])-a" "-mcpu=%[1]s+v\\1_\\2a")
   list(TRANSFORM options REPLACE "\\+fp16" "+fullfp16")
   list(TRANSFORM options REPLACE "\\+nosve" "-sve-sve2")
   set_property(TARGET ${target} PROPERTY COMPILE_OPTIONS ${options})
@@ -45,7 +50,8 @@ func (c *Compiler) useZig(zig, cache string) {
 		c.CC, c.CXX = append(c.CC, "-dynamic"), append(c.CXX, "-dynamic")
 	}
 	if c.Platform.Arch() == "arm64" {
-		c.AdjustTarget = zigArmFlags
+		// For macOS, clang's intrinsics assume at least an M1.
+		c.AdjustTarget = fmt.Sprintf(zigArmFlags, cmp.Or(map[string]string{"darwin": "apple_m1"}[c.Platform.OS()], "generic"))
 	}
 	switch c.Platform.OS() {
 	case "windows":
