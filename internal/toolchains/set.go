@@ -137,6 +137,10 @@ func (s Set) damage() error {
 		return err
 	}
 	for path, size := range sizes {
+		// Python rewrites these as it runs.
+		if filepath.Ext(path) == ".pyc" {
+			continue
+		}
 		if info, err := os.Lstat(filepath.Join(s.Prefix(), path)); err != nil || info.Size() != size {
 			return fmt.Errorf("%s is missing or changed", path)
 		}
