@@ -19,8 +19,12 @@ import (
 var models = map[string]string{
 	"x64": "qemu64", "sse42": "Nehalem", "sandybridge": "SandyBridge", "ivybridge": "IvyBridge", "piledriver": "Opteron_G5", "haswell": "Haswell",
 	"armv8.0_1": "cortex-a53", "armv8.2_1": "cortex-a76", "armv8.2_2": "cortex-a76",
-	"armv8.2_3": "max", "armv8.6_1": "max", "armv8.6_2": "max", "armv9.2_1": "max", "armv9.2_2": "max",
+	"armv8.2_3": maxArm, "armv8.6_1": maxArm, "armv8.6_2": maxArm, "armv9.2_1": maxArm, "armv9.2_2": maxArm,
 }
+
+// maxArm has every feature, with the 256-bit vectors of the widest CPUs that have both SVE and i8mm.
+// With qemu's default of 512 bits, ggml's q4_K product of a batch comes out wrong.
+const maxArm = "max,sve-default-vector-length=32"
 
 var machineNames = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
 
