@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/ggmlpack/ggmlpack/internal/cachedir"
 	"github.com/ggmlpack/ggmlpack/internal/config"
@@ -30,7 +31,7 @@ type Builder struct {
 	parts  partcache.Cache
 
 	compilers map[matrix.Platform]foundCompiler
-	said      map[string]bool
+	said      sync.Map
 }
 
 // New returns a Builder for a configuration, into which the command line's choices have been put.
@@ -50,7 +51,7 @@ func New(cfg *config.Config, progress *ui.Progress) (*Builder, error) {
 	return &Builder{
 		config: cfg, progress: progress, machine: thisMachine(), lock: lock, system: toolchain == "system",
 		cache: cache, parts: partcache.Cache{Dir: filepath.Join(cache, "parts")},
-		compilers: map[matrix.Platform]foundCompiler{}, said: map[string]bool{},
+		compilers: map[matrix.Platform]foundCompiler{},
 	}, nil
 }
 
@@ -66,8 +67,8 @@ func (b *Builder) getSource(ctx context.Context) (*source.Tree, error) {
 }
 
 func (b *Builder) sayOnce(format string, args ...any) {
-	if line := fmt.Sprintf(format, args...); !b.said[line] {
-		b.said[line] = true
+	line := fmt.Sprintf(format, args...)
+	if _, said := b.said.LoadOrStore(line, true); !said {
 		b.progress.Printf("%s", line)
 	}
 }

@@ -89,18 +89,28 @@ func (b *Builder) runTree(ctx context.Context, j *job, tree *source.Tree, target
 			return err
 		}
 	}
-	if err := b.prepare(ctx, j, tree); err != nil {
+	err := request.budget.Spend(ctx, 1, 0, func() error {
+		if err := b.prepare(ctx, j, tree); err != nil {
+			return err
+		}
+		return b.configure(ctx, j, j.launcherVariables(request.Launcher))
+	})
+	if err != nil {
 		return err
 	}
-	if err := b.configure(ctx, j, j.launcherVariables(request.Launcher)); err != nil {
-		return err
-	}
-	return j.runStep(ctx, j.ninjaCommand(request.parallelism(j), targets), func(line string) {
+	showProgress := func(line string) {
 		var done, total int64
 		if _, err := fmt.Sscanf(line, "[%d/%d]", &done, &total); err == nil {
 			task.Set(done, total)
 		}
-	})
+	}
+	memory := j.needs.MemoryPerJob
+	steps := request.budget.Steps(memory)
+	ninja := j.ninjaCommand(steps, targets)
+	if j.launchesSelf() {
+		return j.runStep(ctx, ninja, showProgress, request.budget.Variable(memory))
+	}
+	return request.budget.Spend(ctx, steps, int64(steps)*memory, func() error { return j.runStep(ctx, ninja, showProgress) })
 }
 
 // prepare lays out what the configure step reads. Files whose content is right keep their times, so Ninja resumes.
@@ -123,8 +133,10 @@ func (b *Builder) prepare(ctx context.Context, j *job, tree *source.Tree) error 
 			return err
 		}
 	}
-	if j.sharesObjects() {
-		return j.linkSelf()
+	if j.launchesSelf() {
+		if err := j.linkSelf(); err != nil {
+			return err
+		}
 	}
 	if err := j.prepareRuntime(); err != nil {
 		return err

@@ -27,7 +27,8 @@ type job struct {
 	// core is the platform's core, against which every other job links.
 	core *unit
 	// generator makes the sources that this job shares with other platforms.
-	generator *job
+	generator   *job
+	isGenerator bool
 	// commit is stamped into the core alone, so that a new commit leaves the modules cached.
 	commit string
 	naming naming

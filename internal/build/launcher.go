@@ -6,12 +6,17 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/budget"
 	"github.com/ggmlpack/ggmlpack/internal/shareobj"
 )
 
-// sharesObjects reports whether the job's compiles go through ggmlpack itself, which makes each distinct object once.
+// launchesSelf reports whether the job's steps start through ggmlpack itself, and so draw on the budget one by one.
+// Other jobs hold their share throughout: a generator's steps take no launcher, and Windows lacks selfLink.
+func (j *job) launchesSelf() bool { return !j.isGenerator && runtime.GOOS != "windows" }
+
+// sharesObjects reports whether each distinct object of the job is made once.
 func (j *job) sharesObjects() bool {
-	return j.family == "cpu" && j.platform.Arch() == "amd64" && runtime.GOOS != "windows"
+	return j.launchesSelf() && j.family == "cpu" && j.platform.Arch() == "amd64"
 }
 
 // selfLink leads to the running program by a path that stays put, so that Ninja sees the same commands after an upgrade.
@@ -32,6 +37,11 @@ func (j *job) launcherVariables(launcher string) map[string]string {
 		launcher = strings.Join(shareobj.Launcher(j.selfLink(), filepath.Join(j.dir, "objects"), launcher), ";")
 	}
 	variables := map[string]string{}
+	if j.launchesSelf() {
+		budgeted := strings.Join(budget.Launcher(j.selfLink()), ";")
+		variables["CMAKE_CXX_LINKER_LAUNCHER"] = budgeted
+		launcher = strings.TrimSuffix(budgeted+";"+launcher, ";")
+	}
 	if launcher != "" {
 		for _, language := range []string{"C", "CXX", "CUDA", "HIP"} {
 			variables["CMAKE_"+language+"_COMPILER_LAUNCHER"] = launcher

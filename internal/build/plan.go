@@ -138,7 +138,7 @@ func (b *Builder) planPlatform(ctx context.Context, p *plan, cells []matrix.Cell
 			if j.generator, err = b.newJob(ctx, p.tree, b.machine.platform, cell.Backend, false); err != nil {
 				return err
 			}
-			j.generator.name = string(cell.Backend) + "/generated"
+			j.generator.name, j.generator.isGenerator = string(cell.Backend)+"/generated", true
 		}
 		j.core = core.units[0]
 		part := bundles.Part{Kind: bundles.KindBackend, Platform: platform, Backend: cell.Backend, Variant: j.module.Variant, Requires: j.module.Requires}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/budget"
 	"github.com/ggmlpack/ggmlpack/internal/fault"
 	"github.com/ggmlpack/ggmlpack/internal/partcache"
 	"github.com/ggmlpack/ggmlpack/internal/release"
@@ -35,6 +36,8 @@ type Request struct {
 	Launcher string
 	// CacheFrom and CacheTo are oci:// repositories that share compiled parts between machines.
 	CacheFrom, CacheTo string
+
+	budget budget.Budget
 }
 
 // resolveLauncher makes the launcher's path absolute: a locked build has a PATH of its own, and runs in another folder.
@@ -50,15 +53,12 @@ func (r *Request) resolveLauncher() error {
 	return err
 }
 
-func (r Request) parallelism(j *job) int {
-	return parallelism(r.Jobs, j.needs.MemoryPerJob, usableMemory(""))
-}
-
 // Run builds what the request selects and adds it to the release. A part that fails is in the result, not the error.
 func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 	if err := request.resolveLauncher(); err != nil {
 		return nil, err
 	}
+	request.budget = budget.New(filepath.Join(b.cache, "budget"), request.Jobs)
 	p, err := b.planFor(ctx, request)
 	if err != nil {
 		return nil, err
@@ -150,33 +150,32 @@ func (b *Builder) execute(ctx context.Context, p *plan, request Request) error {
 			fail(j.pending(), installed[set.Prefix()])
 		}
 	}
+	// One tree's serial stretches, CMake and the link, are filled by the others. More trees would only delay the longest.
+	schedule(p.jobs, request.budget.Cores/2+1, func(j *job) {
+		if ctx.Err() == nil {
+			fail(j.pending(), b.compile(ctx, j, p.tree, request))
+		}
+		if i := slices.IndexFunc(j.units, func(u *unit) bool { return u.err != nil }); i >= 0 && ctx.Err() == nil {
+			b.progress.Printf("%s failed; the closing table says why", j.units[i].part.ID)
+		}
+	})
 	for _, j := range p.jobs {
-		if len(j.pending()) > 0 {
-			err := b.compile(ctx, j, p.tree, request)
-			fail(j.pending(), err)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
 		for _, u := range j.units {
-			if u.err == nil {
+			if u.err == nil && ctx.Err() == nil {
 				u.err = b.stageUnit(ctx, j, u, p.tree)
 			}
 		}
-		if i := slices.IndexFunc(j.units, func(u *unit) bool { return u.err != nil }); i >= 0 {
-			b.progress.Printf("%s failed; the closing table says why", j.units[i].part.ID)
-		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (b *Builder) announce(p *plan, request Request) {
 	var cost time.Duration
 	var lines []string
 	for _, j := range p.jobs {
+		cost += j.cost()
 		var names []string
 		for _, u := range j.pending() {
-			cost += j.needs.Cost * time.Duration(max(1, len(j.target.GPUTargets)))
 			if names = append(names, u.part.Level); request.Explain && !request.Verify {
 				b.progress.Printf("%s: %s", u.part.ID, b.whyNotCached(u))
 			}

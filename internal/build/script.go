@@ -33,7 +33,7 @@ func (b *Builder) jobScript(j *job, targets []string, request Request) []string 
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		env = append(env, name+"="+variables[name])
 	}
-	commands := [][]string{j.configureCommand(j.launcherVariables(request.Launcher)), j.ninjaCommand(request.parallelism(j), targets)}
+	commands := [][]string{j.configureCommand(j.launcherVariables(request.Launcher)), j.ninjaCommand(request.budget.Steps(j.needs.MemoryPerJob), targets)}
 	if j.module.Stub != nil {
 		commands = slices.Insert(commands, 0, j.stubCommand())
 	}

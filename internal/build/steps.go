@@ -29,7 +29,7 @@ var tellingLine = regexp.MustCompile(`(?i)\berror\b\s*(:|[A-Z]+\d+|at )|fatal|un
 const mostTellingLines = 8
 
 // runStep runs a command with its output appended to the job's log, and passes each line to watch.
-func (j *job) runStep(ctx context.Context, command []string, watch func(line string)) error {
+func (j *job) runStep(ctx context.Context, command []string, watch func(line string), env ...string) error {
 	log, err := os.OpenFile(j.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (j *job) runStep(ctx context.Context, command []string, watch func(line str
 	reader, writer := io.Pipe()
 	cmd := proc.Command(ctx, command[0], command[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = j.dir, writer, writer
-	cmd.Env = append(j.compiler.Environ(j.env()), "NINJA_STATUS=[%f/%t] ")
+	cmd.Env = slices.Concat(j.compiler.Environ(j.env()), []string{"NINJA_STATUS=[%f/%t] "}, env)
 	ended := make(chan error, 1)
 	go func() {
 		ended <- cmd.Run()

@@ -1,25 +1,11 @@
-package build
+package budget
 
 import (
 	"os"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 )
-
-// parallelism returns how many compile steps fit at once, by cores and by memory.
-func parallelism(asked int, memoryPerJob, memory int64) int {
-	if asked > 0 {
-		return asked
-	}
-	// GOMAXPROCS already honours a container's CPU limit.
-	jobs := runtime.GOMAXPROCS(0)
-	if memory > 0 && memoryPerJob > 0 {
-		jobs = min(jobs, int(memory/memoryPerJob))
-	}
-	return max(jobs, 1)
-}
 
 var memAvailable = regexp.MustCompile(`MemAvailable:\s*(\d+) kB`)
 

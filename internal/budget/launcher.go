@@ -1,0 +1,62 @@
+package budget
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+)
+
+const (
+	marker = "--ggmlpack-budget"
+	// The limits travel in a variable: in the command, each change of them would make Ninja compile everything again.
+	variable = "GGMLPACK_STEP_BUDGET"
+)
+
+type step struct {
+	Budget Budget
+	Memory int64
+}
+
+// Launcher returns the words to put before a command, so that it waits for one core of the budget in [Budget.Variable].
+// self is any program that links this package.
+func Launcher(self string) []string { return []string{self, marker} }
+
+// Variable returns the NAME=value that a launcher needs, for steps that each take this much memory.
+func (b Budget) Variable(memory int64) string {
+	text, _ := json.Marshal(step{b, memory})
+	return variable + "=" + string(text)
+}
+
+// The command, a Mage binary and a test binary must all serve as the launcher, and share no main.
+func init() {
+	if len(os.Args) < 3 || os.Args[1] != marker {
+		return
+	}
+	err := launch(context.Background(), os.Args[2:])
+	if err == nil {
+		os.Exit(0)
+	}
+	if ended, ran := errors.AsType[*exec.ExitError](err); !ran || !ended.Exited() {
+		fmt.Fprintf(os.Stderr, "error: %s: %v\n", os.Args[2], err)
+	}
+	os.Exit(1)
+}
+
+func launch(ctx context.Context, args []string) error {
+	text := os.Getenv(variable)
+	// A step's own sub-steps run on its lease.
+	_ = os.Unsetenv(variable)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if text == "" {
+		return cmd.Run()
+	}
+	var s step
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		return fmt.Errorf("%s: %w", variable, err)
+	}
+	return s.Budget.Spend(ctx, 1, s.Memory, cmd.Run)
+}
