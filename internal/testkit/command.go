@@ -28,6 +28,9 @@ func Root() string {
 }
 
 var buildCommand = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("GGMLPACK_TEST_BINARY"); path != "" {
+		return filepath.Abs(path)
+	}
 	ctx := context.Background()
 	// A stable path lets `go build` skip the link when nothing changed.
 	dir := filepath.Join(sharedCache, "test", fsutil.HashBytes([]byte(Root()))[:12])
@@ -45,6 +48,7 @@ var buildCommand = sync.OnceValues(func() (string, error) {
 })
 
 // Binary returns the path of the ggmlpack command, built from this checkout without cgo.
+// GGMLPACK_TEST_BINARY names it instead on a machine that has no Go.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := buildCommand()
@@ -75,4 +79,17 @@ func Release(t testing.TB, args ...string) string {
 	cmd.Dir, cmd.Env = t.TempDir(), startEnvironment
 	Exec(t, cmd).Want(t, 0)
 	return out
+}
+
+// ColdCache returns a cache that has the user's toolchains and sources, and nothing that was built.
+func ColdCache(t testing.TB) string {
+	t.Helper()
+	cache := t.TempDir()
+	for _, area := range []string{"toolchains", "source"} {
+		shared := filepath.Join(sharedCache, area)
+		if err := errors.Join(os.MkdirAll(shared, 0o755), os.Symlink(shared, filepath.Join(cache, area))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return cache
 }
