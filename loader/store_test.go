@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/loader"
 	_ "github.com/ggmlpack/ggmlpack/loader/https"
@@ -144,7 +145,7 @@ func TestKilledDownloadCarriesOn(t *testing.T) {
 	_ = cmd.Wait()
 	run(t, 0, "check", s.URL)
 	equal(t, "resumed", s.count("core", "bytes=70000-"), 1)
-	equal(t, "left over", stored(t, "*/.tmp-*"), "[]")
+	equal(t, "left over", stored(t, "*/"+fsutil.TempPrefix+"*"), "[]")
 }
 
 func TestWrongBytesAreNeverUsed(t *testing.T) {

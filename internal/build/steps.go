@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/proc"
 )
 
@@ -55,6 +56,10 @@ func (j *job) runStep(ctx context.Context, command []string, watch func(line str
 		}
 		for i, line := range lines {
 			lines[i] = strings.ReplaceAll(line, j.dir+string(filepath.Separator), "")
+		}
+		// CMake ignores its failed writes, and then blames the compiler.
+		if free, known := fsutil.FreeSpace(j.dir); known && free < 32<<20 {
+			lines = []string{"the cache's disk is full; make room with `ggmlpack cache prune`, or set GGMLPACK_CACHE to a folder on another disk"}
 		}
 		return &stepError{step: filepath.Base(command[0]), lines: lines, log: j.logPath()}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // TempPrefix starts the name of every file and folder that is still being written.
-const TempPrefix = ".tmp-"
+const TempPrefix = ".ggmlpack-tmp-"
 
 // Write creates or replaces path with what fill writes. Readers see the old file or the whole new one.
 func Write(path string, fill func(io.Writer) error) error {

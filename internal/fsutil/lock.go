@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,3 +30,22 @@ func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err 
 	}
 	return func() { _ = lock.Close() }, nil
 }
+
+// LockFolder locks an output folder, and removes what killed runs left half written in it and in the named sub-folders.
+func LockFolder(ctx context.Context, dir string, subfolders ...string) (unlock func(), err error) {
+	if unlock, err = Lock(ctx, filepath.Join(dir, ".lock"), nil); err != nil {
+		return nil, err
+	}
+	for _, folder := range append(subfolders, ".") {
+		entries, _ := os.ReadDir(filepath.Join(dir, folder))
+		for _, entry := range entries {
+			if randomTemp.MatchString(entry.Name()) {
+				_ = os.RemoveAll(filepath.Join(dir, folder, entry.Name()))
+			}
+		}
+	}
+	return unlock, nil
+}
+
+// randomTemp leaves out the temporaries that have names of their own, which their owners resume or replace.
+var randomTemp = regexp.MustCompile("^" + regexp.QuoteMeta(TempPrefix) + `\d+$`)

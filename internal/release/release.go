@@ -20,7 +20,6 @@ import (
 const (
 	partPrefix = "part-"
 	partSuffix = ".tgz"
-	lockFile   = ".lock"
 )
 
 // Release is a release folder.
@@ -67,7 +66,7 @@ func (s Staged) Intact() bool {
 // Add puts parts into the release in dir, in place of those with the same IDs, and creates it if there is none.
 // head gives the name, version and source. Archives land before the index names them, so a kill leaves the old release or the new.
 func Add(ctx context.Context, dir string, head bundles.Index, staged []Staged) (*Release, error) {
-	unlock, err := fsutil.Lock(ctx, filepath.Join(dir, lockFile), nil)
+	unlock, err := fsutil.LockFolder(ctx, dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the release in %s: %w", dir, err)
 	}

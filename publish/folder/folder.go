@@ -55,7 +55,7 @@ func Push(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		}
 	}
 	if !rel.DryRun {
-		unlock, err := fsutil.Lock(ctx, filepath.Join(dir, ".lock"), nil)
+		unlock, err := fsutil.LockFolder(ctx, dir)
 		if err != nil {
 			return nil, fmt.Errorf("cannot publish to %s: %w", dir, err)
 		}

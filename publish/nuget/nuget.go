@@ -32,9 +32,11 @@ func Pack(ctx context.Context, rel *publish.Release, dir string, metadata Metada
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
+	unlock, err := fsutil.LockFolder(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write packages in %s: %w", dir, err)
 	}
+	defer unlock()
 	if w.dir, err = os.MkdirTemp(dir, fsutil.TempPrefix); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := fsutil.Lock(ctx, filepath.Join(dir, ".lock"), nil)
+	unlock, err := fsutil.LockFolder(ctx, dir, filepath.Join("blobs", "sha256"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot write a layout in %s: %w", dir, err)
 	}
@@ -40,8 +40,11 @@ func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish
 	if err != nil {
 		return nil, err
 	}
+	// The parts, which are files, land before the documents that name them.
+	parts := slices.DeleteFunc(slices.Clone(g.blobs), func(b blob) bool { return b.path == "" })
+	documents := slices.DeleteFunc(slices.Clone(g.blobs), func(b blob) bool { return b.path != "" })
 	var artifacts []publish.Artifact
-	for _, b := range slices.Concat(g.blobs, g.images, g.referrers, g.tags) {
+	for _, b := range slices.Concat(parts, documents, g.images, g.referrers, g.tags) {
 		status, err := store(dir, b)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/ggmlpack/ggmlpack/internal/archive"
@@ -32,7 +31,7 @@ func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		}
 		plans = append(plans, more...)
 	}
-	unlock, err := fsutil.Lock(ctx, filepath.Join(dir, ".lock"), nil)
+	unlock, err := fsutil.LockFolder(ctx, dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write archives in %s: %w", dir, err)
 	}
@@ -93,8 +92,7 @@ func (p packer) ensure(ctx context.Context, plans []plan) ([]publish.Artifact, e
 	if stale == nil {
 		return artifacts, nil
 	}
-	p.sweep()
-	spool, err := archive.NewSpool(p.dir, spoolPrefix)
+	spool, err := archive.NewSpool(p.dir, fsutil.TempPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -112,18 +110,6 @@ func (p packer) ensure(ctx context.Context, plans []plan) ([]publish.Artifact, e
 		}
 	}
 	return artifacts, nil
-}
-
-const spoolPrefix = fsutil.TempPrefix + "spool-"
-
-// sweep removes the spools of runs that were killed. The folder's lock means that none is in use.
-func (p packer) sweep() {
-	entries, _ := os.ReadDir(p.dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), spoolPrefix) {
-			_ = os.Remove(filepath.Join(p.dir, entry.Name()))
-		}
-	}
 }
 
 func (p packer) write(plan plan, c *contents) (publish.Artifact, error) {
