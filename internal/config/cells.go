@@ -152,6 +152,9 @@ var (
 
 func (g gpuTarget) spelledFor(backend matrix.Backend) (string, error) {
 	target := strings.ToLower(g.text)
+	if target == "native" {
+		return target, nil
+	}
 	example := "bmg_g21"
 	switch backend.Family() {
 	case "cuda":
