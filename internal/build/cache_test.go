@@ -60,6 +60,24 @@ func TestLevelsShareOnlyObjectsThatWouldBeTheSame(t *testing.T) {
 	w.wantStatuses(1, "core=cached cpu/skylakex=failed cpu/cascadelake=built", "linux-x64/cpu/skylakex", "linux-x64/cpu/cascadelake", "--out", "other")
 }
 
+func TestOnlyFilesThatUseAMXAreTunedForIt(t *testing.T) {
+	w := newWorkshop(t)
+	levels, err := os.ReadFile(w.path("source/src/CMakeLists.txt"))
+	w.must(err)
+	w.write("source/src/CMakeLists.txt", string(levels)+"ggml_add_cpu_backend_variant(sapphirerapids -mavx2 -mamx-tile -mamx-int8)\n")
+	w.write("source/src/ggml-cpu/kernel.c", "#ifdef __AMX_INT8__\nint tiles;\n#endif\n")
+	w.must(os.WriteFile(w.path("launcher"), []byte("#!/bin/sh\necho \"$@\" >>'"+w.path("commands")+"'\nexec \"$@\"\n"), 0o755))
+	w.build("linux-x64/cpu/sapphirerapids", "--launcher", "./launcher").Want(t, 0)
+	commands, err := os.ReadFile(w.path("commands"))
+	w.must(err)
+	w.wantCompiled("base.c kernel.c plain.c registry.c")
+	for command := range strings.Lines(string(commands)) {
+		if strings.Contains(command, "-mtune=sapphirerapids") != strings.Contains(command, "kernel.c") {
+			t.Errorf("wrongly tuned: %s", command)
+		}
+	}
+}
+
 func TestShardsFromOtherFoldersMergeIntoTheSameBytes(t *testing.T) {
 	w := newWorkshop(t)
 	w.build("linux-x64/rpc/x64", "linux-x64/cpu/haswell", "--out", "whole").Want(t, 0)

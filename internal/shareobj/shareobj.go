@@ -20,7 +20,7 @@ import (
 )
 
 // Method names the way that flags are chosen. It is an input of each level that has an extension to drop.
-const Method = "drop unused extensions, 1"
+const Method = "drop unused extensions, tune AMX"
 
 const marker = "--ggmlpack-share-objects"
 
@@ -35,7 +35,8 @@ func Affects(features []string) bool {
 // Launcher returns the words to put before a compile command. self is any program that links this package.
 // Objects are kept in store, and next, if not empty, is the launcher that real compiles go through.
 func Launcher(self, store, next string) []string {
-	return []string{self, marker, store, "next=" + next}
+	// With the method in the command, Ninja compiles again when it changes.
+	return []string{self, marker, filepath.Join(store, fsutil.HashBytes([]byte(Method))[:8]), "next=" + next}
 }
 
 // The command, a Mage binary and a test binary must all serve as the launcher, and share no main.
@@ -62,6 +63,10 @@ func compile(ctx context.Context, store, next string, args []string) error {
 	flags, text, err := c.reduce(ctx)
 	if err != nil {
 		return run(ctx, next, args)
+	}
+	if slices.Contains(flags, "-mamx-int8") {
+		// Under generic tuning, q4_K batches are a tenth slower. A user's own -mtune comes later, and wins.
+		flags = slices.Insert(flags, slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "-") }), "-mtune=sapphirerapids")
 	}
 	// The preprocessed text already holds the effect of every definition, among them the level's name.
 	codeFlags := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, "-D") })
