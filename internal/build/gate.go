@@ -24,24 +24,45 @@ func (b *Builder) gate(ctx context.Context, p *plan, head bundles.Index) {
 			core, level, module = j.units, nil, nil
 			continue
 		}
-		good := slices.DeleteFunc(slices.Clone(j.units), func(u *unit) bool { return u.err != nil })
-		beside := slices.Concat(core, level)
-		switch part := j.units[0].part; {
-		case part.Kind == bundles.KindLevel:
-			level = good[:min(1, len(good))]
-		case part.Kind == bundles.KindBackend:
-			module = j.units
-		case part.Variant == bundles.Linked:
+		part, beside := j.units[0].part, slices.Concat(core, level)
+		if part.Variant == bundles.Linked {
 			beside = append(beside, module...)
 		}
 		if i := slices.IndexFunc(beside, func(u *unit) bool { return u.err != nil }); i >= 0 {
-			fail(good, fmt.Errorf("%s failed", beside[i].part.ID))
-		} else if len(level) == 0 {
-			fail(good, errors.New("no CPU level of this platform was built, and every bundle needs one"))
-		} else if len(good) > 0 {
-			fail(good, b.auditParts(ctx, head, stagedOf(append(beside, good...))))
+			fail(j.units, fmt.Errorf("%s failed", beside[i].part.ID))
+		} else if len(level) == 0 && part.Kind != bundles.KindLevel {
+			fail(j.units, errors.New("no CPU level of this platform was built, and every bundle needs one"))
+		} else {
+			b.auditUnits(ctx, head, beside, sound(j.units))
+		}
+		if good := sound(j.units); part.Kind == bundles.KindLevel {
+			level = good[:min(1, len(good))]
+		} else if part.Kind == bundles.KindBackend {
+			module = j.units
 		}
 	}
+}
+
+// auditUnits audits units together, and only if that fails each alone, so that one level's error spares the others.
+func (b *Builder) auditUnits(ctx context.Context, head bundles.Index, beside, units []*unit) {
+	if len(units) == 0 {
+		return
+	}
+	err := b.auditParts(ctx, head, stagedOf(slices.Concat(beside, units)))
+	if err != nil && len(units) > 1 {
+		for _, u := range units {
+			u.err = b.auditParts(ctx, head, stagedOf(slices.Concat(beside, []*unit{u})))
+		}
+		if len(sound(units)) < len(units) {
+			b.auditUnits(ctx, head, beside, sound(units))
+			return
+		}
+	}
+	fail(units, err)
+}
+
+func sound(units []*unit) []*unit {
+	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.err != nil })
 }
 
 func fail(units []*unit, err error) {

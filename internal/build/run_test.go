@@ -42,6 +42,13 @@ func TestTheAuditKeepsABrokenBundleOut(t *testing.T) {
 	w.wantBundles("dist", "linux-x64/cpu")
 }
 
+func TestALevelThatFailsTheAuditSparesTheOthers(t *testing.T) {
+	w := newWorkshop(t)
+	w.write("source/src/ggml-cpu/kernel.c", "int absent(void);\n#ifndef __AVX2__\nint kernel(void) { return absent(); }\n#endif\n")
+	w.wantStatuses(1, "core=built cpu/x64=failed cpu/haswell=built rpc=built", "linux-x64/cpu/x64", "linux-x64/rpc/haswell")
+	w.wantBundles("dist", "linux-x64/cpu linux-x64/rpc")
+}
+
 func TestASkipIsAnErrorOnlyWhenAskedFor(t *testing.T) {
 	w := newWorkshop(t)
 	w.write("ggmlpack.yaml", "platforms: linux-x64\nexclude:\n  - cells: '*/rpc'\n    reason: nobody uses it\n")
