@@ -1,6 +1,7 @@
 package nuget_test
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,9 +31,9 @@ func importSYCL(t *testing.T, runtime string, flags ...string) map[string][]stri
 	testkit.Ggmlpack(t, append([]string{"import", build, "--cell", "win-x64/sycl", "--ggml", "1.1.1"}, flags...)...).Want(t, 0)
 	testkit.Ggmlpack(t, "pack", "dist", "--format", "nuget", "--prefix", "X", "--out", "feed").Want(t, 0)
 	packages := map[string][]string{}
-	files, _ := os.ReadDir("feed")
+	files, _ := fs.Glob(os.DirFS("feed"), "*.nupkg")
 	for _, file := range files {
-		spec, err := standin.ReadNuspec(filepath.Join("feed", file.Name()))
+		spec, err := standin.ReadNuspec(filepath.Join("feed", file))
 		if err != nil {
 			t.Fatal(err)
 		}
