@@ -54,6 +54,11 @@ func TestLevelsShareOnlyObjectsThatWouldBeTheSame(t *testing.T) {
 		}))
 	}
 
+	// What was learnt about a file does not outlive an edit.
+	w.write("source/src/ggml-cpu/plain.c", "int edited;\n")
+	w.build("linux-x64/cpu/skylakex", "linux-x64/cpu/cascadelake").Want(t, 0)
+	w.wantCompiled("plain.c")
+
 	// A level is the same whichever others are built with it, and a file that needs an extension unasked still gets it.
 	w.build("linux-x64/cpu/cascadelake", "--verify").Want(t, 0)
 	w.write("source/src/ggml-cpu/kernel.c", "#include <immintrin.h>\n__m512i dot(__m512i a) { return _mm512_dpbusd_epi32(a, a, a); }\n")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/proc"
+	"github.com/ggmlpack/ggmlpack/internal/shareobj"
 	"github.com/ggmlpack/ggmlpack/internal/source"
 )
 
@@ -137,6 +138,9 @@ func (b *Builder) prepare(ctx context.Context, j *job, tree *source.Tree) error 
 		if err := j.linkSelf(); err != nil {
 			return err
 		}
+	}
+	if err := shareobj.ForgetTexts(j.objectStore()); err != nil {
+		return err
 	}
 	if err := j.prepareRuntime(); err != nil {
 		return err

@@ -19,6 +19,8 @@ func (j *job) sharesObjects() bool {
 	return j.launchesSelf() && j.family == "cpu" && j.platform.Arch() == "amd64"
 }
 
+func (j *job) objectStore() string { return filepath.Join(j.dir, "objects") }
+
 // selfLink leads to the running program by a path that stays put, so that Ninja sees the same commands after an upgrade.
 func (j *job) selfLink() string { return filepath.Join(j.dir, "ggmlpack") }
 
@@ -34,7 +36,7 @@ func (j *job) linkSelf() error {
 // launcherVariables say how compiles are started. The user's launcher changes no output, so it is no part of a key.
 func (j *job) launcherVariables(launcher string) map[string]string {
 	if j.sharesObjects() {
-		launcher = strings.Join(shareobj.Launcher(j.selfLink(), filepath.Join(j.dir, "objects"), launcher), ";")
+		launcher = strings.Join(shareobj.Launcher(j.selfLink(), j.objectStore(), launcher), ";")
 	}
 	variables := map[string]string{}
 	if j.launchesSelf() {

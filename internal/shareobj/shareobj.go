@@ -20,12 +20,18 @@ import (
 )
 
 // Method names the way that flags are chosen. It is an input of each level that has an extension to drop.
-const Method = "drop unused extensions, tune AMX"
+const Method = "drop unused extensions and their definitions, tune AMX"
 
 const marker = "--ggmlpack-share-objects"
 
-// optional are the groups of flags that may be dropped.
-var optional = [][]string{{"-mamx-tile", "-mamx-int8", "-mamx-bf16"}, {"-mavx512bf16"}, {"-mavx512vbmi"}, {"-mavx512vnni"}, {"-mavxvnni"}}
+// optional are the extensions that may be dropped: the compiler's flags for each, and ggml's definitions.
+var optional = [][]string{
+	{"-mamx-tile", "-mamx-int8", "-mamx-bf16", "-DGGML_AMX_TILE", "-DGGML_AMX_INT8", "-DGGML_AMX_BF16"},
+	{"-mavx512bf16", "-DGGML_AVX512_BF16"},
+	{"-mavx512vbmi", "-DGGML_AVX512_VBMI"},
+	{"-mavx512vnni", "-DGGML_AVX512_VNNI"},
+	{"-mavxvnni", "-DGGML_AVX_VNNI"},
+}
 
 // Affects reports whether a level with these features may be compiled with other flags than ggml's own.
 func Affects(features []string) bool {
@@ -35,8 +41,12 @@ func Affects(features []string) bool {
 // Launcher returns the words to put before a compile command. self is any program that links this package.
 // Objects are kept in store, and next, if not empty, is the launcher that real compiles go through.
 func Launcher(self, store, next string) []string {
-	// With the method in the command, Ninja compiles again when it changes.
-	return []string{self, marker, filepath.Join(store, fsutil.HashBytes([]byte(Method))[:8]), "next=" + next}
+	return []string{self, marker, methodFolder(store), "next=" + next}
+}
+
+// methodFolder puts the method into the command, so that Ninja compiles again when it changes.
+func methodFolder(store string) string {
+	return filepath.Join(store, fsutil.HashBytes([]byte(Method))[:8])
 }
 
 // The command, a Mage binary and a test binary must all serve as the launcher, and share no main.
@@ -60,7 +70,7 @@ func compile(ctx context.Context, store, next string, args []string) error {
 	if !understood || !slices.Contains(args, "-mavx2") {
 		return run(ctx, next, args)
 	}
-	flags, text, err := c.reduce(ctx)
+	flags, text, err := c.reduce(ctx, textsIn(store))
 	if err != nil {
 		return run(ctx, next, args)
 	}
@@ -70,7 +80,7 @@ func compile(ctx context.Context, store, next string, args []string) error {
 	}
 	// The preprocessed text already holds the effect of every definition, among them the level's name.
 	codeFlags := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, "-D") })
-	shared := filepath.Join(store, fsutil.HashBytes([]byte(strings.Join(codeFlags, "\x00") + text.whole))[:32])
+	shared := filepath.Join(store, hashWords(append(codeFlags, text.whole)))
 	unlock, err := fsutil.Lock(ctx, shared+".lock", nil)
 	if err != nil {
 		return err
