@@ -144,6 +144,15 @@ func TestDataAndGuardedCodeAreNotCounted(t *testing.T) {
 	}
 }
 
+// GNU ld derives the image's base from the file's name, so any bytes can turn up in these pointers.
+func TestConstructorListsAreNotCounted(t *testing.T) {
+	for _, base := range []string{"0x362620000", "0x3c5c50000", "0x3c4c40000"} {
+		if got := scan(t, assemble(t, testlibs.Windows, "ret", "-Wl,--image-base="+base)).Beyond(nil); len(got) > 0 {
+			t.Errorf("at %s: %q", base, got)
+		}
+	}
+}
+
 func FuzzScan(f *testing.F) {
 	testlibs.AddDamaged(f, []byte("\x48\x8d\x05\x01\x00\x00\x00\xc3\xc5\xff\xff\xff\x66\x66\x0f\x38\x00\xc1\x62\xf1\x74\x48\x58\x94\x24\x01\x02\x03\x04\x8b\x8c\x82\x30\x00\x00\x00"), 500)
 	f.Fuzz(func(t *testing.T, code []byte) {

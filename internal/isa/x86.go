@@ -2,6 +2,7 @@ package isa
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 )
 
@@ -19,12 +20,28 @@ type sweep struct {
 type span struct{ start, end int }
 
 func scanX86(code []byte, base uint64, starts []uint64, counts *tally) {
+	if len(starts) > 0 {
+		code = withoutConstructorLists(code, starts[len(starts)-1]-base)
+	}
 	s := &sweep{code: code, base: base, starts: starts, tally: counts}
 	for at := 0; at < len(code); {
 		end := s.nextStart(at)
 		s.function(at, end, len(starts) > 0)
 		at = end
 	}
+}
+
+// withoutConstructorLists cuts off the pointers that GNU ld puts after a Windows file's last function. They begin with a 64-bit -1.
+func withoutConstructorLists(code []byte, functionsEnd uint64) []byte {
+	if functionsEnd >= uint64(len(code)) {
+		return code
+	}
+	for at := int(functionsEnd+7) &^ 7; at+8 <= len(code); at += 8 {
+		if binary.LittleEndian.Uint64(code[at:]) == math.MaxUint64 {
+			return code[:at]
+		}
+	}
+	return code
 }
 
 func (s *sweep) nextStart(at int) int {
