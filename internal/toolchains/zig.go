@@ -28,6 +28,14 @@ if(options)
 endif()
 `
 
+// zigX64Flags asks for 512-bit registers, which clang takes as implied by -mavx512f but zig turns off unless they are named.
+const zigX64Flags = `
+get_target_property(options ${target} COMPILE_OPTIONS)
+if("-mavx512f" IN_LIST options)
+  set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS -mevex512)
+endif()
+`
+
 // zigWindowsExports turns ggml's marks of visibility into exports. With none, the linker exports everything,
 // the C runtime's atexit included, and the next link fails on that.
 const zigWindowsExports = `add_compile_options("-Dvisibility(kind)=dllexport")
@@ -52,6 +60,8 @@ func (c *Compiler) useZig(zig, cache string) {
 	if c.Platform.Arch() == "arm64" {
 		// For macOS, clang's intrinsics assume at least an M1.
 		c.AdjustTarget = fmt.Sprintf(zigArmFlags, cmp.Or(map[string]string{"darwin": "apple_m1"}[c.Platform.OS()], "generic"))
+	} else {
+		c.AdjustTarget = zigX64Flags
 	}
 	switch c.Platform.OS() {
 	case "windows":

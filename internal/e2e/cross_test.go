@@ -1,0 +1,14 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
+)
+
+// Zig reads CPU flags in its own way, so the levels with the most of them are the ones that break.
+func TestZigBuildsTheHighestLevels(t *testing.T) {
+	testkit.Full(t)
+	dist := testkit.Release(t, "linux-musl-x64/cpu/sapphirerapids", "osx-x64/cpu/sapphirerapids", "linux-musl-arm64/cpu/armv9.2_2")
+	testkit.Ggmlpack(t, "audit", dist).Want(t, 0)
+}
