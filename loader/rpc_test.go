@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/loader"
@@ -55,16 +54,5 @@ int main(int argc, char **argv) {
     __typeof__(ggml_backend_rpc_start_server) *start = ggml_backend_reg_get_proc_address(ggml_backend_reg_by_name("RPC"), "ggml_backend_rpc_start_server");
     start(argv[1], NULL, 1, 1, &cpu);
 }`, "-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath,"+dir, "-lggml", "-lggml-base")
-	address := freeAddress(t)
-	server := exec.CommandContext(t.Context(), program, address)
-	must(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-	for range 3000 {
-		if connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", address); err == nil {
-			must(t, connection.Close())
-			break
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return address
+	return testkit.Daemon(t, func(port string) *exec.Cmd { return exec.CommandContext(t.Context(), program, "127.0.0.1:"+port) })
 }

@@ -3,14 +3,12 @@
 package e2e
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
@@ -19,34 +17,20 @@ import (
 // startDistcc starts a server on loopback, and returns its entry for DISTCC_HOSTS and its log's path.
 func startDistcc(t *testing.T) (host, log string) {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address, log := listener.Addr().String(), filepath.Join(t.TempDir(), "log")
-	_ = listener.Close()
-	// The locked compiler is not in distcc's list of approved ones.
-	words := []string{testkit.Need(t, "distccd"), "--daemon", "--no-detach", "--listen", "127.0.0.1", "--allow", "127.0.0.1", "--enable-tcp-insecure",
-		"--port", address[strings.LastIndex(address, ":")+1:], "--jobs", "1", "--nice", "0", "--log-level", "info", "--log-file", log}
-	if os.Getuid() == 0 {
-		// As root, distccd would become a user who cannot read root's cache.
-		words = append([]string{testkit.Need(t, "unshare"), "--map-user=1000", "--map-group=1000"}, words...)
-	}
-	server := exec.CommandContext(t.Context(), words[0], words[1:]...)
-	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	server.Cancel = func() error { return syscall.Kill(-server.Process.Pid, syscall.SIGTERM) }
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address); err == nil {
-			_ = conn.Close()
-			return address + "/1", log
+	log = filepath.Join(t.TempDir(), "log")
+	return testkit.Daemon(t, func(port string) *exec.Cmd {
+		// The locked compiler is not in distcc's list of approved ones.
+		words := []string{testkit.Need(t, "distccd"), "--daemon", "--no-detach", "--listen", "127.0.0.1", "--allow", "127.0.0.1", "--enable-tcp-insecure",
+			"--port", port, "--jobs", "1", "--nice", "0", "--log-level", "info", "--log-file", log}
+		if os.Getuid() == 0 {
+			// As root, distccd would become a user who cannot read root's cache.
+			words = append([]string{testkit.Need(t, "unshare"), "--map-user=1000", "--map-group=1000"}, words...)
 		}
-	}
-	t.Fatal("distccd did not start")
-	return "", ""
+		server := exec.CommandContext(t.Context(), words[0], words[1:]...)
+		server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		server.Cancel = func() error { return syscall.Kill(-server.Process.Pid, syscall.SIGTERM) }
+		return server
+	}) + "/1", log
 }
 
 func TestThreeShardsOverDistccMergeIntoTheBytesOfOneLocalRun(t *testing.T) {

@@ -1,12 +1,11 @@
 package e2e
 
 import (
-	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/published"
@@ -22,21 +21,10 @@ func pythonTool(t *testing.T, name string) string {
 
 // pypiserver starts the real one on loopback, and returns its address and the folder that it serves.
 func pypiserver(t *testing.T) (address, dir string) {
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
-	host, dir := listener.Addr().String(), t.TempDir()
-	_, port, _ := net.SplitHostPort(host)
-	cmd := command(t, dir, pythonTool(t, "pypi-server"), "run", "-i", "127.0.0.1", "-p", port, "-a", ".", "-P", ".", "--disable-fallback", dir)
-	_ = listener.Close()
-	must(true, cmd.Start())(t)
-	t.Cleanup(func() { _ = cmd.Wait() })
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", host); err == nil {
-			_ = conn.Close()
-			return "http://" + host + "/", dir
-		}
-	}
-	t.Fatal("pypiserver did not start")
-	return "", ""
+	dir = t.TempDir()
+	return "http://" + testkit.Daemon(t, func(port string) *exec.Cmd {
+		return command(t, dir, pythonTool(t, "pypi-server"), "run", "-i", "127.0.0.1", "-p", port, "-a", ".", "-P", ".", "--disable-fallback", dir)
+	}) + "/", dir
 }
 
 const generateText = `

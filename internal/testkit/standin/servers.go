@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -43,37 +42,22 @@ func Open(t testing.TB, dir string, options publish.Options) *publish.Release {
 // Registry starts the real docker-registry on loopback, behind a password, and returns the Server in front of it.
 func Registry(t testing.TB) *Server {
 	t.Helper()
-	program := testkit.Need(t, "docker-registry")
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	host, dir := listener.Addr().String(), t.TempDir()
+	program, dir := testkit.Need(t, "docker-registry"), t.TempDir()
 	hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
 	if err != nil {
 		t.Fatal(err)
 	}
-	testkit.Write(t, dir, map[string]string{
-		"users": User + ":" + string(hash) + "\n",
-		"config.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\nauth: {htpasswd: {realm: test, path: %q}}\n",
-			filepath.Join(dir, "data"), host, filepath.Join(dir, "users")),
+	host := testkit.Daemon(t, func(port string) *exec.Cmd {
+		testkit.Write(t, dir, map[string]string{
+			"users": User + ":" + string(hash) + "\n",
+			"config.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\nauth: {htpasswd: {realm: test, path: %q}}\n",
+				filepath.Join(dir, "data"), "127.0.0.1:"+port, filepath.Join(dir, "users")),
+		})
+		return exec.CommandContext(t.Context(), program, "serve", filepath.Join(dir, "config.yml"))
 	})
-	cmd := exec.CommandContext(t.Context(), program, "serve", filepath.Join(dir, "config.yml"))
-	_ = listener.Close()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", host); err == nil {
-			_ = conn.Close()
-			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})
-			proxy.ErrorLog = log.New(io.Discard, "", 0)
-			return Serve(t, proxy)
-		}
-	}
-	t.Fatal("docker-registry did not start")
-	return nil
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: host})
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	return Serve(t, proxy)
 }
 
 // Login makes the test's Docker keychain hold one password for host and nothing else, and returns the keychain's file.
