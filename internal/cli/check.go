@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,9 +53,20 @@ func printEmulated(out io.Writer, r *jobs.Emulated) {
 	rows := [][]string{{"LEVEL", "RUN ON", "RESULT"}}
 	for _, o := range r.Levels {
 		if o.Status == "ok" {
-			o.Message = fmt.Sprintf("%d matrix products checked", len(o.Products))
+			var devices []string
+			for _, product := range o.Products {
+				devices = append(devices, product.Device)
+			}
+			o.Message = fmt.Sprintf("%d matrix products checked on %s", len(o.Products), strings.Join(slices.Compact(devices), ", "))
 		}
 		rows = append(rows, []string{o.Level, o.RanOn, strings.ReplaceAll(o.Status, "-", " ") + ": " + o.Message})
 	}
 	ui.Table(out, rows)
+	for _, o := range r.Levels {
+		for _, p := range o.Products {
+			if p.Status == "failed" {
+				fmt.Fprintf(out, "%s: %s, %s: %s\n", o.Level, p.Device, p.Product, p.Message)
+			}
+		}
+	}
 }

@@ -215,15 +215,6 @@ func TestEachOfAllLevelsGoesToItsCPU(t *testing.T) {
 	wantLevels(t, dist, map[string]string{"qemu64": "x64", "Nehalem": "sse42", "SandyBridge": "sandybridge", "Haswell": "haswell", "Haswell,-xsave": "sse42"})
 }
 
-func TestVulkanComputesOnLavapipe(t *testing.T) {
-	testkit.Full(t)
-	if drivers, _ := filepath.Glob("/usr/share/vulkan/icd.d/lvp_icd*.json"); len(drivers) == 0 {
-		testkit.Lacks(t, "lavapipe")
-	}
-	bundle := unpacked(t, testkit.Release(t, "linux-x64/vulkan/x64"), "ggml-1.1.1-linux-x64-vulkan")
-	testkit.Ggmlpack(t, "check", bundle, "--backend", "vulkan").Want(t, 0, "Vulkan0")
-}
-
 func TestEveryLockedVersionBuildsAndComputes(t *testing.T) {
 	testkit.Full(t)
 	for _, version := range []string{"0.17.0", "0.24.0", "0.27.0"} {

@@ -2,7 +2,9 @@
 package emulate
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
+	"github.com/ggmlpack/ggmlpack/internal/native/child"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -55,6 +58,12 @@ func New(ctx context.Context, cache string, platform matrix.Platform, sysroot st
 	for _, root := range roots {
 		if _, err := os.Stat(filepath.Join(root, platforms.Of(platform).Interpreter())); err == nil && root != "" {
 			m.sysroot, err = filepath.Abs(root)
+			m.env = []string{
+				// Through qemu, Vulkan's loader lists the root's drivers and then cannot open them.
+				unlessSet("VK_ADD_DRIVER_FILES", filepath.Join(m.sysroot, "usr/share/vulkan/icd.d")),
+				// An emulated driver takes minutes to compile its kernels.
+				unlessSet(child.TimeoutVariable, "10m"),
+			}
 			return m, err
 		}
 	}
@@ -65,6 +74,8 @@ func New(ctx context.Context, cache string, platform matrix.Platform, sysroot st
 	return nil, fmt.Errorf("%s is in none of %q; install it (Debian: %s), or pass a root folder that holds it with --sysroot",
 		platforms.Of(platform).Interpreter(), slices.DeleteFunc(roots, func(root string) bool { return root == "" }), packages)
 }
+
+func unlessSet(name, value string) string { return name + "=" + cmp.Or(os.Getenv(name), value) }
 
 // Model returns the emulated CPU for a level, or "" where the machine's own has to do.
 func (m *Machine) Model(level string) string {
@@ -91,7 +102,7 @@ func (m *Machine) Name(model string) string {
 
 // Command returns the command that runs the program on a model.
 func (m *Machine) Command(ctx context.Context, model, program string, args ...string) *exec.Cmd {
-	line := append([]string{program}, args...)
+	line := []string{program}
 	switch {
 	case m.wine != nil:
 		line = slices.Concat(m.wine, line)
@@ -100,9 +111,13 @@ func (m *Machine) Command(ctx context.Context, model, program string, args ...st
 	case m.sysroot != "" && m.sysroot != "/":
 		line = slices.Insert(line, 0, filepath.Join(m.sysroot, platforms.Of(m.platform).Interpreter()))
 	}
-	cmd := proc.Command(ctx, line[0], line[1:]...)
+	cmd := proc.Command(ctx, line[0], slices.Concat(line[1:], args)...)
 	cmd.Env = slices.Concat(os.Environ(), m.env)
-	if m.wine != nil && model != "" {
+	if m.wine == nil {
+		// The runner tries drivers in copies of itself, which the kernel could not start.
+		restart, _ := json.Marshal(line)
+		cmd.Env = append(cmd.Env, "GGMLPACK_RESTART="+string(restart))
+	} else if model != "" {
 		cmd.Env = append(cmd.Env, "QEMU_CPU="+model)
 	}
 	return cmd

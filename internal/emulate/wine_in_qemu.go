@@ -13,7 +13,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/remote/apt"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
-	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 )
 
 // Debian 12's wine for arm64 cannot be installed beside the machine's own, so it gets a root of its own.
@@ -85,23 +84,5 @@ func once(ctx context.Context, dir, proof string, fill func(ctx context.Context,
 }
 
 func fetchArmWine(ctx context.Context, root string) error {
-	mirrors := apt.DebianMirrors(ctx)
-	if len(mirrors) == 0 {
-		return errors.New("this machine has no Debian mirror")
-	}
-	lists := apt.Lists{Dir: filepath.Join(root, "apt"), Mirror: mirrors[0], Suite: armWineSuite, Keyring: apt.DebianKeyring, Arch: "arm64"}
-	defer os.RemoveAll(lists.Dir)
-	if err := lists.Update(ctx); err != nil {
-		return err
-	}
-	if _, err := lists.Run(ctx, "apt-get", strings.Fields("download "+armWinePackages)...); err != nil {
-		return err
-	}
-	files, err := os.ReadDir(lists.Dir)
-	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".deb" && err == nil {
-			_, err = proc.Output(ctx, proc.Command(ctx, "dpkg-deb", "-x", filepath.Join(lists.Dir, file.Name()), root))
-		}
-	}
-	return err
+	return apt.Unpack(ctx, root, armWineSuite, "arm64", strings.Fields("download "+armWinePackages)...)
 }

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/ggmlpack/ggmlpack/internal/native/child"
 	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -25,6 +26,7 @@ type report struct {
 
 func main() {
 	loader.Init()
+	_ = json.Unmarshal([]byte(os.Getenv("GGMLPACK_RESTART")), &child.Restart)
 	level, backend := flag.String("level", "", "the CPU level"), flag.String("backend", "", "the backends")
 	flag.Bool("json", true, "the report is always JSON")
 	if len(os.Args) < 3 || os.Args[1] != "check" || flag.CommandLine.Parse(os.Args[3:]) != nil {

@@ -32,6 +32,9 @@ var (
 	// ErrCrashed is wrapped when a child ends by itself without an answer.
 	ErrCrashed = errors.New("it ended the process that tried it")
 
+	// Restart is the command that starts this program again where its path alone does not, as under an emulator.
+	Restart []string
+
 	handlers = map[string]func(request []byte) (any, error){}
 	serving  atomic.Bool
 )
@@ -125,7 +128,11 @@ func run(ctx context.Context, timeout time.Duration, stderr *tail, input []byte,
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	cmd := exec.CommandContext(limited, self)
+	line := Restart
+	if line == nil {
+		line = []string{self}
+	}
+	cmd := exec.CommandContext(limited, line[0], line[1:]...)
 	cmd.Env = slices.Concat(dl.Environ(), []string{"GOTRACEBACK=none", "GGML_NO_BACKTRACE=1"}, env)
 	var stdout bytes.Buffer
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, stderr, time.Second
