@@ -30,7 +30,9 @@ func TestVulkanForWindowsComputesUnderWine(t *testing.T) {
 	testkit.Need(t, "wine")
 	needLavapipe(t)
 	dist := testkit.Release(t, "win-x64/vulkan/x64")
-	testkit.Ggmlpack(t, "check", dist, "--platform", "win-x64", "--backend", "vulkan").Want(t, 0, "checked on CPU, Vulkan0")
+	check := []string{testkit.Binary(t), "check", dist, "--platform", "win-x64", "--backend", "vulkan"}
+	run(t, dist, "env", append([]string{"DISPLAY="}, check...)...).Want(t, 1, "run this under xvfb-run")
+	run(t, dist, "xvfb-run", append([]string{"--auto-servernum"}, check...)...).Want(t, 0, "checked on CPU, Vulkan0")
 }
 
 func TestVulkanForArmComputesUnderQEMU(t *testing.T) {

@@ -121,7 +121,12 @@ func (c *EmulatedCheck) checkLevel(ctx context.Context, progress *ui.Progress, m
 	outcome := levelOutcome{Level: level, Status: "failed", RanOn: machine.Name(model)}
 	defer progress.Start("checking " + level + " on " + outcome.RanOn).End()
 	backends := cmp.Or(strings.Join(c.From.Backends, ","), "cpu")
-	output, err := proc.Output(ctx, machine.Command(ctx, model, c.Runner, "check", machine.Path(dir), "--json", "--level", level, "--backend", backends))
+	cmd := machine.Command(ctx, model, c.Runner, "check", machine.Path(dir), "--json", "--level", level, "--backend", backends)
+	if backends != "cpu" {
+		// Wine reaches Vulkan through its display driver.
+		cmd.Env = append(cmd.Env, "DISPLAY="+os.Getenv("DISPLAY"))
+	}
+	output, err := proc.Output(ctx, cmd)
 	var report struct {
 		Checked
 		Error string `json:"error"`
@@ -136,8 +141,14 @@ func (c *EmulatedCheck) checkLevel(ctx context.Context, progress *ui.Progress, m
 		outcome.Status, result.Choice, result.Devices = "ok", report.Choice, report.Devices
 	case len(report.Rejected) == 1 && report.Rejected[0].Backend == matrix.CPU && report.Rejected[0].Reason == loader.ReasonCPUFeatures:
 		outcome.Status, outcome.Message = "not-run", "no emulator here, and not this CPU, has all its instructions"
+	case outcome.RanOn == "wine" && os.Getenv("DISPLAY") == "" && slices.ContainsFunc(report.Rejected, vulkanDriverFailed):
+		outcome.Message = "wine has no Vulkan without an X display; set DISPLAY, or run this under xvfb-run"
 	case outcome.Message == "" && err != nil:
 		outcome.Message = err.Error()
 	}
 	return outcome
+}
+
+func vulkanDriverFailed(r loader.Rejection) bool {
+	return r.Backend == matrix.Vulkan && r.Reason == loader.ReasonDriverFailed
 }
