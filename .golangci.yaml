@@ -49,7 +49,13 @@ formatters:
   enable:
     - gofmt
     - goimports
+    - golines
   settings:
+    golines:
+      max-len: 120
+      tab-len: 2
+      reformat-tags: false
+      chain-split-dots: false
     goimports:
       local-prefixes:
         - github.com/ggmlpack/ggmlpack

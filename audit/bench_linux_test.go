@@ -23,7 +23,8 @@ type cost struct {
 
 // measure runs a command that may report findings, and so exit with status 1. It must print proof that it did its work.
 func measure(b *testing.B, proof string, command ...string) cost {
-	cmd, start := exec.CommandContext(b.Context(), command[0], command[1:]...), time.Now()
+	cmd := exec.CommandContext(b.Context(), command[0], command[1:]...)
+	start := time.Now()
 	if result := testkit.Exec(b, cmd); result.Status > 1 || !strings.Contains(result.Stdout, proof) || strings.Contains(result.Stderr, "Traceback") {
 		b.Fatal(command[0], result.Status, result.Stderr)
 	}
@@ -55,14 +56,20 @@ func BenchmarkAgainstLddtree(b *testing.B) {
 	}
 	for name, folder := range folders {
 		b.Run(name, func(b *testing.B) {
-			dir, ggmlpack, lddtree := folder(b), testkit.Binary(b), []string{testkit.Need(b, "lddtree")}
+			dir := folder(b)
+			ggmlpack := testkit.Binary(b)
+			lddtree := []string{testkit.Need(b, "lddtree")}
 			for file := range strings.Lines(testlibs.Command(b, "find", dir, "-type", "f", "(", "-name", "*.so*", "-o", "-name", "*.node", "-o", "-path", "*/bin/llama-*", ")")) {
 				lddtree = append(lddtree, strings.TrimSpace(file))
 			}
 			var ours, theirs cost
 			for b.Loop() {
-				one, other := measure(b, "needs", ggmlpack, "audit", dir), measure(b, "libc.so.6", lddtree...)
-				ours.wall, ours.cpu, theirs.wall, theirs.cpu = ours.wall+one.wall, ours.cpu+one.cpu, theirs.wall+other.wall, theirs.cpu+other.cpu
+				one := measure(b, "needs", ggmlpack, "audit", dir)
+				other := measure(b, "libc.so.6", lddtree...)
+				ours.wall += one.wall
+				ours.cpu += one.cpu
+				theirs.wall += other.wall
+				theirs.cpu += other.cpu
 			}
 			b.ReportMetric(float64(len(lddtree)-1), "binaries")
 			b.ReportMetric(ours.cpu.Seconds()/float64(b.N), "audit-cpu-s")
@@ -73,7 +80,8 @@ func BenchmarkAgainstLddtree(b *testing.B) {
 }
 
 func BenchmarkMemory(b *testing.B) {
-	dir, ggmlpack := vendorFolder(b), testkit.Binary(b)
+	dir := vendorFolder(b)
+	ggmlpack := testkit.Binary(b)
 	var size int64
 	must(b, filepath.Walk(dir, func(_ string, info os.FileInfo, err error) error {
 		size += info.Size()
@@ -112,7 +120,8 @@ func BenchmarkGrowth(b *testing.B) {
 			folder := func(size int) string {
 				dir := b.TempDir()
 				for i := range size {
-					data, own := pattern, fmt.Sprintf("%05d", i)
+					data := pattern
+					own := fmt.Sprintf("%05d", i)
 					if i == size-1 || strings.HasPrefix(name, "apart") {
 						data = bytes.ReplaceAll(testlibs.Read(b, last), []byte("BBBBB"), []byte("AAAAA"))
 					}
@@ -121,7 +130,9 @@ func BenchmarkGrowth(b *testing.B) {
 				}
 				return dir
 			}
-			small, large, ggmlpack := folder(500), folder(5000), testkit.Binary(b)
+			small := folder(500)
+			large := folder(5000)
+			ggmlpack := testkit.Binary(b)
 			var few, many time.Duration
 			for b.Loop() {
 				few += measure(b, "0 errors", ggmlpack, "audit", small).cpu

@@ -13,7 +13,8 @@ import (
 
 func TestTheAuditCommand(t *testing.T) {
 	t.Parallel()
-	good, bad := t.TempDir(), t.TempDir()
+	good := t.TempDir()
+	bad := t.TempDir()
 	dep := linux.Library(t, join(good, "libdep.so"), provider)
 	testlibs.Copy(t, join(bad, "libuser.so"), linux.Library(t, join(good, "libuser.so"), user, dep))
 
@@ -41,7 +42,8 @@ func TestTheAuditCommand(t *testing.T) {
 }
 
 func TestWhyAnswersForThisMachine(t *testing.T) {
-	dir, elsewhere := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	elsewhere := t.TempDir()
 	t.Setenv("LD_LIBRARY_PATH", "")
 	dep := linux.Library(t, join(dir, "libdep.so"), provider)
 	lib := linux.Library(t, join(dir, "libuser.so"), user+newGlibc, dep, "-lm")

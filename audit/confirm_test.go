@@ -73,7 +73,8 @@ var mnemonics = map[string]string{"f16c": `vcvtp[hs]2p[hs]`, "avx2": `vp\w+\s.*y
 
 // confirm checks an error by other means. One for which there are none fails the test.
 func confirm(t *testing.T, dir string, f audit.Finding) {
-	file, confirmed := join(dir, f.File), false
+	file := join(dir, f.File)
+	confirmed := false
 	format := testlibs.Command(t, "llvm-readobj", "--file-headers", file)
 	isMachO := strings.Contains(format, "Mach-O")
 	loadable := strings.Contains(format, "elf64-x86-64") && strings.Contains(testlibs.Command(t, "readelf", "-d", file), "[libc.so.6]")

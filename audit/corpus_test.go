@@ -41,10 +41,14 @@ func TestRealCorpus(t *testing.T) {
 		if len(fields) == 0 || fields[0] == "#" {
 			continue
 		}
-		set, registry, platform, spec := fields[0], fields[1], fields[2], fields[3]
+		set := fields[0]
+		registry := fields[1]
+		platform := fields[2]
+		spec := fields[3]
 		t.Run(strings.Join(fields, " "), func(t *testing.T) {
 			file := fetch(t, registry, platform, spec)
-			report, dir := run(t, file), published.Unpack(t, file, t.TempDir())
+			report := run(t, file)
+			dir := published.Unpack(t, file, t.TempDir())
 			counts["packages, "+set]++
 			counts["packages from "+registry]++
 			for _, group := range report.Groups {
@@ -64,7 +68,8 @@ func TestRealCorpus(t *testing.T) {
 				counts["packages with errors"]++
 			}
 			if filepath.Ext(file) == ".whl" && repaired.MatchString(testlibs.Command(t, "unzip", "-Z1", file)) {
-				if counts["repaired wheels"]++; report.Err() != nil {
+				counts["repaired wheels"]++
+				if report.Err() != nil {
 					t.Error(report.Err())
 				}
 			}

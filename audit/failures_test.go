@@ -310,7 +310,8 @@ func TestALibraryLiesWhereNobodyLooks(t *testing.T) {
 
 func TestLinksDoNotSurviveAnArchive(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, dir string) {
-		name, whole := either(target, "libdep.so.1", "dep.dll"), either(target, "libdep.so.1.2.3", "dep-1.2.3.dll")
+		name := either(target, "libdep.so.1", "dep.dll")
+		whole := either(target, "libdep.so.1.2.3", "dep-1.2.3.dll")
 		dep := target.Library(t, join(dir, name), provider)
 		target.Library(t, join(dir, target.Name("user")), user, dep)
 		must(t, os.Rename(dep, join(dir, whole)), os.Symlink(whole, dep))
@@ -344,7 +345,8 @@ func TestArchitecturesAreMixed(t *testing.T) {
 	t.Parallel()
 	for _, pair := range [][2]testlibs.Target{{linux, testlibs.LinuxArm}, {windows, testlibs.WindowsArm}, {testlibs.MacIntel, mac}} {
 		dir := t.TempDir()
-		usual, other := pair[0], pair[1]
+		usual := pair[0]
+		other := pair[1]
 		dep := usual.Library(t, join(dir, "runtimes", string(usual.Platform), usual.Name("dep")), provider)
 		usual.Library(t, join(filepath.Dir(dep), usual.Name("user")), user, dep)
 		foreign := other.Library(t, join(dir, "runtimes", string(other.Platform), other.Name("dep")), provider)

@@ -15,7 +15,8 @@ import (
 // deb packs a folder with dpkg-deb. fields are further lines of the control file.
 func deb(t testing.TB, dir, fields string, flags ...string) string {
 	t.Helper()
-	out, control := join(t.TempDir(), "demo.deb"), join(dir, "DEBIAN")
+	out := join(t.TempDir(), "demo.deb")
+	control := join(dir, "DEBIAN")
 	testkit.Write(t, control, map[string]string{"control": "Package: demo\nVersion: 1\nMaintainer: nobody\nDescription: test\n" + fields + "\n"})
 	testlibs.Command(t, "dpkg-deb", append(flags, "-b", dir, out)...)
 	must(t, os.RemoveAll(control))
@@ -40,7 +41,8 @@ func TestDebRPMAnd7zAreRead(t *testing.T) {
 	gone := linux.Library(t, join(t.TempDir(), "libgone.so"), provider)
 	lib := linux.Library(t, join(dir, "opt/libuser.so.1"), user, gone)
 	must(t, os.Link(lib, join(dir, "opt/libtwin.so")), os.Symlink("libuser.so.1", join(dir, "opt/libuser.so")))
-	seven, locked := join(t.TempDir(), "a.7z"), join(t.TempDir(), "locked.7z")
+	seven := join(t.TempDir(), "a.7z")
+	locked := join(t.TempDir(), "locked.7z")
 	testlibs.Command(t, "7zz", "a", "-snl", seven, join(dir, "opt"))
 
 	for _, packed := range []string{deb(t, dir, "Architecture: amd64"), deb(t, dir, "Architecture: amd64", "-Zgzip"), rpm(t, dir, ""), seven} {
@@ -67,7 +69,8 @@ func TestDebRPMAnd7zAreRead(t *testing.T) {
 }
 
 func FuzzPackages(f *testing.F) {
-	dir, seven := f.TempDir(), join(f.TempDir(), "a.7z")
+	dir := f.TempDir()
+	seven := join(f.TempDir(), "a.7z")
 	lib := linux.Library(f, join(dir, "usr/lib/liba.so"), provider)
 	testlibs.Command(f, "7zz", "a", "-mhc=off", seven, lib)
 	for _, packed := range []string{deb(f, dir, "Architecture: amd64\nDepends: libc6 (>= 2.28), a | b", "-Znone"), rpm(f, dir, "Requires: liba.so.1()(64bit)"), seven} {

@@ -161,7 +161,8 @@ func (a *auditor) image(ctx context.Context, source string, image v1.Image) (*ru
 	if err := reader.Tar(ctx, ".", flattened, 1); err != nil {
 		return nil, inventory.Explain(ctx, source, err)
 	}
-	if reader.Tree.Rooted = separateSystem(reader.Tree); !reader.Tree.Rooted {
+	reader.Tree.Rooted = separateSystem(reader.Tree)
+	if !reader.Tree.Rooted {
 		return a.Tree(source, reader.Tree, nil)
 	}
 	var libraryPath []string

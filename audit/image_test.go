@@ -48,8 +48,10 @@ func withLayer(t *testing.T, base v1.Image, entries ...entry) v1.Image {
 }
 
 func TestOurReleaseInARegistryAndInALayout(t *testing.T) {
-	repository, s := serve(t), newSmall(t, linux, smallOptions{coreSource: newGlibc})
-	rel, dir := standin.Open(t, s.dir, publish.Options{}), t.TempDir()
+	repository := serve(t)
+	s := newSmall(t, linux, smallOptions{coreSource: newGlibc})
+	rel := standin.Open(t, s.dir, publish.Options{})
+	dir := t.TempDir()
 	_, pushErr := oci.Push(t.Context(), rel, "oci://"+repository+":1")
 	_, packErr := oci.Pack(t.Context(), rel, dir, "")
 	must(t, pushErr, packErr)
@@ -60,7 +62,8 @@ func TestOurReleaseInARegistryAndInALayout(t *testing.T) {
 }
 
 func TestAnImageIsJudgedAgainstItsOwnSystem(t *testing.T) {
-	repository, work := serve(t), t.TempDir()
+	repository := serve(t)
+	work := t.TempDir()
 	dep := linux.Library(t, join(work, "libdep.so"), provider)
 	driver := linux.Library(t, join(work, "libcuda.so.1"), "int cuInit;")
 	app := entry{Name: "app/libuser.so", Data: testlibs.Read(t, linux.Library(t, join(work, "libuser.so"), user+newGlibc, dep, driver))}

@@ -61,7 +61,8 @@ func stored(t *testing.T, data []byte) string {
 func refused(t *testing.T, path string, phrases ...string) {
 	t.Helper()
 	_, err := audit.Path(t.Context(), path)
-	if testkit.WantError(t, err, phrases...); !fault.IsInput(err) {
+	testkit.WantError(t, err, phrases...)
+	if !fault.IsInput(err) {
 		t.Fatalf("%v is not an input error", err)
 	}
 }

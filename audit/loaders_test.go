@@ -44,8 +44,10 @@ func TestVerdictsAgreeWithRealLoaders(t *testing.T) {
 				flags = append(flags, leaf)
 			}
 			top := target.Bare(t, join(bundle, "libtop.so"), topUser, flags...)
-			result, report := testkit.Exec(t, exec.CommandContext(t.Context(), loader, top)), run(t, bundle)
-			if verdicts[result.Status == 0]++; (result.Status == 0) != (report.Err() == nil) {
+			result := testkit.Exec(t, exec.CommandContext(t.Context(), loader, top))
+			report := run(t, bundle)
+			verdicts[result.Status == 0]++
+			if (result.Status == 0) != (report.Err() == nil) {
 				t.Errorf("%s: the loader says %q, and the audit:\n%s", name, result.Stdout, text(report))
 			}
 		}
@@ -176,7 +178,8 @@ func TestMacOSSearchRules(t *testing.T) {
 
 func TestEachSliceOfAFatFileIsJudged(t *testing.T) {
 	t.Parallel()
-	dir, thin := t.TempDir(), map[string][]string{}
+	dir := t.TempDir()
+	thin := map[string][]string{}
 	for _, target := range []testlibs.Target{mac, testlibs.MacIntel} {
 		work := t.TempDir()
 		dep := target.Library(t, join(work, "libdep.dylib"), provider)
@@ -193,7 +196,8 @@ func TestEachSliceOfAFatFileIsJudged(t *testing.T) {
 }
 
 func TestThisMachineHidesNothing(t *testing.T) {
-	dir, sdk := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	sdk := t.TempDir()
 	lib := linux.Library(t, join(dir, "libuser.so"), user, linux.Library(t, join(sdk, "libdep.so"), provider), "-Wl,-rpath,"+sdk)
 	t.Setenv("LD_LIBRARY_PATH", sdk)
 	for _, path := range []string{dir, lib} {

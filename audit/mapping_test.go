@@ -159,7 +159,8 @@ func TestWhatMacOSRefusesToMap(t *testing.T) {
 		return target.Library(t, join(t.TempDir(), "liba.dylib"), marked, flags...)
 	}
 	modify := func(data []byte) { copy(from(data, "original"), "modified") }
-	stale, intel := changed(t, build(mac), modify), build(testlibs.MacIntel, "-Wl,-adhoc_codesign")
+	stale := changed(t, build(mac), modify)
+	intel := build(testlibs.MacIntel, "-Wl,-adhoc_codesign")
 	want(t, run(t, stale), "error code-signature liba.dylib")
 	want(t, run(t, build(mac, "-Wl,-no_adhoc_codesign")), "error code-signature liba.dylib")
 	clean(t, testlibs.Write(t, join(t.TempDir(), "liba.dylib"), testlibs.Fat(t, intel, build(mac))))
@@ -183,8 +184,10 @@ func TestWhatMacOSRefusesToMap(t *testing.T) {
 
 func TestWhatWindowsRefusesToMap(t *testing.T) {
 	t.Parallel()
-	dir, keys := t.TempDir(), t.TempDir()
-	key, certificate := join(keys, "key.pem"), join(keys, "cert.pem")
+	dir := t.TempDir()
+	keys := t.TempDir()
+	key := join(keys, "key.pem")
+	certificate := join(keys, "cert.pem")
 	testlibs.Command(t, "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-keyout", key, "-out", certificate)
 	sign := func(path, hash string) {
 		signed := join(t.TempDir(), "signed")

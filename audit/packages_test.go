@@ -36,7 +36,9 @@ const needsGlibc225 = "int getentropy(void *, long); int seed(void *p) { return 
 
 func TestAWheelIsHeldToItsTag(t *testing.T) {
 	t.Parallel()
-	old, recent, apple := t.TempDir(), t.TempDir(), t.TempDir()
+	old := t.TempDir()
+	recent := t.TempDir()
+	apple := t.TempDir()
 	linux.Library(t, join(old, "demo/liba.so"), needsGlibc225)
 	linux.Library(t, join(recent, "demo/liba.so"), newGlibc)
 	mac.Library(t, join(apple, "demo/liba.dylib"), provider, "-Wl,-platform_version,macos,14.0,14.0")
@@ -60,7 +62,8 @@ func TestAWheelIsHeldToItsTag(t *testing.T) {
 
 func TestWhatAnInterpreterBringsIsNotMissing(t *testing.T) {
 	t.Parallel()
-	vc, cxx := importing(t, windows, "demo/a.dll", "VCRUNTIME140.dll"), importing(t, windows, "demo/a.dll", "msvcp140.dll")
+	vc := importing(t, windows, "demo/a.dll", "VCRUNTIME140.dll")
+	cxx := importing(t, windows, "demo/a.dll", "msvcp140.dll")
 	want(t, run(t, vc), "error missing-library VCRUNTIME140.dll")
 	clean(t, wheel(t, vc, "win_amd64", ""))
 	clean(t, importing(t, windows, "a.pyd", "vcruntime140_1.dll"))
@@ -144,7 +147,8 @@ func TestNamesStateAnArchitecture(t *testing.T) {
 
 func TestAnAndroidLibraryIsHeldToItsManifest(t *testing.T) {
 	t.Parallel()
-	dir, arm := t.TempDir(), testlibs.LinuxArm
+	dir := t.TempDir()
+	arm := testlibs.LinuxArm
 	dep := arm.Bare(t, join(dir, "jni/arm64-v8a/libdep.so"), androidNote+provider)
 	arm.Bare(t, join(dir, "prefab/libs/android.arm64-v8a/libuser.so"), androidNote+user, dep)
 	aar := func(level string) string {

@@ -16,7 +16,8 @@ func policy(t *testing.T, content string) string {
 
 // lacksZlib returns a folder whose two libraries import libz.so.1, and one of which needs a new glibc.
 func lacksZlib(t *testing.T) string {
-	dir, zlib := t.TempDir(), linux.Library(t, join(t.TempDir(), "libz.so.1"), provider)
+	dir := t.TempDir()
+	zlib := linux.Library(t, join(t.TempDir(), "libz.so.1"), provider)
 	linux.Library(t, join(dir, "lib", "liba.so"), user+newGlibc, zlib)
 	linux.Library(t, join(dir, "lib", "libb.so"), user, zlib)
 	return dir
@@ -42,7 +43,8 @@ func TestAPolicyAcceptsFindingsWithAReason(t *testing.T) {
 	}
 
 	narrow := run(t, dir, audit.Policy(policy(t, "baseline: debian-12\naccept:\n- {rule: missing-library, file: liba.so, reason: r}\n- {rule: cpu-level, reason: r}")))
-	if says(t, narrow, "audit.yaml:4 accepts a cpu-level finding that did not come up"); len(narrow.Findings) != 1 || narrow.Findings[0].File != "lib/libb.so" {
+	says(t, narrow, "audit.yaml:4 accepts a cpu-level finding that did not come up")
+	if len(narrow.Findings) != 1 || narrow.Findings[0].File != "lib/libb.so" {
 		t.Fatal(text(narrow))
 	}
 	clean(t, dir, audit.Baseline("debian-12, library=libz.so.1"))
@@ -60,7 +62,8 @@ func TestMistakesInAPolicyAreRefused(t *testing.T) {
 		"format: 2":                                           "newer ggmlpack",
 	} {
 		_, err := audit.Path(t.Context(), t.TempDir(), audit.Policy(policy(t, content)))
-		if testkit.WantError(t, err, "audit.yaml:", message); !fault.IsInput(err) {
+		testkit.WantError(t, err, "audit.yaml:", message)
+		if !fault.IsInput(err) {
 			t.Errorf("%v is not an input error", err)
 		}
 	}

@@ -38,10 +38,12 @@ func TestRealVendorPackagesAgreeWithOtherTools(t *testing.T) {
 	packages := slices.Concat(
 		[]string{conda(t, "llama.cpp=7700=cuda130_he6c2680_0")},
 		wheels(t, manylinux, nvidiaWheels+" "+intelWheels+" "+mklWheels), wheels(t, "win_amd64", nvidiaWheels+" "+intelWheels))
-	binaries, errors := 0, map[string]int{}
+	binaries := 0
+	errors := map[string]int{}
 	for _, file := range packages {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			report, dir := run(t, file), published.Unpack(t, file, t.TempDir())
+			report := run(t, file)
+			dir := published.Unpack(t, file, t.TempDir())
 			for _, group := range report.Groups {
 				for _, binary := range group.Binaries {
 					binaries++
@@ -102,8 +104,10 @@ func TestRealWheelsAgreeWithAuditwheel(t *testing.T) {
 				}
 			}
 		}
-		got, want := slices.Sorted(maps.Keys(ours)), slices.Sorted(maps.Keys(theirs.External))
-		if t.Log(filepath.Base(wheel), got); !slices.Equal(got, want) {
+		got := slices.Sorted(maps.Keys(ours))
+		want := slices.Sorted(maps.Keys(theirs.External))
+		t.Log(filepath.Base(wheel), got)
+		if !slices.Equal(got, want) {
 			t.Errorf("auditwheel names %q", want)
 		}
 	}
@@ -115,7 +119,8 @@ func TestRealWheelsAgreeWithDelvewheel(t *testing.T) {
 	for _, wheel := range wheels(t, "win_amd64", "nvidia-cuda-runtime==13.5.76 intel-cmplr-lib-ur==2025.3.2 tcmlib==1.6.0 umf==1.2.0") {
 		dir := published.Unpack(t, wheel, t.TempDir())
 		for _, binary := range run(t, wheel).Groups[0].Binaries {
-			got, want := slices.Sorted(slices.Values(importsByAudit(binary))), slices.Sorted(strings.FieldsSeq(python(t, "-m", "delvewheel", "needed", join(dir, binary.Path))))
+			got := slices.Sorted(slices.Values(importsByAudit(binary)))
+			want := slices.Sorted(strings.FieldsSeq(python(t, "-m", "delvewheel", "needed", join(dir, binary.Path))))
 			if len(got) == 0 || !slices.Equal(got, want) {
 				t.Errorf("%s imports %q, and by delvewheel %q", binary.Path, got, want)
 			}

@@ -31,7 +31,8 @@ type smallOptions struct {
 }
 
 func newSmall(t *testing.T, target testlibs.Target, o smallOptions) small {
-	work, dir := t.TempDir(), t.TempDir()
+	work := t.TempDir()
+	dir := t.TempDir()
 	if o.targets == nil {
 		o.targets = []string{"sm_86", "sm_120a", "compute_75"}
 	}
@@ -45,7 +46,9 @@ func newSmall(t *testing.T, target testlibs.Target, o smallOptions) small {
 	stage := func(part bundles.Part, role bundles.Role, path string, more ...release.Input) release.Staged {
 		requires, err := needs.Of(target.Platform, []string{path})
 		must(t, err)
-		part.Platform, part.ABI.Compiler, part.Requires = target.Platform, "gnu", append(part.Requires, requires...)
+		part.Platform = target.Platform
+		part.ABI.Compiler = "gnu"
+		part.Requires = append(part.Requires, requires...)
 		staged, err := release.Stage(work, part, append(more, release.Input{Path: filepath.Base(path), Role: role, Source: path}))
 		must(t, err)
 		return staged
@@ -142,7 +145,8 @@ func TestAReleaseNeedsItsVendorsLicence(t *testing.T) {
 
 func TestAnInstalledFolderIsHeldToItsIndex(t *testing.T) {
 	t.Parallel()
-	s, dir := newSmall(t, linux, smallOptions{coreSource: newGlibc}), t.TempDir()
+	s := newSmall(t, linux, smallOptions{coreSource: newGlibc})
+	dir := t.TempDir()
 	layout, err := unpack.NewLayout(s.index, s.index.Bundles, nil)
 	must(t, err)
 	for _, part := range layout.Parts {
@@ -183,7 +187,8 @@ func TestDiffOfReleases(t *testing.T) {
 
 func TestDiffOfForeignArchivesSeesThroughVersions(t *testing.T) {
 	t.Parallel()
-	before, after := t.TempDir(), t.TempDir()
+	before := t.TempDir()
+	after := t.TempDir()
 	linux.Library(t, join(before, "libggml-base.so.0.9.4"), provider)
 	linux.Library(t, join(before, "libggml-cpu-x64.so"), provider)
 	linux.Library(t, join(after, "libggml-base.so.0.9.5"), provider)

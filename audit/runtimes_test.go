@@ -22,7 +22,9 @@ func TestMetalNeedsItsShaders(t *testing.T) {
 func TestTwoOpenMPRuntimesInOneProcess(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, dir string) {
 		runtime := func(elf, pe string) string { return target.Library(t, join(dir, either(target, elf, pe)), provider) }
-		llvm, intel, gnu := runtime("libomp.so", "libomp.dll"), runtime("libiomp5.so", "libiomp5md.dll"), runtime("libgomp.so.1", "libgomp-1.dll")
+		llvm := runtime("libomp.so", "libomp.dll")
+		intel := runtime("libiomp5.so", "libiomp5md.dll")
+		gnu := runtime("libgomp.so.1", "libgomp-1.dll")
 		target.Library(t, join(licensed(t, dir), target.Name("ggml-blas")), module, intel)
 		testkit.Write(t, dir, map[string]string{"LICENSE-LLVM": "LLVM"})
 		for lib, findings := range map[string][]string{

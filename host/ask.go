@@ -80,7 +80,8 @@ func askLibrary(a apiRow) Driver {
 			if driver.State == Ready {
 				driver.State = Failed
 			}
-			driver.Devices, driver.Problem = nil, fmt.Sprintf("%s: %v", driver.Library, err)
+			driver.Devices = nil
+			driver.Problem = fmt.Sprintf("%s: %v", driver.Library, err)
 		}
 		break
 	}

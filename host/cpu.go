@@ -23,7 +23,8 @@ func Platform() matrix.Platform {
 
 // CPUFeatures returns, in order of name, the features of [matrix.Level] that this CPU has and the system has enabled.
 func CPUFeatures() []string {
-	x86, arm := &cpu.X86, &cpu.ARM64
+	x86 := &cpu.X86
+	arm := &cpu.ARM64
 	// x/sys checks XCR0 for AVX and AVX-512, but not for these others that need the same saved state.
 	amx := x86.HasAMXTile && x86.HasAVX512F && matrixUnitEnabled()
 	has := map[string]bool{

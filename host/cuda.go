@@ -47,9 +47,13 @@ func askCUDA(library dl.Library, driver *Driver) error {
 	}); err != nil {
 		return err
 	}
-	cu.name, cu.memory, cu.pci = library.Func("cuDeviceGetName"), library.Func("cuDeviceTotalMem_v2"), library.Func("cuDeviceGetPCIBusId")
+	cu.name = library.Func("cuDeviceGetName")
+	cu.memory = library.Func("cuDeviceTotalMem_v2")
+	cu.pci = library.Func("cuDeviceGetPCIBusId")
 	// Only the second version tells the instances of a partitioned card apart.
-	if cu.uuid, cu.luid = library.Func("cuDeviceGetUuid_v2"), library.Func("cuDeviceGetLuid"); cu.uuid == 0 {
+	cu.uuid = library.Func("cuDeviceGetUuid_v2")
+	cu.luid = library.Func("cuDeviceGetLuid")
+	if cu.uuid == 0 {
 		cu.uuid = library.Func("cuDeviceGetUuid")
 	}
 	var version, count int32

@@ -93,7 +93,8 @@ func Describe(ctx context.Context, q Query) (*Description, error) {
 	var asking sync.WaitGroup
 	for i, api := range q.APIs {
 		asking.Go(func() {
-			row, root := rowOf(api), rootFolder("/")
+			row := rowOf(api)
+			root := rootFolder("/")
 			if row.read != nil && runtime.GOOS == "linux" && !usesDXG(root) {
 				d.Drivers[i] = row.read(root, d.Variables)
 			} else {
@@ -117,7 +118,8 @@ func (q Query) recallOrAsk(ctx context.Context, api API, machine string, variabl
 		Driver Driver
 		Stamp  string
 	}
-	memory, key := memo.Folder(q.Memory), memo.Key("driver with fitness", api, machine, Platform())
+	memory := memo.Folder(q.Memory)
+	key := memo.Key("driver with fitness", api, machine, Platform())
 	if !q.Refresh && memory.Get(key, &known) && known.Stamp == libraryStamp(known.Driver) {
 		return known.Driver
 	}
@@ -128,14 +130,16 @@ func (q Query) recallOrAsk(ctx context.Context, api API, machine string, variabl
 	}
 	driver := interview{api, rowOf(api), limit, variables}.run(ctx)
 	if ctx.Err() == nil && driver.State == TimedOut {
-		known.Driver, known.Stamp = driver, libraryStamp(driver)
+		known.Driver = driver
+		known.Stamp = libraryStamp(driver)
 		memory.PutFailure(hung, known, memo.Trials)
 	} else if ctx.Err() == nil {
 		memory.Forget(hung)
 	}
 	// The other states may pass by themselves.
 	if ctx.Err() == nil && (driver.State == Ready || driver.State == Absent || driver.State == Crashed) {
-		known.Driver, known.Stamp = driver, libraryStamp(driver)
+		known.Driver = driver
+		known.Stamp = libraryStamp(driver)
 		memory.Put(key, known)
 	} else if ctx.Err() == nil {
 		memory.Forget(key)

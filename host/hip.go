@@ -16,7 +16,8 @@ var hipRow = apiRow{
 	nodes: []string{"dev/kfd", "dev/dri/renderD*", "dev/dxg"},
 	diagnose: func(driver *Driver, root linuxRoot, _ bool) {
 		if root.lacks("dev/kfd") && !usesDXG(root) {
-			driver.State, driver.Devices = Denied, nil
+			driver.State = Denied
+			driver.Devices = nil
 			driver.Problem = "the kernel has the amdgpu driver, but /dev/kfd is missing; pass /dev/kfd and /dev/dri to the container"
 		}
 	},

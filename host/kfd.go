@@ -102,7 +102,8 @@ func pickListed(devices []Device, ids []string, list string) (picked []Device, p
 		if i < 0 || i >= len(devices) || slices.Contains(picked, devices[i]) {
 			break
 		}
-		picked, pickedIDs = append(picked, devices[i]), append(pickedIDs, ids[i])
+		picked = append(picked, devices[i])
+		pickedIDs = append(pickedIDs, ids[i])
 	}
 	return picked, pickedIDs
 }

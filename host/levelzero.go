@@ -113,7 +113,8 @@ func levelZeroDevice(library dl.Library, index int, handle uintptr, properties *
 	if get := library.Func("zeDevicePciGetPropertiesExt"); get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&pci))) == 0 {
 		device.PCI = formatPCI(pci.domain, pci.bus, pci.device, pci.function)
 	}
-	memory, one := zeMemoryProperties{zeHeader: zeHeader{structure: zeTypeMemoryProperties}}, uint32(1)
+	memory := zeMemoryProperties{zeHeader: zeHeader{structure: zeTypeMemoryProperties}}
+	one := uint32(1)
 	if get := library.Func("zeDeviceGetMemoryProperties"); get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&one)), uintptr(unsafe.Pointer(&memory))) == 0 {
 		device.Memory = memory.size
 	}
@@ -122,7 +123,8 @@ func levelZeroDevice(library dl.Library, index int, handle uintptr, properties *
 
 // oneAPISelects reads terms such as "level_zero:0,1;!level_zero:1". SYCL reaches the same GPUs through OpenCL.
 func oneAPISelects(selector string, index int) bool {
-	accepted, anyAccepting := false, false
+	accepted := false
+	anyAccepting := false
 	for term := range strings.SplitSeq(strings.ToLower(selector), ";") {
 		term, discards := strings.CutPrefix(strings.TrimSpace(term), "!")
 		backend, devices, _ := strings.Cut(term, ":")
@@ -134,7 +136,8 @@ func oneAPISelects(selector string, index int) bool {
 		if discards && matches {
 			return false
 		}
-		accepted, anyAccepting = accepted || matches, anyAccepting || !discards
+		accepted = accepted || matches
+		anyAccepting = anyAccepting || !discards
 	}
 	return accepted || !anyAccepting
 }

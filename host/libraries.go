@@ -27,7 +27,8 @@ func describeLibraries(d *Description, names []string) {
 	}
 	if path := d.Libraries[libstdcxx]; path != "" {
 		data, _ := os.ReadFile(path)
-		d.Libstdcxx, d.CXXABI = newestVersion(data, "GLIBCXX_"), newestVersion(data, "CXXABI_")
+		d.Libstdcxx = newestVersion(data, "GLIBCXX_")
+		d.CXXABI = newestVersion(data, "CXXABI_")
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 // describeWith runs `ggmlpack host` without privileges, over a real file system that a script fills in place of /dev and /sys/class.
 func describeWith(t *testing.T, script string) *Description {
 	t.Helper()
-	dev, class := t.TempDir(), t.TempDir()
+	dev := t.TempDir()
+	class := t.TempDir()
 	fill := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	fill.Env = []string{"DEV=" + dev, "NODES=" + filepath.Join(class, "kfd/kfd/topology/nodes")}
 	testkit.Exec(t, fill).Want(t, 0)

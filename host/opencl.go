@@ -68,7 +68,8 @@ func askOpenCL(library dl.Library, driver *Driver) error {
 		}
 		for _, handle := range handles[:min(count, 32)] {
 			device := openCLDevice(getInfo, len(driver.Devices), handle)
-			device.Driver, device.Platform = name, number
+			device.Driver = name
+			device.Platform = number
 			driver.Devices = append(driver.Devices, device)
 		}
 	}

@@ -25,7 +25,8 @@ func showOpenCL(v drivers.View) []string {
 
 // hideOpenCLDevices reads the two variables as ggml does. Each is a number, or a piece of a name.
 func hideOpenCLDevices(driver *Driver, variables map[string]string) {
-	platformText, deviceText := variables[openCLPlatform], variables[openCLDeviceName]
+	platformText := variables[openCLPlatform]
+	deviceText := variables[openCLDeviceName]
 	all := driver.Devices
 	if len(all) == 0 || platformText == "" && deviceText == "" {
 		return
@@ -39,7 +40,8 @@ func hideOpenCLDevices(driver *Driver, variables map[string]string) {
 		return platformErr == nil && d.Platform == platformNumber || platformErr != nil && strings.Contains(d.Driver, platformText)
 	})
 	if first < 0 && platformText != "" {
-		driver.Devices, driver.Problem = nil, fmt.Sprintf("%s=%s names no platform that has a device; unset it", openCLPlatform, platformText)
+		driver.Devices = nil
+		driver.Problem = fmt.Sprintf("%s=%s names no platform that has a device; unset it", openCLPlatform, platformText)
 		return
 	}
 	driver.Devices = slices.DeleteFunc(slices.Clone(all), func(d Device) bool { return d.Platform != all[max(first, 0)].Platform })
@@ -54,7 +56,8 @@ func hideOpenCLDevices(driver *Driver, variables map[string]string) {
 		return deviceErr == nil && platformErr != nil && d.Index == deviceNumber || deviceErr != nil && strings.Contains(d.Name, deviceText)
 	})
 	if i < 0 {
-		driver.Devices, driver.Problem = nil, fmt.Sprintf("%s=%s names no device; unset it", openCLDeviceName, deviceText)
+		driver.Devices = nil
+		driver.Problem = fmt.Sprintf("%s=%s names no device; unset it", openCLDeviceName, deviceText)
 		return
 	}
 	driver.Devices = among[i : i+1]

@@ -76,7 +76,8 @@ func listVulkanDevices(library dl.Library, driver *Driver, open bool) error {
 	}); err != nil {
 		return err
 	}
-	vk.features, vk.createDevice = library.Func("vkGetPhysicalDeviceFeatures2"), library.Func("vkCreateDevice")
+	vk.features = library.Func("vkGetPhysicalDeviceFeatures2")
+	vk.createDevice = library.Func("vkCreateDevice")
 	var version, count uint32
 	getVersion.Call(uintptr(unsafe.Pointer(&version)))
 	driver.Version = formatVulkanVersion(version)
@@ -90,7 +91,9 @@ func listVulkanDevices(library dl.Library, driver *Driver, open bool) error {
 	}
 	if runtime.GOOS == "darwin" {
 		name := dl.CString("VK_KHR_portability_enumeration")
-		info.flags, info.extensionCount, info.extensions = vkPortability, 1, &name
+		info.flags = vkPortability
+		info.extensionCount = 1
+		info.extensions = &name
 	}
 	var instance uintptr
 	status := vk.create.Int(uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&instance)))

@@ -12,7 +12,8 @@ import (
 
 // interviewVulkan goes round an implicit layer, such as an overlay's, that crashes, hangs or hides every device.
 func interviewVulkan(ctx context.Context, in interview) Driver {
-	job, driver := askJob, in.ask(ctx, askJob)
+	job := askJob
+	driver := in.ask(ctx, askJob)
 	layers := slices.DeleteFunc(drivers.VulkanLayers(), func(layer drivers.Layer) bool { return !isOn(layer) })
 	if len(layers) == 0 || driver.State == Absent {
 		return driver
@@ -23,7 +24,9 @@ func interviewVulkan(ctx context.Context, in interview) Driver {
 		if !slices.ContainsFunc(layers, isOverlay) {
 			return driver
 		}
-		if job, failure = openJob, in.ask(ctx, openJob); hasDevices(failure) {
+		job = openJob
+		failure = in.ask(ctx, openJob)
+		if hasDevices(failure) {
 			return driver
 		}
 	}
@@ -34,7 +37,8 @@ func interviewVulkan(ctx context.Context, in interview) Driver {
 	}
 	bare.Environment = all
 	if culprit, without := findCulprit(ctx, in, job, layers); culprit != nil {
-		layers, bare = culprit, without
+		layers = culprit
+		bare = without
 	}
 	var names []string
 	for _, layer := range layers {
@@ -54,7 +58,8 @@ func hasDevices(driver Driver) bool { return driver.State == Ready && len(driver
 func findCulprit(ctx context.Context, in interview, job driverJob, layers []drivers.Layer) ([]drivers.Layer, Driver) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	answers, done := make([]Driver, len(layers)), make(chan int, len(layers))
+	answers := make([]Driver, len(layers))
+	done := make(chan int, len(layers))
 	for i := range layers {
 		go func() {
 			environment := switchesOff(layers[i : i+1])

@@ -108,11 +108,13 @@ func TestAnswersAreForgottenWhenTheirInputsChange(t *testing.T) {
 	changes := func(what string, change func()) {
 		t.Helper()
 		before := memo.Machine()
-		if change(); memo.Machine() == before {
+		change()
+		if memo.Machine() == before {
 			t.Errorf("%s goes unnoticed", what)
 		}
 	}
-	layers, later := filepath.Join(os.Getenv("XDG_DATA_HOME"), "vulkan", "implicit_layer.d"), time.Now().Add(time.Hour)
+	layers := filepath.Join(os.Getenv("XDG_DATA_HOME"), "vulkan", "implicit_layer.d")
+	later := time.Now().Add(time.Hour)
 	for _, name := range []string{"overlay.json", "overlay.so"} {
 		changes("a new "+name, func() { _ = os.Chtimes(filepath.Join(layers, name), later, later) })
 	}
@@ -128,7 +130,8 @@ func TestAnswersAreForgottenWhenTheirInputsChange(t *testing.T) {
 		names = slices.Concat(names, row.hiding, row.steering)
 	}
 	for i, pattern := range names {
-		name, value := strings.Replace(pattern, "*", "_1", 1), fmt.Sprint("value", i)
+		name := strings.Replace(pattern, "*", "_1", 1)
+		value := fmt.Sprint("value", i)
 		changes(name, func() { t.Setenv(name, value) })
 		equal(t, name+" in the description", recordedVariables(Query{APIs: []API{Vulkan}})[name], value)
 	}

@@ -23,7 +23,9 @@ const modulePathVariable = "GGMLPACK_MODULE_PATH"
 // ggml's registry has no lock, so C code must not list devices while a backend is being added.
 func (rt *Runtime) Add(ctx context.Context, backend matrix.Backend) ([]Device, error) {
 	s := *rt.settings
-	s.only, s.requireGPU, s.override = []matrix.Backend{backend}, false, ""
+	s.only = []matrix.Backend{backend}
+	s.requireGPU = false
+	s.override = ""
 	if err := s.resolve(rt.release.index); err != nil {
 		return nil, err
 	}

@@ -39,7 +39,9 @@ func (rt *Runtime) Bench(ctx context.Context, timed func(Timing)) error {
 		if err == nil {
 			times, err = benchJob.Run(ctx, rt.settings.trialLimit(), benchRequest{t, timing.Device}, t.Env...)
 		}
-		if timing.Token, timing.Batch = times[0], times[1]; err != nil {
+		timing.Token = times[0]
+		timing.Batch = times[1]
+		if err != nil {
 			timing.Error = err.Error()
 		}
 		if ctx.Err() == nil {

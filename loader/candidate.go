@@ -56,13 +56,15 @@ func probeOf(bundle bundles.Bundle) host.API {
 
 func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
 	next := &candidate{bundle: bundle, traits: drivers.TraitsOf(bundle), variables: c.host.Variables, driver: c.host.Driver(probeOf(bundle))}
-	next.rules, next.foundation = drivers.Table[next.traits.Driver], c.foundationOf(bundle)
+	next.rules = drivers.Table[next.traits.Driver]
+	next.foundation = c.foundationOf(bundle)
 	for _, part := range c.index.PartsOf(bundle) {
 		if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime && !c.withoutRuntime {
 			next.parts = append(next.parts, part)
 		}
 	}
-	if next.refused = c.bundleRefusal(next); next.refused == nil && next.driver.API != "" {
+	next.refused = c.bundleRefusal(next)
+	if next.refused == nil && next.driver.API != "" {
 		next.refused = c.findCards(next)
 	}
 	if next.refused == nil {
@@ -72,7 +74,8 @@ func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
 }
 
 func (c *chooser) bundleRefusal(next *candidate) *refusal {
-	bundle, driver := next.bundle, next.driver
+	bundle := next.bundle
+	driver := next.driver
 	switch {
 	case position(c.without, bundle.Backend) >= 0:
 		return refuse(ReasonNotRequested, "it was left out on purpose")

@@ -29,10 +29,12 @@ func mergeCards(h *host.Description) []*card {
 				continue
 			}
 			c.views[driver.API] = device
-			c.vendor, c.Memory = cmp.Or(c.vendor, device.Vendor), cmp.Or(c.Memory, device.Memory)
+			c.vendor = cmp.Or(c.vendor, device.Vendor)
+			c.Memory = cmp.Or(c.Memory, device.Memory)
 			c.Identity = host.Identity{PCI: cmp.Or(c.PCI, device.PCI), UUID: cmp.Or(c.UUID, device.UUID), LUID: cmp.Or(c.LUID, device.LUID)}
 			if drivers.Table[string(driver.API)].Describes {
-				c.Name, c.Type = device.Name, device.Type
+				c.Name = device.Name
+				c.Type = device.Type
 			}
 		}
 	}

@@ -105,7 +105,8 @@ func compare(device ggml.Device, cpu *ggml.Device, types []ggml.Type) []Result {
 			got, err := device.Multiply(p)
 			if cpu != nil {
 				result.Against = "cpu"
-				if result.Tolerance = ggml.Tolerance; err == nil {
+				result.Tolerance = ggml.Tolerance
+				if err == nil {
 					want, err = cpu.Multiply(p)
 				}
 			}
@@ -113,10 +114,13 @@ func compare(device ggml.Device, cpu *ggml.Device, types []ggml.Type) []Result {
 			case errors.Is(err, ggml.ErrUnsupported):
 				result.Status = "unsupported"
 			case err != nil:
-				result.Status, result.Message = statusFailed, err.Error()
+				result.Status = statusFailed
+				result.Message = err.Error()
 			default:
-				if result.Deviation = ggml.Deviation(got, want); result.Deviation > result.Tolerance {
-					result.Status, result.Message = statusFailed, "the result is wrong"
+				result.Deviation = ggml.Deviation(got, want)
+				if result.Deviation > result.Tolerance {
+					result.Status = statusFailed
+					result.Message = "the result is wrong"
 				}
 			}
 			results = append(results, result)

@@ -45,7 +45,8 @@ func choose(index *bundles.Index, h *host.Description, s *settings, failed failu
 	}
 	index = view
 	// A full description must give the choice that Open makes from the few drivers it asks.
-	apis, asked := question(index, h.Platform, s).APIs, *h
+	apis := question(index, h.Platform, s).APIs
+	asked := *h
 	asked.Drivers = nil
 	for _, api := range apis {
 		asked.Drivers = append(asked.Drivers, h.Driver(api))
@@ -125,7 +126,8 @@ func (c *chooser) assignCards() {
 		if i := slices.IndexFunc(routes, func(next *candidate) bool { return next.rules.BestFor == card.vendor }); i > 0 && card.vendor != "" && len(c.only)+len(c.prefer) == 0 {
 			routes = slices.Concat(routes[i:i+1], routes[:i], routes[i+1:])
 		}
-		card.Routes, first[card] = []matrix.Backend{}, len(usable)
+		card.Routes = []matrix.Backend{}
+		first[card] = len(usable)
 		for _, route := range routes {
 			card.Routes = append(card.Routes, route.backend())
 		}
@@ -163,7 +165,8 @@ func (c *chooser) record() {
 	choice := c.choice
 	parts := choice.cpuParts()
 	for _, plan := range choice.plans {
-		choice.Chosen, parts = append(choice.Chosen, plan.backend()), append(parts, plan.parts...)
+		choice.Chosen = append(choice.Chosen, plan.backend())
+		parts = append(parts, plan.parts...)
 		if plan.driver.Notice != "" {
 			choice.Notices = append(choice.Notices, plan.driver.Notice)
 		}
@@ -178,7 +181,8 @@ func (c *chooser) record() {
 	}
 	offered := []matrix.Backend{matrix.CPU}
 	for _, next := range c.candidates {
-		if offered = append(offered, next.backend()); !next.chosen {
+		offered = append(offered, next.backend())
+		if !next.chosen {
 			choice.Rejected = append(choice.Rejected, next.refused.of(next.bundle))
 		}
 	}

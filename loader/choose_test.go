@@ -20,8 +20,11 @@ func wholeIndex(t testing.TB, platform matrix.Platform) *bundles.Index {
 	t.Helper()
 	var parts []bundles.Part
 	add := func(part bundles.Part, requires ...bundles.Requirement) {
-		part.Platform, part.Requires, part.Archive.Size = platform, requires, 1e6
-		if part.ID = release.PartID(part); part.Kind == bundles.KindRuntime {
+		part.Platform = platform
+		part.Requires = requires
+		part.Archive.Size = 1e6
+		part.ID = release.PartID(part)
+		if part.Kind == bundles.KindRuntime {
 			part.Archive.Size = 500e6
 		}
 		parts = append(parts, part)
@@ -29,7 +32,8 @@ func wholeIndex(t testing.TB, platform matrix.Platform) *bundles.Index {
 	backend := func(name matrix.Backend, variant string, requires ...bundles.Requirement) {
 		add(bundles.Part{Kind: bundles.KindBackend, Backend: name, Variant: variant}, requires...)
 	}
-	if add(bundles.Part{Kind: bundles.KindCore}); platform.OS() == "linux" {
+	add(bundles.Part{Kind: bundles.KindCore})
+	if platform.OS() == "linux" {
 		parts[0].Requires = []bundles.Requirement{{Type: bundles.RequireGlibc, Min: "2.27"}}
 	}
 	for _, level := range matrix.Levels(platform) {
@@ -67,7 +71,8 @@ func TestChoose(t *testing.T) {
 	type edit = func(*host.Description)
 	nvidia := func(target, version string) edit {
 		return func(h *host.Description) {
-			driverOf(h, host.CUDA).Version, driverOf(h, host.CUDA).Devices[0].Target = version, target
+			driverOf(h, host.CUDA).Version = version
+			driverOf(h, host.CUDA).Devices[0].Target = target
 		}
 	}
 	for _, c := range []struct {

@@ -111,8 +111,10 @@ print("chosen=" + " ".join(ggml_libs.plan().chosen) + ";", ggml_libs.reasons(), 
 `
 
 func TestAPythonProgramGetsTheChoiceFromWheels(t *testing.T) {
-	pip, a := testkit.Need(t, "pip3"), newApp(t, hopper, hopper)
-	dist, site := t.TempDir(), filepath.Join(t.TempDir(), "site packages ü")
+	pip := testkit.Need(t, "pip3")
+	a := newApp(t, hopper, hopper)
+	dist := t.TempDir()
+	site := filepath.Join(t.TempDir(), "site packages ü")
 	must(t, os.CopyFS(dist, os.DirFS(a.release)))
 	rel, err := release.Open(dist)
 	must(t, err)

@@ -57,7 +57,8 @@ func TestEveryWayIntoGGMLMakesTheOneChoice(t *testing.T) {
 	a.steps("threads").Want(t, 0, "2 2 2 2 ")
 
 	cmd := a.command("steps", "chdir=/", "list")
-	cmd.Dir, cmd.Env = filepath.Dir(a.dir), append(cmd.Env, "LD_LIBRARY_PATH=ggml:"+a.path("drivers"))
+	cmd.Dir = filepath.Dir(a.dir)
+	cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH=ggml:"+a.path("drivers"))
 	testkit.Exec(t, cmd).Want(t, 0, "list=CUDA0,CPU;")
 }
 
@@ -83,7 +84,8 @@ func TestFolderWithoutAnIndexCanBeSteered(t *testing.T) {
 	a := newApp(t, hopper, hopper).reinstalled("--backend", "vulkan")
 	must(t, os.Remove(filepath.Join(a.dir, "ggmlpack.json")))
 	cmd := a.command("stock")
-	cmd.Dir, cmd.Env = a.dir, append(cmd.Env, "GGML_BACKEND_PATH="+filepath.Join(a.dir, "libggml-vulkan.so"))
+	cmd.Dir = a.dir
+	cmd.Env = append(cmd.Env, "GGML_BACKEND_PATH="+filepath.Join(a.dir, "libggml-vulkan.so"))
 	equal(t, "the chooser spoke", strings.Contains(testkit.Exec(t, cmd).Want(t, 0, "backends=Vulkan,CPU,").Stderr, "ggmlpack:"), false)
 }
 

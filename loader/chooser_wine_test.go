@@ -21,7 +21,9 @@ import (
 func TestChooserUnderWine(t *testing.T) {
 	testkit.Full(t)
 	const mingw = "x86_64-w64-mingw32-gcc"
-	from, cache, work := withChooser(t, filepath.Join(t.TempDir(), "dist"), "win-x64/cpu/x64"), t.TempDir(), filepath.Join(t.TempDir(), "work")
+	from := withChooser(t, filepath.Join(t.TempDir(), "dist"), "win-x64/cpu/x64")
+	cache := t.TempDir()
+	work := filepath.Join(t.TempDir(), "work")
 	wine, err := emulate.New(t.Context(), cache, matrix.WinX64, "")
 	must(t, err)
 	t.Cleanup(func() {
@@ -43,7 +45,8 @@ func TestChooserUnderWine(t *testing.T) {
 		staged = append(staged, next)
 	}
 	for _, backend := range []matrix.Backend{matrix.CUDA12, matrix.CUDA13} {
-		major, dir := strings.TrimPrefix(string(backend), "cuda"), t.TempDir()
+		major := strings.TrimPrefix(string(backend), "cuda")
+		dir := t.TempDir()
 		cudart := library(filepath.Join(dir, "cudart64_"+major+".dll"), fmt.Sprintf("const char *runtime_origin(void) { return %q; }", "runtime "+major))
 		stage(bundles.Part{Kind: bundles.KindRuntime, Backend: backend}, bundles.RoleLibrary, cudart)
 		stage(bundles.Part{Kind: bundles.KindBackend, Backend: backend, Requires: []bundles.Requirement{cudaDriver(major + ".0"), gpuTargets("sm_89")}}, bundles.RoleModule,

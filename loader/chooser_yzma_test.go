@@ -10,7 +10,8 @@ import (
 )
 
 func TestYzmaKeepsTheChoice(t *testing.T) {
-	llama, model := os.Getenv("GGMLPACK_TEST_LLAMA"), os.Getenv("GGMLPACK_TEST_MODEL")
+	llama := os.Getenv("GGMLPACK_TEST_LLAMA")
+	model := os.Getenv("GGMLPACK_TEST_MODEL")
 	if llama == "" || model == "" {
 		t.Skip("set GGMLPACK_TEST_LLAMA to a release of llama.cpp with the chooser, and GGMLPACK_TEST_MODEL to a language model")
 	}

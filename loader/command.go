@@ -80,12 +80,14 @@ func (rt *Runtime) expose(selector string) (modules []*module, env []string, err
 		if slices.Contains(modules, d.module) || d.Type == TypeRemote || selector == "" && rt.settings.heldBack(d.plan) {
 			continue
 		}
-		modules, env = append(modules, d.module), append(env, d.module.trial.Env...)
+		modules = append(modules, d.module)
+		env = append(env, d.module.trial.Env...)
 		if selector == "" || d.card == nil {
 			continue
 		}
 		narrowed := d.plan.visibility([]*card{d.card})
-		if env = append(env, narrowed...); narrowed == nil && len(d.module.registry.Devices()) > 1 {
+		env = append(env, narrowed...)
+		if narrowed == nil && len(d.module.registry.Devices()) > 1 {
 			return nil, nil, fault.Inputf("the %s backend cannot be narrowed to one of its devices; leave the device out", d.Backend)
 		}
 	}

@@ -67,7 +67,9 @@ func (c *chooser) weighFoundation(base bundles.Bundle) *foundation {
 		f.refused = refuse(ReasonNotInRelease, "the release has no core for %s; get a whole copy of it", c.host.Platform)
 		return f
 	}
-	if f.core, f.refused = cores[0], unmet(base.Requires, c.host); f.refused == nil {
+	f.core = cores[0]
+	f.refused = unmet(base.Requires, c.host)
+	if f.refused == nil {
 		f.level, f.refused = c.bestLevel(ofKind(bundles.KindLevel))
 	}
 	if f.refused != nil && f.core.Core != "" {
@@ -81,10 +83,12 @@ func (c *chooser) bestLevel(levels []bundles.Part) (bundles.Part, *refusal) {
 	var names []string
 	var why *refusal
 	for _, level := range levels {
-		if names = append(names, level.Level); c.level != "" && level.Level != c.level {
+		names = append(names, level.Level)
+		if c.level != "" && level.Level != c.level {
 			continue
 		}
-		if why = unmet(level.Requires, c.host); why == nil {
+		why = unmet(level.Requires, c.host)
+		if why == nil {
 			return level, nil
 		}
 		why.message = fmt.Sprintf("level %s: %s", level.Level, why.message)

@@ -20,10 +20,12 @@ import (
 func twoCoreIndex(t *testing.T, more ...bundles.Part) *bundles.Index {
 	index := wholeIndex(t, matrix.LinuxX64)
 	for _, part := range index.Parts {
-		if part.ABI.Compiler = "gnu"; part.Backend != matrix.HIP && part.Backend != matrix.SYCL {
+		part.ABI.Compiler = "gnu"
+		if part.Backend != matrix.HIP && part.Backend != matrix.SYCL {
 			more = append(more, part)
 		}
-		if part.ABI.Compiler = "msvc"; part.Backend == matrix.HIP || part.Backend == matrix.SYCL || part.Kind == bundles.KindCore || part.Level == "x64" {
+		part.ABI.Compiler = "msvc"
+		if part.Backend == matrix.HIP || part.Backend == matrix.SYCL || part.Kind == bundles.KindCore || part.Level == "x64" {
 			more = append(more, part)
 		}
 	}
@@ -56,7 +58,8 @@ func TestTheCoreThatServesTheMachineBestIsChosen(t *testing.T) {
 		{"HIP would leave a discrete card idle", "two-radeons", nil, nil, "[vulkan cpu] core", "hip", loader.ReasonOutranked},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			h, options := described(t, c.host), []loader.Option{}
+			h := described(t, c.host)
+			options := []loader.Option{}
 			if c.edit != nil {
 				c.edit(h)
 			}
@@ -84,11 +87,14 @@ func twoCoreRelease(m machine) string {
 	must(t, err)
 	var staged []release.Staged
 	for _, part := range old.Index.Parts {
-		isCUDA, next := part.Backend.Family() == "cuda", old.Staged(part)
-		if next.ABI.Compiler = "gnu"; !isCUDA {
+		isCUDA := part.Backend.Family() == "cuda"
+		next := old.Staged(part)
+		next.ABI.Compiler = "gnu"
+		if !isCUDA {
 			staged = append(staged, next)
 		}
-		if next.ABI.Compiler = "msvc"; part.Kind == bundles.KindCore {
+		next.ABI.Compiler = "msvc"
+		if part.Kind == bundles.KindCore {
 			var inputs []release.Input
 			for _, file := range part.Files {
 				data, err := os.ReadFile(filepath.Join(m.installed(), file.Path))
@@ -108,7 +114,8 @@ func twoCoreRelease(m machine) string {
 
 func TestTheOtherCoreTakesOverWhenABackendFailsItsTrial(t *testing.T) {
 	m := newMachine(t, ada, ada)
-	dist, all := twoCoreRelease(m), filepath.Join(t.TempDir(), "all")
+	dist := twoCoreRelease(m)
+	all := filepath.Join(t.TempDir(), "all")
 	testkit.Ggmlpack(t, "install", dist, all, "--all").Want(t, 0)
 	for _, name := range []string{"libggml-vulkan.so", "msvc/libggml-cpu-x64.so", "cuda13/libggml-cuda.so"} {
 		_, err := os.Stat(filepath.Join(all, name))

@@ -25,7 +25,9 @@ func ReportCrash(ctx context.Context, source Source, backend matrix.Backend, cau
 	if err != nil {
 		return err
 	}
-	s.only, s.without, s.override = []matrix.Backend{backend}, nil, ""
+	s.only = []matrix.Backend{backend}
+	s.without = nil
+	s.override = ""
 	r, err := lastOpened(ctx, source, s)
 	if err != nil {
 		return err
@@ -41,7 +43,8 @@ func ReportCrash(ctx context.Context, source Source, backend matrix.Backend, cau
 		}
 		key := crashKey(r.index.PartsOf(bundle), h.host.Driver(probeOf(bundle)))
 		r.store.Answers().PutFailure(key, cmp.Or(strings.TrimSpace(cause), "no cause was given"), crashBackoff)
-		if reported = true; r.store.Answers().GetFailure(key, new(string)) == 0 {
+		reported = true
+		if r.store.Answers().GetFailure(key, new(string)) == 0 {
 			return r.store.Unwritable()
 		}
 	}

@@ -48,7 +48,8 @@ func (m *module) devices(plan *candidate) []Device {
 		// Asking CUDA for a card's memory would create a context on it, so that comes from the trial.
 		found[i] = handle.Outline()
 		if i < len(m.proof) && (m.proof[i].Name == found[i].Name || m.trial.Server != "") {
-			found[i].ID, found[i].Memory = m.proof[i].ID, m.proof[i].Memory
+			found[i].ID = m.proof[i].ID
+			found[i].Memory = m.proof[i].Memory
 		} else {
 			found[i] = handle.Properties()
 		}
@@ -78,7 +79,8 @@ func (m *module) describe(found []ggml.Properties, handles []ggml.Device, plan *
 		if j := matchCard(free, device, plan); j >= 0 {
 			device.card = free[j]
 			free = slices.Delete(free, j, j+1)
-			device.Type, device.Routes = device.card.Type, device.card.Routes
+			device.Type = device.card.Type
+			device.Routes = device.card.Routes
 			device.Identity = host.Identity{PCI: cmp.Or(device.card.PCI, device.PCI), UUID: device.card.UUID, LUID: device.card.LUID}
 		}
 		devices = append(devices, device)

@@ -13,14 +13,16 @@ import (
 func goTool(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	return testkit.Exec(t, cmd).Want(t, 0).Stdout
 }
 
 // buildExample works on a copy of go.mod, so that a newer dependency of this module does not break the example's build.
 func buildExample(t testing.TB) string {
 	t.Helper()
-	dir, scratch := filepath.Join(testkit.Root(), "examples", "two-stages"), t.TempDir()
+	dir := filepath.Join(testkit.Root(), "examples", "two-stages")
+	scratch := t.TempDir()
 	for name, from := range map[string]string{"go.mod": dir, "go.sum": testkit.Root()} {
 		data, err := os.ReadFile(filepath.Join(from, name))
 		must(t, err)

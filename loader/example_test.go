@@ -59,7 +59,8 @@ func ExampleRuntime_Command() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	server.Stdout, server.Stderr = os.Stdout, os.Stderr
+	server.Stdout = os.Stdout
+	server.Stderr = os.Stderr
 	if err := errors.Join(server.Run(), cleanUp()); err != nil {
 		log.Fatal(err)
 	}

@@ -14,7 +14,8 @@ func (r *release) parseIndex(data []byte, platform matrix.Platform) (*bundles.In
 	if platform == "" || r.store.Rehash {
 		return bundles.Parse(data)
 	}
-	key, index := memo.Key("excerpt with variants", r.digest, platform, bundles.Format), &bundles.Index{}
+	key := memo.Key("excerpt with variants", r.digest, platform, bundles.Format)
+	index := &bundles.Index{}
 	if r.store.Answers().Get(key, index) {
 		return index, nil
 	}
@@ -50,6 +51,7 @@ func excerpt(data []byte, index *bundles.Index, platform matrix.Platform) any {
 			keptParts = append(keptParts, part)
 		}
 	}
-	whole["bundles"], whole["parts"] = keptBundles, keptParts
+	whole["bundles"] = keptBundles
+	whole["parts"] = keptParts
 	return whole
 }

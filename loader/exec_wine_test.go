@@ -23,7 +23,8 @@ func execUnderWine(t *testing.T, wine *emulate.Machine, from, crowded, cache str
 		cmd.Env = append(cmd.Env, "GGMLPACK_CACHE="+wine.Path(cache), "CUDA_STANDIN="+pascal+";"+ada)
 		return cmd
 	}
-	alone, foreign := t.TempDir(), testkit.Write(t, t.TempDir(), map[string]string{"ggml.dll": "another ggml"})
+	alone := t.TempDir()
+	foreign := testkit.Write(t, t.TempDir(), map[string]string{"ggml.dll": "another ggml"})
 	for home, runsIn := range map[string]string{alone: wine.Path(alone), crowded: wine.Path(crowded), foreign: `\runs\`} {
 		program := testkit.Compile(t, "x86_64-w64-mingw32-gcc", filepath.Join(home, "stock.exe"), stockSource+`
 #include <stdlib.h>

@@ -86,7 +86,8 @@ func (r *release) verifyInstalled(path string, file bundles.File) error {
 	if !r.store.Rehash && store.Sealed(path, file) {
 		return nil
 	}
-	key, verified := memo.Key("file", memo.Stamp(path), file.SHA256), false
+	key := memo.Key("file", memo.Stamp(path), file.SHA256)
+	verified := false
 	if !r.store.Rehash && r.store.Answers().Get(key, &verified) {
 		return nil
 	}
@@ -153,7 +154,8 @@ func (w *watched) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := w.source.Read(p)
-	if w.done += int64(n); n > 0 {
+	w.done += int64(n)
+	if n > 0 {
 		w.report(w.done)
 	}
 	return n, err

@@ -47,8 +47,12 @@ func TestOpenCLIsLedToThePlatformOfItsCard(t *testing.T) {
 	iris := host.Device{Name: "Iris", Vendor: "intel", Type: host.Integrated, Platform: 1}
 	arc := host.Device{Name: "Arc", Vendor: "intel", Type: host.Discrete, Platform: 2}
 	adreno := host.Device{Name: "Adreno", Vendor: "qualcomm", Type: host.Integrated, Driver: "QUALCOMM", Platform: 1}
-	layered, old := adreno, iris
-	layered.Driver, layered.Platform, layered.Unfit, old.Unfit = "OpenCLOn12", 0, "it lacks OpenCL C 2.0", "it lacks subgroups"
+	layered := adreno
+	old := iris
+	layered.Driver = "OpenCLOn12"
+	layered.Platform = 0
+	layered.Unfit = "it lacks OpenCL C 2.0"
+	old.Unfit = "it lacks subgroups"
 	for _, c := range []struct {
 		devices []host.Device
 		want    string
@@ -67,7 +71,8 @@ func TestOpenCLIsLedToThePlatformOfItsCard(t *testing.T) {
 
 func TestWhatADriverWasFoundWithReachesItsBackend(t *testing.T) {
 	h := withDevices(t, host.Vulkan, host.Device{Name: "Radeon", Type: host.Discrete})
-	h.Drivers[0].Environment, h.Drivers[0].Notice = []string{"NO_OVERLAY=1"}, "an overlay crashes"
+	h.Drivers[0].Environment = []string{"NO_OVERLAY=1"}
+	h.Drivers[0].Notice = "an overlay crashes"
 	choice, err := loader.Choose(wholeIndex(t, matrix.LinuxX64), h)
 	must(t, err)
 	equal(t, "choice", []any{loader.Variables(choice), choice.Notices}, "[[NO_OVERLAY=1] [an overlay crashes]]")
@@ -85,7 +90,8 @@ func TestAnUnfitDeviceIsNeverFetchedFor(t *testing.T) {
 
 func TestCUDAsVariablesRuleCodeOut(t *testing.T) {
 	h := described(t, "laptop")
-	h.Variables, driverOf(h, host.CUDA).Devices[0].Target = map[string]string{"CUDA_DISABLE_PTX_JIT": "1"}, "sm_90"
+	h.Variables = map[string]string{"CUDA_DISABLE_PTX_JIT": "1"}
+	driverOf(h, host.CUDA).Devices[0].Target = "sm_90"
 	choice, err := loader.Choose(wholeIndex(t, matrix.LinuxX64), h)
 	must(t, err)
 	wantRejection(t, choice.Rejected, matrix.CUDA12, loader.ReasonNoGPUCode, "CUDA_DISABLE_PTX_JIT")
@@ -112,7 +118,8 @@ func TestMetalOnAnIntelMacWaitsToBeAskedFor(t *testing.T) {
 		h.Platform = matrix.OSXX64
 		choice, err := loader.Choose(index, h, c.options...)
 		must(t, err)
-		if equal(t, c.gpu, choice.Chosen, strings.Fields(c.chosen)); c.chosen == "cpu" {
+		equal(t, c.gpu, choice.Chosen, strings.Fields(c.chosen))
+		if c.chosen == "cpu" {
 			wantRejection(t, choice.Rejected, matrix.Metal, loader.ReasonOutranked, "Intel Mac", "GGMLPACK_BACKEND=metal")
 		}
 	}

@@ -80,7 +80,8 @@ func runtimeLibrary(t testing.TB, path, origin string) string {
 }
 
 func (k kit) build(t testing.TB, from string) {
-	ctx, original := context.Background(), os.DirFS(from)
+	ctx := context.Background()
+	original := os.DirFS(from)
 	must(t, os.CopyFS(k.cpuRelease(), original))
 	must(t, os.CopyFS(k.gpuRelease(), original))
 	index, err := loader.InstallAll(ctx, loader.FS(original), k.installed(), matrix.LinuxX64)

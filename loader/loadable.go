@@ -16,7 +16,8 @@ func loadable(index *bundles.Index) *bundles.Index {
 		if slices.ContainsFunc(view.Bundles, func(b bundles.Bundle) bool { return b.Platform == bundle.Platform && b.Backend == matrix.CPU }) {
 			continue
 		}
-		cpu, hasLevel := bundles.Bundle{Platform: bundle.Platform, Backend: matrix.CPU, ABI: bundle.ABI}, false
+		cpu := bundles.Bundle{Platform: bundle.Platform, Backend: matrix.CPU, ABI: bundle.ABI}
+		hasLevel := false
 		for _, part := range index.PartsOf(bundle) {
 			switch part.Kind {
 			case bundles.KindBackend, bundles.KindRuntime:

@@ -99,7 +99,9 @@ func (r *release) describe(ctx context.Context, s *settings) (*host.Description,
 		return s.host, nil
 	}
 	query := question(r.index, host.Platform(), s)
-	query.Timeout, query.Memory, query.Refresh = s.timeout, string(r.store.Answers()), s.recheck
+	query.Timeout = s.timeout
+	query.Memory = string(r.store.Answers())
+	query.Refresh = s.recheck
 	return host.Describe(s.enterOnChild(ctx, PhaseDrivers), query)
 }
 

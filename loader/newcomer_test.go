@@ -60,7 +60,8 @@ func (m machine) withNewcomer(t *testing.T, priority int) string {
 
 func TestABackendWithoutAProbeIsJudgedByItsTrial(t *testing.T) {
 	m := newMachine(t, "", "")
-	first, last := m.withNewcomer(t, 700), m.withNewcomer(t, -150)
+	first := m.withNewcomer(t, 700)
+	last := m.withNewcomer(t, -150)
 	t.Setenv("ACME_STANDIN", "")
 	wantRejection(t, run(t, 0, "devices", first).Rejected, "acme", loader.ReasonNoDevice)
 	testkit.Ggmlpack(t, "devices", first, "--require-gpu").Want(t, 1, "a GPU is required")

@@ -58,7 +58,8 @@ func rehearseOffer(ctx context.Context, source Source, s *settings) (*rehearsal,
 	if s.download != nil {
 		// The pins are for the release to download from.
 		reading = s.withoutNames()
-		reading.verifiers, reading.digest = nil, ""
+		reading.verifiers = nil
+		reading.digest = ""
 	}
 	r, err := readLocal(ctx, source, reading)
 	if err != nil {

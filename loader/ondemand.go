@@ -30,7 +30,11 @@ const indexPatience = 10 * time.Second
 // withoutNames returns settings for reading one of two releases, which need not know a name that the other does.
 func (s *settings) withoutNames() *settings {
 	bare := *s
-	bare.only, bare.prefer, bare.without, bare.override, bare.variant = nil, nil, nil, "", ""
+	bare.only = nil
+	bare.prefer = nil
+	bare.without = nil
+	bare.override = ""
+	bare.variant = ""
 	return &bare
 }
 
@@ -74,7 +78,8 @@ func (r *release) takeBundles(other *release, platform matrix.Platform) error {
 		for _, part := range parts {
 			if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime {
 				r.index.Parts = append(slices.DeleteFunc(r.index.Parts, func(p bundles.Part) bool { return p.ID == part.ID }), part)
-				bundle.Parts, r.more.parts = append(bundle.Parts, part.ID), append(r.more.parts, part.ID)
+				bundle.Parts = append(bundle.Parts, part.ID)
+				r.more.parts = append(r.more.parts, part.ID)
 			}
 		}
 		r.index.Bundles = append(r.index.Bundles, bundle)

@@ -23,7 +23,8 @@ func open(ctx context.Context, h *rehearsal) (*Runtime, error) {
 	if !isLocal(h.release.source) {
 		loadedVersions.Store(h.release.source.String(), h.release.digest)
 	}
-	rt.choice.Release, rt.choice.Held = h.version, h.held
+	rt.choice.Release = h.version
+	rt.choice.Held = h.held
 	return rt, nil
 }
 
@@ -31,11 +32,13 @@ func (rt *Runtime) load(ctx context.Context, h *rehearsal) (err error) {
 	if rt.core, err = loadCore(h.choice.core, h.where, h.choice.GGML, rt.settings.logger); err != nil {
 		return err
 	}
-	rt.dir, rt.settings.heldCore = h.where.dir, h.choice.core.ID
+	rt.dir = h.where.dir
+	rt.settings.heldCore = h.choice.core.ID
 	if rt.devices, err = rt.loadPlans(ctx, h); err != nil {
 		return err
 	}
-	choice, where := h.choice, h.where
+	choice := h.choice
+	where := h.where
 	if err := rt.settings.checkGPU(rt.devices, choice); err != nil {
 		return err
 	}

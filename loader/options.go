@@ -148,7 +148,8 @@ func configure(options []Option) (*settings, error) {
 	if s.timeout, err = child.Timeout(s.timeout); err != nil {
 		return nil, err
 	}
-	if s.override = os.Getenv(backendVariable); s.override == "" && s.host != nil {
+	s.override = os.Getenv(backendVariable)
+	if s.override == "" && s.host != nil {
 		s.override = s.host.Variables[backendVariable]
 	}
 	return s, nil

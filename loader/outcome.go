@@ -23,12 +23,14 @@ func (c *succession) crown(ctx context.Context, winner *rehearsal) {
 		if gpus := cardNames(drivenCards(winner.choice)); len(gpus) > len(v.GPUs) {
 			v.GPUs = gpus
 		}
-		v.Problem, v.Backends = "", slices.Compact(slices.Sorted(slices.Values(slices.Concat(v.Backends, winner.choice.Chosen))))
+		v.Problem = ""
+		v.Backends = slices.Compact(slices.Sorted(slices.Values(slices.Concat(v.Backends, winner.choice.Chosen))))
 		if c.opening {
 			l.Opened = r.digest
 		}
 	})
-	winner.version, winner.held = new(c.describe(c.ledger.Find(r.digest), r)), c.passedOver(ctx, r)
+	winner.version = new(c.describe(c.ledger.Find(r.digest), r))
+	winner.held = c.passedOver(ctx, r)
 	for _, lost := range c.losers {
 		c.settings.logger.Warn("a version of the release is held back", "held", lost.release.String(), "using", r.String(), "cause", lost.cause)
 	}

@@ -46,7 +46,8 @@ func place(text string, known []string, selectDevice func(string) (Device, error
 		if len(known) > 0 && !slices.Contains(parts, part) {
 			return Placement{}, fault.Inputf("the pipeline has no part %q; did you mean %q?", part, base.Nearest(part, parts))
 		}
-		value, path := values[part], []string{part}
+		value := values[part]
+		path := []string{part}
 		for {
 			next, named := values[value]
 			if !named && !slices.Contains(parts, value) || value == path[len(path)-1] && value != mainPart {
@@ -55,7 +56,9 @@ func place(text string, known []string, selectDevice func(string) (Device, error
 			if slices.Contains(path, value) {
 				return Placement{}, fault.Inputf("the parts %s follow each other in a circle; give one of them a device", join(path))
 			}
-			if path, value = append(path, value), next; !named {
+			path = append(path, value)
+			value = next
+			if !named {
 				value = mainPart
 			}
 		}
@@ -69,24 +72,29 @@ func place(text string, known []string, selectDevice func(string) (Device, error
 func parsePlacement(text string) (values map[string]string, order []string, err error) {
 	values = map[string]string{}
 	for entry := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(",;\n", r) }) {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		part, value, named := strings.Cut(entry, "=")
 		if !named {
-			part, value = mainPart, entry
+			part = mainPart
+			value = entry
 		}
-		part, value = strings.TrimSpace(part), strings.TrimSpace(value)
+		part = strings.TrimSpace(part)
+		value = strings.TrimSpace(value)
 		if part == "" || value == "" {
 			return nil, nil, fault.Inputf("%q is not PART=DEVICE; an example is main=gpu,clip=cpu", entry)
 		}
 		if earlier, twice := values[part]; twice && earlier != value {
 			return nil, nil, fault.Inputf("part %q is placed twice, on %s and on %s; keep one", part, earlier, value)
 		}
-		values[part], order = value, append(order, part)
+		values[part] = value
+		order = append(order, part)
 	}
 	if _, ok := values[mainPart]; !ok {
-		values[mainPart], order = "default", append(order, mainPart)
+		values[mainPart] = "default"
+		order = append(order, mainPart)
 	}
 	return values, order, nil
 }

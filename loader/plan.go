@@ -88,7 +88,10 @@ func (h *rehearsal) plan(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	h.settings.rank(plan.Devices)
-	plan.Devices[0].Default, plan.Release, plan.Held, plan.Download = true, h.version, h.held, 0
+	plan.Devices[0].Default = true
+	plan.Release = h.version
+	plan.Held = h.held
+	plan.Download = 0
 	for i := range plan.Parts {
 		plan.Parts[i].Stored = true
 	}

@@ -19,7 +19,8 @@ import (
 )
 
 func TestLevelFollowsWhatTheSystemHasEnabled(t *testing.T) {
-	qemu, m := testkit.Need(t, "qemu-x86_64"), newMachine(t, "", "")
+	qemu := testkit.Need(t, "qemu-x86_64")
+	m := newMachine(t, "", "")
 	// One store serves them all, so a remembered level would show.
 	for model, level := range map[string]string{"Haswell": "haswell", "Haswell,-xsave": "x64", "qemu64": "x64", "SandyBridge": "x64"} {
 		r := decode(t, testkit.Exec(t, exec.CommandContext(t.Context(), qemu, "-cpu", model, testkit.Binary(t), "check", m.cpuRelease(), "--json")).Want(t, 0))
@@ -46,15 +47,18 @@ func foreign(t *testing.T, platform matrix.Platform) (*emulate.Machine, string) 
 func TestWindowsUnderWine(t *testing.T) {
 	wine, runner := foreign(t, matrix.WinX64)
 	testkit.Need(t, "x86_64-w64-mingw32-gcc")
-	cells, level := []string{"win-x64/cpu/x64"}, "x64"
+	cells := []string{"win-x64/cpu/x64"}
+	level := "x64"
 	if os.Getenv("GGMLPACK_TEST_FULL") != "" {
-		cells, level = append(cells, "win-x64/cpu/haswell"), run(t, 0, "pick", getKit(t).cpuRelease()).Level
+		cells = append(cells, "win-x64/cpu/haswell")
+		level = run(t, 0, "pick", getKit(t).cpuRelease()).Level
 	}
 	from := testkit.Release(t, cells...)
 	equal(t, "check --platform", run(t, 0, "check", from, "--platform", "windows-amd64").Levels[0], "{x64 ok  wine}")
 
 	root := filepath.Join(t.TempDir(), "Prógram Filés 日本語")
-	dir, decoys := filepath.Join(root, "my app"), t.TempDir()
+	dir := filepath.Join(root, "my app")
+	decoys := t.TempDir()
 	testkit.Ggmlpack(t, "install", from, dir, "--platform", "win-x64").Want(t, 0)
 	decoy, err := os.ReadFile(testkit.Compile(t, "x86_64-w64-mingw32-gcc", filepath.Join(decoys, "decoy.dll"), `
 #include <windows.h>
@@ -66,7 +70,8 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved) { ExitProcess(
 	}
 	for name, source := range map[string]string{"in place": dir, "through the store": from} {
 		cmd := wine.Command(t.Context(), "", runner, "check", wine.Path(source), "--json")
-		cmd.Dir, cmd.Env = decoys, append(cmd.Env, "WINEPATH="+wine.Path(decoys), "GGMLPACK_CACHE="+wine.Path(filepath.Join(root, "cache")))
+		cmd.Dir = decoys
+		cmd.Env = append(cmd.Env, "WINEPATH="+wine.Path(decoys), "GGMLPACK_CACHE="+wine.Path(filepath.Join(root, "cache")))
 		r := decode(t, testkit.Exec(t, cmd).Want(t, 0))
 		equal(t, name, []any{r.Platform, r.Level}, []any{"win-x64", level})
 		wantComputed(t, r.Products, "CPU")
@@ -77,7 +82,9 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved) { ExitProcess(
 func TestWindowsTriesDriversInChildProcesses(t *testing.T) {
 	testkit.Full(t)
 	_, runner := foreign(t, matrix.WinX64)
-	from, cache, work := testkit.Release(t, "win-x64/cpu/x64"), t.TempDir(), filepath.Join(t.TempDir(), "ggml")
+	from := testkit.Release(t, "win-x64/cpu/x64")
+	cache := t.TempDir()
+	work := filepath.Join(t.TempDir(), "ggml")
 	wine, err := emulate.New(t.Context(), cache, matrix.WinX64, "")
 	must(t, err)
 	t.Cleanup(func() {
@@ -125,9 +132,11 @@ func TestWindowsTriesDriversInChildProcesses(t *testing.T) {
 
 func TestArmUnderQEMU(t *testing.T) {
 	qemu, runner := foreign(t, matrix.LinuxArm64)
-	cells, better := []string{"linux-arm64/cpu/armv8.0_1"}, "armv8.0_1"
+	cells := []string{"linux-arm64/cpu/armv8.0_1"}
+	better := "armv8.0_1"
 	if os.Getenv("GGMLPACK_TEST_FULL") != "" {
-		cells, better = append(cells, "linux-arm64/cpu/armv8.2_2"), "armv8.2_2"
+		cells = append(cells, "linux-arm64/cpu/armv8.2_2")
+		better = "armv8.2_2"
 	}
 	from := testkit.Release(t, cells...)
 	outcome := run(t, 0, "check", from, "--platform", "linux-arm64").Levels[0]

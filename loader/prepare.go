@@ -82,13 +82,15 @@ func (h *rehearsal) blameCards(ctx context.Context, m *module, plan *candidate, 
 // proveCPU tries what every start loads. A program that has not called Init has no child to do that, so its own start
 // is the trial, and counts as failed until it is over.
 func (h *rehearsal) proveCPU(ctx context.Context) error {
-	choice, answers := h.choice, h.release.store.Answers()
+	choice := h.choice
+	answers := h.release.store.Answers()
 	m, err := newModule(h.corePaths(), choice.base, h.where, choice.level)
 	if err != nil {
 		return err
 	}
 	m.trial.Project = h.where.paths(bundles.RoleLibrary, choice.project...)
-	key, whole := h.trialKey(choice.base, nil, choice.cpuParts()...), failureKey{choice.base.String(), wholeBundle}
+	key := h.trialKey(choice.base, nil, choice.cpuParts()...)
+	whole := failureKey{choice.base.String(), wholeBundle}
 	why := h.recallTrial(key, false)[whole]
 	switch {
 	case why != nil:
@@ -96,7 +98,8 @@ func (h *rehearsal) proveCPU(ctx context.Context) error {
 		h.remember(key, failures{whole: refuse(ReasonLoadFailed, "a program that began to load it did not finish")}, 0)
 		h.afterLoad = func() { answers.Forget(key) }
 	default:
-		if why = h.prove(ctx, m); why == nil {
+		why = h.prove(ctx, m)
+		if why == nil {
 			answers.Forget(key)
 		} else if ctx.Err() == nil {
 			h.remember(key, failures{whole: why}, 0)

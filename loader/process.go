@@ -72,7 +72,8 @@ func heldModule(core bundles.Part, paths []string, family string) *module {
 func loadCore(part bundles.Part, where placed, source bundles.Source, logger *slog.Logger) (*loadedCore, error) {
 	process.Lock()
 	defer process.Unlock()
-	libraries, paths := librariesOf(part), where.paths(bundles.RoleLibrary, part)
+	libraries := librariesOf(part)
+	paths := where.paths(bundles.RoleLibrary, part)
 	prefix := ggml.Prefix(paths)
 	core := process.cores[prefix]
 	if core == nil {
@@ -80,7 +81,8 @@ func loadCore(part bundles.Part, where placed, source bundles.Source, logger *sl
 		if err != nil {
 			return nil, fmt.Errorf("cannot load ggml %s: %w", source.Version, explainMount(err, where.dir))
 		}
-		if core = (&loadedCore{api, libraries, paths, map[string]*module{}}); process.cores == nil {
+		core = (&loadedCore{api, libraries, paths, map[string]*module{}})
+		if process.cores == nil {
 			process.cores = map[string]*loadedCore{}
 		}
 		process.cores[prefix] = core

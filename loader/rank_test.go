@@ -27,7 +27,8 @@ func TestOpenCLRanksBelowTheCPUUnlessAskedFor(t *testing.T) {
 		}
 		var s settings
 		c.option(&s)
-		if s.rank(devices); fmt.Sprint(devices) != c.want {
+		s.rank(devices)
+		if fmt.Sprint(devices) != c.want {
 			t.Errorf("got %v, want %s", devices, c.want)
 		}
 	}

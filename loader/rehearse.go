@@ -119,12 +119,14 @@ func (h *rehearsal) prepareAll(ctx context.Context) (news failures, err error) {
 	if err := child.Ready(); err != nil && len(plans) > 0 {
 		return nil, err
 	}
-	found, keys := make([]failures, len(plans)), make([]string, len(plans))
+	found := make([]failures, len(plans))
+	keys := make([]string, len(plans))
 	h.modules = make([]*module, len(plans))
 	var preparing sync.WaitGroup
 	for i, plan := range plans {
 		keys[i] = fmt.Sprint(plan.bundle, plan.visibility(plan.cards))
-		if h.modules[i] = h.proven[keys[i]]; h.modules[i] == nil {
+		h.modules[i] = h.proven[keys[i]]
+		if h.modules[i] == nil {
 			preparing.Go(func() { h.modules[i], found[i] = h.prepare(ctx, plan) })
 		}
 	}

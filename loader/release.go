@@ -94,7 +94,9 @@ func (r *release) read(ctx context.Context, files Source) error {
 		return fmt.Errorf("cannot read the release at %s: %w", r.source, err)
 	}
 	beside := &recording{Source: files, kept: kept, files: map[string][]byte{}}
-	r.indexData, r.digest, r.companions = data, fsutil.HashBytes(data), beside.files
+	r.indexData = data
+	r.digest = fsutil.HashBytes(data)
+	r.companions = beside.files
 	for _, verify := range s.verifiers {
 		if err := verify(ctx, beside, data); err != nil {
 			return err

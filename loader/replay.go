@@ -107,18 +107,27 @@ func Replay(report []byte) (Option, error) {
 	case err != nil:
 		return nil, fault.Mark(fault.Inputf("the report is damaged (%w); `ggmlpack report` writes a new one", err), host.ErrInvalid)
 	}
-	return func(s *settings) { s.host, s.replay = machine, file.Report.replay }, nil
+	return func(s *settings) {
+		s.host = machine
+		s.replay = file.Report.replay
+	}, nil
 }
 
 // takeReportedOptions fills in what the caller has left open.
 func (s *settings) takeReportedOptions() {
 	o := s.replay.Options
 	if len(s.only)+len(s.prefer)+len(s.without) == 0 {
-		s.only, s.prefer, s.without = o.Only, o.Prefer, o.Without
+		s.only = o.Only
+		s.prefer = o.Prefer
+		s.without = o.Without
 	}
-	s.level, s.variant, s.minMemory = cmp.Or(s.level, o.Level), cmp.Or(s.variant, o.Variant), cmp.Or(s.minMemory, o.MinMemory)
-	s.all, s.requireGPU = s.all || o.AllUsable, s.requireGPU || o.RequireGPU
-	s.software, s.withoutRuntime = s.software || o.AllowSoftware, s.withoutRuntime || o.WithoutRuntime
+	s.level = cmp.Or(s.level, o.Level)
+	s.variant = cmp.Or(s.variant, o.Variant)
+	s.minMemory = cmp.Or(s.minMemory, o.MinMemory)
+	s.all = s.all || o.AllUsable
+	s.requireGPU = s.requireGPU || o.RequireGPU
+	s.software = s.software || o.AllowSoftware
+	s.withoutRuntime = s.withoutRuntime || o.WithoutRuntime
 }
 
 // failuresIn returns what failed in this version on the reported machine, or else in the newest that was tried there.

@@ -35,15 +35,18 @@ func Report(ctx context.Context, source Source, options ...Option) ([]byte, erro
 	body.Store = s.storeState(ctx, source, options)
 
 	var asked []*host.Description
-	s.recheck, s.rehearsed = true, func(h *rehearsal, err error) {
-		asked, body.Attempts = append(asked, h.host), append(body.Attempts, attemptOf(h, err))
+	s.recheck = true
+	s.rehearsed = func(h *rehearsal, err error) {
+		asked = append(asked, h.host)
+		body.Attempts = append(body.Attempts, attemptOf(h, err))
 	}
 	winner, err := rehearseFor(ctx, source, s, false)
 	if err != nil {
 		body.Error = err.Error()
 	} else {
 		body.Choice = winner.release.priced(winner.choice)
-		body.Choice.Release, body.Choice.Held = winner.version, winner.held
+		body.Choice.Release = winner.version
+		body.Choice.Held = winner.held
 	}
 	machine, err := describeFully(ctx, s, asked)
 	if err != nil {
@@ -64,7 +67,8 @@ func describeFully(ctx context.Context, s *settings, asked []*host.Description) 
 		maps.Copy(libraries, h.Libraries)
 		for _, driver := range h.Drivers {
 			if i := slices.Index(query.APIs, driver.API); i >= 0 {
-				query.APIs, drivers = slices.Delete(query.APIs, i, i+1), append(drivers, driver)
+				query.APIs = slices.Delete(query.APIs, i, i+1)
+				drivers = append(drivers, driver)
 			}
 		}
 	}
@@ -95,7 +99,8 @@ func (b *reportBody) watcher() child.Watcher {
 		return func(log string, answer any, err error) {
 			run := childRun{Request: request, Answer: answer, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Log: lines(log)}
 			if err != nil {
-				run.Answer, run.Error = nil, err.Error()
+				run.Answer = nil
+				run.Error = err.Error()
 			}
 			mu.Lock()
 			defer mu.Unlock()

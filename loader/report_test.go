@@ -14,7 +14,8 @@ import (
 )
 
 func TestAReportReplaysFailedTrialsAndHoldsNothingPrivate(t *testing.T) {
-	m, s := newMachine(t, hopper, hopper), newSite(t)
+	m := newMachine(t, hopper, hopper)
+	s := newSite(t)
 	home := filepath.Join(t.TempDir(), "Ann O'Näme")
 	for name, value := range map[string]string{
 		"HOME": home, "GGMLPACK_CACHE": filepath.Join(home, "cache"), "GGML_STANDIN_FAULT_CUDA": "abort", "SOME_TOKEN": "gives up",
@@ -22,7 +23,8 @@ func TestAReportReplaysFailedTrialsAndHoldsNothingPrivate(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	s.publish(m.gpuRelease())
-	from, file := strings.Replace(s.URL, "://", "://ann:hunter2@", 1)+"?sig=hunter3", filepath.Join(t.TempDir(), "report.json")
+	from := strings.Replace(s.URL, "://", "://ann:hunter2@", 1) + "?sig=hunter3"
+	file := filepath.Join(t.TempDir(), "report.json")
 	testkit.Ggmlpack(t, "report", from, "--out", file, "--without", "cuda12").Want(t, 0, "wrote")
 	data, err := os.ReadFile(file)
 	must(t, err)
@@ -39,7 +41,8 @@ func TestAReportReplaysFailedTrialsAndHoldsNothingPrivate(t *testing.T) {
 }
 
 func TestAReportIsWrittenWhenNothingWorks(t *testing.T) {
-	m, s := newMachine(t, hopper, ""), newSite(t)
+	m := newMachine(t, hopper, "")
+	s := newSite(t)
 	broken := m.version(t, "1", brokenCPU)
 	s.publish(broken)
 	file := testkit.Write(t, t.TempDir(), map[string]string{"notes": "mine"}) + "/notes"

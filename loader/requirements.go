@@ -119,7 +119,8 @@ func lacksCode(requirements []bundles.Requirement, device host.Device, driver ho
 		var names, drivers []string
 		var barredBy string
 		for _, target := range requirement.Targets {
-			if names = append(names, target.Name); !base.GfxRunsOn(target.Name, device.Target) && !base.CUDARunsOn(target.Name, device.Target, driver.Version) {
+			names = append(names, target.Name)
+			if !base.GfxRunsOn(target.Name, device.Target) && !base.CUDARunsOn(target.Name, device.Target, driver.Version) {
 				continue
 			}
 			if kind, _, _ := strings.Cut(target.Name, "_"); variables[barring[kind]] == "1" {

@@ -28,7 +28,8 @@ func (sh *shelf) findRival(ctx context.Context, own *rehearsal) (rival *rehearsa
 		if rival, err = r.rehearse(ctx, caution{forLater: own.forLater}); err != nil {
 			continue
 		}
-		if loss = lossAgainst(rival.choice, own, &r); loss == nil {
+		loss = lossAgainst(rival.choice, own, &r)
+		if loss == nil {
 			return nil, nil
 		}
 		return rival, loss

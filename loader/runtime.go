@@ -25,8 +25,10 @@ func (rt *Runtime) Choice() Choice {
 	rt.mu.RLock()
 	defer rt.mu.RUnlock()
 	choice := rt.choice
-	choice.Chosen, choice.Rejected = slices.Clone(choice.Chosen), slices.Clone(choice.Rejected)
-	choice.Cards, choice.Parts = slices.Clone(choice.Cards), slices.Clone(choice.Parts)
+	choice.Chosen = slices.Clone(choice.Chosen)
+	choice.Rejected = slices.Clone(choice.Rejected)
+	choice.Cards = slices.Clone(choice.Cards)
+	choice.Parts = slices.Clone(choice.Parts)
 	return choice
 }
 

@@ -29,7 +29,8 @@ func TestAFailedTrialIsRememberedUntilSomethingChanges(t *testing.T) {
 }
 
 func TestAReportedCrashLeavesTheBackendOutUntilItsModuleChanges(t *testing.T) {
-	m, s := newMachine(t, hopper, hopper), newSite(t)
+	m := newMachine(t, hopper, hopper)
+	s := newSite(t)
 	s.publish(m.version(t, "1", sound))
 	s.start("1", "cuda13")
 	s.publish(m.version(t, "2", sound))

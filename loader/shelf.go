@@ -45,7 +45,8 @@ func (sh *shelf) read(ctx context.Context, v *store.Version) (*release, error) {
 	}
 	index, err := sh.history.Index(v)
 	for i := 0; index != nil && i < max(1, len(v.Companions)); i++ {
-		files, r := replaying{Source: sh.source, index: index}, newRelease(sh.source, sh.settings)
+		files := replaying{Source: sh.source, index: index}
+		r := newRelease(sh.source, sh.settings)
 		if i < len(v.Companions) {
 			files.files = v.Companions[i]
 		}

@@ -32,17 +32,21 @@ func (k kit) version(t testing.TB, number, flaw string) string {
 	t.Helper()
 	base, err := release.Open(k.gpuRelease())
 	must(t, err)
-	dir, scratch := t.TempDir(), testkit.Write(t, t.TempDir(), map[string]string{"NOTICE": number})
+	dir := t.TempDir()
+	scratch := testkit.Write(t, t.TempDir(), map[string]string{"NOTICE": number})
 	var staged []release.Staged
 	for _, part := range base.Index.Parts {
-		isCPU, isCUDA := part.Level == "x64", part.Kind == bundles.KindBackend && part.Backend.Family() == "cuda"
+		isCPU := part.Level == "x64"
+		isCUDA := part.Kind == bundles.KindBackend && part.Backend.Family() == "cuda"
 		switch {
 		case part.Kind == bundles.KindLevel && !isCPU, part.Kind == bundles.KindDev:
 		case flaw == noGPU && (part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime):
 		case isCPU || isCUDA:
-			name, source := "libggml-cuda.so", k.path(string(part.Backend), "libggml-cuda.so")
+			name := "libggml-cuda.so"
+			source := k.path(string(part.Backend), "libggml-cuda.so")
 			if isCPU {
-				name, source = "libggml-cpu-x64.so", k.path("worker.so")
+				name = "libggml-cpu-x64.so"
+				source = k.path("worker.so")
 			}
 			if isCPU && flaw == brokenCPU || isCUDA && flaw == brokenCUDA {
 				source = testkit.Compile(t, "gcc", filepath.Join(scratch, name), crashingModule, "-shared", "-fPIC")

@@ -54,7 +54,8 @@ func Locate(from string) (Source, error) {
 		if err != nil || prefix != "file" {
 			return nil, fault.Inputf("a release cannot come from a %s:// URL; give a folder, a bundle archive or an https:// URL", prefix)
 		}
-		if from = parsed.Path; filepath.VolumeName(strings.TrimPrefix(from, "/")) != "" {
+		from = parsed.Path
+		if filepath.VolumeName(strings.TrimPrefix(from, "/")) != "" {
 			from = from[1:]
 		}
 	}

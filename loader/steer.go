@@ -20,7 +20,8 @@ func (rt *Runtime) steer(cmd *exec.Cmd, run *store.Run, modules []*module) error
 	folders := []string{run.Dir, rt.dir}
 	var paths []string
 	for _, m := range modules {
-		paths, folders = append(paths, m.trial.Module.Path), append(folders, filepath.Dir(m.trial.Module.Path))
+		paths = append(paths, m.trial.Module.Path)
+		folders = append(folders, filepath.Dir(m.trial.Module.Path))
 	}
 	switch runtime.GOOS {
 	case "darwin":
@@ -53,7 +54,8 @@ func (rt *Runtime) steerOnLinux(cmd *exec.Cmd, run *store.Run, paths []string) e
 		// Only a preloaded library comes before an RPATH. The list cannot hold a path with a space, so it holds names.
 		var names []string
 		for i, path := range rt.core.paths {
-			if names = append(names, fmt.Sprintf("ggmlpack-core-%d.so", i)); path == libggml {
+			names = append(names, fmt.Sprintf("ggmlpack-core-%d.so", i))
+			if path == libggml {
 				path = filepath.Base(path)
 			}
 			if err := run.Link(names[i], path); err != nil {
@@ -96,7 +98,8 @@ func steerOnMacOS(cmd *exec.Cmd, run *store.Run, paths []string) error {
 // startBeside starts the program under a second name, in a folder with the given files.
 func startBeside(cmd *exec.Cmd, run *store.Run, files []string) error {
 	if !isScript(cmd.Path) {
-		files, cmd.Path = append(slices.Clone(files), cmd.Path), filepath.Join(run.Dir, filepath.Base(cmd.Path))
+		files = append(slices.Clone(files), cmd.Path)
+		cmd.Path = filepath.Join(run.Dir, filepath.Base(cmd.Path))
 	}
 	for _, file := range files {
 		if err := run.Link(filepath.Base(file), file); err != nil {

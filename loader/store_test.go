@@ -32,11 +32,13 @@ type server struct {
 }
 
 func serve(t *testing.T, dir string) *server {
-	s, counts := &server{}, map[string]int{}
+	s := &server{}
+	counts := map[string]int{}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		counts[r.URL.Path]++
-		count, interfere := counts[r.URL.Path], s.interfere
+		count := counts[r.URL.Path]
+		interfere := s.interfere
 		s.requests = append(s.requests, r.URL.Path+" "+r.Header.Get("Range"))
 		s.mu.Unlock()
 		content, err := os.ReadFile(filepath.Join(dir, filepath.Base(r.URL.Path)))
@@ -249,7 +251,8 @@ func TestOpenFromBundleArchive(t *testing.T) {
 }
 
 func TestBadFromIsExplained(t *testing.T) {
-	empty, newer := t.TempDir(), testkit.Write(t, t.TempDir(), map[string]string{"index.json": `{"format": 99}`})
+	empty := t.TempDir()
+	newer := testkit.Write(t, t.TempDir(), map[string]string{"index.json": `{"format": 99}`})
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	for from, want := range map[string]string{
 		filepath.Join(empty, "nothing"): "there is no release at", empty: "neither a release nor", newer: "upgrade ggmlpack", "file://" + newer: "upgrade ggmlpack",

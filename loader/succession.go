@@ -98,7 +98,8 @@ func (c *succession) round(ctx context.Context, lastResort bool) (winner *rehear
 		}
 	}()
 	if c.offered != nil && (!c.isRolledBack(c.offered) || lastResort) {
-		if winner = c.contend(ctx, c.offered, lastResort); winner != nil {
+		winner = c.contend(ctx, c.offered, lastResort)
+		if winner != nil {
 			return winner
 		}
 	}
@@ -107,7 +108,8 @@ func (c *succession) round(ctx context.Context, lastResort bool) (winner *rehear
 			continue
 		}
 		r.offline = c.settings.offline || c.sourceErr != nil && !lastResort
-		if winner = c.contend(ctx, r, lastResort); winner != nil {
+		winner = c.contend(ctx, r, lastResort)
+		if winner != nil {
 			return winner
 		}
 	}

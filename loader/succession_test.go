@@ -12,7 +12,8 @@ import (
 )
 
 func TestAnIndexThatWasOnlySeenDoesNotReplaceTheStoredVersion(t *testing.T) {
-	m, s := newMachine(t, "", ""), newSite(t)
+	m := newMachine(t, "", "")
+	s := newSite(t)
 	s.publish(m.version(t, "1", sound))
 	s.start("1", "cpu")
 	s.publish(m.version(t, "2", sound))
@@ -35,7 +36,8 @@ var badIndexes = map[string]func(w http.ResponseWriter, content []byte){
 }
 
 func TestNoAnswerOfTheServerStopsAStoredVersion(t *testing.T) {
-	m, s := newMachine(t, "", ""), newSite(t)
+	m := newMachine(t, "", "")
+	s := newSite(t)
 	s.publish(m.version(t, "1", sound))
 	s.start("1", "cpu")
 	for name, answer := range badIndexes {
@@ -55,15 +57,18 @@ func TestAVersionThatDoesWorseIsHeldBack(t *testing.T) {
 		noGPU: "drives Hopper", brokenCUDA: "cuda13 works in ggml 1", brokenCPU: "CPU level x64 failed its trial", cutCUDA: "did not arrive", cutCPU: "404",
 	} {
 		t.Run(flaw, func(t *testing.T) {
-			m, s := newMachine(t, hopper, hopper), newSite(t)
+			m := newMachine(t, hopper, hopper)
+			s := newSite(t)
 			s.publish(m.version(t, "1", sound))
 			s.start("1", "cuda13")
-			if s.publish(m.version(t, "2", flaw)); flaw[0] == '*' {
+			s.publish(m.version(t, "2", flaw))
+			if flaw[0] == '*' {
 				s.remove(flaw)
 			}
 			for _, flags := range [][]string{nil, nil, {"--offline"}} {
 				r, said := s.start("1", "cuda13", flags...)
-				if wantText(t, r.Held.Problem, cause); flags == nil {
+				wantText(t, r.Held.Problem, cause)
+				if flags == nil {
 					wantText(t, said, "held back")
 				}
 			}
@@ -81,7 +86,8 @@ func TestAVersionThatDoesWorseIsHeldBack(t *testing.T) {
 }
 
 func TestALossIsJudgedOnThisMachineAsItIsNow(t *testing.T) {
-	m, s := newMachine(t, hopper, ""), newSite(t)
+	m := newMachine(t, hopper, "")
+	s := newSite(t)
 	s.publish(m.version(t, "1", sound))
 	s.start("1", "cuda13")
 	s.publish(m.version(t, "2", sound))
@@ -102,7 +108,9 @@ func TestUpdateInTheBackgroundAndSwitchAtTheNextStart(t *testing.T) {
 	if !isolated(t, func() { newMachine(t, hopper, "") }) {
 		return
 	}
-	k, s, ctx := getKit(t), newSite(t), t.Context()
+	k := getKit(t)
+	s := newSite(t)
+	ctx := t.Context()
 	s.publish(k.version(t, "1", sound))
 	_, err := loader.Open(ctx, s.URL, loader.Offline())
 	wantIs(t, err, loader.ErrNotStored)
@@ -144,7 +152,8 @@ func TestWithoutInitABrokenVersionCostsOneStart(t *testing.T) {
 		fmt.Println("opened", open(t, url, loader.Only("cpu")).Choice().Release.Version)
 		return
 	}
-	m, s := newMachine(t, "", ""), newSite(t)
+	m := newMachine(t, "", "")
+	s := newSite(t)
 	start := func() string {
 		cmd := selfCommand(t)
 		cmd.Env = append(os.Environ(), urlVariable+"="+s.URL, noInitVariable+"=1")

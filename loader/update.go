@@ -47,7 +47,8 @@ func askForOffer(ctx context.Context, source Source, options []Option) (*success
 	if err != nil {
 		return nil, offer, fault.Mark(fmt.Errorf("%s cannot be used here: %w", r, err), ErrHeld)
 	}
-	offer.New, offer.Download = offer.Version.State != StateCurrent || !r.canStartOffline(ctx), choice.Download
+	offer.New = offer.Version.State != StateCurrent || !r.canStartOffline(ctx)
+	offer.Download = choice.Download
 	return &succession{shelf: sh, offered: r}, offer, nil
 }
 
@@ -69,8 +70,10 @@ func Update(ctx context.Context, source Source, options ...Option) (*Offer, erro
 	if contest.offered == nil {
 		return offer, nil
 	}
-	if offer.Version = *winner.version; winner.held != nil {
-		offer.Version, offer.New = *winner.held, false
+	offer.Version = *winner.version
+	if winner.held != nil {
+		offer.Version = *winner.held
+		offer.New = false
 		return offer, fmt.Errorf("%s %w, and %s stays in use: %w", contest.offered, ErrHeld, winner.release, contest.losers[0].cause)
 	}
 	return offer, nil
@@ -79,7 +82,8 @@ func Update(ctx context.Context, source Source, options ...Option) (*Offer, erro
 // canStartOffline reports whether at least what the CPU needs is stored.
 func (r *release) canStartOffline(ctx context.Context) bool {
 	s := *r.settings
-	s.only, s.requireGPU = []matrix.Backend{matrix.CPU}, false
+	s.only = []matrix.Backend{matrix.CPU}
+	s.requireGPU = false
 	choice, err := r.pick(ctx, &s)
 	return err == nil && choice.Download == 0
 }

@@ -53,11 +53,13 @@ func (sh *shelf) describe(v *store.Version, current *release) Version {
 	case current != nil && v.Digest == current.digest:
 		out.State = StateCurrent
 	case refusal != nil:
-		out.State, out.Problem = StateRefused, refusal.Error()
+		out.State = StateRefused
+		out.Problem = refusal.Error()
 	case v.RolledBack:
 		out.State = StateRolledBack
 	case v.Problem != "":
-		out.State, out.Problem = StateHeld, v.Problem
+		out.State = StateHeld
+		out.Problem = v.Problem
 	}
 	return out
 }

@@ -65,7 +65,8 @@ func (sh *shelf) find(name string) (*store.Version, error) {
 	var found []*store.Version
 	var all []string
 	for _, v := range sh.ledger.Versions {
-		if all = append(all, fmt.Sprintf("%s (%.12s)", v.Version, v.Digest)); name == v.Version || name == "v"+v.Version || len(digest) >= 8 && strings.HasPrefix(v.Digest, digest) {
+		all = append(all, fmt.Sprintf("%s (%.12s)", v.Version, v.Digest))
+		if name == v.Version || name == "v"+v.Version || len(digest) >= 8 && strings.HasPrefix(v.Digest, digest) {
 			found = append(found, v)
 		}
 	}
@@ -97,7 +98,8 @@ func PinVersion(ctx context.Context, source Source, version string, options ...O
 		digest = v.Digest
 	}
 	return sh.history.Change(ctx, func(l *store.Ledger) error {
-		if l.Pinned = digest; l.Find(digest) != nil {
+		l.Pinned = digest
+		if l.Find(digest) != nil {
 			l.Find(digest).RolledBack = false
 		}
 		return nil

@@ -15,7 +15,8 @@ import (
 )
 
 func TestPinRollBackAndRemove(t *testing.T) {
-	m, s := newMachine(t, "", ""), newSite(t)
+	m := newMachine(t, "", "")
+	s := newSite(t)
 	versions := func(status int, verb string, more ...string) testkit.Result {
 		t.Helper()
 		return testkit.Ggmlpack(t, append([]string{"versions", verb, s.URL}, more...)...).Want(t, status)
@@ -57,7 +58,8 @@ func TestPinRollBackAndRemove(t *testing.T) {
 }
 
 func TestAPinnedVersionThatIsLostGivesWayToTheOfferedOne(t *testing.T) {
-	m, s := newMachine(t, "", ""), newSite(t)
+	m := newMachine(t, "", "")
+	s := newSite(t)
 	s.publish(m.version(t, "1", sound))
 	s.start("1", "cpu")
 	must(t, loader.PinVersion(t.Context(), s.source(), "1"))
@@ -85,7 +87,9 @@ func sign(t *testing.T, dirs ...string) string {
 }
 
 func TestPinsHoldOnEveryPath(t *testing.T) {
-	m, s, ctx := newMachine(t, "", ""), newSite(t), t.Context()
+	m := newMachine(t, "", "")
+	s := newSite(t)
+	ctx := t.Context()
 	first := m.version(t, "1", sound)
 	key := sign(t, first)
 	digest := s.publish(first)
@@ -116,8 +120,10 @@ func TestPinsHoldOnEveryPath(t *testing.T) {
 }
 
 func TestAnOlderVersionOfAPublishedFolderOpensOnANewMachine(t *testing.T) {
-	m, s := newMachine(t, "", ""), newSite(t)
-	first, second := m.version(t, "1", noGPU), m.version(t, "2", noGPU)
+	m := newMachine(t, "", "")
+	s := newSite(t)
+	first := m.version(t, "1", noGPU)
+	second := m.version(t, "2", noGPU)
 	key := sign(t, first, second)
 	digest, _, err := fsutil.HashFile(filepath.Join(first, "index.json"))
 	must(t, err)

@@ -16,7 +16,9 @@ func (next *candidate) visibility(cards []*card) []string {
 	var shown []host.Device
 	for _, card := range cards {
 		device := card.views[next.driver.API]
-		shown, view.Shown, view.Platform = append(shown, device), append(view.Shown, device.Index), device.Platform
+		shown = append(shown, device)
+		view.Shown = append(view.Shown, device.Index)
+		view.Platform = device.Platform
 		view.Software = view.Software || device.Type == host.Software
 	}
 	for _, d := range next.driver.Devices {
@@ -25,7 +27,8 @@ func (next *candidate) visibility(cards []*card) []string {
 			return s.Same(host.Identity{UUID: d.UUID, LUID: d.LUID})
 		})
 		if d.Type != host.Software && !slices.Contains(shown, d) && !isTwin {
-			view.Hides, view.HidesOnPlatform = true, view.HidesOnPlatform || d.Platform == view.Platform
+			view.Hides = true
+			view.HidesOnPlatform = view.HidesOnPlatform || d.Platform == view.Platform
 		}
 	}
 	return slices.Concat(next.driver.Environment, next.rules.Show(view))

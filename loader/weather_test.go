@@ -77,7 +77,8 @@ func (w weather) disturb() {
 	defer kill()
 	answers := slices.Sorted(maps.Keys(badIndexes))
 	fault := []string{"none", "kill", "kill in a download", "cut", "gone", "garbled", "index", "index"}[w.random.IntN(8)]
-	answer, victim := answers[w.random.IntN(len(answers))], []string{"part-", "cpu", "cuda"}[w.random.IntN(3)]
+	answer := answers[w.random.IntN(len(answers))]
+	victim := []string{"part-", "cpu", "cuda"}[w.random.IntN(3)]
 	w.set(func(out http.ResponseWriter, r *http.Request, content []byte, _ int) bool {
 		switch hit := strings.Contains(r.URL.Path, victim); {
 		case fault == "index" && !strings.Contains(r.URL.Path, "part-"):
@@ -98,7 +99,8 @@ func (w weather) disturb() {
 		}
 		return true
 	})
-	if delay := time.Duration(w.random.IntN(200)) * time.Millisecond; fault == "kill" {
+	delay := time.Duration(w.random.IntN(200)) * time.Millisecond
+if fault == "kill" {
 		defer time.AfterFunc(delay, kill).Stop()
 	}
 	commands := []string{"devices", "devices", "update", "pick", "devices --backend cpu", "versions rollback"}

@@ -50,7 +50,8 @@ func TestASelectorThatMatchesNothingNamesTheNearest(t *testing.T) {
 		"linux-[x64":              "broken glob",
 	} {
 		_, err := selected(text)
-		if testkit.WantError(t, err, want); !fault.IsInput(err) {
+		testkit.WantError(t, err, want)
+		if !fault.IsInput(err) {
 			t.Errorf("%q: %v is not marked as wrong use", text, err)
 		}
 	}

@@ -25,13 +25,16 @@ func tool(t *testing.T, name string, args ...string) testkit.Result {
 func newKey(t *testing.T) (public, secret string) {
 	t.Helper()
 	dir := t.TempDir()
-	public, secret = filepath.Join(dir, "key.pub"), filepath.Join(dir, "key")
+	public = filepath.Join(dir, "key.pub")
+	secret = filepath.Join(dir, "key")
 	tool(t, "minisign", "-G", "-W", "-p", public, "-s", secret).Want(t, 0)
 	return public, secret
 }
 
 func TestRealGGMLComputesFromEveryForm(t *testing.T) {
-	dist, site, registry := testkit.Release(t), t.TempDir(), standin.Registry(t)
+	dist := testkit.Release(t)
+	site := t.TempDir()
+	registry := standin.Registry(t)
 	public, secret := newKey(t)
 	standin.Login(t, registry.Host, standin.Password)
 	testkit.Ggmlpack(t, "sign", dist, "--key", secret).Want(t, 0)
@@ -54,7 +57,9 @@ func TestRealGGMLComputesFromEveryForm(t *testing.T) {
 func TestADockerfileCopiesAWorkingFolder(t *testing.T) {
 	// A container build needs user namespaces or root, which many machines that run tests do not grant.
 	testkit.Full(t)
-	dist, registry, dir := testkit.Release(t), standin.Registry(t), t.TempDir()
+	dist := testkit.Release(t)
+	registry := standin.Registry(t)
+	dir := t.TempDir()
 	keychain := standin.Login(t, registry.Host, standin.Password)
 	testkit.Ggmlpack(t, "publish", dist, "oci://"+registry.Host+"/ggml:v1").Want(t, 0)
 	testkit.Write(t, dir, map[string]string{"context/Dockerfile": "FROM scratch\nCOPY --from=" + registry.Host + "/ggml:v1-cpu / /opt/ggml\n"})
@@ -96,7 +101,8 @@ func TestPinsRefuseAnythingElse(t *testing.T) {
 // everyWayOut runs each form of pack and publish, and fails the test if one writes or sends anything.
 func everyWayOut(t *testing.T, dist string, check func(testkit.Result)) {
 	t.Helper()
-	feed, out := standin.NewFeed(t), filepath.Join(t.TempDir(), "out")
+	feed := standin.NewFeed(t)
+	out := filepath.Join(t.TempDir(), "out")
 	t.Setenv("NUGET_API_KEY", standin.Password)
 	for _, args := range [][]string{
 		{"pack", dist, "--out", out, "--format", "tar"}, {"pack", dist, "--out", out, "--format", "oci"}, {"pack", dist, "--out", out, "--format", "nuget"},
@@ -111,7 +117,8 @@ func everyWayOut(t *testing.T, dist string, check func(testkit.Result)) {
 }
 
 func TestNothingThatFailsTheAuditGoesOut(t *testing.T) {
-	dist, dir := standin.Release(t, standin.Spec{}), t.TempDir()
+	dist := standin.Release(t, standin.Spec{})
+	dir := t.TempDir()
 	vendor := testkit.Compile(t, "gcc", dir+"/libvendor.so", "int vendor(void) { return 1; }", "-shared", "-Wl,-soname,libvendor.so")
 	module := testkit.Compile(t, "gcc", dir+"/module.so", "int vendor(void); int ggml_backend_init(void) { return vendor(); }", "-shared", "-fPIC", vendor)
 	standin.Add(t, dist, standin.Spec{}, standin.Stage(t, bundles.Part{Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: matrix.Vulkan},

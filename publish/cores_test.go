@@ -14,7 +14,9 @@ func TestAReleaseWithTwoCoresIsMergedAuditedAndPacked(t *testing.T) {
 	windows := []matrix.Platform{matrix.WinX64}
 	mingw := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.Vulkan}})
 	msvc := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Runtime: 10})
-	dist, out, all := filepath.Join(t.TempDir(), "dist"), t.TempDir(), filepath.Join(t.TempDir(), "all")
+	dist := filepath.Join(t.TempDir(), "dist")
+	out := t.TempDir()
+	all := filepath.Join(t.TempDir(), "all")
 	for range 2 {
 		testkit.Ggmlpack(t, "merge", dist, msvc, mingw).Want(t, 0, "win-x64/cpu+msvc", "win-x64/hip", "win-x64/vulkan")
 	}

@@ -13,7 +13,9 @@ import (
 )
 
 func TestACallerCanTellRefusalsApart(t *testing.T) {
-	dist, rebuilt, site := standin.Release(t, standin.Spec{}), standin.Release(t, standin.Spec{Build: "other"}), t.TempDir()
+	dist := standin.Release(t, standin.Spec{})
+	rebuilt := standin.Release(t, standin.Spec{Build: "other"})
+	site := t.TempDir()
 	push := func(dir string, options publish.Options) error {
 		_, err := folder.Push(t.Context(), standin.Open(t, dir, options), site)
 		return err

@@ -54,7 +54,8 @@ func Merge(ctx context.Context, out string, dirs ...string) (*bundles.Index, err
 }
 
 func compatible(a, b *release.Release) error {
-	x, y := a.Index, b.Index
+	x := a.Index
+	y := b.Index
 	for _, field := range [][3]string{
 		{"ggml version", x.GGML.Version, y.GGML.Version},
 		{"ggml commit", x.GGML.Commit, y.GGML.Commit},

@@ -16,7 +16,8 @@ var startEnvironment = os.Environ()
 func runIn(t *testing.T, dir string, program string, args ...string) testkit.Result {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testkit.Need(t, program), args...)
-	cmd.Dir, cmd.Env = dir, startEnvironment
+	cmd.Dir = dir
+	cmd.Env = startEnvironment
 	return testkit.Exec(t, cmd)
 }
 
@@ -28,7 +29,9 @@ func TestThePipelinesFilesPassTheirToolsChecks(t *testing.T) {
 
 func TestTheSnapshotsCommandDoesTheMainJob(t *testing.T) {
 	testkit.Full(t)
-	dist, checkout, outside := testkit.Release(t), t.TempDir(), t.TempDir()
+	dist := testkit.Release(t)
+	checkout := t.TempDir()
+	outside := t.TempDir()
 	runIn(t, checkout, "git", "clone", "--quiet", testkit.Root(), ".").Want(t, 0)
 	if err := os.CopyFS(filepath.Join(checkout, "dist"), os.DirFS(dist)); err != nil {
 		t.Fatal(err)

@@ -8,7 +8,8 @@ import (
 )
 
 func TestNoCommandWaitsInSilence(t *testing.T) {
-	dist, host := standin.Release(t, standin.Spec{}), testkit.Silent(t)
+	dist := standin.Release(t, standin.Spec{})
+	host := testkit.Silent(t)
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	t.Setenv("NUGET_API_KEY", "key")
 	standin.Login(t, host, standin.Password)

@@ -19,7 +19,8 @@ func Register(recipe Recipe) {
 	added := base.AddedBackend{Name: name, Recipe: recipe}
 	if profiled, ok := recipe.(Profiled); ok {
 		profile := profiled.Profile()
-		added.Family, added.Aliases = profile.Traits.Family, profile.Aliases
+		added.Family = profile.Traits.Family
+		added.Aliases = profile.Aliases
 	}
 	base.AddedBackends = append(base.AddedBackends, added)
 }

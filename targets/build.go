@@ -43,7 +43,8 @@ func (Build) Cells(ctx context.Context, selectors string, out, source, ggml, too
 	if job.DryRun || ctx.Err() != nil || failure != nil && (noRelease != nil || mg.ExitStatus(failure) != 1) {
 		return failure
 	}
-	if err := (Pack{}).Tar(ctx, out, nil); failure == nil {
+	err := (Pack{}).Tar(ctx, out, nil)
+if failure == nil {
 		return err
 	}
 	return failure

@@ -33,6 +33,7 @@ func (Release) Snapshot(ctx context.Context) error {
 		}
 	}
 	cmd := proc.Command(ctx, command[0], append(command[1:], "release", "--snapshot", "--clean")...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }

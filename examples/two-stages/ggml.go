@@ -55,8 +55,10 @@ func (g *ggml) multiply(device loader.Device, weights, input []float32) ([]float
 
 	const f32 = 0
 	output := make([]float32, len(weights)/len(input))
-	w, x := g.tensor(context, f32, len(input), len(output)), g.tensor(context, f32, len(input), 1)
-	y, graph := g.mulMat(context, w, x), g.graph(context)
+	w := g.tensor(context, f32, len(input), len(output))
+	x := g.tensor(context, f32, len(input), 1)
+	y := g.mulMat(context, w, x)
+	graph := g.graph(context)
 	g.expand(graph, y)
 	buffer := g.allocate(context, backend)
 	if buffer == 0 {

@@ -23,7 +23,8 @@ func ForHost(gpusOf func(driver string) []recipes.GPU) map[matrix.Backend][]stri
 			if profile.Serves != nil && !profile.Serves(gpu) {
 				continue
 			}
-			if next.score[0]++; gpu.Target != "" && !slices.Contains(next.targets, gpu.Target) {
+			next.score[0]++
+			if gpu.Target != "" && !slices.Contains(next.targets, gpu.Target) {
 				next.targets = append(next.targets, gpu.Target)
 			}
 		}

@@ -13,7 +13,8 @@ func Nearest[S ~string](word string, candidates []S) S {
 	for _, candidate := range candidates {
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(candidate)))
 		if bestDistance < 0 || distance < bestDistance {
-			best, bestDistance = candidate, distance
+			best = candidate
+			bestDistance = distance
 		}
 	}
 	return best

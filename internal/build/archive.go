@@ -25,7 +25,8 @@ func (b *Builder) archivePart(ctx context.Context, j *job, pb *partBuild, tree *
 		return nil
 	}
 	part.ABI = j.ABI(pb.output)
-	part.Components, part.Options = j.Compiler.WithPURLs(pb.output.Components), j.RecordedOptions()
+	part.Components = j.Compiler.WithPURLs(pb.output.Components)
+	part.Options = j.RecordedOptions()
 	part.Toolchain = slices.Compact(slices.Concat(j.Compiler.Components, j.SDK.Components))
 	own, importLibraries := pb.compiledInputs()
 	own, err := b.packer.Sign(ctx, part.Platform, own)
@@ -37,7 +38,8 @@ func (b *Builder) archivePart(ctx context.Context, j *job, pb *partBuild, tree *
 		if err != nil {
 			return err
 		}
-		own, part.Components = append(own, notices.Inputs()...), slices.Concat(part.Components, notices.Components)
+		own = append(own, notices.Inputs()...)
+		part.Components = slices.Concat(part.Components, notices.Components)
 	}
 	archive := func(part bundles.Part, inputs []release.Input) error { return b.stage(j, pb, part, inputs) }
 	switch {
@@ -45,7 +47,8 @@ func (b *Builder) archivePart(ctx context.Context, j *job, pb *partBuild, tree *
 		part.Components = j.core.components
 		return archive(part, overlay(j.core.files, own))
 	case part.Kind == bundles.KindCore:
-		pb.files, pb.components = slices.Concat(own, licensesOf(tree)), part.Components
+		pb.files = slices.Concat(own, licensesOf(tree))
+		pb.components = part.Components
 		dev := bundles.Part{Kind: bundles.KindDev, Platform: part.Platform, ABI: part.ABI}
 		files, importLibraries, err := b.addChooser(ctx, pb.chooser, &part, pb.files, importLibraries)
 		if err == nil {

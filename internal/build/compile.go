@@ -85,7 +85,8 @@ func (b *Builder) lookUpAll(ctx context.Context, p *plan, request Request) error
 
 func (b *Builder) lookUp(j *job) {
 	for _, pb := range j.pending() {
-		if pb.output.Entry = b.parts.Get(pb.inputs.Key(), &pb.output); pb.output.Entry != nil {
+		pb.output.Entry = b.parts.Get(pb.inputs.Key(), &pb.output)
+		if pb.output.Entry != nil {
 			pb.status = Cached
 		}
 	}
@@ -118,7 +119,8 @@ func (b *Builder) compile(ctx context.Context, j *job, run cmake.Run) error {
 	err = j.Build(ctx, run, targetsOf(parts))
 	report()
 	for _, pb := range parts {
-		if pb.elapsed = time.Since(started) / time.Duration(len(parts)); !j.Finished(ctx, err, pb.targets) {
+		pb.elapsed = time.Since(started) / time.Duration(len(parts))
+		if !j.Finished(ctx, err, pb.targets) {
 			pb.err = err
 		} else if pb.err = b.addToCache(ctx, j, pb, run.Fresh); pb.err == nil {
 			pb.status = Built

@@ -56,7 +56,9 @@ func (g *gate) judgeReady(ctx context.Context) {
 	for _, j := range g.plan.jobs {
 		part := j.parts[0].part
 		if part.Kind == bundles.KindCore && j.core == nil {
-			core, levels, module = j.parts[0], nil, nil
+			core = j.parts[0]
+			levels = nil
+			module = nil
 			if g.chooserIsCompiled(core) {
 				g.archive(ctx, j, g.compiled(j))
 			}
@@ -67,7 +69,8 @@ func (g *gate) judgeReady(ctx context.Context) {
 		switch {
 		case part.Kind == bundles.KindLevel:
 			// Levels that come in two lots end with the audit that a warm build asks for, so its verdict is at hand.
-			levels, beside = j.parts, append([]*partBuild{core}, passed(j.parts)...)
+			levels = j.parts
+			beside = append([]*partBuild{core}, passed(j.parts)...)
 		case part.Kind == bundles.KindBackend:
 			module = j.parts[0]
 		case part.Variant == bundles.Linked && module != nil:
@@ -93,7 +96,8 @@ func (g *gate) chooserIsCompiled(core *partBuild) bool {
 
 func (g *gate) archive(ctx context.Context, j *job, parts []*partBuild) {
 	for _, pb := range parts {
-		if pb.judged = true; pb.err == nil {
+		pb.judged = true
+		if pb.err == nil {
 			pb.err = ctx.Err()
 		}
 		if pb.err == nil {

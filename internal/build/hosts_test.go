@@ -68,11 +68,14 @@ func (h *describedHost) sdk(variable, files string) string {
 
 // studio installs a Visual Studio with some toolsets, of which the first is its default. major is 17 for 2022.
 func (h *describedHost) studio(major string, toolsets ...string) string {
-	dir, scripts := filepath.Join(h.dir, "studios", major), "VC/Auxiliary/Build/"
+	dir := filepath.Join(h.dir, "studios", major)
+	scripts := "VC/Auxiliary/Build/"
 	files := map[string]string{scripts + "vcvarsall.bat": "", scripts + "Microsoft.VCToolsVersion.default.txt": toolsets[0] + "\r\n"}
 	for _, version := range toolsets {
 		tools := "VC/Tools/MSVC/" + version
-		files[tools+"/cl.exe"], files[tools+"/clang-cl.exe"], files[tools+"/include/vcruntime.h"] = "", "", ""
+		files[tools+"/cl.exe"] = ""
+		files[tools+"/clang-cl.exe"] = ""
+		files[tools+"/include/vcruntime.h"] = ""
 		files[scripts+"set-vcvars_ver="+version], _ = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(
 			"Path=" + dir + "/" + tools + "\r\nVCToolsVersion=" + version + "\r\n")
 	}
@@ -91,7 +94,8 @@ func (h *describedHost) plan(selectors ...string) testkit.Result {
 	if err != nil {
 		h.Fatal(err)
 	}
-	b.machine, b.lock.Machine = h.machine, h.machine.platform
+	b.machine = h.machine
+	b.lock.Machine = h.machine.platform
 	result, err := b.Run(h.Context(), Request{Selectors: selectors, DryRun: true})
 	if err != nil {
 		return testkit.Result{Args: selectors, Stderr: err.Error(), Status: 2}

@@ -39,7 +39,8 @@ func (b *Builder) treeInputs(t *cmake.Tree, tree *source.Tree) (cache.Inputs, er
 		generated, err = b.treeInputs(t.Generator, tree)
 	}
 	inputs := t.Inputs(b.cache)
-	if inputs["source"] = digest; generated != nil {
+	inputs["source"] = digest
+	if generated != nil {
 		inputs["generated sources"] = string(generated.Key())
 	}
 	return inputs, err
@@ -68,7 +69,9 @@ func (b *Builder) keyForcedImports(ctx context.Context, j *job) (err error) {
 	}
 	var earlier cmake.Output
 	if err == nil && b.parts.Get(pb.inputs.Key(), &earlier) != nil && earlier.ForcedImports != j.ForcedImportsText() {
-		pb.inputs["forced imports"], pb.output, pb.status = j.ForcedImportsText(), cmake.Output{}, ""
+		pb.inputs["forced imports"] = j.ForcedImportsText()
+		pb.output = cmake.Output{}
+		pb.status = ""
 	}
 	return err
 }

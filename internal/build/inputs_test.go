@@ -135,7 +135,10 @@ func TestEveryFieldChangesTheKeyOrCannotChangeThePart(t *testing.T) {
 		t.Fatal("cannot set up:", err)
 	}
 	usual := func(cfg config.Config) *settings {
-		cfg.Source, cfg.Toolchain, cfg.LibraryPrefix, cfg.Project.Programs = "testdata/tiny", "system", "acme", []string{"app"}
+		cfg.Source = "testdata/tiny"
+		cfg.Toolchain = "system"
+		cfg.LibraryPrefix = "acme"
+		cfg.Project.Programs = []string{"app"}
 		s := &settings{Config: cfg}
 		walk("", reflect.ValueOf(s).Elem(), func(string, reflect.Value) {})
 		return s
@@ -154,7 +157,8 @@ func TestEveryFieldChangesTheKeyOrCannotChangeThePart(t *testing.T) {
 		if outsideTheKey[name] != "" {
 			return
 		}
-		s, part := usual(config.Config{}), "linux-x64/rpc"
+		s := usual(config.Config{})
+		part := "linux-x64/rpc"
 		if strings.HasPrefix(name, "Config.Project.") && name != "Config.Project.Switches" {
 			part = "linux-x64/project"
 		}

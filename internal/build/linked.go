@@ -18,7 +18,8 @@ func (b *Builder) links(platform matrix.Platform) bool {
 
 // linkedLevel is a level's module under the one name that the linked libggml imports.
 func linkedLevel(part bundles.Part, inputs []release.Input) (bundles.Part, []release.Input) {
-	part.Variant, inputs = bundles.Linked, slices.Clone(inputs)
+	part.Variant = bundles.Linked
+	inputs = slices.Clone(inputs)
 	for i, input := range inputs {
 		if input.Role == bundles.RoleModule {
 			inputs[i].Path = cmake.BinaryPath(part.Platform, cmake.ModuleName(part.Platform, "ggml-cpu"))

@@ -32,7 +32,8 @@ func (b *Builder) noticesOf(ctx context.Context, j *job, pb *partBuild, tree *so
 			texts = append(texts, tools.LicenseFiles()...)
 		}
 		// The compiler's runtimes are in every module too, but each bundle has the core.
-		set, err := notices.New("licenses/ggml-"+j.Family), error(nil)
+		set := notices.New("licenses/ggml-" + j.Family)
+		err := error(nil)
 		if isCore {
 			set.Folder, err = "licenses", set.AddCompiler(j.Compiler)
 		} else {
@@ -45,7 +46,8 @@ func (b *Builder) noticesOf(ctx context.Context, j *job, pb *partBuild, tree *so
 	if err != nil {
 		return nil, fmt.Errorf("gathering the licence notices: %w", err)
 	}
-	if pb.notices = entry; len(set.Lacking) > 0 {
+	pb.notices = entry
+	if len(set.Lacking) > 0 {
 		b.sayOnce("warning: %s: no text of %s came with the tools; add it to the bundle before you publish, or build with the locked toolchain",
 			j.Name, strings.Join(set.Lacking, " or "))
 	}

@@ -32,7 +32,8 @@ func (w *workshop) moveTo(machine string) { w.env = append(w.env, "GGMLPACK_CACH
 func (w *workshop) edit(name, old, text string) {
 	w.Helper()
 	content, err := os.ReadFile(w.path(name))
-	if w.must(err); !strings.Contains(string(content), old) {
+	w.must(err)
+	if !strings.Contains(string(content), old) {
 		w.Fatalf("%s lacks %q", name, old)
 	}
 	w.write(name, strings.Replace(string(content), old, text, 1))
@@ -108,7 +109,8 @@ func TestAUsersOwnCcacheKeepsItsSettings(t *testing.T) {
 	w.env = append(w.env, "CCACHE_DIR="+w.path("own ccache"), "CCACHE_STATSLOG="+w.path("stats"))
 	w.build("linux-x64/cpu/x64", "--launcher", "ccache").Want(t, 0)
 	stats, err := os.ReadFile(w.path("stats"))
-	if w.must(err); strings.Count(string(stats), "/ggml/src/") != 4 || !strings.Contains(string(stats), "cache_miss") {
+	w.must(err)
+	if strings.Count(string(stats), "/ggml/src/") != 4 || !strings.Contains(string(stats), "cache_miss") {
 		t.Errorf("the user's ccache did not see each of four files once:\n%s", stats)
 	}
 }

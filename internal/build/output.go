@@ -52,13 +52,15 @@ func (o *output) admit(ctx context.Context, p *plan, platform matrix.Platform) {
 	}
 	// The modules in the folder were audited beside its own core. Another core comes only with all that rests on it.
 	if fresh[0] == parts[0] && slices.ContainsFunc(o.index.Parts, func(old bundles.Part) bool { return old.Platform == platform }) {
-		if fresh = ready; !allJudged(parts) {
+		fresh = ready
+		if !allJudged(parts) {
 			return
 		}
 	}
 	updated, err := release.Add(ctx, o.dir, p.head, stagedOf(fresh))
 	if err != nil {
-		if o.waits = true; ctx.Err() == nil {
+		o.waits = true
+		if ctx.Err() == nil {
 			o.progress.Printf("warning: nothing more enters the release until the build ends: %v", err)
 		}
 		return
@@ -81,7 +83,8 @@ func (o *output) lacks(part release.Staged) bool {
 
 // finish writes all that has passed in one step, so the release does not depend on the order in which its parts came.
 func (o *output) finish(ctx context.Context, p *plan, result *Result) error {
-	staged, add := stagedOf(releasable(p.parts())), release.Add
+	staged := stagedOf(releasable(p.parts()))
+	add := release.Add
 	if len(staged) == 0 {
 		return nil
 	}
@@ -102,7 +105,8 @@ func (o *output) finish(ctx context.Context, p *plan, result *Result) error {
 // releasable returns the parts that passed the audit, less those of a platform that lacks a level or its project.
 func releasable(parts []*partBuild) []*partBuild {
 	good := passed(parts)
-	hasLevel, lacksProject := map[matrix.Platform]bool{}, map[matrix.Platform]bool{}
+	hasLevel := map[matrix.Platform]bool{}
+	lacksProject := map[matrix.Platform]bool{}
 	for _, pb := range parts {
 		if pb.part.Kind == bundles.KindLevel && slices.Contains(good, pb) {
 			hasLevel[pb.part.Platform] = true

@@ -104,8 +104,10 @@ func (b *Builder) planPlatform(ctx context.Context, p *plan, cells []matrix.Cell
 	if err != nil {
 		return err
 	}
-	core, coreTree := newPartBuild(bundles.Part{Kind: bundles.KindCore, Platform: platform}, "ggml-base", "ggml"), cmake.ForCore(cpu.Tree)
-	cpu.core, cpu.Core = core, &core.output
+	core := newPartBuild(bundles.Part{Kind: bundles.KindCore, Platform: platform}, "ggml-base", "ggml")
+	coreTree := cmake.ForCore(cpu.Tree)
+	cpu.core = core
+	cpu.Core = &core.output
 	for _, level := range matrix.Levels(platform) {
 		if slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Level == level.Name }) {
 			cpu.parts = append(cpu.parts, newPartBuild(packer.LevelPart(platform, level)))
@@ -147,7 +149,9 @@ func (b *Builder) planPlatform(ctx context.Context, p *plan, cells []matrix.Cell
 			j.UseGenerator(generator.Tree)
 		}
 		part := bundles.Part{Kind: bundles.KindBackend, Platform: platform, Backend: cell.Backend, Variant: j.Module.Variant, Requires: j.Module.Requires}
-		j.core, j.Core, j.parts = core, &core.output, []*partBuild{newPartBuild(part, "ggml-"+j.Family)}
+		j.core = core
+		j.Core = &core.output
+		j.parts = []*partBuild{newPartBuild(part, "ggml-"+j.Family)}
 		p.jobs = append(p.jobs, j)
 		link(cell.Backend)
 	}

@@ -65,7 +65,8 @@ func (b *Builder) archiveProject(j *job, pb *partBuild, tree *source.Tree, part 
 		dev = append(dev, cmake.SourceFile(tree, name, "include/", bundles.RoleDev))
 	}
 	programsPart := part
-	programsPart.Variant, programsPart.Components = bundles.Programs, nil
+	programsPart.Variant = bundles.Programs
+	programsPart.Components = nil
 	part.Components = slices.Concat(part.Components, notices.Components)
 	err = b.stage(j, pb, part, slices.Concat(libraries, notices.Inputs()))
 	if len(programs) > 0 {

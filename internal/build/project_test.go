@@ -34,7 +34,8 @@ func (w *workshop) run(args ...string) testkit.Result {
 func (w *workshop) tool(name string, args ...string) testkit.Result {
 	w.Helper()
 	cmd := exec.CommandContext(w.Context(), testkit.Need(w, name), args...)
-	cmd.Dir, cmd.Env = w.dir, w.env
+	cmd.Dir = w.dir
+	cmd.Env = w.env
 	return testkit.Exec(w, cmd)
 }
 

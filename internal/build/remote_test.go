@@ -55,7 +55,8 @@ func TestANewMachineTakesPartsFromASharedCache(t *testing.T) {
 
 func TestPartsComeFromBothSharedCaches(t *testing.T) {
 	w := newWorkshop(t)
-	from, to := newSharedCache(t, quietRegistry()), newSharedCache(t, quietRegistry())
+	from := newSharedCache(t, quietRegistry())
+	to := newSharedCache(t, quietRegistry())
 	w.build("linux-x64/cpu/x64", "--cache-to", from).Want(t, 0)
 	w.build("linux-x64/cpu/haswell", "--cache-to", to).Want(t, 0)
 	w.moveTo("second machine")

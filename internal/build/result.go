@@ -55,7 +55,9 @@ func (p *plan) result(request Request) *Result {
 	for _, pb := range p.parts() {
 		outcome := Outcome{Part: pb.part.ID, Status: cmp.Or(pb.status, Planned), Seconds: pb.elapsed.Round(time.Second).Seconds()}
 		if pb.err != nil {
-			outcome.Status, outcome.Reason, outcome.Log = Failed, pb.err.Error(), cmake.LogOf(pb.err)
+			outcome.Status = Failed
+			outcome.Reason = pb.err.Error()
+			outcome.Log = cmake.LogOf(pb.err)
 		}
 		result.Parts = append(result.Parts, outcome)
 	}

@@ -57,7 +57,8 @@ func (r *Request) resolveLauncher() error {
 func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 	letGo := cache.Hold(ctx, b.cache)
 	result, err := b.run(ctx, request)
-	if letGo(); err == nil && slices.ContainsFunc(result.Parts, func(part Outcome) bool { return part.Status == Built }) {
+	letGo()
+	if err == nil && slices.ContainsFunc(result.Parts, func(part Outcome) bool { return part.Status == Built }) {
 		cache.Trim(ctx, b.progress)
 	}
 	return result, err
@@ -143,7 +144,8 @@ func (b *Builder) announce(ctx context.Context, p *plan, request Request) {
 		}
 		var names []string
 		for _, pb := range j.pending() {
-			if names = append(names, pb.part.Level); request.Explain && !request.Verify {
+			names = append(names, pb.part.Level)
+			if request.Explain && !request.Verify {
 				b.progress.Printf("%s: %s", pb.part.ID, b.whyNotCached(ctx, p, j, pb))
 			}
 		}

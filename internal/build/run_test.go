@@ -90,7 +90,8 @@ func TestDryRunPrintsTheCommandsThatRun(t *testing.T) {
 		log, _ := os.ReadFile(path)
 		for line := range strings.Lines(string(log)) {
 			if command, ok := strings.CutPrefix(line, "$ "); ok {
-				if commands++; !strings.Contains(printed, command) {
+				commands++
+				if !strings.Contains(printed, command) {
 					t.Errorf("the dry run did not print %s", command)
 				}
 			}

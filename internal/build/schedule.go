@@ -29,13 +29,15 @@ func (j *job) sharedWork() string {
 func schedule(jobs []*job, width int, run func(*job)) {
 	waiting := slices.Clone(jobs)
 	// A job waits for its core, and for whichever job is making the work that they share.
-	unfinished, busy := map[*partBuild]bool{}, map[string]bool{}
+	unfinished := map[*partBuild]bool{}
+	busy := map[string]bool{}
 	for _, j := range waiting {
 		unfinished[j.parts[0]] = true
 	}
 	ready := func(j *job) bool { return !unfinished[j.core] && !busy[j.sharedWork()] }
 	mark := func(j *job, running bool) {
-		if unfinished[j.parts[0]] = running; j.sharedWork() != "" {
+		unfinished[j.parts[0]] = running
+		if j.sharedWork() != "" {
 			busy[j.sharedWork()] = running
 		}
 	}
@@ -106,9 +108,12 @@ func (p *plan) stages() (first, rest []*job) {
 			rest = append(rest, j)
 			continue
 		}
-		baseline, others := *j, *j
-		baseline.parts, others.parts = j.parts[:1], j.parts[1:]
-		if first = append(first, &baseline); len(others.parts) > 0 {
+		baseline := *j
+		others := *j
+		baseline.parts = j.parts[:1]
+		others.parts = j.parts[1:]
+		first = append(first, &baseline)
+		if len(others.parts) > 0 {
 			rest = append(rest, &others)
 		}
 	}

@@ -15,7 +15,9 @@ import (
 
 func costing(name string, minutes time.Duration, platform matrix.Platform, kind bundles.Kind, core *job) *job {
 	j := &job{Tree: &cmake.Tree{Name: name}, parts: []*partBuild{{part: bundles.Part{Kind: kind}}}}
-	if j.Needs.Cost, j.Platform = minutes*time.Minute, platform; core != nil {
+	j.Needs.Cost = minutes * time.Minute
+	j.Platform = platform
+	if core != nil {
 		j.core = core.parts[0]
 	}
 	return j
@@ -49,7 +51,8 @@ func wantStarts(t *testing.T, got map[string]string, want ...string) {
 }
 
 func TestTheCheapestBundleStartsFirstAfterThisMachinesLevels(t *testing.T) {
-	arm, x64 := costing("arm", 1, matrix.LinuxArm64, bundles.KindCore, nil), costing("x64", 1, matrix.LinuxX64, bundles.KindCore, nil)
+	arm := costing("arm", 1, matrix.LinuxArm64, bundles.KindCore, nil)
+	x64 := costing("x64", 1, matrix.LinuxX64, bundles.KindCore, nil)
 	jobs := []*job{
 		arm, costing("neon", 8, matrix.LinuxArm64, bundles.KindLevel, arm), costing("arm-rpc", 1, matrix.LinuxArm64, bundles.KindBackend, arm),
 		x64, costing("avx", 14, matrix.LinuxX64, bundles.KindLevel, x64),
@@ -65,7 +68,9 @@ func TestAJobThatWaitsForAGeneratorLetsOthersPass(t *testing.T) {
 	module := func(name string, minutes time.Duration) *job {
 		return costing(name, minutes, matrix.LinuxX64, bundles.KindBackend, nil)
 	}
-	first, second := module("first", 9), module("second", 9)
-	first.Generator, second.Generator = &cmake.Tree{Dir: "shaders"}, &cmake.Tree{Dir: "shaders"}
+	first := module("first", 9)
+	second := module("second", 9)
+	first.Generator = &cmake.Tree{Dir: "shaders"}
+	second.Generator = &cmake.Tree{Dir: "shaders"}
 	wantStarts(t, starts(t, 2, first, second, module("long", 30)), "first@", "long@", "second@9m")
 }

@@ -95,14 +95,16 @@ func (b *Builder) hostCells(ctx context.Context, s *selection) []matrix.Cell {
 	var cells []matrix.Cell
 	for _, level := range []string{levels[0].Name, best.Name} {
 		cpu := matrix.Cell{Platform: platform, Backend: matrix.CPU, Level: level}
-		cells, s.outright[cpu] = append(cells, cpu), true
+		cells = append(cells, cpu)
+		s.outright[cpu] = true
 		for backend := range b.gpus(ctx) {
 			if cell := (matrix.Cell{Platform: platform, Backend: backend, Level: level}); slices.Contains(known, cell) {
 				if _, err := b.nativeTargets(ctx, backend); err != nil && len(b.config.GPUTargets[backend]) == 0 {
 					b.sayOnce("%s is left out, as %v", backend, err)
 					continue
 				}
-				cells, s.forHost[backend] = append(cells, cell), true
+				cells = append(cells, cell)
+				s.forHost[backend] = true
 			}
 		}
 	}

@@ -109,7 +109,8 @@ func workByRunner(cells []matrix.Cell, runnerOf func(matrix.Platform, matrix.Bac
 		matrix.Cell
 		runner string
 	}
-	work, seen := map[string][]matrix.Cell{}, map[part]bool{}
+	work := map[string][]matrix.Cell{}
+	seen := map[part]bool{}
 	for _, cell := range cells {
 		runner := runners[cell.Platform]
 		if cell.Platform.OS() == "windows" {
@@ -128,7 +129,8 @@ func workByRunner(cells []matrix.Cell, runnerOf func(matrix.Platform, matrix.Bac
 		case !seen[level]:
 			work[runner] = append(work[runner], matrix.Cell{Platform: cell.Platform, Backend: matrix.CPU, Level: cell.Level})
 		}
-		seen[module], seen[level] = true, true
+		seen[module] = true
+		seen[level] = true
 	}
 	return work
 }

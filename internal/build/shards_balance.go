@@ -37,13 +37,16 @@ func balance(work map[string][]matrix.Cell, count int, costs *shardCosts) ([]*lo
 	case count != 0 && count < len(runners):
 		return nil, fault.Inputf("these cells need at least %d shards, one for each of %s", len(runners), strings.Join(runners, ", "))
 	}
-	totals, machines, longest := map[string]time.Duration{}, map[string]int{}, worthAMachine
+	totals := map[string]time.Duration{}
+	machines := map[string]int{}
+	longest := worthAMachine
 	for _, runner := range runners {
 		slices.SortStableFunc(work[runner], func(a, b matrix.Cell) int { return cmp.Compare(costs.of(b), costs.of(a)) })
 		for _, cell := range work[runner] {
 			totals[runner] += costs.of(cell)
 		}
-		machines[runner], longest = 1, max(longest, costs.of(work[runner][0]))
+		machines[runner] = 1
+		longest = max(longest, costs.of(work[runner][0]))
 	}
 	share := func(runner string) time.Duration {
 		if machines[runner] == len(work[runner]) {
@@ -70,7 +73,8 @@ func balance(work map[string][]matrix.Cell, count int, costs *shardCosts) ([]*lo
 		}
 		for _, l := range loads {
 			all = append(all, l)
-			l.name, l.runner = fmt.Sprintf("shard-%d", len(all)), runner
+			l.name = fmt.Sprintf("shard-%d", len(all))
+			l.runner = runner
 		}
 	}
 	return all, nil
@@ -91,7 +95,8 @@ func spread(cells []matrix.Cell, machines int, costs *shardCosts) []*load {
 		with := func(l *load) time.Duration { return costs.total(slices.Concat(l.cells, group)) }
 		best := slices.MinFunc(loads, func(a, b *load) int { return cmp.Compare(with(a), with(b)) })
 		best.cost = with(best)
-		best.cells, placed = append(best.cells, group...), append(placed, cell)
+		best.cells = append(best.cells, group...)
+		placed = append(placed, cell)
 	}
 	return slices.DeleteFunc(loads, func(l *load) bool { return len(l.cells) == 0 })
 }

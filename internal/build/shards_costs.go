@@ -48,9 +48,11 @@ func (b *Builder) shardCosts(cells []matrix.Cell, project time.Duration) *shardC
 				continue
 			}
 			// The host half is compiled once, but each file is preprocessed for every target.
-			modules, host[cell] = append(modules, cell), hostHalf(each)+each/10*time.Duration(len(targets)-1)
+			modules = append(modules, cell)
+			host[cell] = hostHalf(each) + each/10*time.Duration(len(targets)-1)
 			fresh := slices.DeleteFunc(targets, func(target string) bool { return slices.Contains(compiled, target) })
-			if c.shared[cell] = each * time.Duration(len(fresh)); len(compiled) > 0 {
+			c.shared[cell] = each * time.Duration(len(fresh))
+			if len(compiled) > 0 {
 				c.shared[cell] += host[cell]
 			}
 			compiled = append(compiled, fresh...)
@@ -98,8 +100,10 @@ func (c *shardCosts) of(cell matrix.Cell) time.Duration {
 func (c *shardCosts) total(cells []matrix.Cell) (sum time.Duration) {
 	seen := map[matrix.Platform]bool{}
 	for _, cell := range cells {
-		if sum += c.of(cell); !seen[cell.Platform] {
-			sum, seen[cell.Platform] = sum+platformCost+c.project, true
+		sum += c.of(cell)
+		if !seen[cell.Platform] {
+			sum = sum + platformCost + c.project
+			seen[cell.Platform] = true
 		}
 	}
 	return sum

@@ -44,7 +44,8 @@ func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
 				t.Errorf("asked for %d, got %+v", count, shard)
 			}
 		}
-		if slices.Sort(built); len(built) != parts || len(slices.Compact(built)) != parts {
+		slices.Sort(built)
+		if len(built) != parts || len(slices.Compact(built)) != parts {
 			t.Errorf("asked for %d, the shards build %v", count, built)
 		}
 	}
@@ -105,7 +106,8 @@ func TestNoShardTakesOverFiveHours(t *testing.T) {
 		for _, shard := range shards {
 			longest := shard.Minutes
 			for _, build := range shard.DeviceCode {
-				if longest = max(longest, build.Minutes); strings.Contains(build.Cells, "cuda13") {
+				longest = max(longest, build.Minutes)
+				if strings.Contains(build.Cells, "cuda13") {
 					ahead = append(ahead, strings.Split(strings.TrimPrefix(build.GPUTargets, "cuda13="), ",")...)
 				}
 			}
@@ -115,7 +117,8 @@ func TestNoShardTakesOverFiveHours(t *testing.T) {
 		}
 		const want = "110-real 120a-real 121a-real 75-real 80-real 86-real 87-real 89-real 90"
 		// linux-x64's six targets fit one machine.
-		if slices.Sort(ahead); (selector == "linux-x64") != (ahead == nil) || ahead != nil && strings.Join(ahead, " ") != want {
+		slices.Sort(ahead)
+		if (selector == "linux-x64") != (ahead == nil) || ahead != nil && strings.Join(ahead, " ") != want {
 			t.Errorf("for %s, cuda13 is compiled ahead for %v", selector, ahead)
 		}
 	}

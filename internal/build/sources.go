@@ -61,7 +61,8 @@ func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
 	for _, name := range tree.Files() {
 		byName[path.Base(name)] = append(byName[path.Base(name)], name)
 		if belongs(tree.GGMLDir, name, own) {
-			read[name], pending = true, append(pending, name)
+			read[name] = true
+			pending = append(pending, name)
 		}
 	}
 	src := path.Join(tree.GGMLDir, "src")
@@ -77,7 +78,8 @@ func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
 			for _, candidate := range byName[path.Base(included)] {
 				reachable := candidate == path.Join(path.Dir(name), included) || candidate == path.Join(src, included) || candidate == path.Clean(included)
 				if reachable && !read[candidate] {
-					read[candidate], pending = true, append(pending, candidate)
+					read[candidate] = true
+					pending = append(pending, candidate)
 				}
 			}
 		}
@@ -86,7 +88,8 @@ func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
 }
 
 func belongs(ggmlDir, name string, own []string) bool {
-	inside, inGGML := name, ggmlDir == "."
+	inside := name
+	inGGML := ggmlDir == "."
 	if !inGGML {
 		inside, inGGML = strings.CutPrefix(name, ggmlDir+"/")
 	}

@@ -51,7 +51,8 @@ func (b *Builder) Matrix(ctx context.Context, selectors []string) ([]CellState, 
 	for i, cell := range s.cells {
 		states[i] = CellState{Cell: cell, Buildable: true, Cost: b.cost(cell)}
 		if err := b.obstacle(ctx, cell, tree); err != nil {
-			states[i].Buildable, states[i].Reason = false, err.Error()
+			states[i].Buildable = false
+			states[i].Reason = err.Error()
 		}
 	}
 	return states, nil
@@ -87,7 +88,8 @@ func (b *Builder) Doctor(ctx context.Context, selectors []string) ([]ToolState, 
 		for _, state := range b.toolStates(ctx, cell) {
 			i := slices.IndexFunc(report, func(other ToolState) bool { return other.Tool == state.Tool && other.Detail == state.Detail })
 			if i < 0 {
-				i, report = len(report), append(report, state)
+				i = len(report)
+				report = append(report, state)
 			}
 			if !slices.Contains(report[i].For, pair) {
 				report[i].For = append(report[i].For, pair)

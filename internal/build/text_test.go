@@ -30,7 +30,8 @@ func TestDefinitionsReachTheCompilerAsTyped(t *testing.T) {
 		`"a#b"`, `a;b`, `"a;b"`, `a,b`, `"[a"`, `"b]"`, `"]=]"`, `"$<CONFIG>"`, `"$(false)"`, `"${HOME} $HOME @CMAKE_C_COMPILER@"`,
 		`a==`, `"C:\\dir\\"`, `"it's  two"`, "\"`false` & | < > * ? ~ ! %PATH%\"", `'x'`, `(1 << 4)`, `"é 字"`,
 	}
-	config, source := "defines:\n  GGML_MAX_NAME: 64+64\n", "#define QUOTE(...) #__VA_ARGS__\n#define TEXT(...) QUOTE(__VA_ARGS__)\n"
+	config := "defines:\n  GGML_MAX_NAME: 64+64\n"
+	source := "#define QUOTE(...) #__VA_ARGS__\n#define TEXT(...) QUOTE(__VA_ARGS__)\n"
 	for i, value := range values {
 		config += fmt.Sprintf("  D%d: %s\n", i, strconv.Quote(value))
 		source += fmt.Sprintf("const char d%d[] = \"=>\" TEXT(D%[1]d);\n", i)

@@ -62,7 +62,8 @@ func (b *Builder) toolsFor(ctx context.Context, platform matrix.Platform, backen
 
 // lockedTools returns tools that all come from the lock, or why there are none.
 func (b *Builder) lockedTools(platform matrix.Platform, needs recipes.Needs) (tools cmake.Tools, err error) {
-	if tools.Needs = needs; b.system {
+	tools.Needs = needs
+	if b.system {
 		return tools, errors.New("the system's was asked for")
 	}
 	if tools.Compiler, err = b.lock.Compiler(b.cache, platform); err != nil {

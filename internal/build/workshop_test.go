@@ -65,7 +65,8 @@ func (w *workshop) write(name, content string) {
 
 func (w *workshop) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(w.Context(), testkit.Binary(w), args...)
-	cmd.Dir, cmd.Env = w.dir, w.env
+	cmd.Dir = w.dir
+	cmd.Env = w.env
 	return cmd
 }
 

@@ -27,7 +27,8 @@ It exits with status 1 if it finds an error.`,
   ggmlpack audit --diff old/dist dist`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if job.Paths = paths; cmd.Flags().Changed("policy") {
+			job.Paths = paths
+			if cmd.Flags().Changed("policy") {
 				job.Policy = &policy
 			}
 			if sarif && a.json {

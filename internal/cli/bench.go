@@ -32,9 +32,11 @@ func benchCommand(a *app) *cobra.Command {
 
 func printBench(out io.Writer, r *jobs.Timed) {
 	printChoice(out, r.Choice)
-	fastestToken, fastestBatch := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
+	fastestToken := time.Duration(math.MaxInt64)
+	fastestBatch := time.Duration(math.MaxInt64)
 	for _, t := range r.Timings {
-		fastestToken, fastestBatch = min(fastestToken, cmp.Or(t.Token, fastestToken)), min(fastestBatch, cmp.Or(t.Batch, fastestBatch))
+		fastestToken = min(fastestToken, cmp.Or(t.Token, fastestToken))
+		fastestBatch = min(fastestBatch, cmp.Or(t.Batch, fastestBatch))
 	}
 	rows := [][]string{{"DEVICE", "ONE TOKEN", "", "BATCH OF 32", "", "DESCRIPTION"}}
 	for _, t := range r.Timings {

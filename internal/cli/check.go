@@ -29,7 +29,8 @@ func checkCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&emulated.Sysroot, "sysroot", "", "with --platform: the `folder` that holds that platform's C library, or its wine")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.From.Location = args[0]
-		if emulated.From = job.From; emulated.Platform != "" {
+		emulated.From = job.From
+		if emulated.Platform != "" {
 			return run(cmd.Context(), a, emulated.Run, printEmulated)
 		}
 		return run(cmd.Context(), a, job.Check, PrintCheck)

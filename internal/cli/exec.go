@@ -25,7 +25,9 @@ func execCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&job.Device, "device", "", "show the program only this `device` and the CPU: a name, number, type, PCI address or UUID")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.From.Location = args[0]
-		job.Program, job.Stdout, job.Stderr = args[1:], a.plainStdout, a.stderr
+		job.Program = args[1:]
+		job.Stdout = a.plainStdout
+		job.Stderr = a.stderr
 		return job.Run(cmd.Context(), a.progress)
 	}
 	return cmd

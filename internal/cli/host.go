@@ -24,7 +24,8 @@ func hostCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			query := host.Everything()
-			query.Memory, query.Refresh = string(store.At("").Answers()), true
+			query.Memory = string(store.At("").Answers())
+			query.Refresh = true
 			description, err := host.Describe(cmd.Context(), query)
 			if err != nil {
 				return err

@@ -17,7 +17,8 @@ import (
 func TestImportMendsTheRunPathsOfItsOwnCopies(t *testing.T) {
 	for name, flags := range map[string][]string{"none": nil, "empty entry": {"-Wl,-rpath,$ORIGIN:"}, "absolute": {"-Wl,-rpath,/build/bin"}} {
 		t.Run(name, func(t *testing.T) {
-			built, dist := newForeignBuild(t, "gcc", "1.1.1", 64), filepath.Join(t.TempDir(), "dist")
+			built := newForeignBuild(t, "gcc", "1.1.1", 64)
+			dist := filepath.Join(t.TempDir(), "dist")
 			module := testkit.Compile(t, "gcc", filepath.Join(built.dir, "lib", "libggml-cpu-x64.so"), "void ggml_init(void); void ggml_backend_init(void) { ggml_init(); }",
 				append([]string{"-shared", "-fPIC", built.base}, flags...)...)
 			before := testlibs.Read(t, module)
@@ -31,7 +32,8 @@ func TestImportMendsTheRunPathsOfItsOwnCopies(t *testing.T) {
 }
 
 func TestImportTakesAnArchiveWithATaggedCore(t *testing.T) {
-	built, dist := newForeignBuild(t, mingw, "1.1.1", 64), filepath.Join(t.TempDir(), "dist")
+	built := newForeignBuild(t, mingw, "1.1.1", 64)
+	dist := filepath.Join(t.TempDir(), "dist")
 	testlibs.Must(t, os.Rename(filepath.Join(built.dir, "bin", "ggml.dll"), filepath.Join(built.dir, "bin", "ggml.v0.4.0.dll")))
 	archive := testlibs.Write(t, filepath.Join(t.TempDir(), "build.tar"), testlibs.Tar(t, testlibs.Entries(t, built.dir, "package/")...))
 	testkit.Ggmlpack(t, "import", archive, "--cell", "win-x64/cpu", "--out", dist).Want(t, 0, "win-x64/core")
@@ -48,7 +50,9 @@ func TestNodeLlamaCppsPackageImportsAndComputes(t *testing.T) {
 
 func TestDebiansPackagesImportAndCompute(t *testing.T) {
 	testkit.Full(t)
-	unpacked, root, work := t.TempDir(), t.TempDir(), t.TempDir()
+	unpacked := t.TempDir()
+	root := t.TempDir()
+	work := t.TempDir()
 	published.Unpack(t, published.Debian(t, "trixie-backports", "amd64", "libggml0"), unpacked)
 	testkit.Ggmlpack(t, "import", unpacked, "--cell", "linux-x64/cpu", "--out", filepath.Join(work, "dist")).Want(t, 0, "has the run path $ORIGIN")
 	// The libraries need that release's C and C++ libraries, which may be newer than this machine's.
@@ -62,7 +66,9 @@ func TestDebiansPackagesImportAndCompute(t *testing.T) {
 
 func TestOneAPI2026ImportsForLinuxAndBinds(t *testing.T) {
 	testkit.Full(t)
-	built, dist, installed := newForeignBuild(t, "gcc", "1.1.1", 64), filepath.Join(t.TempDir(), "dist"), filepath.Join(t.TempDir(), "installed")
+	built := newForeignBuild(t, "gcc", "1.1.1", 64)
+	dist := filepath.Join(t.TempDir(), "dist")
+	installed := filepath.Join(t.TempDir(), "installed")
 	sdk := foreignBuild{t: t, compiler: "gcc", dir: t.TempDir()}
 	var imports []string
 	for _, library := range [][2]string{{"sycl", ".9"}, {"mkl_sycl_blas", ".6"}, {"mkl_intel_ilp64", ".3"}, {"mkl_tbb_thread", ".3"}, {"mkl_core", ".3"}, {"tbb", ".12"}, {"dnnl", ".3"}} {

@@ -125,7 +125,8 @@ win-x64/core: ggml-base.dll ggml.dll licenses/ggml/LICENSE
 win-x64/cpu/x64: ggml-cpu-x64.dll`, b.dir, "--cell", "win-x64/cpu")
 	before, _ := os.ReadFile("dist/index.json")
 
-	newer, longerNames := newForeignBuild(t, mingw, "1.3.0", 64), newForeignBuild(t, mingw, "1.2.3", 128)
+	newer := newForeignBuild(t, mingw, "1.3.0", 64)
+	longerNames := newForeignBuild(t, mingw, "1.2.3", 128)
 	newer.module("ggml-opencl", "")
 	longerNames.module("ggml-opencl", "")
 	module := alone(t, b.module("ggml-opencl", ""))
@@ -164,7 +165,9 @@ linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA
 func TestImportRefusesWithTheCause(t *testing.T) {
 	useNewRelease(t)
 	sdk, cublas := cudaSDK(t)
-	b, linked, twice := newForeignBuild(t, "gcc", "1.2.3", 64), newForeignBuild(t, "gcc", "1.2.3", 64), t.TempDir()
+	b := newForeignBuild(t, "gcc", "1.2.3", 64)
+	linked := newForeignBuild(t, "gcc", "1.2.3", 64)
+	twice := t.TempDir()
 	module := alone(t, b.module("ggml-cuda", "", cublas))
 	b.module("ggml-cuda", "", cublas)
 	linked.library("ggml", ".1", "int value;", linked.module("ggml-cpu", ""))
@@ -196,7 +199,8 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 }
 
 func TestImportedRealGGMLComputes(t *testing.T) {
-	from, dir := testkit.Release(t), filepath.Join(t.TempDir(), "built")
+	from := testkit.Release(t)
+	dir := filepath.Join(t.TempDir(), "built")
 	useNewRelease(t)
 	testkit.Ggmlpack(t, "install", from, dir, "--all").Want(t, 0)
 	testkit.Ggmlpack(t, "import", dir, "--cell", "linux-x64/cpu").Want(t, 0, "holds ggml 1.1.1 for linux-x64/cpu", "linux-x64/cpu/haswell")

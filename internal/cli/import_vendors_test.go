@@ -29,7 +29,8 @@ func windowsModule(t *testing.T, out string, imports map[string]string) {
 			function = fmt.Sprint("first", len(flags))
 			export = function + " @1 NONAME"
 		}
-		def, implib := filepath.Join(scratch, dll+".def"), filepath.Join(scratch, dll+".a")
+		def := filepath.Join(scratch, dll+".def")
+		implib := filepath.Join(scratch, dll+".a")
 		testkit.Write(t, scratch, map[string]string{dll + ".def": "LIBRARY \"" + dll + "\"\nEXPORTS\n" + export + "\n"})
 		testkit.Compile(t, mingw, filepath.Join(scratch, dll), "void "+function+"(void) {}", "-shared", def, "-Wl,--out-implib,"+implib)
 		fmt.Fprintf(&source, "void %s(void);\n", function)
@@ -66,7 +67,9 @@ func TestImportCollectsRealWindowsRuntimes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dist, built, installed := filepath.Join(t.TempDir(), "dist"), newForeignBuild(t, mingw, "1.1.1", 64).dir, filepath.Join(t.TempDir(), "installed")
+			dist := filepath.Join(t.TempDir(), "dist")
+			built := newForeignBuild(t, mingw, "1.1.1", 64).dir
+			installed := filepath.Join(t.TempDir(), "installed")
 			c.imports["ggml-base.dll"] = "ggml_init"
 			windowsModule(t, filepath.Join(built, c.module), c.imports)
 			t.Log(testkit.Ggmlpack(t, "import", built, "--cell", "win-x64/"+c.backend, "--out", dist).Want(t, 0).Stdout)
@@ -106,7 +109,8 @@ func TestImportCollectsRealWindowsRuntimes(t *testing.T) {
 // checkMissed takes one file out of a folder, and wants the audit to name it.
 func checkMissed(t *testing.T, dir, name string) {
 	t.Helper()
-	path, aside := filepath.Join(dir, name), filepath.Join(filepath.Dir(dir), name)
+	path := filepath.Join(dir, name)
+	aside := filepath.Join(filepath.Dir(dir), name)
 	if err := os.Rename(path, aside); err != nil {
 		t.Fatal(err)
 	}

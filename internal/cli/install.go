@@ -26,7 +26,8 @@ func installCommand(a *app) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("host", "all")
 	cmd.MarkFlagsMutuallyExclusive("host", "platform")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		job.From.Location, job.Dir = args[0], args[1]
+		job.From.Location = args[0]
+		job.Dir = args[1]
 		return run(cmd.Context(), a, job.Run, printInstall)
 	}
 	return cmd

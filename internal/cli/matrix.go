@@ -16,7 +16,8 @@ func matrixCommand(a *app) *cobra.Command {
 		Use:   "matrix [SELECTOR...]",
 		Short: "Show what can be built here, at what cost, and why not the rest",
 		RunE: func(cmd *cobra.Command, selectors []string) error {
-			if job.Selectors = selectors; !github && count == 0 {
+			job.Selectors = selectors
+			if !github && count == 0 {
 				return run(cmd.Context(), a, job.Cells, PrintCells)
 			}
 			shards, err := job.Shards(cmd.Context(), a.progress, int(count))

@@ -19,7 +19,9 @@ func PrintCells(out io.Writer, result *jobs.Cells) {
 	used := map[string]bool{}
 	for _, cell := range result.Cells {
 		pair := matrix.Cell{Platform: cell.Platform, Backend: cell.Backend}
-		byPair[pair], used[string(cell.Platform)], used[string(cell.Backend)] = append(byPair[pair], cell), true, true
+		byPair[pair] = append(byPair[pair], cell)
+		used[string(cell.Platform)] = true
+		used[string(cell.Backend)] = true
 	}
 	backends := slices.DeleteFunc(matrix.Backends(), func(backend matrix.Backend) bool { return !used[string(backend)] })
 	rows := [][]string{{""}}

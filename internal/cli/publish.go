@@ -21,7 +21,8 @@ func publishCommand(a *app) *cobra.Command {
 			"  ggmlpack publish dist pypi+https://index.example.com/legacy/\n  ggmlpack publish dist site/ggml",
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			job.Release, job.Destination = args[0], args[1]
+			job.Release = args[0]
+			job.Destination = args[1]
 			return run(cmd.Context(), a, job.Run, PrintSent)
 		},
 	}

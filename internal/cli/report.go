@@ -55,7 +55,8 @@ func run[R any](ctx context.Context, a *app, job Job[R], text func(io.Writer, *R
 
 // report prints result as JSON under --json, and otherwise calls text.
 func (a *app) report(result any, text func(out io.Writer)) {
-	if a.result = result; !a.json {
+	a.result = result
+	if !a.json {
 		text(ui.Screen{Writer: a.stdout, Width: ui.Width(a.plainStdout)})
 	}
 }
@@ -72,7 +73,8 @@ func (a *app) finish(ctx context.Context, err error) int {
 	if a.json {
 		unwritten = a.writeJSON(err)
 	}
-	if unwritten = cmp.Or(unwritten, a.stdout.Flush()); unwritten != nil {
+	unwritten = cmp.Or(unwritten, a.stdout.Flush())
+	if unwritten != nil {
 		err = errors.Join(err, fmt.Errorf("cannot write the output: %w", unwritten))
 	}
 	if err == nil {

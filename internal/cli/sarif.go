@@ -22,11 +22,14 @@ type object = map[string]any
 // printSARIF writes the reports as one run of SARIF 2.1.0.
 func printSARIF(out io.Writer, audited *jobs.Audited) {
 	var names []string
-	rules, results, notes := []object{}, []object{}, []object{}
+	rules := []object{}
+	results := []object{}
+	notes := []object{}
 	for i, report := range audited.Reports {
 		for _, finding := range slices.Concat(report.Findings, report.Accepted) {
 			if !slices.Contains(names, finding.Rule) {
-				names, rules = append(names, finding.Rule), append(rules, object{"id": finding.Rule, "helpUri": rulesPage + "#" + finding.Rule})
+				names = append(names, finding.Rule)
+				rules = append(rules, object{"id": finding.Rule, "helpUri": rulesPage + "#" + finding.Rule})
 			}
 			result := object{
 				"ruleId": finding.Rule, "ruleIndex": slices.Index(names, finding.Rule), "level": finding.Severity, "message": sarifText(finding.Message),
@@ -67,7 +70,8 @@ func sarifLocation(input string, finding audit.Finding) object {
 		}
 		address := url.URL{Path: filepath.ToSlash(filepath.Clean(input))}
 		if filepath.IsAbs(input) {
-			address.Scheme, address.Path = "file", "/"+strings.TrimPrefix(address.Path, "/")
+			address.Scheme = "file"
+			address.Path = "/" + strings.TrimPrefix(address.Path, "/")
 		}
 		uri = address.String()
 	}

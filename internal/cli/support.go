@@ -52,7 +52,8 @@ its module or its driver changes or a day has passed. Each further report makes 
 	addPinFlags(cmd, &job.From)
 	cmd.Flags().StringVar(&job.Cause, "cause", "", "what happened, as `text` to show with the reason")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		job.From.Location, job.Backend = args[0], args[1]
+		job.From.Location = args[0]
+		job.Backend = args[1]
 		return run(cmd.Context(), a, job.Run, func(out io.Writer, choice *loader.Choice) { printChoice(out, *choice) })
 	}
 	return cmd

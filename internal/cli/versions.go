@@ -20,7 +20,8 @@ func versionsCommand(a *app) *cobra.Command {
 		var job jobs.Versions
 		addPinFlags(cmd, &job.From)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			job.From.Location, job.Version = args[0], strings.Join(args[1:], "")
+			job.From.Location = args[0]
+			job.Version = strings.Join(args[1:], "")
 			return run(cmd.Context(), a, func(ctx context.Context, progress *ui.Progress) (*jobs.StoredVersions, error) {
 				return do(job, ctx, progress)
 			}, printVersions)

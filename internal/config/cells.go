@@ -110,10 +110,12 @@ func (b *backendName) UnmarshalText(text []byte) error {
 	if err := named.UnmarshalText(text); err != nil {
 		return err
 	}
-	if *b = backendName(named[0]); len(named) == 1 {
+	*b = backendName(named[0])
+	if len(named) == 1 {
 		return nil
 	}
-	if *b = backendName(named[0].Family()); !slices.Equal(named, b.covered()) {
+	*b = backendName(named[0].Family())
+	if !slices.Equal(named, b.covered()) {
 		return fmt.Errorf("%s names several backends; write one entry for each", text)
 	}
 	return nil

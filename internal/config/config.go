@@ -104,7 +104,8 @@ type Wheel struct {
 
 // Load reads the file at path, or else at GGMLPACK_CONFIG, or else in the working folder. Without one gives the defaults.
 func Load(path string) (*Config, error) {
-	if path = cmp.Or(path, os.Getenv("GGMLPACK_CONFIG")); path == "" {
+	path = cmp.Or(path, os.Getenv("GGMLPACK_CONFIG"))
+	if path == "" {
 		var err error
 		if path, err = Find("."); err != nil {
 			return nil, err

@@ -125,7 +125,8 @@ func (f *file) config(path string) (*Config, error) {
 	var mistakes []error
 	for _, patch := range f.Patches {
 		paths, err := patch.files(dir)
-		c.Patches, mistakes = append(c.Patches, paths...), append(mistakes, err)
+		c.Patches = append(c.Patches, paths...)
+		mistakes = append(mistakes, err)
 	}
 	c.GPUTargets, err = f.gpuTargets()
 	if err := errors.Join(append(mistakes, err, f.checkVersion())...); err != nil {

@@ -78,7 +78,8 @@ type treePath string
 
 func (p *treePath) UnmarshalText(text []byte) error {
 	name := path.Clean(strings.ReplaceAll(strings.TrimSpace(string(text)), `\`, "/"))
-	if *p = treePath(name); name == "." || !fs.ValidPath(name) || drivePattern.MatchString(name) {
+	*p = treePath(name)
+	if name == "." || !fs.ValidPath(name) || drivePattern.MatchString(name) {
 		return fmt.Errorf("%q is not a path inside the source; write it from the source's top, as in tools/ui/dist", text)
 	}
 	return nil

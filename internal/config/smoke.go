@@ -46,7 +46,8 @@ type duration time.Duration
 
 func (d *duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(strings.ReplaceAll(string(text), " ", ""))
-	if *d = duration(parsed); err != nil || parsed <= 0 {
+	*d = duration(parsed)
+	if err != nil || parsed <= 0 {
 		return fmt.Errorf("%q is not a length of time; write one like 90s or 5m", text)
 	}
 	return nil

@@ -36,7 +36,8 @@ type (
 )
 
 func match[S ~string](out *S, text string, pattern *regexp.Regexp, rule string) error {
-	if *out = S(strings.TrimSpace(text)); !pattern.MatchString(string(*out)) {
+	*out = S(strings.TrimSpace(text))
+	if !pattern.MatchString(string(*out)) {
 		return fmt.Errorf("%q is not %s", text, rule)
 	}
 	return nil
@@ -98,7 +99,8 @@ func variableName(text []byte) string {
 }
 
 func (m *macroValue) UnmarshalText(text []byte) error {
-	if *m = macroValue(text); strings.Contains(string(text), "\n") {
+	*m = macroValue(text)
+	if strings.Contains(string(text), "\n") {
 		return errors.New("a C definition cannot span lines; write it on one")
 	}
 	return nil
@@ -176,7 +178,8 @@ func (l location) files(dir string) ([]string, error) {
 type command []string
 
 func (c *command) UnmarshalList(items []string) error {
-	if *c = items; len(items) == 1 {
+	*c = items
+	if len(items) == 1 {
 		return c.UnmarshalText([]byte(items[0]))
 	}
 	return nil
@@ -192,11 +195,13 @@ func (c *command) UnmarshalText(text []byte) error {
 		case r == quote:
 			quote = 0
 		case quote == 0 && (r == '"' || r == '\''):
-			quote, word = r, append([]rune{}, word...)
+			quote = r
+			word = append([]rune{}, word...)
 		case quote != 0 || !unicode.IsSpace(r):
 			word = append(word, r)
 		case word != nil:
-			*c, word = append(*c, string(word)), nil
+			*c = append(*c, string(word))
+			word = nil
 		}
 	}
 	if quote != 0 {

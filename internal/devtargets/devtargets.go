@@ -55,6 +55,8 @@ func race() []string {
 func goTest(ctx context.Context, env []string, flags ...string) error {
 	// Results depend on outside tools that Go's test cache cannot see.
 	cmd := proc.Command(ctx, mg.GoCmd(), slices.Concat([]string{"test", "-count=1"}, flags, []string{"./..."})...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }

@@ -89,7 +89,8 @@ func withNoVariables(cmd *exec.Cmd) *exec.Cmd {
 
 func TestAnUnpackedBundleServesStockGGML(t *testing.T) {
 	t.Parallel()
-	bundle, work := unpacked(t, testkit.Release(t), "ggml-1.1.1-linux-x64-cpu"), t.TempDir()
+	bundle := unpacked(t, testkit.Release(t), "ggml-1.1.1-linux-x64-cpu")
+	work := t.TempDir()
 	program := testkit.Compile(t, "gcc", filepath.Join(work, "by-hand"), stockProgram,
 		"-I", filepath.Join(bundle, "include"), "-L", bundle, "-lggml", "-lggml-base", "-Wl,-rpath,"+bundle)
 	testkit.Exec(t, withNoVariables(command(t, "/", program, bundle))).Want(t, 0, "CPU: 17 39")
@@ -183,7 +184,8 @@ func TestAColdBuildInAnAwkwardFolderGivesTheSameBytes(t *testing.T) {
 func wantTheUsualBytes(t *testing.T, says string, variables ...string) {
 	t.Helper()
 	needLockedTools(t)
-	clean, stray := testkit.Release(t), t.TempDir()
+	clean := testkit.Release(t)
+	stray := t.TempDir()
 	cmd := command(t, stray, testkit.Binary(t), "build", "linux-x64/cpu/x64", "linux-x64/cpu/haswell", "--out", ".")
 	cmd.Env = slices.Concat(os.Environ(), variables, []string{"CFLAGS=-march=native", "CC=false", "CONDA_PREFIX=/nowhere", "LDFLAGS=-lmissing"})
 	testkit.Exec(t, cmd).Want(t, 0, says)

@@ -66,7 +66,8 @@ func TestAPrivateGiteaServesImagesPackagesAndWheels(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	packages := host + "/api/packages/" + standin.User
-	image, feed := "oci://"+host+"/"+standin.User+"/ggml:1.1.1", "http://"+packages+"/nuget/index.json"
+	image := "oci://" + host + "/" + standin.User + "/ggml:1.1.1"
+	feed := "http://" + packages + "/nuget/index.json"
 	for _, destination := range []string{image, "nuget+" + feed, "pypi+http://" + packages + "/pypi"} {
 		testkit.Ggmlpack(t, "publish", dist, destination).Want(t, 0, "written")
 		if again := testkit.Ggmlpack(t, "publish", dist, destination).Want(t, 0, "present"); strings.Contains(again.Stdout, "written") {

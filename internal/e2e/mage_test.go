@@ -13,7 +13,8 @@ import (
 func TestMageDoesTheMainJob(t *testing.T) {
 	t.Parallel()
 	testkit.Release(t)
-	work, mage := t.TempDir(), filepath.Join(t.TempDir(), "mage")
+	work := t.TempDir()
+	mage := filepath.Join(t.TempDir(), "mage")
 	run(t, testkit.Root(), "go", "tool", "mage", "-compile", mage).Want(t, 0)
 	run(t, work, mage, "-l").Want(t, 0, "release:sign", "test:full", "bench")
 

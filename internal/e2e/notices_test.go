@@ -48,7 +48,8 @@ func TestABundleHoldsTheNoticesOfAllThatIsInIt(t *testing.T) {
 				t.Errorf("no licence text of %s says %q", cell, text)
 			}
 		}
-		if slices.Sort(embedded); !slices.Equal(embedded, want.embedded) {
+		slices.Sort(embedded)
+		if !slices.Equal(embedded, want.embedded) {
 			t.Errorf("%s names %q as compiled in, want %q", cell, embedded, want.embedded)
 		}
 	}

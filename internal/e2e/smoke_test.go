@@ -13,7 +13,8 @@ import (
 
 func TestAReleaseGoesOutOnlyIfItsCommandWorks(t *testing.T) {
 	needLockedTools(t)
-	dist, dir := testkit.Release(t), t.TempDir()
+	dist := testkit.Release(t)
+	dir := t.TempDir()
 	site := filepath.Join(dir, "site")
 	with := func(smoke string, args ...string) testkit.Result {
 		testkit.Write(t, dir, map[string]string{"ggmlpack.yaml": "smoke: " + smoke})

@@ -37,7 +37,8 @@ print(llm("The capital of France is", max_tokens=4, temperature=0)["choices"][0]
 func TestLlamaCppPythonGeneratesTextFromOurWheels(t *testing.T) {
 	testkit.Full(t)
 	needLockedTools(t)
-	project, dist := realProjects["llama.cpp"], filepath.Join(t.TempDir(), "dist")
+	project := realProjects["llama.cpp"]
+	dist := filepath.Join(t.TempDir(), "dist")
 	tree := project.unpacked(t)
 	run(t, tree, testkit.Binary(t), "init").Want(t, 0)
 	project.configure(t, tree)

@@ -29,7 +29,8 @@ type Machine struct {
 
 // New finds the emulator for a platform, or says what is missing. sysroot holds the platform's C library, or its wine, and may be "".
 func New(ctx context.Context, cache string, platform matrix.Platform, sysroot string) (*Machine, error) {
-	m, arch := &Machine{platform: platform}, platforms.Of(platform).Arch
+	m := &Machine{platform: platform}
+	arch := platforms.Of(platform).Arch
 	native := platform.Arch() == runtime.GOARCH
 	switch {
 	case platform == host.Platform() && runtime.GOOS != "linux":

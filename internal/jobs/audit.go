@@ -53,7 +53,8 @@ func (j Audit) Run(ctx context.Context, progress *ui.Progress) (*Audited, error)
 		j.Policy = &cfg.Audit.Policy
 	}
 	opts := []audit.Option{audit.With(j.With...), audit.Baseline(j.Baseline...), audit.Policy(*j.Policy), audit.Progress(progress)}
-	judge, inputs := audit.Path, j.Paths
+	judge := audit.Path
+	inputs := j.Paths
 	if j.Diff {
 		if len(j.Paths) != 2 {
 			return nil, fault.Inputf("--diff takes two paths, the old release and the new one")

@@ -135,12 +135,16 @@ func (c *EmulatedCheck) checkLevel(ctx context.Context, progress *ui.Progress, m
 		outcome.Message = cmp.Or(err, parseErr).Error()
 		return outcome
 	}
-	outcome.Products, outcome.Message = report.Products, report.Error
+	outcome.Products = report.Products
+	outcome.Message = report.Error
 	switch {
 	case report.OK:
-		outcome.Status, result.Choice, result.Devices = "ok", report.Choice, report.Devices
+		outcome.Status = "ok"
+		result.Choice = report.Choice
+		result.Devices = report.Devices
 	case len(report.Rejected) == 1 && report.Rejected[0].Backend == matrix.CPU && report.Rejected[0].Reason == loader.ReasonCPUFeatures:
-		outcome.Status, outcome.Message = "not-run", "no emulator here, and not this CPU, has all its instructions"
+		outcome.Status = "not-run"
+		outcome.Message = "no emulator here, and not this CPU, has all its instructions"
 	case outcome.RanOn == "wine" && os.Getenv("DISPLAY") == "" && slices.ContainsFunc(report.Rejected, vulkanDriverFailed):
 		outcome.Message = "wine has no Vulkan without an X display; set DISPLAY, or run this under xvfb-run"
 	case outcome.Message == "" && err != nil:

@@ -38,7 +38,9 @@ func (j Exec) Run(ctx context.Context, progress *ui.Progress) error {
 	if err != nil {
 		return err
 	}
-	program.Stdin, program.Stdout, program.Stderr = os.Stdin, j.Stdout, j.Stderr
+	program.Stdin = os.Stdin
+	program.Stdout = j.Stdout
+	program.Stderr = j.Stderr
 	err = proc.RunTied(ctx, program)
 	if cleanErr := cleanUp(); cleanErr != nil {
 		progress.Printf("ggmlpack: %v", cleanErr)

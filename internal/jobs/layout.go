@@ -60,14 +60,16 @@ func installForLLamaSharp(ctx context.Context, progress *ui.Progress, source loa
 			return nil, fault.Inputf("the release has no linked bundle of %s for %s; build it with `linked: true`", selector, platform)
 		}
 	}
-	index.Bundles, index.Parts = nil, nil
+	index.Bundles = nil
+	index.Parts = nil
 	for _, slot := range slots {
 		one := append(slices.Clone(options), loader.Only(slot.Bundle.Backend), loader.Variant(slot.Bundle.Variant))
 		installed, err := loader.InstallAll(ctx, source, filepath.Join(dir, filepath.FromSlash(slot.Dir)), platform, one...)
 		if err != nil {
 			return nil, err
 		}
-		index.Bundles, index.Parts = append(index.Bundles, installed.Bundles...), append(index.Parts, installed.Parts...)
+		index.Bundles = append(index.Bundles, installed.Bundles...)
+		index.Parts = append(index.Parts, installed.Parts...)
 	}
 	return index, nil
 }

@@ -30,7 +30,8 @@ func (p Project) load() (*config.Config, error) {
 	}
 	// Either one replaces the file's whole choice of source.
 	if p.Source != "" || p.GGML != "" {
-		cfg.Source, cfg.GGML = p.Source, p.GGML
+		cfg.Source = p.Source
+		cfg.GGML = p.GGML
 	}
 	cfg.Toolchain = cmp.Or(p.Toolchain, cfg.Toolchain)
 	if version := strings.TrimSpace(cmp.Or(p.Version, os.Getenv("GGMLPACK_VERSION"))); version != "" {

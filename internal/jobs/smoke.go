@@ -83,7 +83,8 @@ func smoke(ctx context.Context, progress *ui.Progress, cfg *config.Config, rel *
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return nil, err
 			}
-			if outcomes = append(outcomes, outcome); outcome.Status == "failed" && failure == nil {
+			outcomes = append(outcomes, outcome)
+			if outcome.Status == "failed" && failure == nil {
 				failure = fmt.Errorf("%s must not go out: in %s, `%s` %s", rel.Dir, bundle, outcome.Command, outcome.Message)
 			}
 		}

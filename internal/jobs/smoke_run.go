@@ -40,9 +40,11 @@ func (r smokeRun) in(ctx context.Context, bundle bundles.Bundle) SmokeOutcome {
 	outcome := SmokeOutcome{Bundle: bundle.String(), Command: proc.Quote(r.Run...), Status: "ok"}
 	var err error
 	if outcome.RanOn, err = r.try(ctx, bundle); errors.As(err, new(cannotRun)) {
-		outcome.Status, outcome.Message = "not-run", err.Error()
+		outcome.Status = "not-run"
+		outcome.Message = err.Error()
 	} else if err != nil {
-		outcome.Status, outcome.Message = "failed", err.Error()
+		outcome.Status = "failed"
+		outcome.Message = err.Error()
 	}
 	return outcome
 }
@@ -73,7 +75,8 @@ func (r smokeRun) try(ctx context.Context, bundle bundles.Bundle) (ranOn string,
 	case bundle.Platform == host.Platform() && !bundle.IsLinked():
 		// The loader proves that the backend loads, where ggml's own discovery would fall back to the CPU in silence.
 		self, _ := os.Executable()
-		ranOn, cmd = "this machine", proc.Command(ctx, self, slices.Concat([]string{execMarker, folder, string(bundle.Backend), bundle.Variant}, r.Run)...)
+		ranOn = "this machine"
+		cmd = proc.Command(ctx, self, slices.Concat([]string{execMarker, folder, string(bundle.Backend), bundle.Variant}, r.Run)...)
 	case program == "":
 		return "", cannotRun{fmt.Errorf("%s is not a program of the release, so it cannot run with this bundle", r.Run[0])}
 	default:
@@ -81,7 +84,8 @@ func (r smokeRun) try(ctx context.Context, bundle bundles.Bundle) (ranOn string,
 		if bundle.Platform.Arch() != host.Platform().Arch() {
 			model = machine.Model(bestLevel(installed, bundle, machine))
 		}
-		ranOn, cmd = machine.Name(model), machine.Command(ctx, model, program, r.Run[1:]...)
+		ranOn = machine.Name(model)
+		cmd = machine.Command(ctx, model, program, r.Run[1:]...)
 	}
 	cmd.Dir = r.dir
 	output, err := cmd.CombinedOutput()

@@ -49,7 +49,8 @@ func (w warnings) Handle(_ context.Context, record slog.Record) error {
 	if w.printsChoice && slices.Contains(choiceMessages, record.Message) {
 		return nil
 	}
-	text, cause := "warning: "+record.Message, ""
+	text := "warning: " + record.Message
+	cause := ""
 	var details []string
 	record.Attrs(func(attr slog.Attr) bool {
 		if attr.Key == "cause" {

@@ -78,7 +78,8 @@ func For(tree *source.Tree) (Preset, error) {
 	if !isKnown {
 		preset = Preset{Libraries: targets.Libraries, Programs: targets.Programs, Headers: []string{"include/*.h", "*.h"}}
 	}
-	preset.Libraries, preset.Programs = among(preset.Libraries, targets.Libraries), among(preset.Programs, targets.Programs)
+	preset.Libraries = among(preset.Libraries, targets.Libraries)
+	preset.Programs = among(preset.Programs, targets.Programs)
 	preset.Others = slices.DeleteFunc(slices.Clone(targets.Programs), func(name string) bool { return slices.Contains(preset.Programs, name) })
 	files := tree.Files()
 	preset.Headers = slices.DeleteFunc(slices.Clone(preset.Headers), func(glob string) bool {

@@ -11,7 +11,9 @@ import (
 
 func tree(t *testing.T, files map[string]string) *source.Tree {
 	t.Helper()
-	files["ggml/CMakeLists.txt"], files["ggml/include/ggml.h"], files["ggml/src/CMakeLists.txt"] = "add_library(ggml a.c)", "", ""
+	files["ggml/CMakeLists.txt"] = "add_library(ggml a.c)"
+	files["ggml/include/ggml.h"] = ""
+	files["ggml/src/CMakeLists.txt"] = ""
 	tree, err := source.Inspect(t.Context(), testkit.Write(t, t.TempDir(), files))
 	if err != nil {
 		t.Fatal(err)
@@ -39,7 +41,8 @@ func TestAnUnknownProjectCostsWhatItsFilesDo(t *testing.T) {
 	files := map[string]string{"CMakeLists.txt": "project(paint)"}
 	small := Cost(tree(t, files), true)
 	for i := range 60 {
-		files[fmt.Sprintf("src/%d.cpp", i)], files[fmt.Sprintf("tests/%d.cpp", i)] = "", ""
+		files[fmt.Sprintf("src/%d.cpp", i)] = ""
+		files[fmt.Sprintf("tests/%d.cpp", i)] = ""
 	}
 	if added := Cost(tree(t, files), true) - small; added != 5*time.Minute {
 		t.Errorf("sixty files and their tests add %s", added)

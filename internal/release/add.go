@@ -82,7 +82,8 @@ func Accepts(dir string, source bundles.Source, parts []bundles.Part) error {
 
 // Writable tells, before any work is done, whether Replace would work in dir. It returns the release there, if there is one.
 func Writable(dir string) (*Release, error) {
-	probe, err := "", os.MkdirAll(dir, 0o755)
+	probe := ""
+	err := os.MkdirAll(dir, 0o755)
 	if err == nil {
 		probe, err = os.MkdirTemp(dir, fsutil.TempPrefix)
 	}

@@ -21,7 +21,8 @@ func someParts(random *rand.Rand) (parts []bundles.Part) {
 			{Kind: bundles.KindBackend, Backend: "one"}, {Kind: bundles.KindRuntime, Backend: "one"},
 			{Kind: bundles.KindBackend, Backend: "one", Variant: "small"}, {Kind: bundles.KindBackend, Backend: "two"},
 		} {
-			if part.Platform = platform; i < 2 || random.IntN(2) == 0 {
+			part.Platform = platform
+			if i < 2 || random.IntN(2) == 0 {
 				part.ID = release.PartID(part)
 				parts = append(parts, part)
 			}
@@ -77,7 +78,9 @@ func TestMergedTargetListsStillAskForCodeFromEach(t *testing.T) {
 	list := func(targets ...bundles.GPUTarget) bundles.Requirement {
 		return bundles.Requirement{Type: bundles.RequireGPUTargets, Targets: targets}
 	}
-	sm80, sm86, sm90 := bundles.GPUTarget{Name: "sm_80"}, bundles.GPUTarget{Name: "sm_86"}, bundles.GPUTarget{Name: "sm_90"}
+	sm80 := bundles.GPUTarget{Name: "sm_80"}
+	sm86 := bundles.GPUTarget{Name: "sm_86"}
+	sm90 := bundles.GPUTarget{Name: "sm_90"}
 	newer := bundles.GPUTarget{Name: "sm_80", Driver: "12.8"}
 	for _, c := range []struct{ given, want []bundles.Requirement }{
 		{[]bundles.Requirement{list(sm80), list(sm86), list(sm86)}, []bundles.Requirement{list(sm80), list(sm86)}},

@@ -46,9 +46,11 @@ func withCores(parts []bundles.Part) []bundles.Part {
 		if module := slices.IndexFunc(parts, func(p bundles.Part) bool { return isRuntimeOf(part, p) }); module >= 0 {
 			abi = parts[module].ABI
 		}
-		marked[i].ID, marked[i].Core = plainID(part), ""
+		marked[i].ID = plainID(part)
+		marked[i].Core = ""
 		if abi.Compiler == SecondCore && hasCore(true) && hasCore(false) {
-			if marked[i].Core = SecondCore; !isBackends(part) {
+			marked[i].Core = SecondCore
+			if !isBackends(part) {
 				marked[i].ID += "+" + SecondCore
 			}
 		}

@@ -46,7 +46,8 @@ func CheckSuccession(name, version string, next *bundles.Index) error {
 
 // older puts 1.1.1-rc.1 before 1.1.1, and 1.1.1.1 and 1.1.1-2 after it. Versions such as commit IDs have no order.
 func older(a, b string) bool {
-	x, y := orderedVersion.FindStringSubmatch(a), orderedVersion.FindStringSubmatch(b)
+	x := orderedVersion.FindStringSubmatch(a)
+	y := orderedVersion.FindStringSubmatch(b)
 	if x == nil || y == nil {
 		return false
 	}

@@ -66,7 +66,8 @@ func PartID(p bundles.Part) string {
 
 // Stage archives the inputs, in their order, into dir. It fills in the part's ID, folder, files and archive.
 func Stage(dir string, part bundles.Part, inputs []Input) (Staged, error) {
-	part.ID, part.Files = PartID(part), nil
+	part.ID = PartID(part)
+	part.Files = nil
 	if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime {
 		part.Folder = strings.TrimSuffix(string(part.Backend)+"-"+part.Variant, "-")
 	}
@@ -106,7 +107,8 @@ func add(out archive.Writer, input Input) (bundles.File, error) {
 		if err != nil {
 			return file, err
 		}
-		content, file.Size = source, info.Size()
+		content = source
+		file.Size = info.Size()
 	}
 	hasher := fsutil.NewHasher()
 	err := out.Add(archive.Entry{Path: file.Path, Mode: unpack.Mode(file), Size: file.Size}, io.TeeReader(content, hasher))

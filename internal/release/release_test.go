@@ -62,7 +62,8 @@ func TestAddKeepsTheNewestPartsAndNothingElse(t *testing.T) {
 		}
 		rel, err := release.Open(dir)
 		must(t, err)
-		held, want := map[string]string{}, []string{".lock", bundles.IndexFile, "notes.txt", "part-of-mine.tgz"}
+		held := map[string]string{}
+		want := []string{".lock", bundles.IndexFile, "notes.txt", "part-of-mine.tgz"}
 		for _, part := range rel.Index.Parts {
 			want = append(want, part.Archive.Name)
 			must(t, rel.Staged(part).Walk(func(_ bundles.File, content io.Reader) error {
@@ -78,7 +79,8 @@ func TestAddKeepsTheNewestPartsAndNothingElse(t *testing.T) {
 }
 
 func TestARefusedAddChangesNothing(t *testing.T) {
-	dir, first := t.TempDir(), head
+	dir := t.TempDir()
+	first := head
 	first.GGML.SHA256 = "one tree"
 	core := bundles.Part{Kind: bundles.KindCore, Platform: matrix.LinuxX64, ABI: bundles.ABI{Compiler: "gcc"}}
 	_, err := release.Add(t.Context(), dir, first, []release.Staged{stage(t, core, "core")})

@@ -13,7 +13,8 @@ import (
 )
 
 func TestOnlyOurLinesOfTheSumsChange(t *testing.T) {
-	old, fresh := strings.Repeat("0", 64), strings.Repeat("1", 64)
+	old := strings.Repeat("0", 64)
+	fresh := strings.Repeat("1", 64)
 	theirs := []string{"\n", "# note\r\n", old + " *app.exe\n", old + "  app.zip\n", old + "  app.cdx.json\n", old + "  ggml-1-src.tar.gz\n", "SHA256 (a) = " + old + "\n"}
 	gone := []string{old + "  ggml-1-win-x64-cpu.slim.zip\n", old + "  ggml-1-win-x64-cpu.cdx.json\n", old + "  ggml-1.index.json\n", old + "  part-win-x64-core-0123456789ab.tgz\n"}
 	eachSeed(t, 20, func(t *testing.T, random *rand.Rand) {

@@ -105,7 +105,8 @@ func TestArchiveURL(t *testing.T) {
 	g := tinyGetter(t, server.URL+"/v1.zip")
 	wantLocked(t, g)
 	_, err := tinyGetter(t, strings.Replace(server.URL, "//", "//me:secret@", 1)+"/v2.zip?token=secret").get(t.Context())
-	if testkit.WantError(t, err, "v2.zip", "404"); strings.Contains(err.Error(), "secret") {
+	testkit.WantError(t, err, "v2.zip", "404")
+	if strings.Contains(err.Error(), "secret") {
 		t.Errorf("the error shows credentials: %v", err)
 	}
 	server.Close()

@@ -21,11 +21,13 @@ func cmakeCalls(script []byte) iter.Seq2[string, []string] {
 			case token == "(":
 				depth++
 			case token == ")":
-				if depth = max(depth-1, 0); depth == 0 && !yield(command, args) {
+				depth = max(depth-1, 0)
+				if depth == 0 && !yield(command, args) {
 					return
 				}
 			case depth == 0:
-				command, args = strings.ToLower(token), args[:0]
+				command = strings.ToLower(token)
+				args = args[:0]
 			default:
 				args = append(args, strings.Trim(token, `"`))
 			}

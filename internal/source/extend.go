@@ -51,7 +51,8 @@ func (g getter) added(ctx context.Context, base *Tree, name, from string) (*Tree
 	if err != nil {
 		return nil, err
 	}
-	tree.Commit, tree.History = base.Commit, base.History
+	tree.Commit = base.Commit
+	tree.History = base.History
 	return tree, nil
 }
 
@@ -65,7 +66,8 @@ func (g getter) filesAt(ctx context.Context, given string) (root string, files m
 		return "", nil, err
 	}
 	scan := &scanner{root: root}
-	if scan.cache, _ = os.Stat(g.Cache); !info.IsDir() {
+	scan.cache, _ = os.Stat(g.Cache)
+	if !info.IsDir() {
 		scan.files = manifest{{path: ".", kind: kindOf(info.Mode())}}
 	} else if err := scan.walk(ctx, ".", nil); err != nil {
 		return "", nil, err

@@ -43,7 +43,8 @@ func (x *extractor) add(name string, kind kind, content io.Reader) error {
 	} else {
 		e.sha256, err = e.create(x.dir, limited)
 	}
-	if x.room = limited.N; x.room == 0 {
+	x.room = limited.N
+	if x.room == 0 {
 		return fmt.Errorf("it holds more than %s, which is too much for a source tree", ui.Size(maxTreeSize))
 	}
 	x.files[clean] = e

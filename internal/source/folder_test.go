@@ -80,7 +80,8 @@ func TestWrongSources(t *testing.T) {
 	submodule := testkit.Write(t, t.TempDir(), map[string]string{cmakeLists: "", ".gitmodules": ""})
 	for source, want := range map[string]string{t.TempDir(): "holds no ggml", submodule: "git submodule update", "no/such/folder": "does not exist"} {
 		_, err := tinyGetter(t, source).get(t.Context())
-		if testkit.WantError(t, err, source, want); !fault.IsInput(err) {
+		testkit.WantError(t, err, source, want)
+		if !fault.IsInput(err) {
 			t.Errorf("not an input error: %v", err)
 		}
 	}
@@ -116,7 +117,8 @@ func TestDigestFollowsContentOfKeptFiles(t *testing.T) {
 
 func TestMirrorRewritesOnlyWhatDiffers(t *testing.T) {
 	source := testkit.Write(t, t.TempDir(), tinyTree("was-file", "", "was-folder/x", "", "gone/x", ""))
-	mirror, outside := t.TempDir(), t.TempDir()
+	mirror := t.TempDir()
+	outside := t.TempDir()
 	must(t, get(t, tinyGetter(t, source)).Mirror(mirror))
 	old := time.Unix(1e9, 0)
 	for _, name := range []string{"include/ggml.h", "src/ggml.c"} {
@@ -164,7 +166,8 @@ func TestGitRefs(t *testing.T) {
 		testkit.WantError(t, err, want)
 	}
 
-	moving, pinned := tinyGetter(t, url), tinyGetter(t, url+"#"+first)
+	moving := tinyGetter(t, url)
+	pinned := tinyGetter(t, url+"#"+first)
 	get(t, moving)
 	get(t, pinned)
 	third := commitAll(t, testkit.Write(t, dir, map[string]string{"fork": "3"}))

@@ -35,7 +35,8 @@ func historyOf(ctx context.Context, dir string, files manifest) (h History) {
 		}
 		return ""
 	}
-	if h.Commit = ask("rev-parse", "--verify", "HEAD"); h.Commit == "" {
+	h.Commit = ask("rev-parse", "--verify", "HEAD")
+	if h.Commit == "" {
 		return h
 	}
 	h.Modified = cleanCommit(ctx, dir, files) == ""

@@ -23,7 +23,8 @@ func applyChange(before []byte, change *gitdiff.File) ([]byte, error) {
 	}
 	lines := slices.Collect(strings.Lines(string(before)))
 	crlf := len(lines) > 0 && strings.HasSuffix(lines[0], "\r\n")
-	done, offset := 0, 0
+	done := 0
+	offset := 0
 	for i, hunk := range change.TextFragments {
 		stated := int(hunk.OldPosition) - int(min(hunk.OldLines, 1))
 		at := locate(lines, side(hunk, gitdiff.OpAdd), done, stated+offset)
@@ -35,7 +36,8 @@ func applyChange(before []byte, change *gitdiff.File) ([]byte, error) {
 			return nil, fmt.Errorf("hunk %d (%s) matches no lines; %s", i+1, strings.TrimSpace(hunk.Header()), remedy)
 		}
 		after.WriteString(strings.Join(lines[done:at], ""))
-		done, offset = at, at-stated
+		done = at
+		offset = at - stated
 		for _, line := range hunk.Lines {
 			switch {
 			case line.Op == gitdiff.OpContext:

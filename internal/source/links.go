@@ -27,10 +27,12 @@ func (t *Tree) readLinks() error {
 
 // follow returns where the link at name ends, going step by step through other links. It fails if a step leaves top.
 func (l links) follow(top, name string) (end string, inside bool) {
-	at, steps := path.Dir(name), []string{path.Base(name)}
+	at := path.Dir(name)
+	steps := []string{path.Base(name)}
 	for followed := 0; len(steps) > 0; {
 		step := steps[0]
-		if steps = steps[1:]; step == ".." && at == top {
+		steps = steps[1:]
+		if step == ".." && at == top {
 			return "", false
 		}
 		target, isLink := l[path.Join(at, step)]
@@ -38,7 +40,8 @@ func (l links) follow(top, name string) (end string, inside bool) {
 			at = path.Join(at, step)
 			continue
 		}
-		if followed++; followed > 40 || path.IsAbs(target) || strings.ContainsAny(target, `\:`) {
+		followed++
+		if followed > 40 || path.IsAbs(target) || strings.ContainsAny(target, `\:`) {
 			return "", false
 		}
 		steps = append(strings.Split(target, "/"), steps...)

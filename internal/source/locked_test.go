@@ -40,7 +40,8 @@ func withUpstream(t *testing.T, g getter, files map[string]string) (getter, *ato
 	archive := gzipped(t, tarOf(t, inFolder("ggml-1.1.1", files)))
 	requests := new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1); files == nil || r.URL.Path != "/archive/refs/tags/v1.1.1.tar.gz" {
+		requests.Add(1)
+		if files == nil || r.URL.Path != "/archive/refs/tags/v1.1.1.tar.gz" {
 			http.NotFound(w, r)
 			return
 		}
@@ -79,7 +80,8 @@ func TestBothRoutesFail(t *testing.T) {
 	for cause, files := range map[string]map[string]string{"404": nil, "not the locked source": tinyTree("src/ggml.c", "other")} {
 		g, _ := withUpstream(t, tinyGetter(t, ""), files)
 		_, err := g.get(t.Context())
-		if testkit.WantError(t, err, cause, "--source"); strings.Contains(err.Error(), "apt") {
+		testkit.WantError(t, err, cause, "--source")
+		if strings.Contains(err.Error(), "apt") {
 			t.Errorf("a machine without apt is told of it: %v", err)
 		}
 		if fault.IsInput(err) || exists(filepath.Join(g.trees().dir, "trees")) {
@@ -102,7 +104,8 @@ func TestDamagedCacheIsFetchedAgain(t *testing.T) {
 	} {
 		before := requests.Load()
 		must(t, damage())
-		if wantLocked(t, g); requests.Load() != before+1 {
+		wantLocked(t, g)
+		if requests.Load() != before+1 {
 			t.Errorf("%s: %d downloads, want 1", name, requests.Load()-before)
 		}
 	}
@@ -126,7 +129,8 @@ func TestCachedRecordOfFormat1(t *testing.T) {
 // debianHost makes apt believe in a host whose one mirror is a signed archive on loopback.
 // It returns the keyring, and the folder that holds the host's apt settings and state.
 func debianHost(t *testing.T, version string) (keyring, root string) {
-	aptGet, gpg := testkit.Need(t, "apt-get"), testkit.Need(t, "gpg")
+	aptGet := testkit.Need(t, "apt-get")
+	gpg := testkit.Need(t, "gpg")
 	home, served, root := t.TempDir(), t.TempDir(), t.TempDir()
 	sign := func(stdin string, args ...string) string {
 		cmd := exec.CommandContext(t.Context(), gpg, append([]string{"--homedir", home, "--batch", "--passphrase="}, args...)...)
@@ -145,7 +149,8 @@ func debianHost(t *testing.T, version string) (keyring, root string) {
 	listed := func(name, content string) string {
 		return fmt.Sprintf(" %s %d %s\n", fsutil.HashBytes([]byte(content)), len(content), name)
 	}
-	name, orig := "ggml_"+version+".orig.tar.gz", string(gzipped(t, tarOf(t, inFolder("ggml-org-ggml-1234567", tinyTree()))))
+	name := "ggml_" + version + ".orig.tar.gz"
+	orig := string(gzipped(t, tarOf(t, inFolder("ggml-org-ggml-1234567", tinyTree()))))
 	sources := "Package: ggml\nBinary: libggml\nVersion: " + version + "-3~bpo13+1\nDirectory: pool\nChecksums-Sha256:\n" + listed(name, orig)
 	files := map[string]string{"pool/" + name: orig}
 	for _, suite := range []string{"stable", "backports"} {

@@ -83,7 +83,8 @@ func (g getter) patched(ctx context.Context, base *Tree, patches []patch) (*Tree
 	if err != nil {
 		return nil, err
 	}
-	tree.Commit, tree.History = base.Commit, base.History
+	tree.Commit = base.Commit
+	tree.History = base.History
 	return tree, tree.inspect()
 }
 

@@ -51,7 +51,8 @@ func TestPatchesAsPeopleMakeThem(t *testing.T) {
 				t.Errorf("commit %q; the hash must change and the source must not", tree.Commit)
 			}
 			project := inFolder("ggml", tinyTree())
-			project[cmakeLists], project["src/app.c"] = "", ""
+			project[cmakeLists] = ""
+			project["src/app.c"] = ""
 			g = patchGetter(t, project, text)
 			project["ggml/src/ggml.c"] = changed
 			wantMirror(t, get(t, g), t.TempDir(), project)
@@ -97,7 +98,8 @@ func TestPatchErrorsNamePatchFileAndHunk(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := patchGetter(t, tinyTree(), patches...).get(t.Context())
-			if testkit.WantError(t, err, "fix.patch", want); !fault.IsInput(err) {
+			testkit.WantError(t, err, "fix.patch", want)
+			if !fault.IsInput(err) {
 				t.Errorf("not an input error: %v", err)
 			}
 		})

@@ -19,7 +19,8 @@ type Project struct {
 func (t *Tree) Project() (Project, error) {
 	script, err := t.ReadFile(cmakeLists)
 	project := Project{Defines: map[string]string{}}
-	depth, variables := 0, map[string]string{}
+	depth := 0
+	variables := map[string]string{}
 	for command, args := range cmakeCalls(script) {
 		switch command {
 		case "if", "function", "macro":

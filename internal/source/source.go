@@ -129,7 +129,8 @@ func (g getter) lockedTree(ctx context.Context) (*Tree, error) {
 	}
 	return g.trees().tree(ctx, name, "locked "+locked.SHA256, func(work string) (*Tree, error) {
 		routes := []route{{"upstream", g.fromUpstream}}
-		if g.mirrors = apt.DebianMirrors(ctx); len(g.mirrors) > 0 {
+		g.mirrors = apt.DebianMirrors(ctx)
+		if len(g.mirrors) > 0 {
 			routes = slices.Insert(routes, 0, route{"apt", g.fromApt})
 		}
 		var causes []string

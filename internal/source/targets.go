@@ -37,7 +37,8 @@ func (t *Tree) readTargets(found *Targets, dir string, variables map[string]stri
 		if len(args) == 0 || err != nil {
 			continue
 		}
-		name, kind := expand(args[0], variables), strings.Join(args[1:min(2, len(args))], "")
+		name := expand(args[0], variables)
+		kind := strings.Join(args[1:min(2, len(args))], "")
 		switch {
 		case command == "project":
 			variables["PROJECT_NAME"] = name

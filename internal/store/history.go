@@ -39,7 +39,8 @@ func (h History) Read() *Ledger {
 }
 
 func (h History) read() (ledger *Ledger, text []byte, err error) {
-	if ledger = (&Ledger{Format: ledgerFormat}); h.store.missing != nil {
+	ledger = (&Ledger{Format: ledgerFormat})
+	if h.store.missing != nil {
 		return ledger, nil, h.store.missing
 	}
 	text, _ = os.ReadFile(h.path(ledgerFile))

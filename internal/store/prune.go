@@ -28,7 +28,8 @@ func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 	if s.missing != nil {
 		return 0, s.missing
 	}
-	cutoff, inUse := time.Now().Add(-unused), false
+	cutoff := time.Now().Add(-unused)
+	inUse := false
 	pinned := s.partsOf(func(l *Ledger, v *Version) bool { return v.Digest == l.Pinned })
 	defer s.pruneHistories(cutoff)
 	for _, kind := range []string{setsDir, partsDir, archivesDir, downloadsDir, runsDir, answersDir} {
@@ -47,7 +48,8 @@ func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 			path := filepath.Join(s.dir, kind, entry.Name())
 			size := fsutil.SizeOf(path)
 			removed, removeErr := s.removeIdle(path, key, kind, abandoned)
-			if err = errors.Join(err, removeErr); removed && kind != setsDir && kind != runsDir {
+			err = errors.Join(err, removeErr)
+			if removed && kind != setsDir && kind != runsDir {
 				freed += size - fsutil.SizeOf(path)
 			}
 			inUse = inUse || !removed && kind == setsDir

@@ -64,14 +64,16 @@ func (s *Store) partsOf(keep func(*Ledger, *Version) bool) map[string]bool {
 // Remove drops a version, and the parts that no other version of any source names. It returns the bytes freed.
 // What a running process has loaded stays until it is pruned.
 func (h History) Remove(ctx context.Context, v *Version) (freed int64, err error) {
-	s, parts := h.store, h.parts(v)
+	s := h.store
+	parts := h.parts(v)
 	if err := h.Change(ctx, func(l *Ledger) error { l.Drop(v.Digest); return nil }); err != nil {
 		return 0, err
 	}
 	needed := s.partsOf(func(*Ledger, *Version) bool { return true })
 	sets, _ := os.ReadDir(filepath.Join(s.dir, setsDir))
 	for _, part := range parts {
-		key, idle := partKey(part), true
+		key := partKey(part)
+		idle := true
 		path := filepath.Join(s.dir, partsDir, key)
 		size := fsutil.SizeOf(path)
 		if needed[key] || size == 0 {
@@ -82,12 +84,14 @@ func (h History) Remove(ctx context.Context, v *Version) (freed int64, err error
 			lacks := slices.ContainsFunc(part.Files, func(f bundles.File) bool { return f.Link == "" && !Sealed(pathOf(dir, f), f) })
 			if ownName.MatchString(set.Name()) && !lacks {
 				removed, removeErr := s.removeIdle(dir, set.Name(), setsDir, false)
-				idle, err = idle && removed, errors.Join(err, removeErr)
+				idle = idle && removed
+				err = errors.Join(err, removeErr)
 			}
 		}
 		if idle {
 			_, removeErr := s.removeIdle(path, key, partsDir, false)
-			freed, err = freed+size-fsutil.SizeOf(path), errors.Join(err, removeErr)
+			freed = freed + size - fsutil.SizeOf(path)
+			err = errors.Join(err, removeErr)
 		}
 	}
 	return freed, s.Explain(err)

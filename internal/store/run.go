@@ -42,7 +42,8 @@ func (r *Run) Write(name string, content []byte) error {
 // Link adds a second name for a file.
 func (r *Run) Link(name, source string) error {
 	path := filepath.Join(r.Dir, name)
-	if r.made = append(r.made, path); runtime.GOOS == "windows" {
+	r.made = append(r.made, path)
+	if runtime.GOOS == "windows" {
 		return LinkOrCopy(path, source)
 	}
 	return os.Symlink(source, path)

@@ -41,7 +41,8 @@ func (h History) importShared(ledger *Ledger) {
 // exportShared lets an older loader start offline from the version that was opened last. What such a loader fetched
 // itself stays, as it may need that very version.
 func (h History) exportShared(ledger *Ledger) {
-	v, shared := ledger.Find(ledger.Opened), ledger.Shared
+	v := ledger.Find(ledger.Opened)
+	shared := ledger.Shared
 	if v == nil || len(v.Companions) == 0 || shared.Ours == v.Digest || shared.Stamp != "" && shared.Ours == "" {
 		return
 	}

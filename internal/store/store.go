@@ -88,7 +88,8 @@ func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (strin
 	var files []bundles.File
 	var keys []string
 	for _, part := range parts {
-		files, keys = append(files, part.Files...), append(keys, partKey(part))
+		files = append(files, part.Files...)
+		keys = append(keys, partKey(part))
 	}
 	key := memo.Key(keys)
 	dir := filepath.Join(s.dir, setsDir, key)

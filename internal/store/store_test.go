@@ -49,7 +49,8 @@ func TestASetIsWholeAfterAnyDamageAndThenCostsNoFetch(t *testing.T) {
 		func(path string) error { return os.WriteFile(path, bytes.ToUpper([]byte(filepath.Base(path))), 0o644) },
 	}
 	for seed := range uint64(10) {
-		random, root := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
+		random := rand.New(rand.NewPCG(seed, 0))
+		root := t.TempDir()
 		for step := range 8 {
 			parts := all[random.IntN(2) : 2+random.IntN(2)]
 			dir, _ := set(t, store.At(root), parts...)
@@ -73,13 +74,15 @@ func TestADownloadThatIsCutFetchesNoByteTwice(t *testing.T) {
 	data := []byte(strings.Repeat("0123456789", 100))
 	archive := bundles.Archive{Name: "part.tar.gz", Size: int64(len(data)), SHA256: fsutil.HashBytes(data)}
 	for seed := range uint64(10) {
-		random, s := rand.New(rand.NewPCG(seed, 0)), store.At(t.TempDir())
+		random := rand.New(rand.NewPCG(seed, 0))
+		s := store.At(t.TempDir())
 		var got []byte
 		for sent := int64(0); got == nil; {
 			// Each cut also ends the process that was downloading.
 			ctx, kill := context.WithCancel(t.Context())
 			_ = s.Download(ctx, archive, func(_ context.Context, offset int64) (io.ReadCloser, error) {
-				if kill(); offset != sent {
+				kill()
+				if offset != sent {
 					t.Fatalf("seed %d: asked from %d, after %d bytes", seed, offset, sent)
 				}
 				sent = min(sent+1+random.Int64N(400), archive.Size)
@@ -114,7 +117,8 @@ func TestPruneRemovesOnlyWhatTheStoreMade(t *testing.T) {
 	}
 	users := map[string]string{"sets/" + filepath.Base(dir) + "/chat.json": "", "runs/run-12/bin/output.txt": ""}
 	for kind := range strings.FieldsSeq("parts sets archives downloads answers runs") {
-		users[kind+"/thesis/draft.tex"], users[kind+"/notes.txt"] = "", ""
+		users[kind+"/thesis/draft.tex"] = ""
+		users[kind+"/notes.txt"] = ""
 	}
 	testkit.Write(t, filepath.Join(root, "v1"), users)
 	testkit.Write(t, filepath.Join(root, "v1"), map[string]string{"parts/" + fsutil.TempPrefix + strings.Repeat("b", 32) + "/half.so": ""})

@@ -44,7 +44,8 @@ var buildCommand = sync.OnceValues(func() (string, error) {
 	}
 	defer unlock()
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", dir, "./cmd/ggmlpack")
-	cmd.Dir, cmd.Env = Root(), slices.Concat(startEnvironment, []string{"CGO_ENABLED=0"})
+	cmd.Dir = Root()
+	cmd.Env = slices.Concat(startEnvironment, []string{"CGO_ENABLED=0"})
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(output)))
 	}
@@ -80,7 +81,8 @@ func Release(t testing.TB, args ...string) string {
 	}
 	out := filepath.Join(t.TempDir(), "dist")
 	cmd := exec.CommandContext(t.Context(), Binary(t), slices.Concat([]string{"build", "--out", out}, args)...)
-	cmd.Dir, cmd.Env = t.TempDir(), startEnvironment
+	cmd.Dir = t.TempDir()
+	cmd.Env = startEnvironment
 	Exec(t, cmd).Want(t, 0)
 	return out
 }

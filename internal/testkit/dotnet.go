@@ -47,7 +47,8 @@ func (s Solution) Project(name, outputType, code string, references ...string) {
 func (s Solution) Run(program string, args ...string) Result {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), program, args...)
-	cmd.Dir, cmd.Env = s.Dir, []string{
+	cmd.Dir = s.Dir
+	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(s.Dir), "LANG=C.UTF-8", "DOTNET_ROOT=" + filepath.Dir(s.Dotnet),
 		"DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1", "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=1",
 		"DOTNET_GENERATE_ASPNET_CERTIFICATE=0", "DOTNET_NOLOGO=1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",

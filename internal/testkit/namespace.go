@@ -26,7 +26,8 @@ func Namespaced(t *testing.T) bool {
 	if os.Getenv(variable) != "" {
 		return true
 	}
-	unshare, binary := Unshare(t), Binary(t)
+	unshare := Unshare(t)
+	binary := Binary(t)
 	cmd := exec.CommandContext(t.Context(), unshare, "-rmn", os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
 	cmd.Env = append(os.Environ(), variable+"=1", "GGMLPACK_TEST_BINARY="+binary)
 	if result := Exec(t, cmd).Want(t, 0); strings.Contains(result.Stdout, "--- SKIP") {

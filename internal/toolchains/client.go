@@ -77,7 +77,8 @@ func fetchClient(ctx context.Context, dir string, python, install []string) ([]s
 		return nil, err
 	}
 	defer unlock()
-	if fsutil.MarkUsed(set.dir); set.Installed() && exists(program) {
+	fsutil.MarkUsed(set.dir)
+	if set.Installed() && exists(program) {
 		return []string{program}, nil
 	}
 	scratch := set.packagesDir()

@@ -14,8 +14,10 @@ func (l *Lock) AddOpenMP(cache string, c *Compiler) error {
 		return err
 	}
 	lib := filepath.Join(set.Prefix(), "lib")
-	c.ExtraSets, c.RuntimeDirs = append(c.ExtraSets, set), append(c.RuntimeDirs, lib)
-	c.Options["GGML_OPENMP"], c.Options["OpenMP_omp_LIBRARY"] = "ON", filepath.Join(lib, "libomp.dylib")
+	c.ExtraSets = append(c.ExtraSets, set)
+	c.RuntimeDirs = append(c.RuntimeDirs, lib)
+	c.Options["GGML_OPENMP"] = "ON"
+	c.Options["OpenMP_omp_LIBRARY"] = filepath.Join(lib, "libomp.dylib")
 	for _, language := range []string{"OpenMP_C", "OpenMP_CXX"} {
 		// Xcode's driver refuses a plain -fopenmp, though the compiler behind it does not.
 		maps.Copy(c.Options, map[string]string{
@@ -31,8 +33,10 @@ func (l *Lock) AddCMake(cache string, c *Compiler) error {
 	if err != nil {
 		return err
 	}
-	c.ExtraSets, c.Components = append(c.ExtraSets, set), append(c.Components, set.Components()...)
-	c.CMake, c.Ninja = set.Program("cmake"), set.Program("ninja")
+	c.ExtraSets = append(c.ExtraSets, set)
+	c.Components = append(c.Components, set.Components()...)
+	c.CMake = set.Program("cmake")
+	c.Ninja = set.Program("ninja")
 	if len(c.searchPath) == 0 {
 		c.searchPath = filepath.SplitList(os.Getenv("PATH"))
 	}

@@ -46,7 +46,8 @@ func TestTheBuiltInLockAnswersEverySet(t *testing.T) {
 }
 
 func TestAProjectsLockOfFormat1ReplacesOnlyItsOwnSets(t *testing.T) {
-	builtIn, own := loadLock(t, ""), loadLock(t, "testdata/format-1.lock")
+	builtIn := loadLock(t, "")
+	own := loadLock(t, "testdata/format-1.lock")
 	for name, same := range map[string]bool{"cmake": false, "zig": true} {
 		a, _ := builtIn.Set("cache", name)
 		b, err := own.Set("cache", name)

@@ -13,7 +13,8 @@ import (
 
 // Compiler returns the locked tools for a platform. It installs nothing.
 func (l *Lock) Compiler(cache string, platform matrix.Platform) (*Compiler, error) {
-	name, row := "gcc-"+string(platform), platforms.Of(platform)
+	name := "gcc-" + string(platform)
+	row := platforms.Of(platform)
 	if system := l.Machine.OS(); system != "linux" && system == platform.OS() {
 		// Metal, CUDA, HIP and SYCL need the system's own compiler there, and one platform has one ABI.
 		return nil, errors.New("the system's own compiler is the one to use on " + system)
@@ -59,7 +60,9 @@ func (l *Lock) Compiler(cache string, platform matrix.Platform) (*Compiler, erro
 }
 
 func (c *Compiler) useGCC(prefix string) {
-	c.ABI, c.CC, c.CXX = ABIGNU, []string{prefix + "-gcc"}, []string{prefix + "-g++"}
+	c.ABI = ABIGNU
+	c.CC = []string{prefix + "-gcc"}
+	c.CXX = []string{prefix + "-g++"}
 	c.Objcopy = prefix + "-objcopy"
 	// CMake would read these from the compiler's output. It finds none if a path there has a space, and on Windows
 	// it picks import libraries over the static ones.

@@ -23,10 +23,12 @@ var promptVariable = regexp.MustCompile(`(?i)^(VSINSTALLDIR|VCINSTALLDIR|VCTools
 
 // useMSVC finds Visual Studio, and takes the environment that its vcvarsall.bat sets up.
 func (c *Compiler) useMSVC(ctx context.Context, host matrix.Platform, limits []MSVCLimit) error {
-	component, name := "Microsoft.VisualStudio.Component.VC.Tools.x86.x64", "cl.exe"
+	component := "Microsoft.VisualStudio.Component.VC.Tools.x86.x64"
+	name := "cl.exe"
 	if c.Platform == matrix.WinArm64 {
 		// ggml refuses cl for Arm unless it may tune for the build machine.
-		component, name = "Microsoft.VisualStudio.Component.VC.Tools.ARM64", "clang-cl.exe"
+		component = "Microsoft.VisualStudio.Component.VC.Tools.ARM64"
+		name = "clang-cl.exe"
 	}
 	chosen, err := findToolset(ctx, component, limits)
 	if err != nil {
@@ -66,7 +68,9 @@ func parseSet(utf16le []byte) map[string]string {
 }
 
 func (c *Compiler) adoptMSVC(variables map[string]string, compiler string) error {
-	c.ABI, c.toolset, c.searchPath = ABIMSVC, variables["VCTOOLSVERSION"], strings.Split(variables["PATH"], ";")
+	c.ABI = ABIMSVC
+	c.toolset = variables["VCTOOLSVERSION"]
+	c.searchPath = strings.Split(variables["PATH"], ";")
 	i := slices.IndexFunc(c.searchPath, func(dir string) bool { return exists(filepath.Join(dir, compiler)) })
 	if i < 0 {
 		return fmt.Errorf("this Visual Studio has no %s; add it with the Visual Studio Installer", compiler)
@@ -83,7 +87,9 @@ func (c *Compiler) adoptMSVC(variables map[string]string, compiler string) error
 		// The OpenMP runtime for this compiler is in debug_nonredist, which may not be shipped.
 		c.Options["GGML_OPENMP"] = "OFF"
 	}
-	c.CFlags, c.CXXFlags, c.LinkFlags = strings.TrimSpace(base+c.CFlags), strings.TrimSpace(base+"/EHsc "+c.CXXFlags), "/Brepro"
+	c.CFlags = strings.TrimSpace(base + c.CFlags)
+	c.CXXFlags = strings.TrimSpace(base + "/EHsc " + c.CXXFlags)
+	c.LinkFlags = "/Brepro"
 	c.Identity += c.toolset + " " + variables["WINDOWSSDKVERSION"] + "\n"
 	c.Components = append(c.Components, bundles.Component{Name: "msvc", Version: c.toolset})
 	redistributable := filepath.Join(EscapeGlob(variables["VCTOOLSREDISTDIR"]), strings.TrimPrefix(string(c.Platform), "win-"))

@@ -48,7 +48,8 @@ func SystemSDK(want recipes.SDK) (*SDK, error) {
 		if err == nil {
 			return sdk, nil
 		}
-		if err = fmt.Errorf("%s is %s, which is not %s: %w", want.Variable, dir, want.Name, err); len(filesIn(dir, want.OtherReleases)) == 0 {
+		err = fmt.Errorf("%s is %s, which is not %s: %w", want.Variable, dir, want.Name, err)
+		if len(filesIn(dir, want.OtherReleases)) == 0 {
 			return nil, err
 		}
 		otherRelease = err

@@ -40,7 +40,9 @@ func (l *Lock) Set(cache, name string) (Set, error) {
 		locked, ok = l.Hosts[anyHost][name]
 	}
 	if other, has := l.Hosts[anyHost][name+onMachine+string(l.Machine)]; !ok && has {
-		locked, ok, name = other, true, name+onMachine+string(l.Machine)
+		locked = other
+		ok = true
+		name = name + onMachine + string(l.Machine)
 	}
 	if !ok {
 		return Set{}, fmt.Errorf("the lock has no set %q for %s machines; `ggmlpack lock %[1]s` adds it", name, host)
@@ -218,8 +220,10 @@ func solve(ctx context.Context, scratch string, want toolchains.Set) (host strin
 		set.Wheels, err = solveWheels(ctx, filepath.Join(scratch, "wheels"), want)
 		return anyHost, set, err
 	}
-	if host = condaHost; want.Platform != "" {
-		host, set.Subdir = anyHost, row.Conda
+	host = condaHost
+	if want.Platform != "" {
+		host = anyHost
+		set.Subdir = row.Conda
 	}
 	set.Conda, err = solveConda(ctx, scratch, set.Subdir, want.Conda)
 	return host, set, err

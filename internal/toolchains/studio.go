@@ -35,7 +35,8 @@ func findToolset(ctx context.Context, component string, limits []MSVCLimit) (bes
 		for _, next := range toolsetsOf(studio) {
 			accepting := slices.DeleteFunc(slices.Clone(limits), func(limit MSVCLimit) bool { return limit.refuses(next.version) })
 			if len(accepting) > most {
-				best, most = next, len(accepting)
+				best = next
+				most = len(accepting)
 			}
 		}
 	}
@@ -45,10 +46,12 @@ func findToolset(ctx context.Context, component string, limits []MSVCLimit) (bes
 // findStudios lists the folders of those that have a component, newest first.
 func findStudios(ctx context.Context, component string) (studios []string, err error) {
 	args := []string{"-sort", "-products", "*", "-requires", component, "-property", "installationPath", "-utf8"}
-	named, which := os.Getenv(studioVariable), "Visual Studio"
+	named := os.Getenv(studioVariable)
+	which := "Visual Studio"
 	switch {
 	case studioVersions[named] != "":
-		args, which = append(args, "-version", studioVersions[named]), fmt.Sprintf("Visual Studio %s (from %s)", named, studioVariable)
+		args = append(args, "-version", studioVersions[named])
+		which = fmt.Sprintf("Visual Studio %s (from %s)", named, studioVariable)
 	case named != "" && exists(filepath.Join(scriptsOf(named), "vcvarsall.bat")):
 		return []string{named}, nil
 	case named != "":
@@ -56,7 +59,8 @@ func findStudios(ctx context.Context, component string) (studios []string, err e
 	}
 	vswhere := filepath.Join(os.Getenv("ProgramFiles(x86)"), "Microsoft Visual Studio", "Installer", "vswhere.exe")
 	output, err := proc.Output(ctx, proc.Command(ctx, vswhere, args...))
-	if studios = strings.FieldsFunc(string(output), func(r rune) bool { return r == '\r' || r == '\n' }); err != nil || len(studios) == 0 {
+	studios = strings.FieldsFunc(string(output), func(r rune) bool { return r == '\r' || r == '\n' })
+	if err != nil || len(studios) == 0 {
 		return nil, fmt.Errorf("no %s with C++ was found; install its Build Tools with the component %s", which, component)
 	}
 	return studios, nil

@@ -83,8 +83,10 @@ func (c *Compiler) findCMake(ctx context.Context) error {
 	if err := errors.Join(err, ninjaErr); err != nil {
 		return err
 	}
-	c.CMake, c.Ninja = cmake[0], ninja[0]
-	c.Identity, c.Components = c.Identity+found.Identity, append(c.Components, found.Components...)
+	c.CMake = cmake[0]
+	c.Ninja = ninja[0]
+	c.Identity += found.Identity
+	c.Components = append(c.Components, found.Components...)
 	return nil
 }
 
@@ -101,7 +103,8 @@ func (c *Compiler) useUnixCompiler(ctx context.Context) error {
 	if err := c.findCompilers(ctx, "install gcc and g++, or set CC and CXX"); err != nil {
 		return err
 	}
-	c.ABI, c.LinkFlags = ABIGNU, elfLinkFlags
+	c.ABI = ABIGNU
+	c.LinkFlags = elfLinkFlags
 	if c.Objcopy, _ = exec.LookPath("objcopy"); c.Objcopy == "" {
 		c.LinkFlags += " -s"
 	}

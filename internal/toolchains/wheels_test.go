@@ -44,7 +44,9 @@ func writeWheel(t *testing.T, dir, tag string, files map[string]string) string {
 
 func TestWheelsForAnotherPlatform(t *testing.T) {
 	testkit.Need(t, "pip3")
-	index, cache, progress := t.TempDir(), t.TempDir(), ui.New(io.Discard)
+	index := t.TempDir()
+	cache := t.TempDir()
+	progress := ui.New(io.Discard)
 	t.Setenv("PIP_NO_INDEX", "1")
 	t.Setenv("PIP_FIND_LINKS", index)
 	writeWheel(t, index, "manylinux_2_28_x86_64", map[string]string{"Acme_Blas-1.2.data/data/lib/libacme.so": "ELF"})

@@ -13,7 +13,8 @@ func (c *Compiler) useXcode(ctx context.Context) error {
 	if err := c.findCompilers(ctx, "run `xcode-select --install`"); err != nil {
 		return err
 	}
-	c.ABI, c.LinkFlags = ABIApple, "-Wl,-S,-x,-adhoc_codesign"
+	c.ABI = ABIApple
+	c.LinkFlags = "-Wl,-S,-x,-adhoc_codesign"
 	c.Options["CMAKE_OSX_ARCHITECTURES"] = strings.Replace(platforms.Of(c.Platform).Arch.GNU, "aarch64", "arm64", 1)
 	c.Options["CMAKE_OSX_DEPLOYMENT_TARGET"] = platforms.MacOS
 	// Apple's compiler has no OpenMP, and one from Homebrew would tie the bundle to that prefix. The lock may add one.

@@ -55,14 +55,20 @@ set(CMAKE_SHARED_MODULE_CREATE_CXX_FLAGS -shared)
 
 func (c *Compiler) useZig(zig, cache string) {
 	target := "--target=" + platforms.Of(c.Platform).Zig
-	c.ABI, c.CC, c.CXX = ABILLVM, []string{zig, "cc", target}, []string{zig, "c++", target}
-	c.CFlags, c.CXXFlags, c.LinkFlags = "-g0", "-g0", "-s"
-	c.Env["ZIG_GLOBAL_CACHE_DIR"], c.Env["ZIG_LOCAL_CACHE_DIR"] = cache, cache
+	c.ABI = ABILLVM
+	c.CC = []string{zig, "cc", target}
+	c.CXX = []string{zig, "c++", target}
+	c.CFlags = "-g0"
+	c.CXXFlags = "-g0"
+	c.LinkFlags = "-s"
+	c.Env["ZIG_GLOBAL_CACHE_DIR"] = cache
+	c.Env["ZIG_LOCAL_CACHE_DIR"] = cache
 	c.Options["GGML_OPENMP"] = "OFF"
 	c.Options["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF"
 	if c.Platform.Musl() {
 		// Otherwise CMake's first test program makes zig compile the whole of musl, and programs could load no module.
-		c.CC, c.CXX = append(c.CC, "-dynamic"), append(c.CXX, "-dynamic")
+		c.CC = append(c.CC, "-dynamic")
+		c.CXX = append(c.CXX, "-dynamic")
 	}
 	switch c.Platform.Arch() {
 	case "arm64":

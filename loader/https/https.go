@@ -49,7 +49,8 @@ func Source(address string, transport http.RoundTripper) (loader.Source, error) 
 	kept := ""
 	switch name := base.Path[strings.LastIndexByte(base.Path, '/')+1:]; {
 	case store.IsKeptIndex(name):
-		base, kept = base.JoinPath(".."), name
+		base = base.JoinPath("..")
+		kept = name
 	case name == bundles.IndexFile:
 		base = base.JoinPath("..")
 	}

@@ -80,7 +80,8 @@ func TestABackendsTagHoldsThatBackendAlsoOffline(t *testing.T) {
 		for _, bundle := range index.Bundles {
 			backends = append(backends, bundle.Backend)
 		}
-		if slices.Sort(backends); !slices.Equal(backends, []matrix.Backend{matrix.CPU, matrix.Vulkan}) {
+		slices.Sort(backends)
+		if !slices.Equal(backends, []matrix.Backend{matrix.CPU, matrix.Vulkan}) {
 			t.Errorf("installed %v", backends)
 		}
 	}
@@ -89,7 +90,8 @@ func TestABackendsTagHoldsThatBackendAlsoOffline(t *testing.T) {
 func TestRefusalsAreClear(t *testing.T) {
 	f := newFixture(t, "1.1.1")
 	_, err := f.install(":2", t.TempDir())
-	if testkit.WantError(t, err, "ggml:2", "manifest unknown"); !fault.IsInput(err) {
+	testkit.WantError(t, err, "ggml:2", "manifest unknown")
+	if !fault.IsInput(err) {
 		t.Errorf("not marked as wrong input: %v", err)
 	}
 	standin.Login(t, f.Host, "mistyped-password")

@@ -39,7 +39,8 @@ func mustPush(t *testing.T, dir, site string) (written []string) {
 
 func TestTheIndexGoesLastAndACutRunIsFinished(t *testing.T) {
 	const archive = "ggml-1.1.1-linux-x64-cpu.tar.gz"
-	dir, site := standin.Release(t, standin.Spec{}), t.TempDir()
+	dir := standin.Release(t, standin.Spec{})
+	site := t.TempDir()
 	testkit.Write(t, site, map[string]string{archive + "/in the way": ""})
 	_, err := push(t, dir, site, publish.Options{})
 	testkit.WantError(t, err, archive)
@@ -57,7 +58,8 @@ func TestTheIndexGoesLastAndACutRunIsFinished(t *testing.T) {
 }
 
 func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
-	site, rebuilt := t.TempDir(), standin.Release(t, standin.Spec{Build: "other"})
+	site := t.TempDir()
+	rebuilt := standin.Release(t, standin.Spec{Build: "other"})
 	mustPush(t, standin.Release(t, standin.Spec{}), site)
 	_, err := push(t, rebuilt, site, publish.Options{})
 	testkit.WantError(t, err, "1.1.1 is already published")
@@ -71,7 +73,8 @@ func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
 }
 
 func TestRefusalsAndDryRunsWriteNothing(t *testing.T) {
-	dir, site := standin.Release(t, standin.Spec{}), filepath.Join(t.TempDir(), "site")
+	dir := standin.Release(t, standin.Spec{})
+	site := filepath.Join(t.TempDir(), "site")
 	if planned, err := push(t, dir, site, publish.Options{DryRun: true}); err != nil || planned[0].Status != publish.Planned {
 		t.Errorf("the dry run gave %v, %v", planned, err)
 	}

@@ -21,7 +21,8 @@ import (
 )
 
 func TestOnlyANewerVersionTakesOverUnasked(t *testing.T) {
-	site, newer := t.TempDir(), standin.Release(t, standin.Spec{Version: "1.10.0"})
+	site := t.TempDir()
+	newer := standin.Release(t, standin.Spec{Version: "1.10.0"})
 	mustPush(t, standin.Release(t, standin.Spec{Version: "1.9.0"}), site)
 	renamed := standin.Release(t, standin.Spec{Version: "2.0.0"})
 	index, _ := os.ReadFile(filepath.Join(renamed, "index.json"))

@@ -71,7 +71,9 @@ func (f *file) compare(rel *publish.Release, dir string, sums *release.Sums) err
 		f.Status = publish.Present
 	case err == nil && f.data == nil && sum == listed && unpublished == nil:
 		// An archive that is published and whole stays, even if a later ggmlpack would compress it differently.
-		f.Size, f.SHA256, f.Status = size, sum, publish.Present
+		f.Size = size
+		f.SHA256 = sum
+		f.Status = publish.Present
 	case err == nil && f.data == nil && listed == "" && !release.IsPartArchive(f.Name):
 		return release.InTheWay(path, publish.ErrTaken)
 	default:

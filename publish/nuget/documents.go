@@ -149,7 +149,8 @@ func contentTypes(names []string) []byte {
 		next := contentType{XMLName: xml.Name{Local: "Default"}, Extension: strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")), ContentType: "application/octet"}
 		switch next.Extension {
 		case "":
-			next.XMLName.Local, next.PartName = "Override", "/"+name
+			next.XMLName.Local = "Override"
+			next.PartName = "/" + name
 		case "rels":
 			next.ContentType = "application/vnd.openxmlformats-package.relationships+xml"
 		}

@@ -70,7 +70,8 @@ func TestDotnetRunsRealGGMLFromSplitPackages(t *testing.T) {
 func TestDotnetCopiesTheTargetsFilesInTheirFolders(t *testing.T) {
 	const odd = "kernels/50% $(A) @(B);'ü' & c+.dat"
 	spec := standin.Spec{Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan, matrix.OpenCL}, Runtime: 250e3}
-	dir, feed := standin.Release(t, spec), t.TempDir()
+	dir := standin.Release(t, spec)
+	feed := t.TempDir()
 	// Both runtimes have this file, with other bytes, as cuda12 and cuda13 both have libggml-cuda.so.
 	for _, backend := range spec.Backends {
 		standin.Add(t, dir, spec, standin.Stage(t, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: backend},
@@ -101,7 +102,8 @@ func TestDotnetCopiesTheTargetsFilesInTheirFolders(t *testing.T) {
 }
 
 func TestDotnetGivesABackendItsOwnCore(t *testing.T) {
-	windows, feed := []matrix.Platform{matrix.WinX64}, t.TempDir()
+	windows := []matrix.Platform{matrix.WinX64}
+	feed := t.TempDir()
 	dir := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.Vulkan}})
 	if _, err := publish.Merge(t.Context(), dir, standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc"})); err != nil {
 		t.Fatal(err)

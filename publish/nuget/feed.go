@@ -51,7 +51,8 @@ func newFeed(address, key string, progress *ui.Progress) (*feed, error) {
 		index.User = url.UserPassword(user, strings.TrimRight(os.Getenv(passwordVariable), "\r\n"))
 	}
 	f := &feed{index: index, user: index.User, key: strings.TrimSpace(key), client: transfer.Client(nil, progress.Printf), progress: progress}
-	f.secrets, index.User = append(transfer.Secrets(index), f.key), nil
+	f.secrets = append(transfer.Secrets(index), f.key)
+	index.User = nil
 	if f.key == "" && f.user == nil {
 		return nil, fault.Inputf("there is no API key for %s; set %s (to any text, if the feed asks for none)", index.Host, KeyVariable)
 	}
@@ -80,7 +81,8 @@ func (f *feed) do(ctx context.Context, what string, try func() error) error {
 func (f *feed) send(req *http.Request, read func(io.Reader) error) error {
 	req.Header.Set("User-Agent", "ggmlpack")
 	req.Header.Set("X-NuGet-Protocol-Version", "4.1.0")
-	if password, _ := f.user.Password(); f.user != nil && transfer.SameHost(req.URL, f.index) {
+	if f.user != nil && transfer.SameHost(req.URL, f.index) {
+password, _ := f.user.Password()
 		req.SetBasicAuth(f.user.Username(), password)
 	}
 	resp, err := f.client.Do(req)

@@ -21,7 +21,8 @@ func llamaSharpGroups(index *bundles.Index, prefix string, progress *ui.Progress
 	cpuID := idOf(matrix.CPU)
 	groups := groupList{{id: cpuID, backend: cpuID, summary: "LLamaSharp's CPU folders"}}
 	for _, slot := range slots {
-		backend, id := slot.Bundle.Backend, idOf(slot.Bundle.Backend)
+		backend := slot.Bundle.Backend
+		id := idOf(slot.Bundle.Backend)
 		for _, part := range index.PartsOf(slot.Bundle) {
 			switch part.Kind {
 			case bundles.KindDev:
@@ -42,7 +43,8 @@ func (g *group) addIn(dir string, part bundles.Part) {
 	}
 	for _, file := range part.Files {
 		source := file.Path
-		if file.Path = path.Join(dir, source); file.Role == bundles.RoleDev || g.copies(part.Platform, file.Path) {
+		file.Path = path.Join(dir, source)
+		if file.Role == bundles.RoleDev || g.copies(part.Platform, file.Path) {
 			continue
 		}
 		if held := g.from(part, source); held != nil {

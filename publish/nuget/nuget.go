@@ -42,7 +42,8 @@ func Pack(ctx context.Context, rel *publish.Release, dir string, metadata Metada
 		w.dir = scratch
 		packages, err := w.writeAll(ctx, groups)
 		for _, p := range packages {
-			written, ids[p.Name] = append(written, p.Artifact), p.id
+			written = append(written, p.Artifact)
+			ids[p.Name] = p.id
 		}
 		return written, err
 	}, func(path string) bool { return madeByUs(path, ids[filepath.Base(path)]) })

@@ -24,7 +24,8 @@ func pack(t *testing.T, dir, out string, limit int64, metadata nuget.Metadata) [
 }
 
 func TestTheVendorRuntimeHasItsOwnPackage(t *testing.T) {
-	dir, out := standin.Release(t, standin.Spec{Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 100}), t.TempDir()
+	dir := standin.Release(t, standin.Spec{Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 100})
+	out := t.TempDir()
 	metadata := nuget.Metadata{Prefix: "My.App", Authors: `R&D <"ggml">`, Description: "</description>]]> $(Secret) ü", Repository: "https://example.com/a?b&c"}
 	first := pack(t, dir, out, 0, metadata)
 	if again := pack(t, dir, t.TempDir(), 0, metadata); len(first) != 3 || !reflect.DeepEqual(first, again) {

@@ -75,7 +75,8 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 		for _, part := range index.PartsOf(bundle) {
 			place := payload{folder: part.Folder, rivals: rivals, backend: part.Kind == bundles.KindBackend && hasSecondCore(index, part.Platform)}
 			if dir, ok := fixed.folderOf(bundle, part); ok {
-				place.Path, place.rivals = dir, nil
+				place.Path = dir
+				place.rivals = nil
 			}
 			switch part.Kind {
 			case bundles.KindCore, bundles.KindLevel, bundles.KindProject, bundles.KindDev:
@@ -84,7 +85,8 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 				groups.find(runtimeGroup(id, bundle.Backend)).add(part, place)
 			case bundles.KindBackend:
 				module := groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)})
-				if module.add(part, place); !slices.Contains(module.needs, cores[part.Core].id) {
+				module.add(part, place)
+				if !slices.Contains(module.needs, cores[part.Core].id) {
 					module.needs = append(module.needs, cores[part.Core].id)
 				}
 			}
@@ -150,7 +152,11 @@ func (g *group) add(part bundles.Part, place payload) {
 	g.parts = append(g.parts, part)
 	for _, file := range part.Files {
 		next := place
-		next.File, next.platform, next.part, next.source, next.core = file, part.Platform, part.ID, file.Path, part.Core
+		next.File = file
+		next.platform = part.Platform
+		next.part = part.ID
+		next.source = file.Path
+		next.core = part.Core
 		switch next.Path = path.Join(place.Path, file.Path); {
 		case file.Link != "":
 			g.addLink(part, file)

@@ -50,7 +50,8 @@ func Push(ctx context.Context, rel *publish.Release, address string, metadata Me
 		if err != nil {
 			return nil, err
 		}
-		if packages[i].Status = rel.Sent(); there {
+		packages[i].Status = rel.Sent()
+		if there {
 			packages[i].Status = publish.Present
 		}
 	}
@@ -82,7 +83,8 @@ func (f *feed) push(ctx context.Context, p built, version string) (publish.Statu
 	what := fmt.Sprintf("push %s (%s)", p.Name, ui.Size(p.Size))
 	task := f.progress.Start(what)
 	defer task.End()
-	status, conflicts := publish.Written, 0
+	status := publish.Written
+	conflicts := 0
 	err := f.do(ctx, what, func() error {
 		refusal := f.upload(ctx, p, task)
 		if transfer.Status(refusal) != http.StatusConflict {
@@ -93,7 +95,8 @@ func (f *feed) push(ctx context.Context, p built, version string) (publish.Statu
 		if err != nil {
 			return transfer.Permanent(err)
 		}
-		if conflicts++; !there && conflicts < 3 {
+		conflicts++
+		if !there && conflicts < 3 {
 			return transfer.Passing(refusal)
 		} else if !there {
 			return transfer.Permanent(fault.Mark(fmt.Errorf("%w, and does not serve the package; if it was pushed a moment ago, run this again once it shows, "+
@@ -140,7 +143,8 @@ func sameContent(p built, theirs string) bool {
 	if sum, _, _ := fsutil.HashFile(theirs); sum == p.SHA256 {
 		return true
 	}
-	want, got := pkgfile.Entries(p.path), pkgfile.Entries(theirs)
+	want := pkgfile.Entries(p.path)
+	got := pkgfile.Entries(theirs)
 	// Feeds add a signature of their own.
 	delete(got, ".signature.p7s")
 	for name, earlier := range earlierTasks {

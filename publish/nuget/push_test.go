@@ -37,9 +37,11 @@ func newFeed(t *testing.T) *standin.Feed {
 func TestPushSurvivesFaults(t *testing.T) {
 	dir := standin.Release(t, withRuntime)
 	for _, fault := range []int{409, 429, 500, standin.Drop, standin.Lose} {
-		feed, seen := newFeed(t), map[string]int{}
+		feed := newFeed(t)
+		seen := map[string]int{}
 		feed.Fault(func(r *http.Request) int {
-			if seen[r.Method]++; seen[r.Method]%2 == 1 && (fault != 409 || r.Method == http.MethodPut) {
+			seen[r.Method]++
+			if seen[r.Method]%2 == 1 && (fault != 409 || r.Method == http.MethodPut) {
 				return fault
 			}
 			return 0
@@ -51,7 +53,8 @@ func TestPushSurvivesFaults(t *testing.T) {
 }
 
 func TestAFeedWithALowerLimitRefusesBeforeAnythingIsPublished(t *testing.T) {
-	dir, feed := standin.Release(t, withRuntime), newFeed(t)
+	dir := standin.Release(t, withRuntime)
+	feed := newFeed(t)
 	feed.Fault(func(r *http.Request) int {
 		if r.ContentLength > 101e3 {
 			return http.StatusRequestEntityTooLarge
@@ -59,7 +62,8 @@ func TestAFeedWithALowerLimitRefusesBeforeAnythingIsPublished(t *testing.T) {
 		return 0
 	})
 	_, err := push(t, dir, feed.Index, publish.Options{})
-	if testkit.WantError(t, err, "Vulkan.Deps", "413", "--max-size"); feed.Pushed() != nil {
+	testkit.WantError(t, err, "Vulkan.Deps", "413", "--max-size")
+	if feed.Pushed() != nil {
 		t.Fatalf("published %v", feed.Pushed())
 	}
 	if _, err := push(t, dir, feed.Index, publish.Options{MaxSize: 100e3}); err != nil || len(feed.Pushed()) != 7 {
@@ -68,10 +72,13 @@ func TestAFeedWithALowerLimitRefusesBeforeAnythingIsPublished(t *testing.T) {
 }
 
 func TestACutPushIsFinished(t *testing.T) {
-	dir, feed, uploads := standin.Release(t, withRuntime), newFeed(t), 0
+	dir := standin.Release(t, withRuntime)
+	feed := newFeed(t)
+	uploads := 0
 	feed.Fault(func(r *http.Request) int {
 		if r.Method == http.MethodPut {
-			if uploads++; uploads > 1 {
+			uploads++
+			if uploads > 1 {
 				return http.StatusBadGateway
 			}
 		}
@@ -107,13 +114,15 @@ func countersign(t *testing.T, path string) {
 }
 
 func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
-	feed, rebuilt := newFeed(t), withRuntime
+	feed := newFeed(t)
+	rebuilt := withRuntime
 	if _, err := push(t, standin.Release(t, standin.Spec{}), feed.Index, publish.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	rebuilt.Build = "other"
 	_, err := push(t, standin.Release(t, rebuilt), feed.Index, publish.Options{})
-	if testkit.WantError(t, err, "Ggml.Backend.Cpu 1.1.1 is already published with other content"); len(feed.Pushed()) != 1 {
+	testkit.WantError(t, err, "Ggml.Backend.Cpu 1.1.1 is already published with other content")
+	if len(feed.Pushed()) != 1 {
 		t.Errorf("pushed %v", feed.Pushed())
 	}
 }
@@ -127,7 +136,8 @@ func TestADryRunSendsNothing(t *testing.T) {
 }
 
 func TestSecretsStayOutOfMessages(t *testing.T) {
-	dir, feed := standin.Release(t, standin.Spec{}), newFeed(t)
+	dir := standin.Release(t, standin.Spec{})
+	feed := newFeed(t)
 	for _, c := range []struct{ key, address, says string }{
 		{"", feed.Index, "set NUGET_API_KEY"},
 		{"hunter2", feed.Index, "no such key: ***"},
@@ -138,7 +148,8 @@ func TestSecretsStayOutOfMessages(t *testing.T) {
 		var log bytes.Buffer
 		t.Setenv(nuget.KeyVariable, c.key)
 		_, err := push(t, dir, c.address, publish.Options{Log: &log})
-		if testkit.WantError(t, err, c.says); strings.Contains(err.Error()+log.String(), "hunter2") {
+		testkit.WantError(t, err, c.says)
+		if strings.Contains(err.Error()+log.String(), "hunter2") {
 			t.Errorf("a secret is in: %v\n%s", err, &log)
 		}
 	}
@@ -155,7 +166,8 @@ func TestAConflictWithoutThePackageIsAFailure(t *testing.T) {
 }
 
 func TestAPrivateFeedsLoginComesFromTheEnvironment(t *testing.T) {
-	dir, feed := standin.Release(t, standin.Spec{}), newFeed(t)
+	dir := standin.Release(t, standin.Spec{})
+	feed := newFeed(t)
 	feed.Fault(func(r *http.Request) int {
 		if user, password, _ := r.BasicAuth(); user != "me" || password != "p@ss/word" {
 			return http.StatusUnauthorized

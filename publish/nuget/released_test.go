@@ -35,7 +35,8 @@ func TestABackendWithoutTheChooserKeepsItsTargets(t *testing.T) {
 func TestAPackageWithAnEarlierTaskIsTheSame(t *testing.T) {
 	write := func(task string) string {
 		var data bytes.Buffer
-		archive, path := zip.NewWriter(&data), filepath.Join(t.TempDir(), "p.nupkg")
+		archive := zip.NewWriter(&data)
+		path := filepath.Join(t.TempDir(), "p.nupkg")
 		entry, _ := archive.Create(gatherTaskName)
 		_, err := entry.Write([]byte(task))
 		if err := errors.Join(err, archive.Close(), os.WriteFile(path, data.Bytes(), 0o644)); err != nil {

@@ -66,7 +66,8 @@ func (g *group) split(limit int64) ([]*pkg, error) {
 		for next := (piece{file: file}); next.number == 0 || next.offset < file.Size; next.offset += next.length {
 			if !cut && file.Size+overhead > free || free < 2*overhead {
 				parts = append(parts, &pkg{id: fmt.Sprintf("%s.Part%d", g.id, len(parts)+1), group: g})
-				top.needs, free = append(top.needs, parts[len(parts)-1].id), room
+				top.needs = append(top.needs, parts[len(parts)-1].id)
+				free = room
 			}
 			next.length = min(file.Size-next.offset, free-overhead)
 			next.number++

@@ -57,10 +57,12 @@ func targets(p *pkg) []byte {
 			item := fileItem{Include: here + "../" + msbuildEscape(piece.path()), Platform: msbuildEscape(string(file.platform)),
 				Path: msbuildEscape(name), Sha256: file.SHA256, Vendor: p.group.runtime, Core: file.core, Backend: file.backend}
 			if piece.number > 0 {
-				item.Owner, item.Piece = p.group.id, piece.number
+				item.Owner = p.group.id
+				item.Piece = piece.number
 			}
 			if len(file.rivals) > 0 {
-				item.Folder, item.Rivals = msbuildEscape(file.folder), strings.Join(file.rivals, " ")
+				item.Folder = msbuildEscape(file.folder)
+				item.Rivals = strings.Join(file.rivals, " ")
 			}
 			listed.Files = append(listed.Files, item)
 		}

@@ -126,7 +126,8 @@ func (w *writer) addPiece(outputs []*output, i int, p *pkg, piece piece, content
 		return err
 	}
 	// A package is closed as soon as it is full, which frees its buffers.
-	if o.pending--; o.pending == 0 {
+	o.pending--
+	if o.pending == 0 {
 		return o.close()
 	}
 	return nil
@@ -172,7 +173,8 @@ func (o *output) Write(p []byte) (int, error) {
 
 func (o *output) close() error {
 	zip := o.zip
-	if o.zip = nil; zip == nil {
+	o.zip = nil
+	if zip == nil {
 		return nil
 	}
 	return errors.Join(zip.Close(), o.file.Sync(), o.file.Close())

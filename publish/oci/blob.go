@@ -62,7 +62,8 @@ func (b blob) diffID(ctx context.Context) (v1.Hash, error) {
 	}
 	defer source.Close()
 	defer context.AfterFunc(ctx, func() { source.Close() })()
-	packed, unpacked := fsutil.NewHasher(), fsutil.NewHasher()
+	packed := fsutil.NewHasher()
+	unpacked := fsutil.NewHasher()
 	unzipped, err := gzip.NewReader(io.TeeReader(source, packed))
 	if err == nil {
 		_, err = io.Copy(unpacked, unzipped)

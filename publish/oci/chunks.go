@@ -54,7 +54,8 @@ func (p *pusher) uploadInChunks(ctx context.Context, source watchedBlob) error {
 func (c *chunked) step(ctx context.Context) (err error) {
 	switch {
 	case c.session == nil:
-		c.sent, c.cut = 0, false
+		c.sent = 0
+		c.cut = false
 		c.session, err = c.begin(ctx)
 		return err
 	case c.cut:
@@ -66,7 +67,8 @@ func (c *chunked) step(ctx context.Context) (err error) {
 	commit := *c.session
 	commit.RawQuery = strings.TrimPrefix(commit.RawQuery+"&digest="+url.QueryEscape(c.source.blob.Digest.String()), "&")
 	_, err = c.send(ctx, http.MethodPut, commit.String(), nil)
-	c.done, c.cut = err == nil, err != nil
+	c.done = err == nil
+	c.cut = err != nil
 	return err
 }
 
@@ -76,14 +78,16 @@ func (c *chunked) patch(ctx context.Context) error {
 		offset := c.sent
 		req.Header.Set("Content-Type", "application/octet-stream")
 		req.Header.Set("Content-Range", fmt.Sprintf("%d-%d", offset, offset+length-1))
-		req.ContentLength, req.GetBody = length, func() (io.ReadCloser, error) { return c.source.open(offset, length) }
+		req.ContentLength = length
+		req.GetBody = func() (io.ReadCloser, error) { return c.source.open(offset, length) }
 		req.Body, err = req.GetBody()
 		return err
 	}))
 	c.cut = err != nil
 	switch status := registry.Status(err); {
 	case err == nil:
-		c.session, c.sent = next, c.sent+length
+		c.session = next
+		c.sent += length
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		c.session = nil
 		return transfer.Passing(err)
@@ -99,10 +103,12 @@ func (c *chunked) patch(ctx context.Context) error {
 // resume asks how much has arrived. If the registry cannot say, the upload begins anew.
 func (c *chunked) resume(ctx context.Context) {
 	answer, err := c.send(ctx, http.MethodGet, c.session.String(), nil)
-	c.session, c.cut = nil, false
+	c.session = nil
+	c.cut = false
 	var last int64
 	if _, unreadable := fmt.Sscanf(answer.received, "0-%d", &last); err == nil && unreadable == nil && last > 0 {
-		c.session, c.sent = answer.location, last+1
+		c.session = answer.location
+		c.sent = last + 1
 	}
 }
 

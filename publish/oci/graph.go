@@ -57,7 +57,8 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 	ordered := slices.Clone(rel.Index.Bundles)
 	slices.SortStableFunc(ordered, func(a, b bundles.Bundle) int { return cmp.Compare(demands(a), demands(b)) })
 	g := &graph{diffIDs: map[v1.Hash]v1.Hash{}}
-	members, sboms := map[string][]v1.Descriptor{}, map[string][]v1.Descriptor{}
+	members := map[string][]v1.Descriptor{}
+	sboms := map[string][]v1.Descriptor{}
 	for _, bundle := range ordered {
 		image, err := g.addImage(ctx, rel, bundle)
 		if err != nil {
@@ -69,7 +70,8 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 		}
 		g.attach(image, document)
 		for _, name := range []string{backendTag(tag, bundle), tag} {
-			members[name], sboms[name] = append(members[name], image.Descriptor), append(sboms[name], document)
+			members[name] = append(members[name], image.Descriptor)
+			sboms[name] = append(sboms[name], document)
 		}
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(members))[1:], tag) {
@@ -129,7 +131,9 @@ func (g *graph) addImage(ctx context.Context, rel *publish.Release, bundle bundl
 		return blob{}, err
 	}
 	notes := annotations(rel.Index)
-	notes[registry.BundleKey], notes[registry.BackendKey], notes[registry.RequiresKey] = bundle.String(), string(bundle.Backend), string(requires)
+	notes[registry.BundleKey] = bundle.String()
+	notes[registry.BackendKey] = string(bundle.Backend)
+	notes[registry.RequiresKey] = string(requires)
 	config := v1.ConfigFile{OS: bundle.Platform.OS(), Architecture: bundle.Platform.Arch(), Created: v1.Time{Time: archive.Epoch}, RootFS: v1.RootFS{Type: "layers"}}
 	manifest := v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Annotations: notes}
 	for _, layer := range layers {
@@ -147,7 +151,8 @@ func (g *graph) addImage(ctx context.Context, rel *publish.Release, bundle bundl
 	}
 	manifest.Config = g.add(jsonBlob(bundle.String()+" config", types.OCIConfigJSON, config))
 	image := jsonBlob(bundle.String(), manifest.MediaType, manifest)
-	image.Platform, image.Annotations = config.Platform(), notes
+	image.Platform = config.Platform()
+	image.Annotations = notes
 	g.images = append(g.images, image)
 	return image, nil
 }

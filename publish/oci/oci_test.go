@@ -79,7 +79,8 @@ func TestOtherClientsCopyWhatWasPushed(t *testing.T) {
 	front, keychain := serve(t)
 	spec := withRuntime
 	spec.Platforms = []matrix.Platform{matrix.LinuxX64, matrix.WinX64}
-	dir, repo := standin.Release(t, spec), front.Host+"/team/ggml"
+	dir := standin.Release(t, spec)
+	repo := front.Host + "/team/ggml"
 	mustPush(t, dir, repo)
 	if requests := front.Take(); count(requests[slices.Index(requests, "PUT /v2/team/ggml/manifests/1.1.1"):], "PUT", "") != 1 {
 		t.Errorf("the tag did not go last: %q", requests)
@@ -140,7 +141,9 @@ func TestASecondGGMLSendsNoVendorByte(t *testing.T) {
 func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
 	front, _ := serve(t)
 	repo := front.Host + "/ggml"
-	first, rebuilt, newer := standin.Release(t, standin.Spec{}), standin.Release(t, standin.Spec{Build: "other"}), standin.Release(t, standin.Spec{GGML: "1.2.0"})
+	first := standin.Release(t, standin.Spec{})
+	rebuilt := standin.Release(t, standin.Spec{Build: "other"})
+	newer := standin.Release(t, standin.Spec{GGML: "1.2.0"})
 	mustPush(t, first, repo+":v1")
 	mustPush(t, first, repo+":latest")
 	front.Take()
@@ -164,7 +167,8 @@ func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
 
 func TestChecksComeBeforeTheFirstUpload(t *testing.T) {
 	front, _ := serve(t)
-	dir, repo := standin.Release(t, withRuntime), front.Host+"/ggml"
+	dir := standin.Release(t, withRuntime)
+	repo := front.Host + "/ggml"
 	planned, err := push(t, dir, repo, publish.Options{DryRun: true})
 	if err != nil || len(planned) != 8 || slices.ContainsFunc(planned, func(a publish.Artifact) bool { return a.Status != publish.Planned }) {
 		t.Errorf("the dry run gave %v, %v", planned, err)
@@ -187,7 +191,8 @@ func TestPushSurvivesFaults(t *testing.T) {
 		seen := map[string]int{}
 		front.Fault(func(r *http.Request) int {
 			kind := r.Method + " " + strings.Join(strings.SplitN(r.URL.Path+"///", "/", 5)[:4], "/")
-			if seen[kind]++; seen[kind] == 1 {
+			seen[kind]++
+			if seen[kind] == 1 {
 				return fault
 			}
 			if chunk := r.Header.Get("Content-Range"); chunk != "" && !strings.HasPrefix(chunk, "0-") && seen["chunk"] < 2 {
@@ -207,7 +212,8 @@ func TestPushSurvivesFaults(t *testing.T) {
 
 func TestACutPushSetsNoTagAndCanBeFinished(t *testing.T) {
 	front, _ := serve(t)
-	dir, repo := standin.Release(t, withRuntime), front.Host+"/ggml"
+	dir := standin.Release(t, withRuntime)
+	repo := front.Host + "/ggml"
 	for says, fault := range map[string]int{"tried 7 times": 503, "even in chunks": 413} {
 		front.Fault(func(r *http.Request) int {
 			if r.ContentLength > 30<<10 {
@@ -229,7 +235,8 @@ func TestACutPushSetsNoTagAndCanBeFinished(t *testing.T) {
 }
 
 func TestOtherClientsReadTheLayout(t *testing.T) {
-	dir, out := standin.Release(t, withRuntime), t.TempDir()
+	dir := standin.Release(t, withRuntime)
+	out := t.TempDir()
 	for _, tag := range []string{"", "latest", ""} {
 		if _, err := oci.Pack(t.Context(), standin.Open(t, dir, publish.Options{}), out, tag); err != nil {
 			t.Fatal(err)
@@ -261,7 +268,8 @@ func TestBadReferences(t *testing.T) {
 		"127.0.0.1:1/ggml@sha256:" + fsutil.HashBytes(nil): "publish to a tag",
 	} {
 		_, err := push(t, dir, reference, publish.Options{})
-		if testkit.WantError(t, err, says); strings.Contains(err.Error(), "hunter2") {
+		testkit.WantError(t, err, says)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the password is in: %v", err)
 		}
 	}

@@ -23,7 +23,8 @@ func TestARefusedSBOMDoesNotBlockTheRelease(t *testing.T) {
 		front := standin.Serve(t, inMemoryRegistry(t))
 		front.Fault(func(r *http.Request) int {
 			body, _ := io.ReadAll(r.Body)
-			if r.Body = io.NopCloser(bytes.NewReader(body)); strings.Contains(r.URL.Path+string(body), c.refused) {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if strings.Contains(r.URL.Path+string(body), c.refused) {
 				return c.status
 			}
 			return 0

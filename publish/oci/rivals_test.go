@@ -22,7 +22,8 @@ func inMemoryRegistry(t *testing.T) http.Handler {
 }
 
 func TestAPublisherWhoseTagIsOverwrittenFails(t *testing.T) {
-	ours, rivals := standin.Release(t, standin.Spec{}), standin.Release(t, standin.Spec{Build: "other"})
+	ours := standin.Release(t, standin.Spec{})
+	rivals := standin.Release(t, standin.Spec{Build: "other"})
 	for _, tag := range []string{"1.1.1-cpu", "1.1.1"} {
 		store := inMemoryRegistry(t)
 		// The rival looked before we set the tag, and sets it just after us.
@@ -48,7 +49,8 @@ func TestAPublisherWhoseTagIsOverwrittenFails(t *testing.T) {
 }
 
 func TestLatestMovesBackOnlyWhenAsked(t *testing.T) {
-	latest, older := standin.Serve(t, inMemoryRegistry(t)).Host+"/ggml:latest", standin.Release(t, standin.Spec{})
+	latest := standin.Serve(t, inMemoryRegistry(t)).Host + "/ggml:latest"
+	older := standin.Release(t, standin.Spec{})
 	mustPush(t, standin.Release(t, standin.Spec{GGML: "1.2.0"}), latest)
 	if _, err := push(t, older, latest, publish.Options{}); !errors.Is(err, publish.ErrTaken) {
 		t.Errorf("unasked: %v", err)

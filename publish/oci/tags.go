@@ -22,7 +22,8 @@ import (
 func (p *pusher) setTags(ctx context.Context, tags []blob) ([]publish.Artifact, error) {
 	var artifacts []publish.Artifact
 	for i, index := range tags {
-		status, took := publish.Present, time.Duration(0)
+		status := publish.Present
+		took := time.Duration(0)
 		err := p.Do(ctx, "set the tag "+index.name, func() error {
 			started := time.Now()
 			defer func() { took = time.Since(started) }()

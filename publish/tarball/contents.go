@@ -45,7 +45,8 @@ func (c *contents) compress(ctx context.Context, from *release.Release, plans []
 	for _, plan := range plans {
 		for _, part := range plan.parts {
 			if !slices.ContainsFunc(parts, func(p bundles.Part) bool { return p.ID == part.ID }) {
-				parts, total = append(parts, part), total+part.Archive.Size
+				parts = append(parts, part)
+				total += part.Archive.Size
 			}
 		}
 	}
@@ -59,7 +60,8 @@ func (c *contents) compress(ctx context.Context, from *release.Release, plans []
 		if err != nil {
 			return err
 		}
-		if done += part.Archive.Size; c.task.Load() != nil {
+		done += part.Archive.Size
+		if c.task.Load() != nil {
 			c.task.Load().Set(done, total)
 		}
 	}

@@ -42,7 +42,8 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, extension := release.Stem(index, bundle), ".tar.gz"
+	top := release.Stem(index, bundle)
+	extension := ".tar.gz"
 	if bundle.Platform.OS() == "windows" {
 		extension = ".zip"
 	}

@@ -62,7 +62,8 @@ func TestOtherToolsUnpackWhatTheIndexStates(t *testing.T) {
 	pack(t, dir, dir)
 	checkSums(t, dir)
 	for top, extension := range map[string]string{"ggml-1.1.1-linux-x64-vulkan": ".tar.gz", "ggml-1.1.1-win-x64-vulkan": ".zip"} {
-		whole, halves := t.TempDir(), t.TempDir()
+		whole := t.TempDir()
+		halves := t.TempDir()
 		extract(t, filepath.Join(dir, top+extension), whole)
 		extract(t, filepath.Join(dir, top+".slim"+extension), halves)
 		if _, err := os.Stat(filepath.Join(halves, top, "kernels")); err == nil {
@@ -87,7 +88,8 @@ func TestOtherToolsUnpackWhatTheIndexStates(t *testing.T) {
 }
 
 func TestTwoPacksGiveTheSameBytes(t *testing.T) {
-	first, second := pack(t, standin.Release(t, withRuntime), t.TempDir()), pack(t, standin.Release(t, withRuntime), t.TempDir())
+	first := pack(t, standin.Release(t, withRuntime), t.TempDir())
+	second := pack(t, standin.Release(t, withRuntime), t.TempDir())
 	if !reflect.DeepEqual(first, second) {
 		t.Errorf("%v\n%v", first, second)
 	}
@@ -95,7 +97,8 @@ func TestTwoPacksGiveTheSameBytes(t *testing.T) {
 
 func TestOnlyStaleOrDamagedArchivesAreWrittenAgain(t *testing.T) {
 	const cpu = "ggml-1.1.1-linux-x64-cpu.tar.gz"
-	dir, out := standin.Release(t, withRuntime), t.TempDir()
+	dir := standin.Release(t, withRuntime)
+	out := t.TempDir()
 	pack(t, dir, out)
 	if names := written(pack(t, dir, out)); names != nil {
 		t.Errorf("with nothing changed, wrote %v", names)
@@ -124,7 +127,8 @@ func TestOnlyStaleOrDamagedArchivesAreWrittenAgain(t *testing.T) {
 }
 
 func TestADamagedPartLeavesNoArchive(t *testing.T) {
-	dir, out := standin.Release(t, standin.Spec{}), t.TempDir()
+	dir := standin.Release(t, standin.Spec{})
+	out := t.TempDir()
 	rel := standin.Open(t, dir, publish.Options{})
 	name := rel.Index.Parts[0].Archive.Name
 	testkit.Write(t, dir, map[string]string{name: "cut short"})

@@ -40,14 +40,17 @@ func newIndex(address string, progress *ui.Progress) (_ *index, err error) {
 		user := cmp.Or(x.upload.User.Username(), strings.TrimSpace(os.Getenv(userVariable)), "__token__")
 		x.upload.User = url.UserPassword(user, strings.TrimRight(os.Getenv(passwordVariable), "\r\n"))
 	}
-	if x.simple = simpleBeside(*x.upload); os.Getenv(indexVariable) != "" {
+	x.simple = simpleBeside(*x.upload)
+	if os.Getenv(indexVariable) != "" {
 		if x.simple, err = parseAddress(os.Getenv(indexVariable), indexVariable, "https://index.example.com/simple/"); err != nil {
 			return nil, err
 		}
 	}
 	for _, u := range []*url.URL{x.simple, x.upload} {
-		if x.secrets = append(x.secrets, transfer.Secrets(u)...); u.User != nil {
-			x.logins[u], u.User = u.User, nil
+		x.secrets = append(x.secrets, transfer.Secrets(u)...)
+		if u.User != nil {
+			x.logins[u] = u.User
+			u.User = nil
 		}
 	}
 	return x, nil
@@ -71,7 +74,9 @@ func simpleBeside(address url.URL) *url.URL {
 	if legacy {
 		address.Host = strings.TrimPrefix(address.Host, "upload.")
 	}
-	address.User, address.Path, address.RawPath = nil, strings.TrimSuffix(strings.TrimSuffix(root, "/upload"), "/simple")+"/simple/", ""
+	address.User = nil
+	address.Path = strings.TrimSuffix(strings.TrimSuffix(root, "/upload"), "/simple") + "/simple/"
+	address.RawPath = ""
 	return &address
 }
 

@@ -36,7 +36,8 @@ func (x *index) holds(ctx context.Context, project string, w built) (there bool,
 		if tagFloor.ReplaceAllString(name, "$1") != tagFloor.ReplaceAllString(w.Name, "$1") {
 			continue
 		}
-		if there = name == w.Name; there && link.Fragment != "sha256="+w.SHA256 {
+		there = name == w.Name
+		if there && link.Fragment != "sha256="+w.SHA256 {
 			if there, err = x.sameContent(ctx, link, w); err != nil {
 				return false, err
 			}

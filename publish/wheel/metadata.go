@@ -20,7 +20,8 @@ const (
 func (p *plan) headers(extra string) []pkgfile.Field {
 	var headers []pkgfile.Field
 	add := func(name, value string) {
-		if value = strings.Join(strings.Fields(value), " "); value != "" {
+		value = strings.Join(strings.Fields(value), " ")
+		if value != "" {
 			headers = append(headers, pkgfile.Field{Name: name, Value: value})
 		}
 	}
@@ -35,7 +36,8 @@ func (p *plan) headers(extra string) []pkgfile.Field {
 	}
 	add("Requires-Python", ">=3.9")
 	add("Description-Content-Type", "text/markdown")
-	all, needs := p.platformsOf(extra), map[string][]matrix.Platform{}
+	all := p.platformsOf(extra)
+	needs := map[string][]matrix.Platform{}
 	// only returns the marker for something that holds on some of the project's platforms.
 	only := func(on []matrix.Platform) []string {
 		if markerOf(on) == markerOf(all) {

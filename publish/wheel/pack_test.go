@@ -44,10 +44,12 @@ func read(t *testing.T, path ...string) map[string]string {
 	archive, err := zip.OpenReader(filepath.Join(path...))
 	testlibs.Must(t, err)
 	defer archive.Close()
-	files, record := map[string]string{}, ""
+	files := map[string]string{}
+	record := ""
 	for _, file := range archive.File {
 		data, err := fs.ReadFile(archive, file.Name)
-		if testlibs.Must(t, err); !file.Mode().IsRegular() || file.Flags&8 != 0 {
+		testlibs.Must(t, err)
+		if !file.Mode().IsRegular() || file.Flags&8 != 0 {
 			t.Errorf("%s is a link, or has the data descriptor that PyPI refuses", file.Name)
 		}
 		if strings.HasSuffix(file.Name, "/RECORD") {
@@ -57,7 +59,8 @@ func read(t *testing.T, path ...string) map[string]string {
 			return files
 		}
 		sum := sha256.Sum256(data)
-		files[file.Name], record = string(data), record+fmt.Sprintf("%s,sha256=%s,%d\n", file.Name, base64.RawURLEncoding.EncodeToString(sum[:]), len(data))
+		files[file.Name] = string(data)
+		record = record + fmt.Sprintf("%s,sha256=%s,%d\n", file.Name, base64.RawURLEncoding.EncodeToString(sum[:]), len(data))
 	}
 	t.Fatal("there is no RECORD")
 	return nil
@@ -94,7 +97,8 @@ func TestEachBackendIsAnExtraWhereItExists(t *testing.T) {
 	if _, again := pack(t, dir, metadata); len(first) != 5 || !reflect.DeepEqual(first, again) {
 		t.Errorf("two packs gave\n%v\n%v", first, again)
 	}
-	linux, windows := read(t, out, "my_app"+linuxTag), read(t, out, "my_app-1.1.1-py3-none-win_amd64.whl")
+	linux := read(t, out, "my_app"+linuxTag)
+	windows := read(t, out, "my_app-1.1.1-py3-none-win_amd64.whl")
 	// Both runtimes have the licence.
 	wantLibraries(t, linux, "libggml-base.so.1 libggml-cpu-x64.so libggml.so libggml.so.1 licenses/ggml/LICENSE licenses/vendor/EULA")
 	wantLibraries(t, read(t, out, "my_app_vulkan"+linuxTag), "kernels/vulkan/all.dat libggml-vulkan.so")
@@ -149,7 +153,8 @@ func TestAVendorsWheelsReplaceItsFiles(t *testing.T) {
 	for dir, how := range map[string]wheel.VendorRuntime{dir: wheel.Copy, build(false): wheel.Exact} {
 		out, _ := pack(t, dir, wheel.Metadata{VendorRuntime: how})
 		files := read(t, out, "ggml_cuda13"+linuxTag)
-		if wantLibraries(t, files, copied); strings.Contains(files[needs], "nvidia") {
+		wantLibraries(t, files, copied)
+		if strings.Contains(files[needs], "nvidia") {
 			t.Errorf("a wheel with the runtime depends on it too:\n%s", files[needs])
 		}
 	}

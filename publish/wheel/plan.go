@@ -89,7 +89,8 @@ func (p *plan) wheel(platform matrix.Platform, extra string) *wheel {
 		return p.wheels[i]
 	}
 	w := &wheel{platform: platform, extra: extra, cores: map[string]string{}}
-	if p.wheels = append(p.wheels, w); extra != "" {
+	p.wheels = append(p.wheels, w)
+	if extra != "" {
 		w.need(p.Name + "==" + p.version)
 	}
 	return w
@@ -102,7 +103,8 @@ func (w *wheel) need(requirement string) {
 }
 
 func (p *plan) addFolder(folder pkgfile.Folder) error {
-	platform, dir := folder.Core.Platform, folder.Core.Core
+	platform := folder.Core.Platform
+	dir := folder.Core.Core
 	p.wheel(platform, "").cores[dir] = path.Join(dir, folder.Library())
 	core := p.wheel(platform, extraOf(matrix.CPU, dir))
 	var vendorFolders []string

@@ -43,7 +43,8 @@ func Push(ctx context.Context, rel *publish.Release, address string, metadata Me
 		if err != nil {
 			return nil, err
 		}
-		if wheels[i].Status = rel.Sent(); there {
+		wheels[i].Status = rel.Sent()
+		if there {
 			wheels[i].Status = publish.Present
 		}
 	}

@@ -46,7 +46,8 @@ func newIndex(t *testing.T, x *index) *index {
 			http.Redirect(w, r, x.elsewhere, http.StatusSeeOther)
 		}
 		for name, data := range x.files {
-			if hash := "#sha256=" + fsutil.HashBytes(data); !x.hidden && strings.HasPrefix(name, strings.ReplaceAll(r.PathValue("project"), "-", "_")+"-") {
+			if !x.hidden && strings.HasPrefix(name, strings.ReplaceAll(r.PathValue("project"), "-", "_")+"-") {
+hash := "#sha256=" + fsutil.HashBytes(data)
 				fmt.Fprintf(w, `<a data-requires-python=">=3.9" href="../../files/%s%s">%[1]s</a>`, name, map[bool]string{false: hash}[x.unhashed])
 			}
 		}
@@ -90,9 +91,11 @@ func (x *index) uploads() int {
 }
 
 func TestPushSendsEachWheelOnce(t *testing.T) {
-	dir, rebuilt := standin.Release(t, withVulkan), withVulkan
+	dir := standin.Release(t, withVulkan)
+	rebuilt := withVulkan
 	rebuilt.Build = "another compiler"
-	other, newerHosts := standin.Release(t, rebuilt), standin.Release(t, withVulkan)
+	other := standin.Release(t, rebuilt)
+	newerHosts := standin.Release(t, withVulkan)
 	standin.Add(t, newerHosts, withVulkan, standin.Stage(t, bundles.Part{Kind: bundles.KindProject, Platform: matrix.LinuxX64, ABI: bundles.ABI{Compiler: "gnu"},
 		Requires: []bundles.Requirement{{Type: bundles.RequireGlibc, Min: "2.28"}}}, release.Input{Path: "app.dat", Role: bundles.RoleData, Data: []byte("x")}))
 	for _, x := range []*index{{}, {unhashed: true}} {
@@ -117,9 +120,11 @@ func TestPushSendsEachWheelOnce(t *testing.T) {
 func TestPushSurvivesFaults(t *testing.T) {
 	dir := standin.Release(t, withVulkan)
 	for _, fault := range []int{429, 503, standin.Drop, standin.Lose} {
-		x, seen := newIndex(t, &index{}), map[string]int{}
+		x := newIndex(t, &index{})
+		seen := map[string]int{}
 		x.Fault(func(r *http.Request) int {
-			if seen[r.Method]++; seen[r.Method]%2 == 1 {
+			seen[r.Method]++
+			if seen[r.Method]%2 == 1 {
 				return fault
 			}
 			return 0
@@ -144,13 +149,15 @@ func TestPushNeverClaimsWhatTheIndexLacks(t *testing.T) {
 	x.Take()
 	x.Fault(func(r *http.Request) int { return map[string]int{http.MethodGet: 401}[r.Method] })
 	_, err = x.push(t, dir, publish.Options{})
-	if testkit.WantError(t, err, "may read the index"); x.uploads() > 0 {
+	testkit.WantError(t, err, "may read the index")
+	if x.uploads() > 0 {
 		t.Error("a wheel went to an index that might replace a published one")
 	}
 }
 
 func TestPushKeepsTheLoginToItself(t *testing.T) {
-	dir, public := standin.Release(t, withVulkan), standin.Serve(t, http.NotFoundHandler())
+	dir := standin.Release(t, withVulkan)
+	public := standin.Serve(t, http.NotFoundHandler())
 	x := newIndex(t, &index{elsewhere: public.URL})
 	testkit.Ggmlpack(t, "publish", dir, "pypi+"+x.URL+"/legacy/", "--json").Want(t, 0, `"written"`)
 	if asked := public.Take(); len(asked) > 0 {
@@ -167,7 +174,8 @@ func TestPushKeepsTheLoginToItself(t *testing.T) {
 }
 
 func TestAReleaseThatFailsTheAuditStaysHome(t *testing.T) {
-	dir, x := standin.Release(t, withVulkan), newIndex(t, &index{})
+	dir := standin.Release(t, withVulkan)
+	x := newIndex(t, &index{})
 	standin.Add(t, dir, withVulkan, standin.Stage(t, bundles.Part{Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: matrix.Vulkan, ABI: bundles.ABI{Compiler: "gnu"}},
 		release.Input{Path: "libggml-vulkan.so", Role: bundles.RoleModule, Data: []byte("\x7fELF cut short")}))
 	if _, err := x.push(t, dir, publish.Options{}); !errors.Is(err, publish.ErrAudit) || len(x.Take()) > 0 {

@@ -19,7 +19,8 @@ import (
 // Only a file that came from a wheel or its conda twin is sure to have a wheel of its version.
 func (w *wheel) dependOnVendor(runtime bundles.Part, backend matrix.Backend, how VendorRuntime) (rest bundles.Part, folders []string) {
 	rest = runtime
-	rest.Files, rest.Components = slices.Clone(rest.Files), slices.Clone(rest.Components)
+	rest.Files = slices.Clone(rest.Files)
+	rest.Components = slices.Clone(rest.Components)
 	for _, theirs := range backends.Profile(backend).Wheels {
 		folder := theirs.Folders[w.platform.OS()]
 		i := slices.IndexFunc(rest.Components, func(c bundles.Component) bool {
@@ -28,7 +29,8 @@ func (w *wheel) dependOnVendor(runtime bundles.Part, backend matrix.Backend, how
 		if i < 0 || folder == "" {
 			continue
 		}
-		component, globs := rest.Components[i], base.ParseGlobs(theirs.Files)
+		component := rest.Components[i]
+		globs := base.ParseGlobs(theirs.Files)
 		rest.Components = slices.Delete(rest.Components, i, i+1)
 		rest.Files = slices.DeleteFunc(rest.Files, func(file bundles.File) bool {
 			return globs.Match(file.Path) || file.Role == bundles.RoleLicense && strings.HasPrefix(file.Path, "licenses/"+component.Name+"/")

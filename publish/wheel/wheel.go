@@ -65,7 +65,8 @@ func madeByUs(path string) bool {
 
 func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (_ *plan, err error) {
 	p := &plan{Metadata: metadata, rel: rel}
-	if p.VendorRuntime = cmp.Or(p.VendorRuntime, Exact); !slices.Contains([]VendorRuntime{Exact, Compatible, Copy}, p.VendorRuntime) {
+	p.VendorRuntime = cmp.Or(p.VendorRuntime, Exact)
+	if !slices.Contains([]VendorRuntime{Exact, Compatible, Copy}, p.VendorRuntime) {
 		return nil, fault.Inputf("%q is no way to get a vendor's runtime; use %s, %s or %s", p.VendorRuntime, Exact, Compatible, Copy)
 	}
 	if p.Name, err = normalName(cmp.Or(p.Name, rel.Index.Name)); err != nil {

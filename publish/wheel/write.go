@@ -42,10 +42,12 @@ func (p *plan) writeAll(ctx context.Context, dir string) ([]built, error) {
 	var done []built
 	for _, w := range p.wheels {
 		name := fmt.Sprintf("%s-py3-none-%s.whl", p.stem(w), w.tag)
-		next, hasher := built{wheel: w, path: filepath.Join(dir, name)}, fsutil.NewHasher()
+		next := built{wheel: w, path: filepath.Join(dir, name)}
+		hasher := fsutil.NewHasher()
 		task := ui.New(p.rel.Log).Start("pack " + name)
 		err := fsutil.Write(next.path, func(out io.Writer) error { return p.write(ctx, io.MultiWriter(out, hasher), dir, p.contents(w)) })
-		if task.End(); err != nil {
+		task.End()
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if err := p.rel.CheckSize(name, hasher.Size); err != nil {
@@ -61,11 +63,13 @@ func (p *plan) stem(w *wheel) string { return underscored(p.nameOf(w.extra)) + "
 
 // contents returns all of a wheel's files under their paths in it.
 func (p *plan) contents(w *wheel) []payload {
-	all, info := &wheel{}, p.stem(w)+".dist-info/"
+	all := &wheel{}
+	info := p.stem(w) + ".dist-info/"
 	var described []bundles.File
 	for _, file := range w.files {
 		file.Path = path.Join(p.module(), libraryFolder, file.Path)
-		all.files, described = append(all.files, file), append(described, file.File)
+		all.files = append(all.files, file)
+		described = append(described, file.File)
 	}
 	if w.extra == "" {
 		// What is embedded can be read, and text always marshals.

@@ -36,7 +36,8 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 			Remedy: "install your distribution's OpenBLAS development package",
 		}
 		if platform == matrix.LinuxArm64 {
-			needs.SDK.Locked, needs.CrossWhenLocked = []string{"openblas-linux-arm64"}, true
+			needs.SDK.Locked = []string{"openblas-linux-arm64"}
+			needs.CrossWhenLocked = true
 		}
 	default:
 		return recipes.Needs{}, errors.New("blas is built for glibc Linux and macOS only; `ggmlpack import` takes a build for any other platform")
@@ -49,9 +50,11 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	if target.Platform.OS() == "darwin" {
 		return recipes.Module{Options: map[string]string{"GGML_BLAS": "ON", "GGML_BLAS_VENDOR": "Apple"}}, nil
 	}
-	library, headers := filepath.Join(target.SDK[0], "lib", "libopenblas.so"), filepath.Join(target.SDK[0], "include")
+	library := filepath.Join(target.SDK[0], "lib", "libopenblas.so")
+	headers := filepath.Join(target.SDK[0], "include")
 	if !target.Locked {
-		library, headers = target.Found[0], filepath.Dir(target.Found[1])
+		library = target.Found[0]
+		headers = filepath.Dir(target.Found[1])
 	}
 	return recipes.Module{
 		Options: map[string]string{

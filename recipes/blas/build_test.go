@@ -11,7 +11,8 @@ import (
 
 func TestComputesWithTheBundledOpenBLAS(t *testing.T) {
 	testkit.Full(t)
-	dist, dir := testkit.Release(t, "linux-x64/blas/x64"), filepath.Join(t.TempDir(), "installed")
+	dist := testkit.Release(t, "linux-x64/blas/x64")
+	dir := filepath.Join(t.TempDir(), "installed")
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	testkit.Ggmlpack(t, "install", dist, dir, "--backend", "blas").Want(t, 0)
 	table := testkit.Ggmlpack(t, "check", dir, "--backend", "blas").Want(t, 0, "OpenBLAS").Stdout

@@ -61,7 +61,8 @@ func inNVIDIAsLayout(t *testing.T, packages string) string {
 	local := t.TempDir()
 	root := filepath.Join(local, "cuda-13.0")
 	place := func(name string, entry fs.DirEntry, err error) error {
-		from, to := filepath.Join(packages, name), filepath.Join(root, name)
+		from := filepath.Join(packages, name)
+		to := filepath.Join(root, name)
 		switch {
 		case err != nil:
 			return err
@@ -144,7 +145,8 @@ func checkRelease(t *testing.T, dist, major, ptxDriver, packages string) {
 
 func checkEachLibraryIsMissed(t *testing.T, dist string, runtime bundles.Part) {
 	t.Helper()
-	dir, aside := filepath.Join(t.TempDir(), "installed"), filepath.Join(t.TempDir(), "aside")
+	dir := filepath.Join(t.TempDir(), "installed")
+	aside := filepath.Join(t.TempDir(), "aside")
 	testkit.Ggmlpack(t, "install", dist, dir, "--all").Want(t, 0)
 	// Without its index, the folder is judged by its binaries alone.
 	if err := os.Remove(filepath.Join(dir, bundles.InstalledFile)); err != nil {

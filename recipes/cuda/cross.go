@@ -42,15 +42,18 @@ func (r Recipe) lockedSets(platform matrix.Platform) []string {
 func (r Recipe) useLockedToolkit(module *recipes.Module, target recipes.Target) {
 	headers := func(set int) string { return filepath.Join(target.SDK[set], "targets", machine.folder, "include") }
 	module.Options["CMAKE_CUDA_STANDARD_INCLUDE_DIRECTORIES"] = headers(lockedNVML)
-	module.SplitCUDA, module.CMake = &recipes.SplitCUDA{}, namesWithoutTargets
+	module.SplitCUDA = &recipes.SplitCUDA{}
+	module.CMake = namesWithoutTargets
 	if target.Platform == machine.platform {
 		return
 	}
 	module.Options["CMAKE_CUDA_HOST_COMPILER"] = filepath.Join(target.SDK[lockedGCC], "bin", machine.cxx)
 	module.Options["GGMLPACK_CUDA_RUNTIME"] = target.SDK[lockedRuntime]
-	driver, library := "libcuda.so.1", r.spell("lib${name}.so.#")
+	driver := "libcuda.so.1"
+	library := r.spell("lib${name}.so.#")
 	if target.Platform == matrix.WinX64 {
-		driver, library = "nvcuda.dll", r.spell("${name}64_#.dll")
+		driver = "nvcuda.dll"
+		library = r.spell("${name}64_#.dll")
 		module.SplitCUDA.Clang = filepath.Join(target.SDK[lockedClang], "bin", "clang++-"+clangMajor)
 	}
 	module.CMake += fmt.Sprintf(forAnotherPlatform, library)

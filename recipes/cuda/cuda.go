@@ -64,7 +64,8 @@ func (r Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 		}
 		// CUDA 11 calls its runtime cudart64_110.dll.
 		sdk.OtherReleases = append(r.ofOtherMajors(sdk.Markers[foundCudart]), "bin/cudart64_110.dll")
-		sdk.MSVCBelow, sdk.MSVCHeader = "14.50", "include/crt/host_config.h"
+		sdk.MSVCBelow = "14.50"
+		sdk.MSVCHeader = "include/crt/host_config.h"
 	default:
 		return recipes.Needs{}, errors.New("CUDA is built for linux-x64, linux-arm64 and win-x64 only")
 	}

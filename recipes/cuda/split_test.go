@@ -45,7 +45,8 @@ func TestMachinesCompileDifferentTargets(t *testing.T) {
 	alone := module(testkit.Release(t, cell, "--config", cutDown(t, both)))
 	testkit.Release(t, "linux-x64/cpu/x64", "win-x64/cpu/x64", "--config", cutDown(t, both), "--cache-to", shared)
 	onANewMachine := func(args ...string) (dist, cache string) {
-		dist, cache = t.TempDir(), testkit.ColdCache(t)
+		dist = t.TempDir()
+		cache = testkit.ColdCache(t)
 		t.Setenv("GGMLPACK_CACHE", cache)
 		testkit.Ggmlpack(t, append([]string{"build", "--out", dist}, args...)...).Want(t, 0)
 		return dist, cache

@@ -51,7 +51,9 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 		Remedy: "install AMD's rocm-hip-sdk, or your distribution's hipcc with the HIP, hipBLAS and rocBLAS development packages",
 	}
 	if platform == matrix.WinX64 {
-		sdk.Name, sdk.Variable, sdk.Folders = "AMD's HIP SDK", "HIP_PATH", []string{"C:/Program Files/AMD/ROCm/*"}
+		sdk.Name = "AMD's HIP SDK"
+		sdk.Variable = "HIP_PATH"
+		sdk.Folders = []string{"C:/Program Files/AMD/ROCm/*"}
 		sdk.Remedy = "install it from AMD"
 		// Visual Studio 2026's <cmath> clashes with the math headers of AMD's clang.
 		sdk.MSVCBelow = "14.50"
@@ -96,14 +98,17 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	clang := path.Join(root, llvmFolder(target.Platform, strings.TrimPrefix(deviceLibrary, root)), "bin", "clang")
 	if target.Platform == matrix.WinX64 {
 		// CMake has no HIP language here, so ggml compiles the kernels as C++.
-		module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = clang+".exe", clang+"++.exe"
+		module.Options["CMAKE_C_COMPILER"] = clang + ".exe"
+		module.Options["CMAKE_CXX_COMPILER"] = clang + "++.exe"
 		// That clang takes gcc's flags, not MSVC's.
 		module.Flags = &recipes.Flags{Link: "-Wl,/Brepro"}
 		module.Runtime = []string{"amdhip64*.dll", "rocblas.dll", "*hipblas.dll"}
 		return module, nil
 	}
-	module.Options["CMAKE_C_COMPILER"], module.Options["CMAKE_CXX_COMPILER"] = clang, clang+"++"
-	module.Options["CMAKE_HIP_COMPILER"], module.Options["CMAKE_HIP_ARCHITECTURES"] = clang+"++", gfx
+	module.Options["CMAKE_C_COMPILER"] = clang
+	module.Options["CMAKE_CXX_COMPILER"] = clang + "++"
+	module.Options["CMAKE_HIP_COMPILER"] = clang + "++"
+	module.Options["CMAKE_HIP_ARCHITECTURES"] = gfx
 	// A distribution's ROCm lies where a locked build otherwise never looks.
 	module.Options["CMAKE_IGNORE_PREFIX_PATH"] = ""
 	// ROCm's libraries load the host's libstdc++ anyway, and a second copy would only split the exception state.

@@ -31,7 +31,8 @@ func lackingKernels(files map[string]bool, target string) []string {
 	if (has("Kernels.so", "", false) || has(kind, ".hsaco", true)) && !has("Kernels.so", "", true) {
 		need("Kernels.so-000-" + target + ".hsaco")
 	}
-	hasCatalogues, hasCode := has(kind, ".dat", false), has(kind, ".co", false)
+	hasCatalogues := has(kind, ".dat", false)
+	hasCode := has(kind, ".co", false)
 	for _, name := range names {
 		if !strings.HasPrefix(name, kind) || base.GfxTargetIn(name) != target {
 			continue

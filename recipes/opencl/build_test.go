@@ -25,7 +25,8 @@ func TestLoadsOnPoCLAndSaysWhyItHasNoDevice(t *testing.T) {
 	if err != nil {
 		testkit.Lacks(t, "PoCL")
 	}
-	dist, dir := testkit.Release(t, "linux-x64/opencl/x64"), filepath.Join(t.TempDir(), "installed")
+	dist := testkit.Release(t, "linux-x64/opencl/x64")
+	dir := filepath.Join(t.TempDir(), "installed")
 	t.Setenv("OCL_ICD_VENDORS", testkit.Write(t, t.TempDir(), map[string]string{"pocl.icd": string(icd)}))
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	testkit.Ggmlpack(t, "check", dist, "--backend", "opencl").Want(t, 1, "takes only Adreno and Intel GPUs")

@@ -46,7 +46,8 @@ func TestTheRuntimeHoldsTheDevicePlugInsAndNoOtherFrontEnd(t *testing.T) {
 
 func TestComputesOnTheCPUPlugIn(t *testing.T) {
 	testkit.Full(t)
-	dist, dir := testkit.Release(t, "linux-x64/openvino/x64"), filepath.Join(t.TempDir(), "installed")
+	dist := testkit.Release(t, "linux-x64/openvino/x64")
+	dir := filepath.Join(t.TempDir(), "installed")
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	testkit.Ggmlpack(t, "install", dist, dir, "--backend", "openvino").Want(t, 0)
 	table := testkit.Ggmlpack(t, "check", dir, "--backend", "openvino").Want(t, 0).Stdout

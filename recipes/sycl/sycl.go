@@ -93,7 +93,8 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 }
 
 func withLockedSets(sets []string) recipes.Module {
-	compiler, libraries := sets[lockedCompiler], sets[lockedLibraries]
+	compiler := sets[lockedCompiler]
+	libraries := sets[lockedLibraries]
 	const triple = "x86_64-conda-linux-gnu"
 	return recipes.Module{
 		Options: map[string]string{

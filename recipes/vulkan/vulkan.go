@@ -53,7 +53,8 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	}
 	header := filepath.Join(target.SDK[0], "include", "vulkan", "vulkan_core.h")
 	if !target.Locked {
-		glslc, header = target.Found[0], target.Found[1]
+		glslc = target.Found[0]
+		header = target.Found[1]
 	}
 	return recipes.Module{
 		Options: map[string]string{

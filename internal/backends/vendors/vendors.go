@@ -19,7 +19,8 @@ type table[Row any] struct {
 }
 
 func (t *table[Row]) add(files string, row Row) {
-	t.files, t.rows = append(t.files, base.ParseGlobs(files)), append(t.rows, row)
+	t.files = append(t.files, base.ParseGlobs(files))
+	t.rows = append(t.rows, row)
 }
 
 func (t *table[Row]) find(name string) (none Row, ok bool) {
@@ -63,7 +64,8 @@ func joined() *tables {
 		for _, row := range vendor.Opens {
 			// The backends of one family bring the same rows.
 			if !slices.Contains(t.openings, row) {
-				t.openings, t.openers = append(t.openings, row), append(t.openers, regexp.MustCompile(`(?i)^(?:`+row.By+`)$`))
+				t.openings = append(t.openings, row)
+				t.openers = append(t.openers, regexp.MustCompile(`(?i)^(?:`+row.By+`)$`))
 			}
 		}
 		for _, row := range vendor.Imports {

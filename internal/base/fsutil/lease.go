@@ -39,7 +39,8 @@ func Leases(dir string) []fs.FileInfo {
 		}
 		lock := flock.New(filepath.Join(dir, entry.Name()), flock.SetFlag(os.O_RDONLY))
 		free, err := lock.TryRLock()
-		if _ = lock.Close(); err == nil && !free {
+		_ = lock.Close()
+		if err == nil && !free {
 			held = append(held, info)
 		} else if time.Since(info.ModTime()) > time.Minute {
 			// A younger one may be about to be locked.
@@ -65,7 +66,8 @@ func MarkUsed(entry string) {
 
 // RemoveUnused deletes a cache entry unless it was used at or after cutoff. It is renamed first, so no one sees half of it.
 func RemoveUnused(entry string, cutoff time.Time) (removed bool, err error) {
-	gate, grave := gateOf(entry), filepath.Join(filepath.Dir(entry), TempPrefix+rand.Text())
+	gate := gateOf(entry)
+	grave := filepath.Join(filepath.Dir(entry), TempPrefix+rand.Text())
 	// On a full disk there may be no room for the lock, or for the new name.
 	_ = gate.Lock()
 	info, statErr := os.Lstat(entry)
@@ -73,7 +75,8 @@ func RemoveUnused(entry string, cutoff time.Time) (removed bool, err error) {
 	if unused && os.Rename(entry, grave) != nil {
 		grave = entry
 	}
-	if _ = gate.Close(); !unused {
+	_ = gate.Close()
+	if !unused {
 		return false, nil
 	}
 	return true, os.RemoveAll(grave)

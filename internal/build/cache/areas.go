@@ -55,7 +55,8 @@ type item struct {
 func list(root string) []item {
 	var items []item
 	for i, a := range areas {
-		ours, first := regexp.MustCompile("^(?:"+a.name+")$"), len(items)
+		ours := regexp.MustCompile("^(?:" + a.name + ")$")
+		first := len(items)
 		takesTemporaries := i == slices.IndexFunc(areas, func(other area) bool { return other.folder == a.folder })
 		// An area that cannot be read has nothing that we could remove.
 		children, _ := os.ReadDir(filepath.Join(root, a.folder))

@@ -38,14 +38,16 @@ func TestKeysDifferExactlyWhenInputsDo(t *testing.T) {
 		if same := inputs.Key() == before.Key(); before != nil && same != (len(inputs.Changed(before)) == 0) {
 			t.Fatalf("from %q to %q, Changed gives %q", before, inputs, inputs.Changed(before))
 		}
-		seen[inputs.Key()], before = inputs, inputs
+		seen[inputs.Key()] = inputs
+		before = inputs
 	}
 }
 
 // Whatever befalls one of an entry's files, the next reader gets the right files: by a miss, or because they are unharmed.
 func TestDamageIsNeverServed(t *testing.T) {
 	want := map[string]string{"liba.so": "first", "libb.so": "second"}
-	parts, random := Parts{t.TempDir()}, rand.New(rand.NewPCG(2, 0))
+	parts := Parts{t.TempDir()}
+	random := rand.New(rand.NewPCG(2, 0))
 	for round := range 60 {
 		_, entry, err := Remember(parts, Inputs{"of": "x"}, func(dir string) (bool, error) { return testkit.Write(t, dir, want) != "", nil })
 		if err != nil {
@@ -74,7 +76,8 @@ func TestDamageIsNeverServed(t *testing.T) {
 }
 
 func TestWorkThatFailsLeavesNothing(t *testing.T) {
-	parts, failure := Parts{t.TempDir()}, errors.New("no")
+	parts := Parts{t.TempDir()}
+	failure := errors.New("no")
 	_, err := parts.Put("key", func(dir string) (any, error) { return testkit.Write(t, dir, map[string]string{"half": ""}), failure })
 	if left, _ := os.ReadDir(parts.Dir); !errors.Is(err, failure) || len(left) > 0 {
 		t.Errorf("%v, and %v is left", err, left)

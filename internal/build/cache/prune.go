@@ -67,7 +67,8 @@ func prune(ctx context.Context, maxSize string, spare time.Duration, dryRun bool
 	if err != nil {
 		return result, err
 	}
-	cutoff, items := time.Now().Add(-spare), list(root)
+	cutoff := time.Now().Add(-spare)
+	items := list(root)
 	for _, it := range items {
 		result.Left += it.size
 	}
@@ -79,7 +80,9 @@ func prune(ctx context.Context, maxSize string, spare time.Duration, dryRun bool
 		if removed, err := it.remove(root, cutoff, dryRun); err != nil {
 			return result, err
 		} else if removed {
-			result.Removed, result.Freed, result.Left = result.Removed+1, result.Freed+it.size, result.Left-it.size
+			result.Removed++
+			result.Freed += it.size
+			result.Left -= it.size
 		}
 	}
 	result.InUse = max(0, result.Left-limit)

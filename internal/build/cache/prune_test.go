@@ -50,7 +50,8 @@ func usedCache(t *testing.T) string {
 	t.Setenv(fsutil.CacheVariable, root)
 	for _, e := range firstRelease {
 		testkit.Write(t, root, map[string]string{e.entry + e.file: content})
-		if age(t, filepath.Join(root, e.entry), time.Hour); e.beside != "" {
+		age(t, filepath.Join(root, e.entry), time.Hour)
+		if e.beside != "" {
 			testkit.Write(t, root, map[string]string{e.beside: ""})
 		}
 	}
@@ -70,7 +71,8 @@ func TestTheLeastValuableEntriesGoFirst(t *testing.T) {
 	root := usedCache(t)
 	for i, e := range firstRelease {
 		left := int64(len(firstRelease)-1-i) * 100
-		if wantPruned(t, fmt.Sprint(left, "B"), Pruned{Removed: 1, Freed: 100, Left: left}); exists(filepath.Join(root, e.entry)) {
+		wantPruned(t, fmt.Sprint(left, "B"), Pruned{Removed: 1, Freed: 100, Left: left})
+		if exists(filepath.Join(root, e.entry)) {
 			t.Errorf("%s stayed", e.entry)
 		}
 	}
@@ -119,7 +121,8 @@ func TestWhatARunningBuildUsesStays(t *testing.T) {
 // Whatever the ages and the limit, trimming removes the oldest parts, no more than it must, and none used in the last day.
 func TestTrimmingKeepsTheNewestThatFit(t *testing.T) {
 	for seed := range uint64(20) {
-		random, root := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
+		random := rand.New(rand.NewPCG(seed, 0))
+		root := t.TempDir()
 		fit := random.IntN(9)
 		t.Setenv(fsutil.CacheVariable, root)
 		t.Setenv(LimitVariable, fmt.Sprint(fit*100+random.IntN(100), "B"))

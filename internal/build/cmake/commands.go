@@ -71,9 +71,13 @@ func (t *Tree) variables() map[string]string {
 	if len(t.SDK.Dirs) > 0 {
 		variables["CMAKE_PREFIX_PATH"] = strings.TrimSuffix(strings.Join(t.SDK.Dirs, ";")+";"+t.Options["CMAKE_PREFIX_PATH"], ";")
 	}
-	cFlags, cxxFlags, linkFlags := c.CFlags, c.CXXFlags, c.LinkFlags
+	cFlags := c.CFlags
+	cxxFlags := c.CXXFlags
+	linkFlags := c.LinkFlags
 	if own := t.Module.Flags; own != nil {
-		cFlags, cxxFlags, linkFlags = own.Compile, own.Compile, own.Link
+		cFlags = own.Compile
+		cxxFlags = own.Compile
+		linkFlags = own.Link
 	}
 	for name, own := range map[string]string{
 		"CMAKE_C_FLAGS": cFlags, "CMAKE_CXX_FLAGS": cxxFlags,

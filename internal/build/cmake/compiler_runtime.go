@@ -45,7 +45,8 @@ func (t *Tree) addCompilerRuntime(ctx context.Context, dir string, out *Output) 
 			); err != nil {
 				return err
 			}
-			out.Files, pending = slices.Insert(out.Files, 0, library), append(pending, library)
+			out.Files = slices.Insert(out.Files, 0, library)
+			pending = append(pending, library)
 			if !has(license.Path) {
 				out.Files = append(out.Files, license)
 				out.Components = append(out.Components, t.Compiler.RuntimeComponent(runtime))

@@ -28,7 +28,8 @@ func (t *Tree) DevFiles(abi bundles.ABI) []release.Input {
 	}
 	var targets strings.Builder
 	for _, target := range []string{"ggml-base", "ggml"} {
-		library, link := t.library(target), t.link(target)
+		library := t.library(target)
+		link := t.link(target)
 		if t.Platform.OS() == "windows" {
 			link = t.Naming.prefix + target + ".lib"
 		}

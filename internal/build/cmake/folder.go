@@ -17,11 +17,13 @@ func (t *Tree) chooseFolder() {
 		id := fsutil.HashBytes([]byte(product + t.Compiler.Identity + t.SDK.Identity + t.portable(strings.Join(t.Compiler.CXX, " "))))
 		return filepath.Join(t.cache, "work", strings.ReplaceAll(t.Name, "/", "-")+"-"+id[:8])
 	}
-	t.Dir, t.keyedDir = folder(""), folder(t.source.Version)
+	t.Dir = folder("")
+	t.keyedDir = folder(t.source.Version)
 	if t.source.GGMLDir != "." {
 		// A file that cannot be read fails the build later, with a better message.
 		project, _ := t.source.Project()
-		t.Dir, t.keyedDir = folder("in "+project.Name), folder(t.source.Version+" in "+t.config.Name)
+		t.Dir = folder("in " + project.Name)
+		t.keyedDir = folder(t.source.Version + " in " + t.config.Name)
 	}
 	if _, err := os.Stat(t.keyedDir); err == nil {
 		t.Dir = t.keyedDir
@@ -45,7 +47,8 @@ func (t *Tree) portable(text string) string {
 // mirrorSource copies the source into the tree. Ninja cannot tell that a new header hides another, so the namesakes
 // of new files are marked as changed.
 func (t *Tree) mirrorSource() error {
-	added, namesakes := map[string]bool{}, map[string][]string{}
+	added := map[string]bool{}
+	namesakes := map[string][]string{}
 	for _, name := range t.source.Files() {
 		file := filepath.Join(t.sourceDir(), name)
 		if _, err := os.Lstat(file); err != nil {

@@ -16,7 +16,8 @@ func ForLinked(core *Tree, backend matrix.Backend) *Tree {
 	t.hooked = "ggml"
 	t.Options["GGML_BACKEND_DL"] = "OFF"
 	for _, linked := range slices.Compact([]matrix.Backend{matrix.CPU, backend}) {
-		family, profile := linked.Family(), backends.Profile(linked)
+		family := linked.Family()
+		profile := backends.Profile(linked)
 		t.lastly += fmt.Sprintf(importModule, family, cmp.Or(profile.Symbol, "ggml_backend_"+family+"_reg"), cmp.Or(profile.Macro, "GGML_USE_"+strings.ToUpper(family)))
 	}
 	return t

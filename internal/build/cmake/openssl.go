@@ -18,10 +18,14 @@ import (
 // UseOpenSSL makes the project's find_package(OpenSSL) find the shared libraries of a locked set.
 func (t *Tree) UseOpenSSL(set toolchains.Set) {
 	t.SDK = &toolchains.SDK{Sets: []toolchains.Set{set}}
-	top, suffix, system := filepath.ToSlash(set.Prefix()), ".so", ""
+	top := filepath.ToSlash(set.Prefix())
+	suffix := ".so"
+	system := ""
 	if t.Platform.OS() == "windows" {
 		// Code that reads Windows' certificates names this library in a pragma, which gcc ignores.
-		top, suffix, system = top+"/Library", ".lib", " crypt32"
+		top = top + "/Library"
+		suffix = ".lib"
+		system = " crypt32"
 	}
 	config := fmt.Sprintf(openSSLPackage, cmakeText(top+"/include"), cmakeText(top+"/lib/libssl"+suffix), cmakeText(top+"/lib/libcrypto"+suffix)+system)
 	t.Module.CMake += fmt.Sprintf(redirectOpenSSL, cmakeText(config), set.Components()[0].Version)
@@ -72,7 +76,8 @@ func (t *Tree) addOpenSSL(dir string, out *Output) error {
 			if err = t.copyFromSet(dir, library.Path, out); err == nil {
 				err = visit(library, forPrograms)
 			}
-			if added = append(added, library); forPrograms {
+			added = append(added, library)
+			if forPrograms {
 				out.ForPrograms = append(out.ForPrograms, library.Path)
 			}
 		}

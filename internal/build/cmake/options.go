@@ -32,10 +32,12 @@ var defaultOptions = map[string]string{
 
 // layerOptions layers the options that decide what is compiled: ours, the compiler's, the recipe's, then the user's.
 func (t *Tree) layerOptions(recipe map[string]string, backend matrix.Backend) (map[string]string, error) {
-	options, user := maps.Clone(defaultOptions), t.config.CMakeOptions(t.Platform, backend)
+	options := maps.Clone(defaultOptions)
+	user := t.config.CMakeOptions(t.Platform, backend)
 	switches := map[string]bool{}
 	for _, profile := range backends.Profiles() {
-		if switches[profile.Switch] = true; profile.OnByDefault {
+		switches[profile.Switch] = true
+		if profile.OnByDefault {
 			options[profile.Switch] = "OFF"
 		}
 	}

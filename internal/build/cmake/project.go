@@ -15,7 +15,8 @@ import (
 // It compiles a scratch copy of the core to link against, since a project may use ggml's targets in any way it likes.
 func ForProject(core *Tree, history source.History) (*Tree, error) {
 	t := core.sibling("project")
-	t.IsProject, t.commit = true, core.commit
+	t.IsProject = true
+	t.commit = core.commit
 	t.tellHistory(history)
 	for _, name := range slices.Sorted(maps.Keys(t.config.Project.CMake)) {
 		if strings.HasPrefix(name, "GGML_") || name == "BUILD_SHARED_LIBS" {

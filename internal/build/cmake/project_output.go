@@ -36,7 +36,8 @@ func (t *Tree) projectOutputs(targets []string) (Output, error) {
 	var out Output
 	seen := map[string]bool{t.library("ggml"): true, t.library("ggml-base"): true}
 	for _, target := range targets {
-		note, before := filepath.Join(t.buildDir(), "ggmlpack", target), len(out.Files)
+		note := filepath.Join(t.buildDir(), "ggmlpack", target)
+		before := len(out.Files)
 		made, err := os.ReadFile(note)
 		if err != nil {
 			return out, err
@@ -71,7 +72,8 @@ func (t *Tree) addWithImports(out *Output, name string, seen map[string]bool) (s
 	}
 	role := bundles.RoleProgram
 	if slices.Contains([]string{".dll", ".dylib"}, path.Ext(name)) || t.Platform.OS() != "windows" && file.Name != "" {
-		role, name = bundles.RoleLibrary, path.Base(cmp.Or(file.Name, name))
+		role = bundles.RoleLibrary
+		name = path.Base(cmp.Or(file.Name, name))
 	}
 	if seen[name] {
 		return name, nil
@@ -109,9 +111,12 @@ func (t *Tree) projectSources(ctx context.Context, targets []string) ([]string, 
 		return nil, err
 	}
 	log, err := ask("deps")
-	read, used, inUse := map[string]bool{}, map[string]bool{}, false
+	read := map[string]bool{}
+	used := map[string]bool{}
+	inUse := false
 	for _, label := range graphLabel.FindAllStringSubmatch(graph, -1) {
-		read[label[1]], used[label[1]] = true, true
+		read[label[1]] = true
+		used[label[1]] = true
 	}
 	for line := range strings.Lines(filepath.ToSlash(log)) {
 		if object, _, starts := strings.Cut(line, ": #deps "); starts {

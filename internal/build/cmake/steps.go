@@ -39,7 +39,9 @@ func (t *Tree) runStep(ctx context.Context, command []string, watch func(line st
 	fmt.Fprintln(log, "$", proc.Quote(command...))
 	reader, writer := io.Pipe()
 	cmd := t.stepCommand(ctx, command)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = t.Dir, writer, writer
+	cmd.Dir = t.Dir
+	cmd.Stdout = writer
+	cmd.Stderr = writer
 	cmd.Env = slices.Concat(t.withGit(t.Compiler.Environ(t.withCUDAHost(t.env()))), []string{"NINJA_STATUS=[%f/%t] "}, env)
 	ended := make(chan error, 1)
 	go func() {

@@ -33,7 +33,8 @@ func (o *Output) SymbolsPath(file string) string {
 
 // copyMade copies a file that the tree made into dir. A binary is stripped, and its symbols lie beside it.
 func (t *Tree) copyMade(ctx context.Context, dir string, file File) error {
-	made, copied := filepath.Join(t.outputDir(), file.Path), filepath.Join(dir, file.Path)
+	made := filepath.Join(t.outputDir(), file.Path)
+	copied := filepath.Join(dir, file.Path)
 	if t.Compiler.Objcopy == "" || file.Role == bundles.RoleDev {
 		return fsutil.Copy(copied, made)
 	}

@@ -86,7 +86,9 @@ func ForModule(cfg *config.Config, src *source.Tree, tools Tools, backend matrix
 // ForCore returns the tree that builds ggml and ggml-base with the CPU backend's settings, and no backend at all.
 func ForCore(cpu *Tree) *Tree {
 	core := cpu.sibling("core")
-	core.commit, core.hooked, core.eachTarget = cpu.source.Commit, "ggml-base ggml", gatherOutputsOf(cpu.source)
+	core.commit = cpu.source.Commit
+	core.hooked = "ggml-base ggml"
+	core.eachTarget = gatherOutputsOf(cpu.source)
 	if core.Naming.prefix != "" {
 		core.eachTarget += fmt.Sprintf(privateName, core.Naming.prefix)
 	}
@@ -98,7 +100,9 @@ func ForCore(cpu *Tree) *Tree {
 
 // UseGenerator makes g, a tree of the same backend for this machine, generate t's sources.
 func (t *Tree) UseGenerator(g *Tree) {
-	t.Generator, g.isGenerator, g.Name = g, true, path.Base(g.Name)+"/generated"
+	t.Generator = g
+	g.isGenerator = true
+	g.Name = path.Base(g.Name) + "/generated"
 }
 
 // sibling returns a tree that is configured as t is, without its module.

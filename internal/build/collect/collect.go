@@ -154,7 +154,8 @@ func (g *gathering) lack(name string, user *library, note string) {
 	} else if p, ok := vendors.PackageOf(name); ok {
 		line += fmt.Sprintf("; it is part of %s, from %s", p.Name, p.From)
 	}
-	g.missing.Names, g.missing.lines = append(g.missing.Names, name), append(g.missing.lines, line)
+	g.missing.Names = append(g.missing.Names, name)
+	g.missing.lines = append(g.missing.lines, line)
 }
 
 // take adds the libraries that match, after all that they import.
@@ -265,7 +266,8 @@ func (g *gathering) loadable(found string) bool {
 	if vendors.NotRedistributable(filepath.Base(found)) != "" {
 		return false
 	}
-	file.Exports, file.Undefined = nil, nil
+	file.Exports = nil
+	file.Undefined = nil
 	g.headers[found] = file
 	return true
 }

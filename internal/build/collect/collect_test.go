@@ -98,7 +98,8 @@ func TestToolkitWithoutAPackageManager(t *testing.T) {
 
 func TestEveryMissingFileIsNamedWithItsUser(t *testing.T) {
 	t.Parallel()
-	sdk, elsewhere := t.TempDir(), t.TempDir()
+	sdk := t.TempDir()
+	elsewhere := t.TempDir()
 	// Neither a run path that leaves the SDK, a link stub nor another system's file may stand in.
 	library(t, sdk, "lib/libcublas.so.13", library(t, elsewhere, "libcublasLt.so.13"), "-Wl,-rpath,"+elsewhere)
 	library(t, sdk, "lib/stubs/libcublasLt.so.13")
@@ -110,7 +111,9 @@ func TestEveryMissingFileIsNamedWithItsUser(t *testing.T) {
 func TestLibrariesThatTheirUsersCannotFindAreReported(t *testing.T) {
 	t.Parallel()
 	lib := filepath.Join(t.TempDir(), "lib")
-	near, far, cyclic := library(t, lib, "libnear.so"), library(t, lib, "deep/er/libfar.so"), library(t, lib, "libtop.so")
+	near := library(t, lib, "libnear.so")
+	far := library(t, lib, "deep/er/libfar.so")
+	cyclic := library(t, lib, "libtop.so")
 	library(t, lib, "libtop.so", near, library(t, lib, "libmiddle.so", far, cyclic, "-Wl,-rpath,$ORIGIN/../lib"), findsItsNeighbours)
 	runtime := gather(t, request(filepath.Dir(lib), "libtop.so"))
 	wantFiles(t, runtime, bundles.RoleLibrary, "libnear.so libfar.so libmiddle.so libtop.so")
@@ -171,7 +174,8 @@ func TestUnknownReleaseAndAbsentLicenseAreSaid(t *testing.T) {
 
 func TestCondaFilesComeFromThePackageNotThePrefix(t *testing.T) {
 	t.Parallel()
-	prefix, pristine := t.TempDir(), testkit.Write(t, t.TempDir(), map[string]string{"info/licenses/COPYING": "terms", "info/licenses/sub/COPYING": "more terms"})
+	prefix := t.TempDir()
+	pristine := testkit.Write(t, t.TempDir(), map[string]string{"info/licenses/COPYING": "terms", "info/licenses/sub/COPYING": "more terms"})
 	original := library(t, pristine, "lib/libhwloc.so.15")
 	library(t, prefix, "lib/libhwloc.so.15", "-Wl,-rpath,"+prefix)
 	testkit.Write(t, prefix, map[string]string{"conda-meta/libhwloc-2.1-0.json": fmt.Sprintf(

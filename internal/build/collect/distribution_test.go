@@ -17,7 +17,8 @@ func TestLibrariesThatAnSDKLeavesToTheDistribution(t *testing.T) {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		t.Skip("this test compiles linux-x64 libraries")
 	}
-	sdk, distribution := t.TempDir(), t.TempDir()
+	sdk := t.TempDir()
+	distribution := t.TempDir()
 	compile := func(dir, name string, imports ...string) string {
 		flags := append([]string{"-shared", "-fPIC", "-Wl,--no-as-needed,-soname," + name}, imports...)
 		return testkit.Compile(t, "gcc", filepath.Join(dir, name), "int value;", flags...)

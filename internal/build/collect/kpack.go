@@ -30,7 +30,8 @@ func (g *gathering) addPacks(l *library, content io.ReaderAt) error {
 	for _, p := range paths {
 		place := p.Pattern
 		if rest, above := strings.CutPrefix(place, packsAbove); above {
-			place, g.packPaths[l.name] = packsInside+rest, append(g.packPaths[l.name], p.Offset)
+			place = packsInside + rest
+			g.packPaths[l.name] = append(g.packPaths[l.name], p.Offset)
 		} else if !filepath.IsLocal(place) {
 			continue
 		}

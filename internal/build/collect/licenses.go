@@ -132,7 +132,8 @@ func (g *gathering) credit(p *owner, file string) {
 			}
 			name = filepath.Base(dir) + "-" + name
 		}
-		taken[sum], taken[strings.ToLower(name)] = true, true
+		taken[sum] = true
+		taken[strings.ToLower(name)] = true
 		g.licenses = append(g.licenses, release.Input{Path: path.Join("licenses", p.Name, name), Role: bundles.RoleLicense, Source: source})
 	}
 	g.addStandardTerms(p, texts)

@@ -25,7 +25,8 @@ func (g *gathering) addRunTimeFiles(l *library) error {
 		return err
 	}
 	defer content.Close()
-	spelled, taken := inventory.SpelledOpenings(content, l.file, name), slices.Collect(maps.Keys(g.taken))
+	spelled := inventory.SpelledOpenings(content, l.file, name)
+	taken := slices.Collect(maps.Keys(g.taken))
 	unknown := vendors.AnyUnknown(taken)
 	for _, opened := range list {
 		if !opened.NeededBy(spelled) || !opened.NeededWith(taken) {

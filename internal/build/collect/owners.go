@@ -92,7 +92,8 @@ func (l ledger) readConda(prefix string) {
 		p := l.add(prefix, record.Files, bundles.Component{Name: name, Version: record.Version, License: record.License,
 			PURL: toolchains.PURL("conda", record.Name, record.Version)})
 		if record.Pristine != "" {
-			p.prefix, p.pristine = prefix, record.Pristine
+			p.prefix = prefix
+			p.pristine = record.Pristine
 			p.licenses = append(filesUnder(filepath.Join(record.Pristine, "info", "licenses")), p.licenses...)
 		}
 	}
@@ -111,7 +112,8 @@ func (l ledger) add(prefix string, files []string, component bundles.Component) 
 	p := &owner{Component: component}
 	for _, name := range files {
 		file := filepath.Join(prefix, filepath.FromSlash(name))
-		if l[file] = p; licenses.Named(path.Base(name)) {
+		l[file] = p
+		if licenses.Named(path.Base(name)) {
 			p.licenses = append(p.licenses, file)
 		}
 	}
@@ -126,7 +128,8 @@ func (l ledger) readPip(dir string) {
 			p := &owner{Component: wheelComponent(info)}
 			rows, _ := csv.NewReader(strings.NewReader(string(readOrEmpty(note)))).ReadAll()
 			for _, row := range rows {
-				if l[nameAndSize(path.Base(row[0]), row[len(row)-1])] = p; licenses.Named(path.Base(row[0])) {
+				l[nameAndSize(path.Base(row[0]), row[len(row)-1])] = p
+				if licenses.Named(path.Base(row[0])) {
 					p.licenses = append(p.licenses, filepath.Join(filepath.Dir(info), filepath.FromSlash(row[0])))
 				}
 			}
@@ -166,9 +169,11 @@ func (l ledger) readDpkg(root string) {
 		}
 		for _, list := range []string{name + ".list", name + ":" + field(stanza, "Architecture") + ".list"} {
 			for line := range strings.Lines(string(readOrEmpty(filepath.Join(database, "info", list)))) {
-				if line = strings.TrimSpace(line); inventory.NamedLikeLibrary(line) {
+				line = strings.TrimSpace(line)
+				if inventory.NamedLikeLibrary(line) {
 					// Older packages name /lib, which is now a link to /usr/lib.
-					l[filepath.Join(root, line)], l[filepath.Join(root, "usr", line)] = p, p
+					l[filepath.Join(root, line)] = p
+					l[filepath.Join(root, "usr", line)] = p
 				}
 			}
 		}

@@ -29,7 +29,8 @@ type Program struct {
 
 // Build returns the platform's companion, which it compiles unless the cache has it.
 func (g *Go) Build(ctx context.Context, parts cache.Parts, platform matrix.Platform, progress *ui.Progress) (Program, error) {
-	name, flags := chooser.Program(platform), "-ldflags=-s -buildid="
+	name := chooser.Program(platform)
+	flags := "-ldflags=-s -buildid="
 	if platform.OS() == "linux" {
 		// Go names the right interpreter neither for musl nor for RISC-V.
 		flags += " -I " + platforms.Of(platform).Interpreter()

@@ -45,7 +45,8 @@ func lockedGo(lock *toolchains.Lock, cacheDir string) (*Go, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, work := filepath.Join(set.Prefix(), "go"), filepath.Join(cacheDir, "work", "go")
+	root := filepath.Join(set.Prefix(), "go")
+	work := filepath.Join(cacheDir, "work", "go")
 	return &Go{
 		program: filepath.Join(set.Prefix(), "bin", "go"), identity: fmt.Sprint(set.Packages()), locked: &set,
 		env: []string{"GOROOT=" + root, "GOTOOLCHAIN=local", "GOCACHE=" + filepath.Join(work, "build"), "GOPATH=" + work, "GOMODCACHE=" + filepath.Join(work, "modules")},

@@ -31,7 +31,9 @@ func (g *Go) notices(ctx context.Context, module string, platform matrix.Platfor
 	set := notices.New("licenses/ggmlpack-chooser")
 	for _, row := range slices.Compact(rows) {
 		fields := strings.SplitN(row, "\t", 3)
-		name, version, dir := fields[0], fields[1], fields[2]
+		name := fields[0]
+		version := fields[1]
+		dir := fields[2]
 		texts := licenseFiles(dir)
 		if len(texts) == 0 {
 			// Some distributions keep Go's licence apart from Go.

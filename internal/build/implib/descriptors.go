@@ -32,7 +32,9 @@ const (
 // end, and the ends of that DLL's two tables.
 func (t target) descriptors(dll string) []member {
 	stem := strings.TrimSuffix(dll, ".dll")
-	entry, end, tablesEnd := "__IMPORT_DESCRIPTOR_"+stem, "__NULL_IMPORT_DESCRIPTOR", "\x7f"+stem+"_NULL_THUNK_DATA"
+	entry := "__IMPORT_DESCRIPTOR_" + stem
+	end := "__NULL_IMPORT_DESCRIPTOR"
+	tablesEnd := "\x7f" + stem + "_NULL_THUNK_DATA"
 	pointTo := func(field, symbol uint32) pe.Reloc {
 		return pe.Reloc{VirtualAddress: field, SymbolTableIndex: symbol, Type: t.relativeAddress}
 	}
@@ -64,7 +66,8 @@ func (t target) object(sections []section, symbols ...symbol) member {
 		if len(s.relocations) > 0 {
 			header.PointerToRelocations = header.PointerToRawData + header.SizeOfRawData
 		}
-		headers, body = append(headers, header), pack(binary.LittleEndian, body, s.data, s.relocations)
+		headers = append(headers, header)
+		body = pack(binary.LittleEndian, body, s.data, s.relocations)
 	}
 	table := make([]pe.COFFSymbol, len(symbols))
 	for i, s := range symbols {

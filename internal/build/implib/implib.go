@@ -50,9 +50,12 @@ func For(path, name string) ([]byte, error) {
 
 func (t target) shortImport(dll, symbol string, isCode bool) member {
 	const data, byName = 1, 1 << 2
-	names, kind, symbols := symbol+"\x00"+dll+"\x00", uint16(byName|data), []string{"__imp_" + symbol}
+	names := symbol + "\x00" + dll + "\x00"
+	kind := uint16(byName | data)
+	symbols := []string{"__imp_" + symbol}
 	if isCode {
-		kind, symbols = byName, append(symbols, symbol)
+		kind = byName
+		symbols = append(symbols, symbol)
 	}
 	return member{pack(binary.LittleEndian, []uint16{0, 0xffff, 0, t.machine}, []uint32{0, uint32(len(names))}, []uint16{0, kind}, []byte(names)), symbols}
 }
@@ -68,11 +71,13 @@ func archive(dll string, members []member) []byte {
 	var owners []int
 	for i, m := range members {
 		for _, symbol := range m.symbols {
-			names, owners = append(append(names, symbol...), 0), append(owners, i)
+			names = append(append(names, symbol...), 0)
+			owners = append(owners, i)
 		}
 	}
 	// The index states where each member lies, so a first pass finds that out.
-	starts, offsets := make([]uint32, len(members)), make([]uint32, len(owners))
+	starts := make([]uint32, len(members))
+	offsets := make([]uint32, len(owners))
 	for range 2 {
 		for i, owner := range owners {
 			offsets[i] = starts[owner]

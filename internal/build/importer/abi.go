@@ -37,7 +37,8 @@ func (im *importing) head() (bundles.Index, error) {
 		version = stated.String()
 	}
 	if version == "" {
-		if version = unknownVersion; im.old != nil {
+		version = unknownVersion
+		if im.old != nil {
 			version = im.old.Index.GGML.Version
 		}
 		im.Say("warning: the libraries do not say which ggml they are built for, so they are taken to be of %s; --ggml states it", version)

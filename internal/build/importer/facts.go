@@ -152,7 +152,8 @@ func (b *folder) MaxName() int {
 	}
 	code := l.bytesAt(l.File.Sections[i].Offset+int64(address-l.File.Sections[i].Address), 20)
 	for at := range 12 {
-		word, overhead := binary.LittleEndian.Uint32(code[at:]), uint32(0)
+		word := binary.LittleEndian.Uint32(code[at:])
+		overhead := uint32(0)
 		switch {
 		case l.File.Arch == "amd64" && code[at] == 0xb8: // mov eax, constant
 			overhead = binary.LittleEndian.Uint32(code[at+1:])

@@ -80,7 +80,8 @@ func readFolder(ctx context.Context, dir string, platform matrix.Platform, backe
 	}
 	if build.Module == nil && backend != matrix.CPU && len(strangers) == 1 && !strings.HasPrefix(strangers[0].Stem, "ggml-") {
 		// A Makefile may call the module what it likes.
-		build.Module, strangers = &strangers[0], nil
+		build.Module = &strangers[0]
+		strangers = nil
 	}
 	for _, l := range strangers {
 		build.Others = append(build.Others, filepath.Base(l.Path))
@@ -111,7 +112,8 @@ func librariesIn(ctx context.Context, dir string, platform matrix.Platform) (lib
 		} else if err != nil {
 			return err
 		}
-		if l.File = whole.For(platform.Arch()); l.File == nil || l.File.Format != resolve.FormatOf(system) || l.File.Kind == binfile.Inert {
+		l.File = whole.For(platform.Arch())
+		if l.File == nil || l.File.Format != resolve.FormatOf(system) || l.File.Kind == binfile.Inert {
 			if ours {
 				misfit = fmt.Sprintf("%s is for another platform (%s, %s), so check --cell", name, whole.Format, whole.Arch)
 			}

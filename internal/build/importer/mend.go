@@ -25,15 +25,19 @@ func (im *importing) mended(ctx context.Context, l library, unreachable ...strin
 		return l.Path, nil
 	}
 	var options, changes []string
-	if old := l.File.SearchPaths(); im.needsRunPath(l) {
-		options, changes = []string{"--set-rpath", "$ORIGIN"}, []string{fmt.Sprintf("has the run path $ORIGIN in place of %q", strings.Join(old, ":"))}
+	if im.needsRunPath(l) {
+old := l.File.SearchPaths()
+		options = []string{"--set-rpath", "$ORIGIN"}
+		changes = []string{fmt.Sprintf("has the run path $ORIGIN in place of %q", strings.Join(old, ":"))}
 	}
 	if names := im.renamed[l.Path]; names != nil {
-		options, changes = append(options, "--replace-needed", names[0], names[1]), append(changes, "imports "+names[1]+" in place of "+names[0])
+		options = append(options, "--replace-needed", names[0], names[1])
+		changes = append(changes, "imports "+names[1]+" in place of "+names[0])
 	}
 	for _, path := range unreachable {
 		if name := filepath.Base(path); !slices.Contains(l.File.ImportNames(), name) {
-			options, changes = append(options, "--add-needed", name), append(changes, "imports "+name)
+			options = append(options, "--add-needed", name)
+			changes = append(changes, "imports "+name)
 		}
 	}
 	if len(options) == 0 {
@@ -46,11 +50,14 @@ func (im *importing) mended(ctx context.Context, l library, unreachable ...strin
 	const name = "mended"
 	_, entry, err := cache.Remember(im.Packer.Parts, cache.Inputs{"mended copy of": sum, "options": proc.Quote(options...)}, func(dir string) (bool, error) {
 		patchelf, err := im.patchelf(ctx)
-		if copied := filepath.Join(dir, name); err == nil {
-			if err = errors.Join(fsutil.Copy(copied, l.Path), os.Chmod(copied, 0o644)); err == nil {
-				_, err = proc.Output(ctx, proc.Command(ctx, patchelf, append(options, copied)...))
-			}
-		}
+if err != nil {
+return true, err
+}
+copied := filepath.Join(dir, name)
+if err := errors.Join(fsutil.Copy(copied, l.Path), os.Chmod(copied, 0o644)); err != nil {
+return true, err
+}
+_, err = proc.Output(ctx, proc.Command(ctx, patchelf, append(options, copied)...))
 		return true, err
 	})
 	if err != nil {

@@ -60,7 +60,8 @@ func (im *importing) adoptCoreNames() error {
 			switch name := path.Base(imported.Name); {
 			case stemOf(name) != baseStem || strings.EqualFold(name, base):
 			case l.File.Format == binfile.ELF && im.bundle.Platform.OS() != "android" && (name == "libggml-base.so" || name == "libggml-base.so."+major):
-				im.renamed[l.Path], l.File.Imports[i].Name = []string{imported.Name, base}, base
+				im.renamed[l.Path] = []string{imported.Name, base}
+				l.File.Imports[i].Name = base
 			default:
 				return fault.Inputf("%s imports %s, and the core in %s is %s; link it to the library that `ggmlpack install` gives, and import it again", l.Path, name, im.request.Out, base)
 			}

@@ -80,7 +80,8 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 		if err != nil {
 			return nil, err
 		}
-		added, core = append(added, staged), []release.Staged{staged}
+		added = append(added, staged)
+		core = []release.Staged{staged}
 	}
 	for _, l := range im.folder.CPU {
 		if len(core) == 0 {
@@ -134,7 +135,8 @@ func (im *importing) stageWithImports(ctx context.Context, part bundles.Part, ow
 }
 
 func (im *importing) stageModule(ctx context.Context, provided []string, withLicenses bool) ([]release.Staged, error) {
-	l, family := *im.folder.Module, im.bundle.Backend.Family()
+	l := *im.folder.Module
+	family := im.bundle.Backend.Family()
 	if len(provided) == 0 {
 		if slices.ContainsFunc(l.File.ImportNames(), func(name string) bool { return strings.Contains(name, "ggml-base") }) {
 			return nil, im.errNoCore(l)

@@ -54,7 +54,8 @@ func (s *Set) AddTerms(shipped []bundles.Component, files ...[]string) {
 }
 
 func (s *Set) addComponent(component bundles.Component) {
-	if component.Embedded = true; !slices.Contains(s.Components, component) {
+	component.Embedded = true
+	if !slices.Contains(s.Components, component) {
 		s.Components = append(s.Components, component)
 	}
 }

@@ -46,7 +46,8 @@ func (s *Set) AddProject(tree *source.Tree, read []string) error {
 			if !seen[notice] {
 				text = fmt.Appendf(text, "\n== %s\n\n%s\n", name, notice.Text)
 			}
-			seen[notice], vendored[library] = true, cmp.Or(vendored[library], notice.License)
+			seen[notice] = true
+			vendored[library] = cmp.Or(vendored[library], notice.License)
 		}
 		vendored[library] += ""
 	}

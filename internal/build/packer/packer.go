@@ -63,7 +63,10 @@ func (p Packer) Archive(part bundles.Part, inputs []release.Input) (release.Stag
 	required, _, err := cache.Remember(p.Parts, content, func(string) ([]bundles.Requirement, error) {
 		return needs.Of(part.Platform, binaries)
 	})
-	part.ID, part.Folder, part.Files, part.Archive = archived.ID, archived.Folder, archived.Files, archived.Archive
+	part.ID = archived.ID
+	part.Folder = archived.Folder
+	part.Files = archived.Files
+	part.Archive = archived.Archive
 	if part.Kind == bundles.KindBackend {
 		part.Traits = backends.Profile(part.Backend).Traits
 	}
@@ -119,7 +122,8 @@ func (p Packer) Audit(ctx context.Context, head bundles.Index, staged []release.
 	var parts []bundles.Part
 	paths := map[string]string{}
 	for _, part := range staged {
-		parts, paths[part.Archive.Name] = append(parts, part.Part), part.ArchivePath
+		parts = append(parts, part.Part)
+		paths[part.Archive.Name] = part.ArchivePath
 	}
 	index, err := release.Assemble(head, parts)
 	if err != nil {

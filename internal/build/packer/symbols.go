@@ -18,6 +18,7 @@ func (p Packer) AddSymbols(staged *release.Staged, inputs []release.Input) error
 		return nil
 	}
 	symbols, err := p.Archive(staged.Part, files)
-	staged.Symbols, staged.SymbolsPath = &bundles.Symbols{Archive: symbols.Archive, Files: symbols.Files}, symbols.ArchivePath
+	staged.Symbols = &bundles.Symbols{Archive: symbols.Archive, Files: symbols.Files}
+	staged.SymbolsPath = symbols.ArchivePath
 	return err
 }

@@ -23,7 +23,8 @@ import (
 func main() {
 	loader.Init()
 	// The layer starts this program by the path that it knows the bundle by, which may lead through links.
-	self, err := os.Args[0], error(nil)
+	self := os.Args[0]
+	err := error(nil)
 	if !filepath.IsAbs(self) {
 		self, err = os.Executable()
 	}

@@ -61,7 +61,8 @@ func readOptions(folder, given string) ([]loader.Option, error) {
 }
 
 func (o *options) decode(origin string, text []byte) error {
-	if text = bytes.TrimSpace(base.Text(text)); len(text) == 0 {
+	text = bytes.TrimSpace(base.Text(text))
+	if len(text) == 0 {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))

@@ -32,7 +32,8 @@ func (d *decoder) failf(node ast.Node, format string, args ...any) {
 }
 
 func (d *decoder) decode(node ast.Node, out reflect.Value, k key) {
-	if node = d.resolve(node); node == nil {
+	node = d.resolve(node)
+	if node == nil {
 		return
 	}
 	if out.Kind() == reflect.Pointer {
@@ -154,7 +155,8 @@ func (d *decoder) decodeMap(node ast.Node, out reflect.Value, k key) {
 				d.failf(p.key, "%w", err)
 			} else if earlier := seen[name.Interface()]; earlier == nil {
 				seen[name.Interface()] = p.key
-				value, inner := reflect.New(out.Type().Elem()).Elem(), k
+				value := reflect.New(out.Type().Elem()).Elem()
+				inner := k
 				inner.name = p.name
 				d.decode(p.value, value, inner)
 				out.SetMapIndex(name, value)

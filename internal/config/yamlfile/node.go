@@ -45,7 +45,8 @@ func (d *decoder) bindAnchors(root ast.Node) {
 
 // resolve sees through anchors, aliases and tags. It returns nil for a missing value.
 func (d *decoder) resolve(node ast.Node) ast.Node {
-	if d.steps++; d.steps > maxSteps {
+	d.steps++
+	if d.steps > maxSteps {
 		if d.steps == maxSteps+1 {
 			d.mistakes = append(d.mistakes, Position{d.file, 1}.Errorf("the file expands to more than %d values; use fewer aliases", maxSteps))
 		}

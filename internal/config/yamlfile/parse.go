@@ -55,7 +55,8 @@ func toUTF8(data []byte) []byte {
 	if zero := bytes.IndexByte(data, 0); zero == 0 || zero == 1 {
 		data = append([]byte([]string{"\xfe\xff", "\xff\xfe"}[zero]), data...)
 	}
-	if data = base.Text(data); !utf8.Valid(data) {
+	data = base.Text(data)
+	if !utf8.Valid(data) {
 		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
 	}
 	return data

@@ -15,7 +15,8 @@ type Describer interface{ Schema() map[string]any }
 // reading accepts more spellings.
 func Schema(title string, sample any) []byte {
 	schema := schemaOf(reflect.TypeOf(sample), key{})
-	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", title
+	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
+	schema["title"] = title
 	schema["type"] = []string{"object", "null"}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -79,7 +80,8 @@ func structSchema(t reflect.Type) map[string]any {
 		if k.doc != "" {
 			property["description"] = k.doc
 		}
-		if properties[k.name] = property; k.required {
+		properties[k.name] = property
+		if k.required {
 			required = append(required, k.name)
 			schema["required"] = required
 		}

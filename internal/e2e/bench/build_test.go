@@ -60,11 +60,14 @@ func plainBuild(b *testing.B, c *toolchains.Compiler, ggml string, module recipe
 func BenchmarkLevels(b *testing.B) {
 	testkit.Full(b)
 	const cells = "linux-x64/cpu"
-	compiler, ggml := lockedTools(b, cpu.Recipe{}, matrix.LinuxX64), ggmlTree(b)
+	compiler := lockedTools(b, cpu.Recipe{}, matrix.LinuxX64)
+	ggml := ggmlTree(b)
 	levels, err := cpu.Recipe{}.Module(recipes.Target{Platform: matrix.LinuxX64})
 	check(b, err)
 	for b.Loop() {
-		checkout, cache, remote := b.TempDir(), testkit.ColdCache(b), remoteCache(b)
+		checkout := b.TempDir()
+		cache := testkit.ColdCache(b)
+		remote := remoteCache(b)
 		cold := measure(b, buildCommand(b, checkout, cache, cells))
 		again := measure(b, buildCommand(b, checkout, cache, cells))
 		newCheckout := measure(b, buildCommand(b, b.TempDir(), cache, cells))
@@ -89,7 +92,8 @@ func BenchmarkSecondVulkan(b *testing.B) {
 	remote := remoteCache(b)
 	testkit.Release(b, baselines, "--cache-to", remote)
 	for b.Loop() {
-		checkout, cache := b.TempDir(), testkit.ColdCache(b)
+		checkout := b.TempDir()
+		cache := testkit.ColdCache(b)
 		measure(b, buildCommand(b, checkout, cache, baselines, "--cache-from", remote))
 		first := measure(b, buildCommand(b, checkout, cache, "linux-x64/vulkan/x64"))
 		second := measure(b, buildCommand(b, checkout, cache, "linux-arm64/vulkan/armv8.0_1"))

@@ -32,7 +32,8 @@ func BenchmarkSplitCUDA(b *testing.B) {
 		return measure(b, buildCommand(b, checkout, cache, cells))
 	}
 	for b.Loop() {
-		cache, other := testkit.ColdCache(b), testkit.ColdCache(b)
+		cache := testkit.ColdCache(b)
+		other := testkit.ColdCache(b)
 		build(cache, baselines, "sm_90")
 		build(other, baselines, "sm_90")
 		cold := build(cache, linux, "sm_90")

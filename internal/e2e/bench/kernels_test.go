@@ -89,7 +89,8 @@ func startTimer(b *testing.B, dir, device string) func(request string) float64 {
 // compare reports our speed over the native build's, for each case and over all of them.
 func compare(b *testing.B, device, ourDir, nativeDir string, batch int, threadCounts []int) {
 	b.Helper()
-	ours, native := startTimer(b, ourDir, device), startTimer(b, nativeDir, device)
+	ours := startTimer(b, ourDir, device)
+	native := startTimer(b, nativeDir, device)
 	shapes := [][2]string{{"token", "4096 1 1"}, {"batch", "4096 " + strconv.Itoa(batch) + " 1"}, {"small", "256 1 16"}}
 	var ratios []float64
 	for _, weights := range []string{"f16", "q4_0", "q4_K", "q8_0"} {
@@ -118,7 +119,9 @@ func medianRatio(b *testing.B, ours, native func(string) float64, request string
 	var ratios []float64
 	for b.Loop() {
 		for range rounds {
-			first, between, last := ours(request), native(request)*native(request), ours(request)
+			first := ours(request)
+			between := native(request) * native(request)
+			last := ours(request)
 			ratios = append(ratios, math.Sqrt(between/(first*last)))
 		}
 	}

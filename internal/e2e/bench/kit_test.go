@@ -50,7 +50,8 @@ func measure(b *testing.B, commands ...*exec.Cmd) cost {
 	var total cost
 	for _, cmd := range commands {
 		one, _ := measureOne(b, cmd)
-		total.wall, total.cpu = total.wall+one.wall, total.cpu+one.cpu
+		total.wall += one.wall
+		total.cpu += one.cpu
 	}
 	return total
 }
@@ -67,7 +68,8 @@ func measureOne(b *testing.B, cmd *exec.Cmd) (cost, string) {
 func buildCommand(b *testing.B, dir, cache string, args ...string) *exec.Cmd {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), testkit.Binary(b), append([]string{"build"}, args...)...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GGMLPACK_CACHE="+cache)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GGMLPACK_CACHE="+cache)
 	return cmd
 }
 

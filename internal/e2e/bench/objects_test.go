@@ -29,9 +29,11 @@ extern "C" __attribute__((visibility("default"))) void * ggml_backend_init(void)
 func BenchmarkDaysChange(b *testing.B) {
 	testkit.Full(b)
 	lockedTools(b, cuda.Recipe{Major: 13}, matrix.LinuxX64)
-	tree, kernels := ggmlTree(b), os.Getenv("GGMLPACK_TEST_KERNELS")
+	tree := ggmlTree(b)
+	kernels := os.Getenv("GGMLPACK_TEST_KERNELS")
 	for b.Loop() {
-		checkout, remote := b.TempDir(), remoteCache(b)
+		checkout := b.TempDir()
+		remote := remoteCache(b)
 		check(b, tree.Mirror(filepath.Join(checkout, "source")))
 		edit := func(name, pattern, replacement string) {
 			name = filepath.Join("source", strings.Replace(name, "GGML", tree.GGMLDir, 1))

@@ -38,7 +38,8 @@ func plan(b *testing.B, source string) (seconds float64, cells, parts int) {
 		check(b, err)
 		result, err := builder.Run(b.Context(), build.Request{DryRun: true})
 		check(b, err)
-		least, parts = min(least, time.Since(started)), len(result.Parts)
+		least = min(least, time.Since(started))
+		parts = len(result.Parts)
 	}
 	return least.Seconds(), len(wanted), parts
 }

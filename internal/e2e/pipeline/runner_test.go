@@ -118,7 +118,8 @@ func (w *workflow) newRunner() *root {
 func (w *workflow) job(name string, entry map[string]any) (r *root, last testkit.Result) {
 	w.t.Helper()
 	r = w.newRunner()
-	w.context["runner.temp"], w.context["matrix.device_code"] = r.temp, ""
+	w.context["runner.temp"] = r.temp
+	w.context["matrix.device_code"] = ""
 	for key, value := range entry {
 		w.context["matrix."+key] = fmt.Sprint(value)
 	}
@@ -136,7 +137,8 @@ func (w *workflow) job(name string, entry map[string]any) (r *root, last testkit
 					variables = append(variables, key+"="+w.expand(value))
 				}
 			}
-			if last = r.run(s.Run, variables...); last.Status != 0 {
+			last = r.run(s.Run, variables...)
+			if last.Status != 0 {
 				return r, last
 			} else if w.after != nil {
 				w.after(s.ID, r)
@@ -152,7 +154,8 @@ func (r *root) lines(name string) []string {
 }
 
 func (w *workflow) act(r *root, s step) {
-	path, name := w.expand(s.With["path"]), w.expand(s.With["name"])
+	path := w.expand(s.With["path"])
+	name := w.expand(s.With["name"])
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.work, path)
 	}

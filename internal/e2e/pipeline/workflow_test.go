@@ -80,7 +80,8 @@ func TestTheWorkflowBuildsMergesAndPublishes(t *testing.T) {
 	repository, whole := newRepository(t, "platforms: linux-x64\nbackends: [cpu, rpc, blas]\nlevels: [x64, haswell]\n", map[string]string{
 		"src/ggml-blas/blas.c": "int openblas_get_num_threads(void);\nint ggml_backend_init(void) { return openblas_get_num_threads(); }\n",
 	})
-	registry, feed := standin.Registry(t), standin.NewFeed(t)
+	registry := standin.Registry(t)
+	feed := standin.NewFeed(t)
 	w := newWorkflow(t, repository, map[string]string{
 		"inputs.config": configFile, "inputs.shards": "2", "inputs.cache": registry.Host + "/cache", "inputs.oci": registry.Host + "/ggml:v1",
 		"inputs.nuget": feed.Index, "inputs.github-release": "v1",

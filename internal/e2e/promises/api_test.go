@@ -107,7 +107,8 @@ func readRecord(t *testing.T, dir string) (public []*types.Package) {
 }
 
 func (r record) Import(importPath string) (p *types.Package, err error) {
-	if p = r.checked[importPath]; p == nil {
+	p = r.checked[importPath]
+	if p == nil {
 		p, err = (&types.Config{Importer: r, IgnoreFuncBodies: true}).Check(importPath, r.positions, []*ast.File{r.files[importPath]}, nil)
 		r.checked[importPath] = p
 	}

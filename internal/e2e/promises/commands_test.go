@@ -29,7 +29,10 @@ func commandLines(t *testing.T, words []string) []string {
 	command := strings.TrimSpace("ggmlpack " + strings.Join(words, " "))
 	lines := []string{command}
 	for _, match := range flagLine.FindAllStringSubmatch(help, -1) {
-		short, long, value, fallback := match[1], match[2], match[3], match[4]
+		short := match[1]
+		long := match[2]
+		value := match[3]
+		fallback := match[4]
 		if value != "" {
 			value = " VALUE"
 		}

@@ -39,16 +39,19 @@ type declarer struct {
 
 func (d declarer) open(p *types.Package) {
 	if d.declared[p] == nil {
-		d.declared[p], d.imports[p] = map[string]string{}, map[string]bool{}
+		d.declared[p] = map[string]string{}
+		d.imports[p] = map[string]bool{}
 	}
 }
 
 func (d declarer) declare(object types.Object) {
-	p, name := object.Pkg(), object.Name()
+	p := object.Pkg()
+	name := object.Name()
 	if p == nil || !strings.HasPrefix(p.Path(), module) {
 		return
 	}
-	if d.open(p); d.declared[p][name] != "" {
+	d.open(p)
+	if d.declared[p][name] != "" {
 		return
 	}
 	d.declared[p][name] = "being declared"
@@ -94,7 +97,8 @@ func (d declarer) typeDeclaration(object *types.TypeName) string {
 func (d declarer) fields(p *types.Package, fields *types.Struct) (text string) {
 	var hidden string
 	for i := range fields.NumFields() {
-		field, tag := fields.Field(i), ""
+		field := fields.Field(i)
+		tag := ""
 		if fields.Tag(i) != "" {
 			tag = " `" + fields.Tag(i) + "`"
 		}

@@ -45,7 +45,8 @@ func keyLines(path string, t reflect.Type, within []reflect.Type) (lines []strin
 		case field.Anonymous && name == "":
 			lines = append(lines, keyLines(path, field.Type, within)...)
 		case field.IsExported() && name != "-":
-			if lines = append(lines, keyLines(key, field.Type, within)...); !strings.Contains(options, "omit") {
+			lines = append(lines, keyLines(key, field.Type, within)...)
+			if !strings.Contains(options, "omit") {
 				lines = append(lines, key+" always")
 			}
 		}

@@ -47,7 +47,8 @@ func wantAllReleased(t *testing.T, name string, offered []string) {
 		text, err := os.ReadFile(path)
 		check(t, err)
 		for line := range strings.Lines(string(text)) {
-			if line = strings.TrimSpace(line); !slices.Contains(offered, line) {
+			line = strings.TrimSpace(line)
+			if !slices.Contains(offered, line) {
 				t.Errorf("%s: %q was released, and is gone or changed", path, line)
 			}
 		}

@@ -66,7 +66,8 @@ func probeOverride(t *testing.T, backend, source string) string {
 func install(t *testing.T, dist, backend string) bundle {
 	t.Helper()
 	report, err := audit.Path(t.Context(), dist)
-	if check(t, err); len(report.Findings) > 0 {
+	check(t, err)
+	if len(report.Findings) > 0 {
 		t.Errorf("the audit is not clean: %+v", report.Findings)
 	}
 	built, err := release.Open(dist)

@@ -84,7 +84,8 @@ func newSite(t *testing.T, parent string, j job) site {
 
 func (s site) command(args []string) *exec.Cmd {
 	cmd := exec.CommandContext(s.Context(), testkit.Binary(s), args...)
-	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "GGMLPACK_CACHE="+filepath.Join(s.dir, "cache"))
+	cmd.Dir = s.dir
+	cmd.Env = append(os.Environ(), "GGMLPACK_CACHE="+filepath.Join(s.dir, "cache"))
 	return cmd
 }
 

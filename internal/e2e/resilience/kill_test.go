@@ -74,7 +74,8 @@ func TestAKilledPushNeverTagsHalfARelease(t *testing.T) {
 	check(t, err)
 	for range rounds() {
 		tag := newTag()
-		publish, audit := []string{"publish", dist, "oci://" + tag}, []string{"audit", "oci://" + tag}
+		publish := []string{"publish", dist, "oci://" + tag}
+		audit := []string{"audit", "oci://" + tag}
 		for range 2 {
 			killWithin(t, s.command(publish), span)
 			if _, err := crane.Digest(tag); err == nil {

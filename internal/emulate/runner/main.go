@@ -27,7 +27,8 @@ type report struct {
 func main() {
 	loader.Init()
 	_ = json.Unmarshal([]byte(os.Getenv("GGMLPACK_RESTART")), &child.Restart)
-	level, backend := flag.String("level", "", "the CPU level"), flag.String("backend", "", "the backends")
+	level := flag.String("level", "", "the CPU level")
+	backend := flag.String("backend", "", "the backends")
 	flag.Bool("json", true, "the report is always JSON")
 	if len(os.Args) < 3 || os.Args[1] != "check" || flag.CommandLine.Parse(os.Args[3:]) != nil {
 		fmt.Fprintln(os.Stderr, "usage: runner check DIR --json [--level LEVEL] [--backend BACKEND]")
@@ -39,12 +40,14 @@ func main() {
 	var result report
 	var unusable *loader.UnusableError
 	if err == nil {
-		result.Choice, result.Devices = rt.Choice(), rt.Devices()
+		result.Choice = rt.Choice()
+		result.Devices = rt.Devices()
 		result.Products, err = rt.Check(ctx)
 	} else if errors.As(err, &unusable) {
 		result.Rejected = unusable.Rejected
 	}
-	if result.OK = err == nil; !result.OK {
+	result.OK = err == nil
+	if !result.OK {
 		result.Error = err.Error()
 	}
 	if json.NewEncoder(os.Stdout).Encode(result) != nil || !result.OK {

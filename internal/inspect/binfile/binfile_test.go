@@ -30,9 +30,12 @@ func TestEachFormatGivesTheSameFacts(t *testing.T) {
 	for _, target := range targets {
 		file, err := binfile.Open(build(t, target))
 		testlibs.Must(t, err)
-		prefix, underscore, paths := "", "", map[string][]string{"linux": {"$ORIGIN"}, "darwin": {"@loader_path"}}[target.Platform.OS()]
+		prefix := ""
+		underscore := ""
+		paths := map[string][]string{"linux": {"$ORIGIN"}, "darwin": {"@loader_path"}}[target.Platform.OS()]
 		if file.Format == binfile.MachO {
-			prefix, underscore = "@rpath/", "_"
+			prefix = "@rpath/"
+			underscore = "_"
 		}
 		if file.Kind != binfile.Library || file.Arch != target.Platform.Arch() || file.Name != prefix+target.Name("user") ||
 			!slices.Contains(file.ImportNames(), prefix+target.Name("dep")) || !slices.Equal(file.SearchPaths(), paths) ||
@@ -62,7 +65,8 @@ func TestTheCLibraryReadsAsTheStandardLibraryReadsIt(t *testing.T) {
 		got = append(got, s.Name+"@"+s.Version+" "+s.Library)
 	}
 	slices.Sort(want)
-	if slices.Sort(got); len(got) < 1000 || !slices.Equal(got, want) {
+	slices.Sort(got)
+	if len(got) < 1000 || !slices.Equal(got, want) {
 		t.Errorf("%d symbols differ from debug/elf's %d", len(got), len(want))
 	}
 }
@@ -74,7 +78,9 @@ func TestSectionHeadersAreNotNeeded(t *testing.T) {
 		clear(data[40:48])
 		stripped, strippedErr := read(data)
 		testlibs.Must(t, err, strippedErr)
-		if whole.Sections, whole.NoSectionTable = nil, true; !reflect.DeepEqual(whole, stripped) {
+		whole.Sections = nil
+		whole.NoSectionTable = true
+		if !reflect.DeepEqual(whole, stripped) {
 			t.Errorf("%s: %+v differs from %+v", style, stripped, whole)
 		}
 	}

@@ -29,7 +29,8 @@ var elfArchs = map[elf.Machine]string{
 
 func readELF(r *reader) *File {
 	ident := r.record("the header", 0, elf.EI_NIDENT).data
-	class, data := elf.Class(ident[elf.EI_CLASS]), elf.Data(ident[elf.EI_DATA])
+	class := elf.Class(ident[elf.EI_CLASS])
+	data := elf.Data(ident[elf.EI_DATA])
 	if class != elf.ELFCLASS32 && class != elf.ELFCLASS64 || data != elf.ELFDATA2LSB && data != elf.ELFDATA2MSB {
 		r.fail("its header gives no word size or byte order")
 		return nil
@@ -37,7 +38,8 @@ func readELF(r *reader) *File {
 	r.order = pick[binary.ByteOrder](data == elf.ELFDATA2MSB, binary.LittleEndian, binary.BigEndian)
 	e := &elfFile{reader: r, wide: class == elf.ELFCLASS64, file: &File{Format: ELF}}
 	header := r.record("the header", 0, pick[uint64](e.wide, 52, 64))
-	kind, machine := elf.Type(header.u16(16)), elf.Machine(header.u16(18))
+	kind := elf.Type(header.u16(16))
+	machine := elf.Machine(header.u16(18))
 	e.file.Arch = cmp.Or(elfArchs[machine], strings.ToLower(strings.TrimPrefix(machine.String(), "EM_")))
 	accelerator := machine == elf.EM_AMDGPU || machine == elf.EM_CUDA || machine == elf.EM_QDSP6 || machine == elf.EM_INTEL205
 	if kind != elf.ET_DYN && kind != elf.ET_EXEC || accelerator {
@@ -65,7 +67,8 @@ func readELF(r *reader) *File {
 }
 
 func (e *elfFile) readSections(header record) (debugOnly bool) {
-	offset, count := header.word(e.wide, 32, 40), header.u16(pick(e.wide, 48, 60))
+	offset := header.word(e.wide, 32, 40)
+	count := header.u16(pick(e.wide, 48, 60))
 	if offset == 0 || count == 0 {
 		e.file.NoSectionTable = true
 		return false
@@ -80,8 +83,10 @@ func (e *elfFile) readSections(header record) (debugOnly bool) {
 	}
 	names := string(e.bytes("the section names", sections[index].word(e.wide, 16, 24), sections[index].word(e.wide, 20, 32)))
 	for _, section := range sections {
-		name, kind := e.name(names, section.u32(0)), elf.SectionType(section.u32(4))
-		start, size := section.word(e.wide, 16, 24), section.word(e.wide, 20, 32)
+		name := e.name(names, section.u32(0))
+		kind := elf.SectionType(section.u32(4))
+		start := section.word(e.wide, 16, 24)
+		size := section.word(e.wide, 20, 32)
 		if kind == elf.SHT_NOBITS && name == ".dynamic" {
 			return true
 		}
@@ -112,7 +117,8 @@ func (e *elfFile) readSegments(header record) {
 				})
 			}
 		case elf.PT_GNU_STACK:
-			e.file.NoStackSegment, e.file.ExecutableStack = false, flags&elf.PF_X != 0
+			e.file.NoStackSegment = false
+			e.file.ExecutableStack = flags&elf.PF_X != 0
 		case elf.PT_TLS:
 			e.file.ThreadData = entry.word(e.wide, 20, 40)
 		case elf.PT_DYNAMIC:
@@ -128,7 +134,8 @@ func (e *elfFile) readSegments(header record) {
 func (e *elfFile) readNotes(data []byte) {
 	for len(data) >= 12 {
 		note := record{data, e.order}
-		nameSize, bodySize := (note.u32(0)+3)&^3, (note.u32(4)+3)&^3
+		nameSize := (note.u32(0) + 3) &^ 3
+		bodySize := (note.u32(4) + 3) &^ 3
 		if 12+nameSize+bodySize > uint64(len(data)) {
 			return
 		}
@@ -154,7 +161,8 @@ func (e *elfFile) readDynamic() {
 	var needed []uint64
 	size := pick[uint64](e.wide, 8, 16)
 	for _, entry := range e.table("the dynamic table", e.dynamic.offset, e.dynamic.size/size, size) {
-		tag, value := elf.DynTag(entry.word(e.wide, 0, 0)), entry.word(e.wide, 4, 8)
+		tag := elf.DynTag(entry.word(e.wide, 0, 0))
+		value := entry.word(e.wide, 4, 8)
 		if tag == elf.DT_NULL {
 			break
 		}

@@ -34,7 +34,8 @@ func (e *elfFile) checkIdentity(header record) {
 func (e *elfFile) readNote(owner string, kind uint64, body record) {
 	switch {
 	case owner == "Android" && kind == 1 && len(body.data) >= 4:
-		e.file.OS, e.file.MinOS = "android", itoa(body.u32(0))
+		e.file.OS = "android"
+		e.file.MinOS = itoa(body.u32(0))
 	case slices.Contains([]string{"FreeBSD", "NetBSD", "OpenBSD", "DragonFly"}, owner):
 		e.file.OS = owner
 	case owner == "GNU" && kind == noteProperties && e.file.Arch == "amd64":

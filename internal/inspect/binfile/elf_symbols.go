@@ -103,7 +103,8 @@ func (e *elfFile) countSymbols() uint64 {
 	}
 	start := e.offset(elf.DT_GNU_HASH)
 	header := e.record("the hash table", start, 16)
-	bucketCount, first := header.u32(0), header.u32(4)
+	bucketCount := header.u32(0)
+	first := header.u32(4)
 	buckets := start + 16 + header.u32(8)*pick[uint64](e.wide, 4, 8)
 	var last uint64
 	for _, bucket := range e.table("the hash table", buckets, bucketCount, 4) {

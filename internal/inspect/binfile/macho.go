@@ -117,13 +117,16 @@ func (m *machoFile) readCommand(command record) {
 	case macho.LoadCmdRpath:
 		m.file.RPath = append(m.file.RPath, text())
 	case lcVersionMinMacOS, lcVersionMinIOS:
-		m.file.OS, m.file.MinOS = pick(kind == lcVersionMinIOS, "darwin", "ios"), appleVersion(command.u32(8))
+		m.file.OS = pick(kind == lcVersionMinIOS, "darwin", "ios")
+		m.file.MinOS = appleVersion(command.u32(8))
 		m.file.SDK = appleVersion(command.u32(12))
 	case lcBuildVersion:
 		// Platform 1 is macOS. The others are iOS and its relatives.
 		// A library for both macOS and Mac Catalyst has two of these commands.
 		if m.file.OS != "darwin" {
-			m.file.OS, m.file.MinOS, m.file.SDK = pick(command.u32(8) != 1, "darwin", "ios"), appleVersion(command.u32(12)), appleVersion(command.u32(16))
+			m.file.OS = pick(command.u32(8) != 1, "darwin", "ios")
+			m.file.MinOS = appleVersion(command.u32(12))
+			m.file.SDK = appleVersion(command.u32(16))
 		}
 	case lcUUID:
 		m.file.NoUUID = false
@@ -153,10 +156,12 @@ func (m *machoFile) readSegment(command record) {
 	if segment.Name == "__DATA_CONST" {
 		m.file.UnprotectedConstants = command.u32(pick(m.wide, 52, 68))&segmentReadOnly == 0
 	}
-	size, rest := pick(m.wide, 68, 80), command.data[pick(m.wide, 56, 72):]
+	size := pick(m.wide, 68, 80)
+	rest := command.data[pick(m.wide, 56, 72):]
 	for count := command.u32(pick(m.wide, 48, 64)); count > 0 && len(rest) >= size; count, rest = count-1, rest[size:] {
 		entry := record{rest, m.order}
-		offset, length := entry.u32(pick(m.wide, 40, 48)), entry.word(m.wide, 36, 40)
+		offset := entry.u32(pick(m.wide, 40, 48))
+		length := entry.word(m.wide, 36, 40)
 		if offset != 0 && m.holds("a section", m.start+offset, length) {
 			m.file.Sections = append(m.file.Sections, Section{
 				Name: entry.text(0, 16), Offset: int64(m.start + offset), Size: int64(length),
@@ -169,7 +174,8 @@ func (m *machoFile) readSegment(command record) {
 func (m *machoFile) readSymbols(command record, twoLevel bool) {
 	names := m.strings(m.start+command.u32(16), command.u32(20))
 	for _, entry := range m.table("the symbol table", m.start+command.u32(8), command.u32(12), pick[uint64](m.wide, 12, 16)) {
-		kind, description := entry.data[4], entry.u16(6)
+		kind := entry.data[4]
+		description := entry.u16(6)
 		if kind&(symbolDebug|symbolPrivate|symbolExternal) != symbolExternal {
 			continue
 		}

@@ -137,7 +137,8 @@ func (p *peFile) readExports() {
 			symbol.Forward = p.text(address)
 		}
 		if address != 0 {
-			targets[uint64(i)], p.file.Exports = symbol, append(p.file.Exports, symbol)
+			targets[uint64(i)] = symbol
+			p.file.Exports = append(p.file.Exports, symbol)
 		}
 	}
 	count := header.u32(24)

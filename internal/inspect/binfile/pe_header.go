@@ -7,11 +7,13 @@ import (
 
 // checkHeader notes what the PE format demands of an image's header, and where a signature lies.
 func (p *peFile) checkHeader(header, optional record, optionalAt, directoriesAt uint64) {
-	flags, dllFlags := header.u16(22), optional.u16(70)
+	flags := header.u16(22)
+	dllFlags := optional.u16(70)
 	p.file.Executable = flags&pe.IMAGE_FILE_DLL == 0
 	p.file.FixedAddress = flags&pe.IMAGE_FILE_RELOCS_STRIPPED != 0
 	p.file.MustBeSigned = dllFlags&pe.IMAGE_DLLCHARACTERISTICS_FORCE_INTEGRITY != 0
-	p.file.Checksum, p.file.SignatureEntry = int64(optionalAt+64), int64(optionalAt+directoriesAt+8*pe.IMAGE_DIRECTORY_ENTRY_SECURITY)
+	p.file.Checksum = int64(optionalAt + 64)
+	p.file.SignatureEntry = int64(optionalAt + directoriesAt + 8*pe.IMAGE_DIRECTORY_ENTRY_SECURITY)
 	// The certificate table is the one directory that is placed by file offset.
 	if signature := p.directories[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]; signature.size > 0 && p.holds("the signature", signature.address, signature.size) {
 		p.file.Signature = Section{Offset: int64(signature.address), Size: int64(signature.size)}
@@ -28,7 +30,8 @@ func (p *peFile) checkHeader(header, optional record, optionalAt, directoriesAt 
 
 // checkSectionOrder holds each section to start where the last one ends, and returns where this one does.
 func (p *peFile) checkSectionOrder(section record, lastEnd, align uint64) uint64 {
-	address, size := section.u32(12), cmp.Or(section.u32(8), section.u32(16))
+	address := section.u32(12)
+	size := cmp.Or(section.u32(8), section.u32(16))
 	if align >= 4096 && lastEnd != 0 && address != lastEnd {
 		p.file.Malformed = "its section " + section.text(0, 8) + " does not start where the one before it ends"
 	}

@@ -72,8 +72,10 @@ func pagesMatch(signed *io.SectionReader, signature []byte) bool {
 	if _, err := binary.Decode(blob, binary.BigEndian, &d); err != nil || appleHashes[d.HashType] == 0 || d.HashSize < 20 || d.PageShift < 12 || d.PageShift > 16 {
 		return false
 	}
-	digest, page := appleHashes[d.HashType].New(), make([]byte, 1<<d.PageShift)
-	hashes, covered := blob[min(uint64(d.Hashes), uint64(len(blob))):], io.LimitReader(signed, int64(d.Limit))
+	digest := appleHashes[d.HashType].New()
+	page := make([]byte, 1<<d.PageShift)
+	hashes := blob[min(uint64(d.Hashes), uint64(len(blob))):]
+	covered := io.LimitReader(signed, int64(d.Limit))
 	for range d.Pages {
 		n, _ := io.ReadFull(covered, page)
 		digest.Reset()

@@ -41,7 +41,9 @@ func compressed(t testing.TB, version, method uint16, bundle []byte) []byte {
 }
 
 func TestTargets(t *testing.T) {
-	padding, first, second := make([]byte, 5000), testlibs.OffloadBundle("gfx1100", "gfx90a:xnack-", "gfx90a:xnack+"), testlibs.OffloadBundle("gfx12-generic")
+	padding := make([]byte, 5000)
+	first := testlibs.OffloadBundle("gfx1100", "gfx90a:xnack-", "gfx90a:xnack+")
+	second := testlibs.OffloadBundle("gfx12-generic")
 	const both = "[{gfx90a } {gfx1100 } {gfx12-generic }]"
 	for name, c := range map[string]struct {
 		section string

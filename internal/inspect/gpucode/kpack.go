@@ -48,14 +48,17 @@ func PackPaths(source io.ReaderAt, file *binfile.File) ([]PackPath, error) {
 	for i := range paths {
 		size := 0
 		if len(rest) > 1 && rest[0] == string8 {
-			size, rest = int(rest[1]), rest[2:]
+			size = int(rest[1])
+			rest = rest[2:]
 		} else if len(rest) > 0 && rest[0]&0xe0 == shortString {
-			size, rest = int(rest[0]&0x1f), rest[1:]
+			size = int(rest[0] & 0x1f)
+			rest = rest[1:]
 		}
 		if size == 0 || size > len(rest) {
 			return nil, damaged
 		}
-		paths[i], rest = PackPath{string(rest[:size]), section.Offset + int64(len(reference)-len(rest))}, rest[size:]
+		paths[i] = PackPath{string(rest[:size]), section.Offset + int64(len(reference)-len(rest))}
+		rest = rest[size:]
 	}
 	return paths, nil
 }

@@ -37,7 +37,8 @@ func Orphans(source io.ReaderAt, file *binfile.File) ([]Orphan, error) {
 		}
 		return nil
 	}
-	code, constants := section(".nv_fatbin", ".nv_fatb"), section(".rodata", ".rdata")
+	code := section(".nv_fatbin", ".nv_fatb")
+	constants := section(".rodata", ".rdata")
 	if code == nil || constants == nil {
 		return nil, nil
 	}
@@ -46,7 +47,8 @@ func Orphans(source io.ReaderAt, file *binfile.File) ([]Orphan, error) {
 		return nil, err
 	}
 	// Each source file has a fatbin, and all of its images should hold the same names.
-	targets, holders := map[int64][]string{}, map[string][]image{}
+	targets := map[int64][]string{}
+	holders := map[string][]image{}
 	err = eachImage(code, func(im image) error {
 		if im.Kind != kindPTX && im.Kind != kindCubin {
 			return nil

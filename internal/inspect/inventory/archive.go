@@ -73,7 +73,8 @@ func (r *Reader) walker(ctx context.Context, folder string, depth int) *unpack.W
 			if err := admit(entry); err != nil {
 				return err
 			}
-			admitted, wheel = true, wheel || strings.HasSuffix(entry.Name, ".dist-info/WHEEL")
+			admitted = true
+			wheel = wheel || strings.HasSuffix(entry.Name, ".dist-info/WHEEL")
 		}
 		return nil
 	}

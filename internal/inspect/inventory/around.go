@@ -28,7 +28,8 @@ func (r *Reader) lookAround(base string) {
 			if relative, err := filepath.Rel(base, folder); base != "" && err == nil {
 				folder = relative
 			}
-			if folder = filepath.ToSlash(folder); folder != pattern {
+			folder = filepath.ToSlash(folder)
+			if folder != pattern {
 				r.list(base, folder)
 			}
 		}

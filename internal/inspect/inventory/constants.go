@@ -24,7 +24,8 @@ func eachConstantBlock(content io.ReaderAt, file *binfile.File, visit func(block
 	if i < 0 {
 		return
 	}
-	section, block := file.Sections[i], blocks.Get().(*[128<<10 + blockOverlap]byte)
+	section := file.Sections[i]
+	block := blocks.Get().(*[128<<10 + blockOverlap]byte)
 	defer blocks.Put(block)
 	for at := int64(0); at < min(section.Size, most); at += int64(len(block) - blockOverlap) {
 		n, _ := content.ReadAt(block[:min(int64(len(block)), section.Size-at)], section.Offset+at)

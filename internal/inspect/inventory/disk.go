@@ -115,7 +115,8 @@ func (r *Reader) folder(ctx context.Context, root string) error {
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 2))
 	for i, file := range files {
 		group.Go(func() error {
-			if file.thorough = indexed; ctx.Err() == nil {
+			file.thorough = indexed
+			if ctx.Err() == nil {
 				archives[i] = r.readFromDisk(file, filepath.Join(root, file.Path), indexed)
 			}
 			return ctx.Err()

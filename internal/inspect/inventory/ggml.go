@@ -47,7 +47,8 @@ func (f *File) readGGML(content io.ReaderAt, file *binfile.File) {
 			if !exported && len(assertions) == 0 {
 				continue
 			}
-			if spans = isa.Around(content, slice, assertions); len(spans) == 0 && !exported {
+			spans = isa.Around(content, slice, assertions)
+			if len(spans) == 0 && !exported {
 				code.Err = errors.New("it holds ggml, whose code was not told from the rest")
 			}
 			code.Embedded = len(spans) > 0
@@ -89,7 +90,8 @@ func assertionTexts(content io.ReaderAt, file *binfile.File) []uint64 {
 	eachConstantBlock(content, file, func(block []byte, address uint64) {
 		for at := 0; len(addresses) < 4096; at += len(macro) {
 			next := bytes.Index(block[at:], []byte(macro))
-			if at += next; next < 0 {
+			at += next
+			if next < 0 {
 				return
 			}
 			if rest := block[at+len(macro):]; bytes.HasPrefix(rest, []byte("(%s) failed")) || bytes.HasPrefix(rest, []byte(": %s:%d")) {
@@ -115,7 +117,8 @@ func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
 	start := file.Exports[i].Address
 	code := bytesAt(content, file, start)
 	for at := range uint64(16) {
-		first, second := binary.LittleEndian.Uint32(code[at:]), binary.LittleEndian.Uint32(code[at+4:])
+		first := binary.LittleEndian.Uint32(code[at:])
+		second := binary.LittleEndian.Uint32(code[at+4:])
 		switch {
 		case file.Arch == "amd64" && first&0xffffff == 0x058d48: // lea rax, [rip+offset]
 			return string(versionText.Find(bytesAt(content, file, start+at+7+uint64(int32(binary.LittleEndian.Uint32(code[at+3:]))))))

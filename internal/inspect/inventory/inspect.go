@@ -59,7 +59,8 @@ func (f *File) readBinary(content io.ReaderAt) {
 	if !fromVendor {
 		f.readGGML(content, file)
 	}
-	if f.KernelsUnchecked = f.Code != nil && !f.thorough && isLargeNVCCBuild(content, file); f.Code != nil && !f.KernelsUnchecked {
+	f.KernelsUnchecked = f.Code != nil && !f.thorough && isLargeNVCCBuild(content, file)
+	if f.Code != nil && !f.KernelsUnchecked {
 		if f.Orphans, f.Err = gpucode.Orphans(content, file); f.Err != nil {
 			return
 		}
@@ -70,7 +71,8 @@ func (f *File) readBinary(content io.ReaderAt) {
 // isLargeNVCCBuild reports a module whose CUDA code would take seconds to unpack, and whose two halves nvcc made together.
 // Kernel names differ only where clang compiled the host half, which ggmlpack does for GNU ld to link.
 func isLargeNVCCBuild(content io.ReaderAt, file *binfile.File) bool {
-	large, split := false, file.Format == binfile.PE && strings.HasPrefix(file.Linker, "2.")
+	large := false
+	split := file.Format == binfile.PE && strings.HasPrefix(file.Linker, "2.")
 	for _, section := range file.Sections {
 		large = large || strings.HasPrefix(section.Name, ".nv_fatb") && section.Size > 4<<20
 		if section.Name == ".comment" {

@@ -37,7 +37,8 @@ func TestAHugeEntryIsRefusedBeforeItIsUnpacked(t *testing.T) {
 }
 
 func TestALargeLibraryIsReadThroughAScratchFile(t *testing.T) {
-	dir, scratch := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	scratch := t.TempDir()
 	testlibs.Linux.Library(t, filepath.Join(dir, "libbig.so"), "const char bulk[9 << 20] = {1};")
 	path := testlibs.Write(t, filepath.Join(t.TempDir(), "x"), testlibs.Tar(t, testlibs.Entries(t, dir, "")...))
 	t.Setenv("TMPDIR", scratch)

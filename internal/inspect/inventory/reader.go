@@ -92,7 +92,8 @@ func (r *Reader) fill(file *File, content *bufio.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if file.Unchecked = uncheckedKind(head); !isBinary(file.Path, head) {
+	file.Unchecked = uncheckedKind(head)
+	if !isBinary(file.Path, head) {
 		return r.fillText(file, content)
 	}
 	return spool(content, file.Size, func(whole io.ReaderAt) error {
@@ -122,7 +123,8 @@ func (r *Reader) Entry(ctx context.Context, name string, size int64, content io.
 
 // entry reads one file of an archive, to its end, so that the archive's checksums are verified.
 func (r *Reader) entry(ctx context.Context, name string, size int64, content io.Reader, depth int) error {
-	file, hasher := &File{Path: name, Size: size}, fsutil.NewHasher()
+	file := &File{Path: name, Size: size}
+	hasher := fsutil.NewHasher()
 	source := &unpack.Recorded{Source: watched{ctx, content}}
 	buffered := bufio.NewReader(io.TeeReader(source, hasher))
 	head, _ := buffered.Peek(headSize)
@@ -131,7 +133,8 @@ func (r *Reader) entry(ctx context.Context, name string, size int64, content io.
 	if !isArchive(head) || r.Tree.Rooted {
 		err = r.fill(file, buffered)
 	} else if err = r.nested(ctx, file, buffered, depth+1); source.Err == nil && !errors.As(err, new(refusal)) {
-		file.Err, err = err, nil
+		file.Err = err
+		err = nil
 	}
 	if err == nil {
 		_, err = io.Copy(io.Discard, buffered)

@@ -59,7 +59,8 @@ func (t *Tree) Add(file *File) {
 		folder := path.Dir(file.Path)
 		t.folders[folder] = append(t.folders[folder], path.Base(file.Path))
 	}
-	t.files[file.Path], t.folded[strings.ToLower(file.Path)] = file, file
+	t.files[file.Path] = file
+	t.folded[strings.ToLower(file.Path)] = file
 }
 
 // Files returns all files, sorted by path.
@@ -92,7 +93,8 @@ func (t *Tree) Follow(name string, ignoreCase bool) (string, error) {
 	if t.around != nil {
 		return t.followOnDisk(path.Clean(name), ignoreCase)
 	}
-	done, todo := ".", strings.Split(name, "/")
+	done := "."
+	todo := strings.Split(name, "/")
 	for links := 0; len(todo) > 0; {
 		next := path.Join(done, todo[0])
 		todo = todo[1:]
@@ -118,7 +120,8 @@ func (t *Tree) Follow(name string, ignoreCase bool) (string, error) {
 		case path.IsAbs(file.Link):
 			done = "."
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", ErrLinkLoop
 		}
 		todo = append(strings.Split(file.Link, "/"), todo...)

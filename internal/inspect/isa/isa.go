@@ -45,7 +45,8 @@ func Scan(source io.ReaderAt, file *binfile.File, spans ...Span) (Usage, error) 
 	case total > maxCode:
 		return nil, errors.New("it has more than 48 MB of code")
 	}
-	usage, functions := Usage{}, functionStarts(source, file)
+	usage := Usage{}
+	functions := functionStarts(source, file)
 	var counts *tally
 	for _, s := range stretches {
 		content := io.NewSectionReader(source, s.Offset, s.Size)
@@ -92,7 +93,8 @@ func stretchesOf(file *binfile.File, spans []Span) (stretches []stretch, total i
 			if !section.Code || span.End <= section.Address || span.Start > section.Address && span.Start-section.Address >= uint64(section.Size) {
 				continue
 			}
-			start, end := int64(max(span.Start, section.Address)-section.Address), int64(min(span.End-section.Address, uint64(section.Size)))
+			start := int64(max(span.Start, section.Address) - section.Address)
+			end := int64(min(span.End-section.Address, uint64(section.Size)))
 			first := max(start-lead, 0)
 			stretches = append(stretches, stretch{binfile.Section{Offset: section.Offset + first, Address: section.Address + uint64(first), Size: end - first}, start - first})
 			total += end - first
@@ -112,7 +114,8 @@ func functionStarts(source io.ReaderAt, file *binfile.File) []uint64 {
 	var starts []uint64
 	var lastEnd uint32
 	for table = table[:n]; len(table) >= 12; table = table[12:] {
-		begin, end := binary.LittleEndian.Uint32(table), binary.LittleEndian.Uint32(table[4:])
+		begin := binary.LittleEndian.Uint32(table)
+		end := binary.LittleEndian.Uint32(table[4:])
 		// MSVC describes one function in several adjoining pieces.
 		if begin != lastEnd {
 			starts = append(starts, uint64(lastEnd), uint64(begin))

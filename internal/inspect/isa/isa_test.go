@@ -60,9 +60,12 @@ func TestLengthsAgreeWithObjdump(t *testing.T) {
 func TestTheAutomatonAgreesWithTheDecoder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 20 {
-		code, want, counts := make([]byte, random.IntN(20*blockSize)), Usage{}, new(tally)
+		code := make([]byte, random.IntN(20*blockSize))
+		want := Usage{}
+		counts := new(tally)
 		for i := range code {
-			if code[i] = byte(random.Uint32()); random.IntN(8) < round%4 {
+			code[i] = byte(random.Uint32())
+			if random.IntN(8) < round%4 {
 				code[i] = "\x0f\x38\x3a\x62\xc4\xc5\x66\xf3\x48\x04"[random.IntN(10)]
 			}
 		}
@@ -186,7 +189,8 @@ func TestConstructorListsAreNotCounted(t *testing.T) {
 func FuzzScan(f *testing.F) {
 	testlibs.AddDamaged(f, []byte("\x48\x8d\x05\x01\x00\x00\x00\xc3\xc5\xff\xff\xff\x66\x66\x0f\x38\x00\xc1\x62\xf1\x74\x48\x58\x94\x24\x01\x02\x03\x04\x8b\x8c\x82\x30\x00\x00\x00"), 500)
 	f.Fuzz(func(t *testing.T, code []byte) {
-		usage, counts := Usage{}, new(tally)
+		usage := Usage{}
+		counts := new(tally)
 		scanX86(code, 0, nil, counts)
 		scanX86(code, 0, []uint64{3, 1 << 40}, counts)
 		counts.addTo(usage)

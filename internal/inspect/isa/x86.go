@@ -59,21 +59,25 @@ func (s *sweep) nextStart(at int) int {
 func (s *sweep) function(at, end int, windows bool) {
 	for at < end {
 		if len(s.tables) > 0 && at >= s.tables[0].start {
-			at, s.tables = max(at, s.tables[0].end), s.tables[1:]
+			at = max(at, s.tables[0].end)
+			s.tables = s.tables[1:]
 			continue
 		}
 		stop := end
 		if len(s.tables) > 0 {
 			stop = min(end, s.tables[0].start)
 		}
-		if at = s.shortcuts.skipPlain(s.code, at, stop, windows); at >= stop {
+		at = s.shortcuts.skipPlain(s.code, at, stop, windows)
+		if at >= stop {
 			continue
 		}
 		var in instruction
-		if in.decode(s.window(at)); at+in.length <= end {
+		in.decode(s.window(at))
+		if at+in.length <= end {
 			s.tally.add(&in, s.base+uint64(at))
 		}
-		if at += in.length; in.displacement == 0 || in.encoding != legacy {
+		at += in.length
+		if in.displacement == 0 || in.encoding != legacy {
 			continue
 		}
 		s.noteRelativeTable(&in, at)

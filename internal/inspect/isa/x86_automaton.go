@@ -31,11 +31,13 @@ var decoder = sync.OnceValue(func() *automaton {
 	var twoByte [4]uint8
 	for prefix := range byte(4) {
 		row := a.opcodes(instruction{table: 1, prefix: prefix}, false)
-		row[0x38], row[0x3a] = a.add(a.opcodes(instruction{table: 2, prefix: prefix}, false)), a.add(a.opcodes(instruction{table: 3, prefix: prefix}, false))
+		row[0x38] = a.add(a.opcodes(instruction{table: 2, prefix: prefix}, false))
+		row[0x3a] = a.add(a.opcodes(instruction{table: 3, prefix: prefix}, false))
 		twoByte[prefix] = a.add(row)
 	}
 	for state := range byte(prefixStates) {
-		before, short := instruction{prefix: state & 3, wide: state&8 != 0}, state&4 != 0
+		before := instruction{prefix: state & 3, wide: state&8 != 0}
+		short := state&4 != 0
 		row := a.opcodes(before, short && !before.wide)
 		for b := range 256 {
 			in := before
@@ -43,14 +45,18 @@ var decoder = sync.OnceValue(func() *automaton {
 				row[b] = in.prefix | uint8(bit(short || nowShort)<<2|bit(in.wide)<<3)
 			}
 		}
-		row[0x0f], row[0xc5], row[0xc4], row[0x62] = twoByte[before.prefix], vex2, vex3, evex4
+		row[0x0f] = twoByte[before.prefix]
+		row[0xc5] = vex2
+		row[0xc4] = vex3
+		row[0x62] = evex4
 		copy(a.row(state), row[:])
 	}
 	for state := range a.count {
 		a.plain[state] = uint8(state)
 	}
 	for m, state := range a.marks {
-		a.plain[state], a.feature[state] = m.state, m.feature
+		a.plain[state] = m.state
+		a.feature[state] = m.feature
 		copy(a.row(state), a.row(m.state))
 	}
 	return a
@@ -59,7 +65,8 @@ var decoder = sync.OnceValue(func() *automaton {
 func (a *automaton) row(state uint8) []uint8 { return a.next[state][:] }
 
 func (a *automaton) newState() uint8 {
-	if a.count++; a.count > 256 {
+	a.count++
+	if a.count > 256 {
 		panic("isa: the opcode maps need more than 256 states")
 	}
 	return uint8(a.count - 1)
@@ -108,15 +115,19 @@ func (a *automaton) opcodes(in instruction, short bool) (row [256]uint8) {
 	}
 	var last form
 	for b := range row {
-		in.opcode, in.modRM = byte(b), 0
+		in.opcode = byte(b)
+		in.modRM = 0
 		f := form{operands: in.operands(), memory: in.feature()}
 		in.modRM = 0xc0
-		if f.register = in.feature(); b > 0 && f == last {
+		f.register = in.feature()
+		if b > 0 && f == last {
 			row[b] = row[b-1]
 			continue
 		}
-		last, row[b] = f, a.operandState(in, f.operands, short)
-		if state := row[b]; f.memory == f.register {
+		last = f
+		row[b] = a.operandState(in, f.operands, short)
+		state := row[b]
+if f.memory == f.register {
 			row[b] = a.marked(state, f.memory)
 		} else {
 			row[b] = a.each(func(modRM byte) uint8 {
@@ -135,7 +146,8 @@ func (a *automaton) operandState(in instruction, operands byte, short bool) uint
 	// In TEST's group, ModRM decides whether an immediate follows.
 	in.modRM = 0
 	key := [2]int{in.immediateSize(operands, short), -1}
-	if in.modRM = 0x10; hasModRM(operands) {
+	in.modRM = 0x10
+	if hasModRM(operands) {
 		key[1] = in.immediateSize(operands, short)
 	}
 	if state, known := a.modRMs[key]; known {
@@ -158,7 +170,8 @@ func (a *automaton) operandState(in instruction, operands byte, short bool) uint
 			return rest(modRM, 0, 1)
 		}
 		// Without a base register, a displacement follows the SIB byte.
-		based, bare := rest(modRM, 0, 2), rest(modRM, 5, 2)
+		based := rest(modRM, 0, 2)
+		bare := rest(modRM, 5, 2)
 		return a.each(func(sib byte) uint8 { return [2]uint8{based, bare}[bit(sib&7 == 5)] })
 	})
 	return a.modRMs[key]

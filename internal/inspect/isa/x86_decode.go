@@ -58,18 +58,28 @@ func (in *instruction) decode(code *[maxLength]byte) {
 	at, short := in.readPrefixes(code)
 	switch first := code[at]; first {
 	case 0xc5:
-		in.encoding, in.table, in.prefix, in.long = vex, 1, code[at+1]&3, code[at+1]&4 != 0
+		in.encoding = vex
+		in.table = 1
+		in.prefix = code[at+1] & 3
+		in.long = code[at+1]&4 != 0
 		at += 2
 	case 0xc4:
-		in.encoding, in.table, in.prefix = vex, code[at+1]&0x1f, code[at+2]&3
-		in.long, in.wide = code[at+2]&4 != 0, code[at+2]&0x80 != 0
+		in.encoding = vex
+		in.table = code[at+1] & 0x1f
+		in.prefix = code[at+2] & 3
+		in.long = code[at+2]&4 != 0
+		in.wide = code[at+2]&0x80 != 0
 		at += 3
 	case 0x62:
-		in.encoding, in.table, in.prefix, in.wide = evex, code[at+1]&7, code[at+2]&3, code[at+2]&0x80 != 0
+		in.encoding = evex
+		in.table = code[at+1] & 7
+		in.prefix = code[at+2] & 3
+		in.wide = code[at+2]&0x80 != 0
 		at += 4
 	case 0x0f:
 		in.table = 1
-		if at++; code[at] == 0x38 || code[at] == 0x3a {
+		at++
+		if code[at] == 0x38 || code[at] == 0x3a {
 			in.table = 2 + code[at]>>1&1
 			at++
 		}
@@ -91,7 +101,8 @@ func (in *instruction) readPrefixes(code *[maxLength]byte) (at int, short bool) 
 		case b&0xf0 == 0x40:
 			in.wide = b&8 != 0
 		case b == 0x66:
-			short, in.prefix = true, max(in.prefix, prefix66)
+			short = true
+			in.prefix = max(in.prefix, prefix66)
 		case b == 0xf3:
 			in.prefix = prefixF3
 		case b == 0xf2:
@@ -122,7 +133,8 @@ func hasModRM(operands byte) bool {
 func (in *instruction) readModRM(code *[maxLength]byte, at int) int {
 	in.modRM = code[at]
 	at++
-	mode, base := in.modRM>>6, in.modRM&7
+	mode := in.modRM >> 6
+	base := in.modRM & 7
 	in.relative = mode == 0 && base == 5
 	if mode != 3 && base == 4 {
 		base = code[at] & 7

@@ -53,7 +53,8 @@ func (s *shortcuts) skipPlain(code []byte, at, end int, windows bool) int {
 		word := binary.LittleEndian.Uint64(code[at:])
 		rex := int(bit(word&0xf0 == 0x40))
 		word >>= 8 * rex
-		tail, form := s.tail[uint8(word)], uint8(word>>8)&0xc7
+		tail := s.tail[uint8(word)]
+		form := uint8(word>>8) & 0xc7
 		if tail == needsLook || form == 5 || windows && form == 0x84 {
 			break
 		}

@@ -43,7 +43,8 @@ func scanPlainX86(code *io.SectionReader, address uint64, from int64, usage Usag
 		for len(chunk) > 0 {
 			block := chunk[:min(len(chunk), blockSize)]
 			r.run(block, address+uint64(at))
-			at, chunk = at+int64(len(block)), chunk[len(block):]
+			at = at + int64(len(block))
+			chunk = chunk[len(block):]
 		}
 	}
 	for _, state := range r.marks {
@@ -74,7 +75,8 @@ func (r *runner) run(block []byte, address uint64) {
 			r.visits[0][r.state]++
 		}
 	}
-	fresh, kept := false, r.unseen[:0]
+	fresh := false
+	kept := r.unseen[:0]
 	for _, state := range r.unseen {
 		if r.total(state) == 0 {
 			kept = append(kept, state)
@@ -82,13 +84,15 @@ func (r *runner) run(block []byte, address uint64) {
 			fresh = true
 		}
 	}
-	if r.unseen = kept; fresh {
+	r.unseen = kept
+	if fresh {
 		r.locate(block, before, address)
 	}
 }
 
 func (r *runner) runLanes(block *[blockSize]byte) {
-	next, visits := &r.next, &r.visits
+	next := &r.next
+	visits := &r.visits
 	var s1, s2, s3, s4, s5, s6, s7 uint8
 	s0 := r.state
 	step := func(lane, i int, state uint8) uint8 {
@@ -97,8 +101,14 @@ func (r *runner) runLanes(block *[blockSize]byte) {
 		return entered
 	}
 	for i := range laneSize {
-		s0, s1, s2, s3 = step(0, i, s0), step(1, i, s1), step(2, i, s2), step(3, i, s3)
-		s4, s5, s6, s7 = step(4, i, s4), step(5, i, s5), step(6, i, s6), step(7, i, s7)
+		s0 = step(0, i, s0)
+		s1 = step(1, i, s1)
+		s2 = step(2, i, s2)
+		s3 = step(3, i, s3)
+		s4 = step(4, i, s4)
+		s5 = step(5, i, s5)
+		s6 = step(6, i, s6)
+		s7 = step(7, i, s7)
 	}
 	// All lanes but the first began with a guess. x86 code falls into step within a few instructions, and those are counted again.
 	ends := [lanes]uint8{s0, s1, s2, s3, s4, s5, s6, s7}
@@ -106,7 +116,8 @@ func (r *runner) runLanes(block *[blockSize]byte) {
 	for lane := 1; lane < lanes; lane++ {
 		guess := uint8(0)
 		for i := lane * laneSize; i < (lane+1)*laneSize && guess != r.state; i++ {
-			guess, r.state = r.step(guess, block[i]), r.step(r.state, block[i])
+			guess = r.step(guess, block[i])
+			r.state = r.step(r.state, block[i])
 			visits[lane][guess]--
 			visits[lane][r.state]++
 		}
@@ -124,7 +135,8 @@ func (r *runner) locate(block []byte, state uint8, address uint64) {
 		if r.plain[state] == 0 {
 			start = address + uint64(i)
 		}
-		if state = r.step(state, b); !noted[state] {
+		state = r.step(state, b)
+		if !noted[state] {
 			noted[state] = true
 			if _, located := r.first[r.feature[state]]; !located {
 				r.first[r.feature[state]] = start

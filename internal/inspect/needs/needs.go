@@ -44,7 +44,8 @@ func Of(platform matrix.Platform, paths []string) ([]bundles.Requirement, error)
 		if slice == nil {
 			return nil, fmt.Errorf("%s is built for %s, not for %s", path, file.Arch, platform)
 		}
-		slice.Exports, slice.Undefined = nil, nil
+		slice.Exports = nil
+		slice.Undefined = nil
 		targets, err := targetsOf(path, slice)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)

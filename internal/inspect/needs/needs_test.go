@@ -12,7 +12,8 @@ import (
 )
 
 func TestOf(t *testing.T) {
-	dir, linux := t.TempDir(), testlibs.Linux
+	dir := t.TempDir()
+	linux := testlibs.Linux
 	in := func(name string) string { return filepath.Join(dir, name) }
 	script := testlibs.Write(t, in("versions"), []byte("GLIBCXX_3.4.9 { a; }; GLIBCXX_3.4.29 { b; }; CXXABI_1.3.15 { c; }; CXXABI_TM_1 { d; };"))
 	stdcxx := linux.Library(t, in("libstdc++.so.6"), "int a, b, c, d;", "-nostdlib", "-Wl,--version-script="+script)

@@ -56,7 +56,8 @@ func readConda(_ *inventory.Tree, file *inventory.File) *Package {
 	p.Relocated = true
 	p.LibraryFolders = p.folders(".", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
 	if system, arch, _ := strings.Cut(index.Subdir, "-"); condaSystems[system] != "" {
-		p.Systems, p.Archs = []systems.System{condaSystems[system]}, ArchsIn(map[string]string{"64": "x64", "32": "x86"}[arch]+" "+arch)
+		p.Systems = []systems.System{condaSystems[system]}
+		p.Archs = ArchsIn(map[string]string{"64": "x64", "32": "x86"}[arch] + " " + arch)
 	}
 	for _, spec := range index.Depends {
 		p.addDependency(spec)
@@ -96,7 +97,8 @@ func readRPM(tree *inventory.Tree, file *inventory.File) *Package {
 
 func newSystemPackage(tree *inventory.Tree, root, info string) *Package {
 	p := newManaged(root)
-	p.AtRoot, p.Archs = true, ArchsIn(strings.Join(fields(info, "Architecture"), " "))
+	p.AtRoot = true
+	p.Archs = ArchsIn(strings.Join(fields(info, "Architecture"), " "))
 	p.LibraryFolders = SystemFolders(tree, root)
 	return p
 }

@@ -70,8 +70,11 @@ func (s Set) add(p *Package) {
 	case other == nil || p.Managed && !other.Managed:
 		s[p.Root] = p
 	case !other.Managed:
-		other.Systems, other.Archs, other.Floors = nil, nil, nil
-		other.Depends, other.LibraryFolders = append(other.Depends, p.Depends...), slices.Compact(slices.Sorted(slices.Values(append(other.LibraryFolders, p.LibraryFolders...))))
+		other.Systems = nil
+		other.Archs = nil
+		other.Floors = nil
+		other.Depends = append(other.Depends, p.Depends...)
+		other.LibraryFolders = slices.Compact(slices.Sorted(slices.Values(append(other.LibraryFolders, p.LibraryFolders...))))
 	}
 }
 

@@ -42,7 +42,9 @@ func readWheel(tree *inventory.Tree, file *inventory.File) *Package {
 	}
 	if glibc := p.Floors[bundles.RequireGlibc]; glibc != "" {
 		host := systems.OldestWithGlibc(glibc)
-		p.Floors[bundles.RequireLibstdcxx], p.Floors[bundles.RequireCXXABI], p.Floors[systems.RequireLibgcc] = host.Libstdcxx, host.CXXABI, host.Libgcc
+		p.Floors[bundles.RequireLibstdcxx] = host.Libstdcxx
+		p.Floors[bundles.RequireCXXABI] = host.CXXABI
+		p.Floors[systems.RequireLibgcc] = host.Libgcc
 	}
 	if metadata := tree.At(path.Join(file.Folder(), "METADATA")); metadata != nil {
 		headers, _, _ := strings.Cut(strings.ReplaceAll(metadata.Text, "\r", ""), "\n\n")
@@ -76,17 +78,22 @@ func (p *Package) addTag(platform string) {
 	match := versionedTag.FindStringSubmatch(platform)
 	switch {
 	case platform == "win32":
-		p.Systems, p.Archs = append(p.Systems, systems.Windows), append(p.Archs, "386")
+		p.Systems = append(p.Systems, systems.Windows)
+		p.Archs = append(p.Archs, "386")
 	case strings.HasPrefix(platform, "win_"):
-		p.Systems, p.Archs = append(p.Systems, systems.Windows), append(p.Archs, ArchsIn(platform)...)
+		p.Systems = append(p.Systems, systems.Windows)
+		p.Archs = append(p.Archs, ArchsIn(platform)...)
 	case strings.HasPrefix(platform, "linux_"):
-		p.Systems, p.Archs = append(p.Systems, systems.Glibc, systems.Musl), append(p.Archs, ArchsIn(platform)...)
+		p.Systems = append(p.Systems, systems.Glibc, systems.Musl)
+		p.Archs = append(p.Archs, ArchsIn(platform)...)
 	case match == nil:
 	case match[1] == "manylinux":
-		p.Systems, p.Brings[systems.Glibc] = append(p.Systems, systems.Glibc), manylinuxLibraries
+		p.Systems = append(p.Systems, systems.Glibc)
+		p.Brings[systems.Glibc] = manylinuxLibraries
 		lower(bundles.RequireGlibc, match[2]+"."+match[3])
 	case match[1] == "musllinux":
-		p.Systems, p.Brings[systems.Musl] = append(p.Systems, systems.Musl), base.Globs{"libz.so.1"}
+		p.Systems = append(p.Systems, systems.Musl)
+		p.Brings[systems.Musl] = base.Globs{"libz.so.1"}
 	case match[1] == "macosx":
 		p.Systems = append(p.Systems, systems.Darwin)
 		lower(bundles.RequireMacOS, match[2]+"."+match[3])

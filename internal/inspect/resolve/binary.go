@@ -76,7 +76,8 @@ func newExports(room int) *exports { return &exports{slots: make([]uint64, room+
 func (e *exports) slot(hash uint64) *uint64 {
 	at, _ := bits.Mul64(hash, uint64(len(e.slots)))
 	for e.slots[at] != 0 && e.slots[at] != hash {
-		if at++; at == uint64(len(e.slots)) {
+		at++
+		if at == uint64(len(e.slots)) {
 			at = 0
 		}
 	}

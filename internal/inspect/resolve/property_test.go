@@ -27,7 +27,8 @@ func eachGraph(t *testing.T, absent int, test func(t *testing.T, system systems.
 			for i := range g {
 				g[i] = random.Perm(len(g) + absent)[:random.IntN(min(4, len(g)+1))]
 			}
-			if test(t, system, g, random); t.Failed() {
+			test(t, system, g, random)
+			if t.Failed() {
 				t.Fatalf("%s, seed %d: %v", system, seed, g)
 			}
 		}
@@ -38,16 +39,19 @@ func eachGraph(t *testing.T, absent int, test func(t *testing.T, system systems.
 func (g graph) disk(system systems.System, mute int) disk {
 	d := disk{}
 	for i, imports := range g {
-		file, prefix := binfile.File{Format: resolve.FormatOf(system), RunPath: []string{"$ORIGIN"}}, ""
+		file := binfile.File{Format: resolve.FormatOf(system), RunPath: []string{"$ORIGIN"}}
+		prefix := ""
 		if system == systems.Darwin {
-			file.RPath, prefix = []string{"@loader_path"}, "@rpath/"
+			file.RPath = []string{"@loader_path"}
+			prefix = "@rpath/"
 		}
 		if i != mute {
 			file.Exports = symbols("", call(i))
 		}
 		var names []string
 		for _, j := range imports {
-			names, file.Undefined = append(names, prefix+name(j)), append(file.Undefined, symbols(prefix+name(j), call(j))...)
+			names = append(names, prefix+name(j))
+			file.Undefined = append(file.Undefined, symbols(prefix+name(j), call(j))...)
 		}
 		d.add(name(i), file, names...)
 	}
@@ -69,7 +73,8 @@ func (g graph) reached() []int {
 
 func TestEachReachableLibraryLoadsOnceAndBreadthFirst(t *testing.T) {
 	eachGraph(t, 2, func(t *testing.T, system systems.System, g graph, _ *rand.Rand) {
-		process, order := g.disk(system, -1).load(t, system, name(0)), g.reached()
+		process := g.disk(system, -1).load(t, system, name(0))
+		order := g.reached()
 		if !slices.EqualFunc(process.Loaded, order, func(l *resolve.Library, i int) bool { return l.Path == name(i) }) {
 			t.Errorf("loaded %s, want %v", outcome(process), order)
 			return
@@ -88,7 +93,8 @@ func TestEachReachableLibraryLoadsOnceAndBreadthFirst(t *testing.T) {
 func TestLoadingAgainChangesNothing(t *testing.T) {
 	eachGraph(t, 2, func(t *testing.T, system systems.System, g graph, random *rand.Rand) {
 		process := g.disk(system, -1).load(t, system, name(0))
-		before, again := outcome(process), process.Loaded[random.IntN(len(process.Loaded))]
+		before := outcome(process)
+		again := process.Loaded[random.IntN(len(process.Loaded))]
 		if got, err := process.Load(again.Path, process.Loaded[0]); got != again || err != nil || outcome(process) != before {
 			t.Errorf("%s became %s (%v)", before, outcome(process), err)
 		}

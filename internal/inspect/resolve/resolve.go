@@ -129,14 +129,16 @@ func (p *Process) open(at string, parent *Library) (*Library, error) {
 		return nil, fmt.Errorf("%w (%s, %s)", ErrWrongTarget, binary.File.Format, binary.File.Arch)
 	}
 	library := &Library{Path: at, Binary: binary, File: file, Parent: parent}
-	if library.first = library; parent != nil {
+	library.first = library
+	if parent != nil {
 		library.first = parent.first
 	}
 	if p.byBinary == nil {
 		p.byBinary = map[*Binary]*Library{}
 	}
 	p.byBinary[binary] = library
-	p.Loaded, p.queue = append(p.Loaded, library), append(p.queue, library)
+	p.Loaded = append(p.Loaded, library)
+	p.queue = append(p.queue, library)
 	switch p.System {
 	case systems.Windows:
 		p.remember(path.Base(at), library)

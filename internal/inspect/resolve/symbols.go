@@ -119,7 +119,8 @@ func (p *Process) followForwarders(library *Library) {
 		return
 	}
 	for _, symbol := range library.File.Undefined {
-		provider, name := p.need(library, symbol.Library).Library, symbol.Name
+		provider := p.need(library, symbol.Library).Library
+		name := symbol.Name
 		for depth := 0; provider != nil && depth < maxForwards; depth++ {
 			dll, target, ok := forwarded(provider, name)
 			if !ok {
@@ -128,14 +129,16 @@ func (p *Process) followForwarders(library *Library) {
 			if p.need(provider, dll).Name == "" {
 				provider.Needs = append(provider.Needs, p.find(binfile.Import{Name: dll}, provider))
 			}
-			provider, name = p.need(provider, dll).Library, target
+			provider = p.need(provider, dll).Library
+			name = target
 		}
 	}
 }
 
 // Closure returns the needs of the library and of all that it loads.
 func (l *Library) Closure() []Need {
-	needs, seen := slices.Clone(l.Needs), map[*Library]bool{l: true}
+	needs := slices.Clone(l.Needs)
+	seen := map[*Library]bool{l: true}
 	for i := 0; i < len(needs); i++ {
 		if next := needs[i].Library; next != nil && !seen[next] {
 			seen[next] = true

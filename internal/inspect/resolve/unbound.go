@@ -89,7 +89,8 @@ func (p *Process) unbound(library *Library, symbol binfile.Symbol) (gap Gap, fou
 		}
 		shipped = append(shipped, need.Library)
 	}
-	if gap.Symbol = symbol; len(shipped) == 1 {
+	gap.Symbol = symbol
+	if len(shipped) == 1 {
 		gap.Provider = shipped[0]
 	}
 	// There are tables only for glibc and musl, and only for these CPUs.

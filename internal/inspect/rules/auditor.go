@@ -113,7 +113,8 @@ func (a *Auditor) finish(report *Report) *Report {
 
 // Finish sorts a report and applies the policy. It refuses a report that would pass though no binary was read.
 func (a *Auditor) Finish(name string, report *Report) (*Report, error) {
-	if a.finish(report); len(report.Groups) == 0 && report.Err() == nil {
+	a.finish(report)
+	if len(report.Groups) == 0 && report.Err() == nil {
 		return nil, NothingToAudit("%s holds no native library or program that can be read, so there is nothing to audit", name)
 	}
 	return report, nil

@@ -64,13 +64,16 @@ func (b *baseline) set(setting string) (err error) {
 		return nil
 	}
 	if match := versionSetting.FindStringSubmatch(setting); match != nil {
-		key, value = match[1], strings.ReplaceAll(match[2], "_", ".")
+		key = match[1]
+		value = strings.ReplaceAll(match[2], "_", ".")
 		if usual, ok := baselineKeys[key]; ok {
 			key = usual
 		}
 		if host, ok := systems.Distributions()[key+"-"+value]; ok {
-			b.floors[bundles.RequireGlibc], b.floors[bundles.RequireLibstdcxx] = host.Glibc, host.Libstdcxx
-			b.floors[bundles.RequireCXXABI], b.floors[systems.RequireLibgcc] = host.CXXABI, host.Libgcc
+			b.floors[bundles.RequireGlibc] = host.Glibc
+			b.floors[bundles.RequireLibstdcxx] = host.Libstdcxx
+			b.floors[bundles.RequireCXXABI] = host.CXXABI
+			b.floors[systems.RequireLibgcc] = host.Libgcc
 			return nil
 		}
 		if _, ok := defaultFloors[bundles.RequirementType(key)]; ok {

@@ -51,14 +51,17 @@ func hasArch(file *inventory.File, archs []string) bool {
 func checkClaims(c *loadContext) {
 	served := map[*packaging.Package]bool{}
 	for _, file := range c.binaries {
-		p, claim := c.packageOf(file), c.archClaimOf(file)
+		p := c.packageOf(file)
+		claim := c.archClaimOf(file)
 		served[p] = served[p] || hasFormat(file, p.Systems) && (len(claim.archs) == 0 || hasArch(file, claim.archs))
 	}
 	for _, file := range c.binaries {
 		if _, exact := c.platformOf(file); exact {
 			continue
 		}
-		binary, p, claim := file.Binary.File, c.packageOf(file), c.archClaimOf(file)
+		binary := file.Binary.File
+		p := c.packageOf(file)
+		claim := c.archClaimOf(file)
 		built := platformName(c.systemOf(file), binary)
 		switch system := needs.BuiltFor(binary); {
 		case !hasFormat(file, p.Systems):

@@ -153,7 +153,8 @@ func byFolder(files []*inventory.File) [][]*inventory.File {
 	for _, file := range files {
 		i, ok := place[file.Folder()]
 		if !ok {
-			i, folders = len(folders), append(folders, nil)
+			i = len(folders)
+			folders = append(folders, nil)
 			place[file.Folder()] = i
 		}
 		folders[i] = append(folders[i], file)

@@ -85,7 +85,8 @@ func (d *comparison) compareFiles() {
 		}
 		kept := map[string]bool{}
 		for _, name := range d.after.files[bundle] {
-			kept[d.after.key(name)], kept[name] = true, true
+			kept[d.after.key(name)] = true
+			kept[name] = true
 		}
 		for _, name := range d.before.files[bundle] {
 			if !kept[d.before.key(name)] && !kept[name] {

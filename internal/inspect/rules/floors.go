@@ -48,18 +48,22 @@ func checkFloors(c *loadContext) {
 // limit returns the highest floor that a file may have, and who says so.
 // A release or a package may state a floor above the default baseline, but not above one that the caller chose.
 func (c *loadContext) limit(l loadedLibrary, kind bundles.RequirementType) (limit, by string) {
-	limit, by = c.baseline.floors[kind], "the baseline has"
+	limit = c.baseline.floors[kind]
+	by = "the baseline has"
 	if p := c.packageOf(l.file); p.Floors[kind] != "" && (limit == "" || base.CompareVersions(p.Floors[kind], limit) < 0) {
-		limit, by = p.Floors[kind], p.Promiser+" promises"
+		limit = p.Floors[kind]
+		by = p.Promiser + " promises"
 	}
 	for _, bundle := range c.listings[l.file.Path].bundles {
 		stated := requirement(bundle.Requires, kind).Min
 		source := "the index states"
 		if stated == "" {
-			stated, source = defaultFloors[kind], "the index states none and so promises"
+			stated = defaultFloors[kind]
+			source = "the index states none and so promises"
 		}
 		if limit == "" || base.CompareVersions(stated, limit) < 0 {
-			limit, by = stated, source
+			limit = stated
+			by = source
 		}
 	}
 	limit = cmp.Or(limit, defaultFloors[kind])
@@ -127,9 +131,11 @@ func checkVCRuntime(c *loadContext) {
 			continue
 		}
 		for _, need := range l.Needs {
-			have, where := c.baseline.vcRuntime, "the baseline has"
+			have := c.baseline.vcRuntime
+			where := "the baseline has"
 			if need.Library != nil {
-				have, where = need.Library.File.Release, need.Library.Path+" is"
+				have = need.Library.File.Release
+				where = need.Library.Path + " is"
 			}
 			if !vendors.IsVCRuntime(need.Name) || need.Missing() || have == "" || base.CompareVersions(l.File.Linker, have) <= 0 {
 				continue

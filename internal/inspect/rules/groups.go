@@ -19,7 +19,8 @@ func (c *loadContext) describe() {
 	members := map[key][]loadedLibrary{}
 	seen := map[*resolve.Library]bool{}
 	for _, l := range c.loads {
-		if l = c.first[l.File]; seen[l.Library] || l.file.Origin == inventory.Around && c.tree.Rooted {
+		l = c.first[l.File]
+		if seen[l.Library] || l.file.Origin == inventory.Around && c.tree.Rooted {
 			continue
 		}
 		seen[l.Library] = true
@@ -100,7 +101,8 @@ func (c *loadContext) importOf(l loadedLibrary, need resolve.Need) Import {
 	case need.Host:
 		imported.From = c.hostSource(l.process.System, l.root, need.Name)
 	case need.Library != nil:
-		imported.From, imported.Path = c.sourceOf(need.Library.Binary.Path), need.Library.Binary.Path
+		imported.From = c.sourceOf(need.Library.Binary.Path)
+		imported.Path = need.Library.Binary.Path
 	}
 	switch {
 	case need.Delayed:

@@ -24,7 +24,8 @@ func checkImports(c *loadContext) {
 			if !need.Missing() || need.Weak {
 				continue
 			}
-			how, mild := "", false
+			how := ""
+			mild := false
 			if need.Delayed {
 				how = " It is delay-loaded, so the process dies at the first call."
 			}
@@ -32,9 +33,11 @@ func checkImports(c *loadContext) {
 			case c.onThisMachine:
 				how += searched(need)
 			case p.LoadsByHand && !c.inRelease(l.file) && c.answersFor(l, need.Name):
-				how, mild = how+" That works only if the package's own code loads it first.", true
+				how = how + " That works only if the package's own code loads it first."
+				mild = true
 			case p.Managed && len(p.Depends) > 0 && !c.hasCompanions && !c.holds(need.Name):
-				how, mild = how+" No dependency of the package is named like it, though one may bring it; add them with --with to be sure.", true
+				how = how + " No dependency of the package is named like it, though one may bring it; add them with --with to be sure."
+				mild = true
 			}
 			c.flag(RuleMissingLibrary, l.file.Path, need.Name, "%s is not found: %s.%s%s",
 				need.Name, chain(l.Library, need.Name), how, c.advice(l, need)+c.wholeRuntime(l, need.Name)).because(strings.ToLower(need.Name)).warnIf(mild).depth = len(l.Chain())

@@ -15,7 +15,8 @@ import (
 // checkIndex compares what an index states with the files. Floors, levels and GPU targets have rules of their own.
 func checkIndex(c *loadContext) {
 	for _, name := range slices.Sorted(maps.Keys(c.listings)) {
-		listed, file := c.listings[name], c.tree.At(name)
+		listed := c.listings[name]
+		file := c.tree.At(name)
 		needed := listed.file.Role != bundles.RoleDev && listed.file.Role != bundles.RoleLicense
 		switch {
 		case file == nil || file.Origin != inventory.Own:

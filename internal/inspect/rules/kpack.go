@@ -20,7 +20,8 @@ func checkKernelPacks(c *loadContext) {
 			}
 			continue
 		}
-		pattern, packs := l.file.PackPaths[0].Pattern, c.packsOf(l)
+		pattern := l.file.PackPaths[0].Pattern
+		packs := c.packsOf(l)
 		if len(packs) == 0 {
 			c.flag(RuleMissingGPUData, l.file.Path, pattern, "%s holds no GPU code, and reads it from %s, which is not found. Its first kernel fails.%s",
 				l.file.Path, path.Join(l.file.Folder(), pattern), whereToGet(l.file.Name()))

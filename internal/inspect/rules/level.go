@@ -127,7 +127,8 @@ func (c *loadContext) promiseOfNeighbours(l loadedLibrary, platform matrix.Platf
 	rank := 0
 	for _, other := range c.tree.In(l.file.Folder()) {
 		if level, ok := levelOf(platform, other); ok && (rank == 0 || level.Rank < rank) {
-			rank, lowest = level.Rank, levelPromise{features: level.Features, source: "it is also loaded with " + other.Name()}
+			rank = level.Rank
+			lowest = levelPromise{features: level.Features, source: "it is also loaded with " + other.Name()}
 		}
 		if rank == 0 && stem(other.Name()) == "ggml-cpu" && other.Code != nil {
 			lowest.features = append(other.Code[l.File.Arch].Usage.Beyond(nil), "sse4.2")
@@ -172,7 +173,8 @@ func (c *loadContext) cpuRequirement(loads []loadedLibrary) []bundles.Requiremen
 	var features []string
 	for _, l := range loads {
 		_, oneOfSeveral := levelOf(l.platform(), l.file)
-		if code := l.file.Code[l.File.Arch]; !oneOfSeveral && c.listings[l.file.Path].part.Kind != bundles.KindLevel {
+		if !oneOfSeveral && c.listings[l.file.Path].part.Kind != bundles.KindLevel {
+code := l.file.Code[l.File.Arch]
 			features = slices.Concat(features, code.Needed(givenFeatures(l)), statedFeatures(l.File))
 		}
 	}

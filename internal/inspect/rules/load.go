@@ -146,7 +146,8 @@ func (c *loadContext) record(process *resolve.Process, root *inventory.File, out
 			}
 		}
 		if !outcomes[outcome.String()] {
-			outcomes[outcome.String()], c.loads = true, append(c.loads, entry)
+			outcomes[outcome.String()] = true
+			c.loads = append(c.loads, entry)
 		}
 		if c.first[library.File].Library == nil {
 			c.first[library.File] = entry

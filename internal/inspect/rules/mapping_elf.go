@@ -25,14 +25,18 @@ func (c *loadContext) checkPageSize(l loadedLibrary) {
 		}
 		align = min(align, max(segment.Align, smallest))
 	}
-	pages, hosts := uint64(smallest), ""
+	pages := uint64(smallest)
+	hosts := ""
 	switch {
 	case c.onThisMachine:
-		pages, hosts = uint64(os.Getpagesize()), "this machine"
+		pages = uint64(os.Getpagesize())
+		hosts = "this machine"
 	case l.process.System == systems.Android && slices.Contains([]string{"arm64", "amd64"}, l.File.Arch):
-		pages, hosts = 16<<10, "newer Android devices. Google Play refuses it too"
+		pages = 16 << 10
+		hosts = "newer Android devices. Google Play refuses it too"
 	case l.File.Arch == "arm64":
-		pages, hosts = 64<<10, "some Arm servers"
+		pages = 64 << 10
+		hosts = "some Arm servers"
 	}
 	if align < pages {
 		c.flag(RulePageSize, l.file.Path, l.file.Name(), "%s is aligned to %d KB, and so does not load with the %d KB pages of %s. Link with -Wl,-z,max-page-size=%d.",

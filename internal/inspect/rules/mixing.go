@@ -25,7 +25,8 @@ func commonest(files []*inventory.File, values func(*inventory.File) []string) (
 	}
 	for _, v := range slices.Sorted(maps.Keys(holders)) {
 		if len(holders[v]) > len(holders[value]) {
-			value, example = v, holders[v][0]
+			value = v
+			example = holders[v][0]
 		}
 	}
 	return value, example
@@ -148,7 +149,8 @@ func checkGGMLVersions(c *loadContext) {
 				continue
 			}
 			if want == "" || agree(want, versions[0]) && len(versions[0]) > len(want) {
-				want, source = versions[0], file.Name()+" beside it is of"
+				want = versions[0]
+				source = file.Name() + " beside it is of"
 			}
 			if i := slices.IndexFunc(versions, func(version string) bool { return !agree(version, want) }); i >= 0 {
 				c.flag(RuleMixedGGML, file.Path, versions[i], "%s is of ggml %s, but %s ggml %s. Their structures differ; ship the files of one build only.",

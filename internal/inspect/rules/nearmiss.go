@@ -41,7 +41,8 @@ func (c *loadContext) advice(l loadedLibrary, need resolve.Need) string {
 			score++
 		}
 		if score > bestScore {
-			best, bestScore = file, score
+			best = file
+			bestScore = score
 		}
 	}
 	if best == nil {
@@ -112,7 +113,8 @@ func (c *loadContext) explainMiss(l loadedLibrary, need resolve.Need, near *inve
 func relative(from, to string) string {
 	up := ""
 	for from != path.Dir(from) && from != to && !strings.HasPrefix(to, from+"/") {
-		from, up = path.Dir(from), up+"../"
+		from = path.Dir(from)
+		up = up + "../"
 	}
 	if from != "." {
 		to = strings.TrimPrefix(to, from)

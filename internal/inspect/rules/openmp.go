@@ -26,7 +26,8 @@ func checkOpenMP(c *loadContext) {
 			next := use{l, path.Base(need.Name), strings.ToLower(need.Name)}
 			if need.Library != nil {
 				// conda makes libgomp a link to libomp.
-				next.name, next.runtime = path.Base(need.Library.Binary.Path), need.Library.Binary.Path
+				next.name = path.Base(need.Library.Binary.Path)
+				next.runtime = need.Library.Binary.Path
 			}
 			if !openMPRuntime.MatchString(next.name) || slices.ContainsFunc(first[process], func(u use) bool { return u.runtime == next.runtime }) {
 				continue

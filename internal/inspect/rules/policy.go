@@ -96,7 +96,8 @@ func (a acceptance) split(finding Finding) (accepted, remains *Finding) {
 		return nil, &finding
 	}
 	covered := finding
-	covered.Reason, covered.Bundles = strings.TrimSpace(a.Reason), nil
+	covered.Reason = strings.TrimSpace(a.Reason)
+	covered.Bundles = nil
 	var rest []string
 	for _, bundle := range finding.Bundles {
 		if platform, _, _ := strings.Cut(bundle, "/"); matches(a.Bundle, bundle) || matches(a.Bundle, platform) {
@@ -117,7 +118,8 @@ func (a acceptance) split(finding Finding) (accepted, remains *Finding) {
 
 func (p policy) apply(report *Report) {
 	for _, a := range p.Accept {
-		remaining, before := []Finding{}, len(report.Accepted)
+		remaining := []Finding{}
+		before := len(report.Accepted)
 		for _, finding := range report.Findings {
 			accepted, remains := a.split(finding)
 			if accepted != nil {
@@ -127,7 +129,8 @@ func (p policy) apply(report *Report) {
 				remaining = append(remaining, *remains)
 			}
 		}
-		if report.Findings = remaining; len(report.Accepted) == before {
+		report.Findings = remaining
+		if len(report.Accepted) == before {
 			report.Notes = append(report.Notes, fmt.Sprintf("%s accepts a %s finding that did not come up", a.Where(), a.Rule))
 		}
 	}

@@ -16,7 +16,8 @@ func checkRegistered(c *loadContext) {
 		}
 		// A kernel that only some targets lack may never be launched on those.
 		first := max(0, slices.IndexFunc(file.Orphans, func(o gpucode.Orphan) bool { return o.Target == "" }))
-		orphan, code := file.Orphans[first], "its CUDA code"
+		orphan := file.Orphans[first]
+		code := "its CUDA code"
 		if orphan.Target != "" {
 			code += " for " + orphan.Target
 		}

@@ -33,7 +33,8 @@ func readPart(ctx context.Context, reader *inventory.Reader, part bundles.Part, 
 		if err != nil {
 			return inventory.Explain(ctx, part.Archive.Name, err)
 		}
-		if file.SHA256 = listed.SHA256; listed.Link != "" {
+		file.SHA256 = listed.SHA256
+		if listed.Link != "" {
 			file = &inventory.File{Path: listed.Path, Link: listed.Link}
 		}
 		files[listed.Path] = file
@@ -123,7 +124,8 @@ func (a *Auditor) Tree(name string, tree *inventory.Tree, libraryPath []string) 
 			judged = append(judged, path.Clean(folder+blobFolder))
 		case file.Name() == bundles.InstalledFile:
 			in := installation{file.Folder(), index}
-			installations, report.Notes = append(installations, in), append(report.Notes, in.dropUninstalled(tree)...)
+			installations = append(installations, in)
+			report.Notes = append(report.Notes, in.dropUninstalled(tree)...)
 			continue
 		case tree.Rooted:
 			// The archives in an image are not looked into.

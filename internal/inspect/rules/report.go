@@ -107,9 +107,11 @@ func (r *Report) tidy() {
 			merged[n].Bundles = distinct(slices.Concat(merged[n].Bundles, next.Bundles))
 			continue
 		}
-		place[key], merged = len(merged), append(merged, next)
+		place[key] = len(merged)
+		merged = append(merged, next)
 	}
-	r.Findings, r.Notes = merged, distinct(r.Notes)
+	r.Findings = merged
+	r.Notes = distinct(r.Notes)
 }
 
 func (f Finding) causeKey() string {

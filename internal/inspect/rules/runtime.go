@@ -95,7 +95,8 @@ func checkOpenings(c *loadContext) {
 			if o.path != "" || o.Necessity == recipes.Spare {
 				continue
 			}
-			name, hint := o.Names[0], whereToGet(inventory.KnownName(l.file.Name(), l.File))
+			name := o.Names[0]
+			hint := whereToGet(inventory.KnownName(l.file.Name(), l.File))
 			if !o.Data {
 				hint = whereToGet(name)
 			}

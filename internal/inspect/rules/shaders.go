@@ -25,7 +25,8 @@ func checkShaders(c *loadContext) {
 			continue
 		}
 		// It also looks beside the program, and where GGML_METAL_PATH_RESOURCES says.
-		hint, elsewhere := "Ship it beside the library, or build with GGML_METAL_EMBED_LIBRARY=ON.", slices.IndexFunc(c.own, isShader)
+		hint := "Ship it beside the library, or build with GGML_METAL_EMBED_LIBRARY=ON."
+		elsewhere := slices.IndexFunc(c.own, isShader)
 		if elsewhere >= 0 {
 			hint = c.own[elsewhere].Path + " is found only beside the program, or through GGML_METAL_PATH_RESOURCES."
 		}

@@ -36,7 +36,8 @@ func checkSymbols(c *loadContext) {
 
 // flagBound reports a symbol or version that the file expects of one library.
 func (c *loadContext) flagBound(l loadedLibrary, gap resolve.Gap) {
-	symbol, provider := gap.Symbol, "the host's "+gap.Symbol.Library
+	symbol := gap.Symbol
+	provider := "the host's " + gap.Symbol.Library
 	if gap.Provider != nil {
 		provider = gap.Provider.Path
 	}
@@ -59,7 +60,8 @@ func (c *loadContext) flagBound(l loadedLibrary, gap resolve.Gap) {
 
 // flagUnbound reports an ELF symbol that names no library, and that none of the loaded ones has.
 func (c *loadContext) flagUnbound(l loadedLibrary, gap resolve.Gap) {
-	name, p := gap.Symbol.Name, c.packageOf(l.file)
+	name := gap.Symbol.Name
+	p := c.packageOf(l.file)
 	_, fromVendor := vendors.PackageOf(inventory.KnownName(l.file.Name(), l.File))
 	// Only a package manager's plug-in, or a library that stands alone, may be meant for a program that is not at hand.
 	plugIn := l.File.Kind == binfile.Library && !c.isModule(l.file) && !c.onThisMachine &&
@@ -113,7 +115,8 @@ func (c *loadContext) checkSymbolAge(l loadedLibrary, gap resolve.Gap) {
 	}
 	limit, by := c.limit(l, kind)
 	if c.onThisMachine {
-		limit, by = cmp.Or(c.hostGlibc(), number), "this machine has"
+		limit = cmp.Or(c.hostGlibc(), number)
+		by = "this machine has"
 	}
 	if base.CompareVersions(number, limit) > 0 && !c.neighbourExports(l, gap.Symbol.Name) && (kind == bundles.RequireGlibc || !c.comesWith(l, systems.Libstdcxx)) {
 		about := floorRules[kind]

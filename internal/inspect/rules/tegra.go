@@ -11,7 +11,8 @@ import (
 // checkTegraCode keeps apart the CUDA code of Jetson boards and of desktop cards, whose numbers lie side by side.
 func checkTegraCode(c *loadContext) {
 	for _, file := range c.binaries {
-		listed, embedded := c.listings[file.Path], targetNames(file.Targets)
+		listed := c.listings[file.Path]
+		embedded := targetNames(file.Targets)
 		if listed.part.Kind != bundles.KindBackend || len(embedded) == 0 {
 			continue
 		}

@@ -46,7 +46,9 @@ func writeCause(out io.Writer, same []Finding) {
 	first := same[0]
 	var files, names, touched []string
 	for _, finding := range same {
-		files, names, touched = append(files, finding.File), append(names, finding.Name), append(touched, finding.Bundles...)
+		files = append(files, finding.File)
+		names = append(names, finding.Name)
+		touched = append(touched, finding.Bundles...)
 	}
 	fmt.Fprintf(out, "%s %s: %s\n", first.Severity, first.Rule, printable(first.Message))
 	for _, line := range []struct {
@@ -95,9 +97,11 @@ func (r *Report) WriteTree(out io.Writer) {
 func writeBranch(out io.Writer, indent string, binary Binary, all map[string]Binary, shown map[string]bool) {
 	shown[binary.Path] = true
 	for i, imported := range binary.Imports {
-		branch, deeper := "├── ", "│   "
+		branch := "├── "
+		deeper := "│   "
 		if i == len(binary.Imports)-1 {
-			branch, deeper = "└── ", "    "
+			branch = "└── "
+			deeper = "    "
 		}
 		line := imported.Name
 		if imported.Path != "" && imported.Path != imported.Name {

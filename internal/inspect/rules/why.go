@@ -61,11 +61,13 @@ func machineProcess(tree *inventory.Tree, platform matrix.Platform) *resolve.Pro
 		process.Host = func(name string) bool { return systems.InBaseline(systems.Windows, name) }
 		process.HostFirst = true
 	case systems.Darwin:
-		process.LibraryPath, process.Fallback = list("DYLD_LIBRARY_PATH"), list("DYLD_FALLBACK_LIBRARY_PATH")
+		process.LibraryPath = list("DYLD_LIBRARY_PATH")
+		process.Fallback = list("DYLD_FALLBACK_LIBRARY_PATH")
 		// The system's libraries lie in dyld's cache, not on disk.
 		process.Host = func(name string) bool { return systems.InBaseline(systems.Darwin, name) }
 	case systems.Android:
-		process.LibraryPath, process.Fallback = list("LD_LIBRARY_PATH"), []string{"/vendor/lib64"}
+		process.LibraryPath = list("LD_LIBRARY_PATH")
+		process.Fallback = []string{"/vendor/lib64"}
 		process.Host = func(name string) bool { return systems.InBaseline(systems.Android, name) }
 	default:
 		process.LibraryPath = list("LD_LIBRARY_PATH")
@@ -123,7 +125,8 @@ func (c *loadContext) locate(process *resolve.Process, library string) (*invento
 }
 
 func (c *loadContext) checkFits(root *inventory.File, platform matrix.Platform) bool {
-	binary, system := root.Binary.File, needs.SystemOf(platform)
+	binary := root.Binary.File
+	system := needs.SystemOf(platform)
 	switch builtFor := needs.BuiltFor(binary); {
 	case binary.Format != resolve.FormatOf(system) || binary.For(platform.Arch()) == nil:
 		c.flag(RuleMixedArchitecture, root.Path, binary.Arch, "%s is built for %s, and this machine is %s. Get the build for this machine.",

@@ -26,11 +26,13 @@ var definedSymbol = regexp.MustCompile(`(?m)^\S+ [^UAwv] ([^@\s]+)(?:@+(\S+))?$`
 // exports adds what nm finds in the libraries under dir, each name with its oldest version.
 func exports(t *testing.T, oldest map[string]string, dir string, system systems.System, table systems.Table) {
 	for file := range strings.Lines(testlibs.Command(t, "find", dir, "-name", "*.so*", "-xtype", "f")) {
-		if file = strings.TrimSpace(file); tableOf(system, filepath.Base(file)) != table {
+		file = strings.TrimSpace(file)
+		if tableOf(system, filepath.Base(file)) != table {
 			continue
 		}
 		for _, match := range definedSymbol.FindAllStringSubmatch(testlibs.Command(t, "llvm-nm", "-D", file), -1) {
-			name, version := match[1], match[2]
+			name := match[1]
+			version := match[2]
 			_, number := systems.SplitVersion(version)
 			_, old := systems.SplitVersion(oldest[name])
 			if _, seen := oldest[name]; version != "GLIBC_PRIVATE" && name != version && (!seen || base.CompareVersions(number, old) < 0) {
@@ -81,7 +83,8 @@ func TestTablesMatchThePackages(t *testing.T) {
 		if c.table == systems.GlibcSymbols {
 			baselineGlibc(t, oldest)
 		}
-		if text := format(oldest); *update {
+		text := format(oldest)
+if *update {
 			testlibs.Must(t, os.WriteFile(filepath.Join("tables", c.file+".txt"), []byte(text), 0o644))
 		} else if text != string(c.table) {
 			t.Errorf("the table of %s differs from the packages; run this test with -update", c.file)

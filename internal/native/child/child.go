@@ -106,7 +106,8 @@ func (j Job[Request, Answer]) Run(ctx context.Context, timeout time.Duration, re
 	if err != nil {
 		return reply.Answer, err
 	}
-	ended, stderr := announce(ctx, request), &tail{}
+	ended := announce(ctx, request)
+	stderr := &tail{}
 	output, err := run(ctx, timeout, stderr, append(input, '\n'), slices.Concat(env, []string{jobVariable + "=" + j.name}))
 	if err == nil {
 		err = json.Unmarshal(output, &reply)
@@ -135,7 +136,9 @@ func run(ctx context.Context, timeout time.Duration, stderr *tail, input []byte,
 	cmd := exec.CommandContext(limited, line[0], line[1:]...)
 	cmd.Env = slices.Concat(dl.Environ(), []string{"GOTRACEBACK=none", "GGML_NO_BACKTRACE=1"}, env)
 	var stdout bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, stderr, time.Second
+	cmd.Stdout = &stdout
+	cmd.Stderr = stderr
+	cmd.WaitDelay = time.Second
 	detach(cmd)
 	stdin, err := cmd.StdinPipe()
 	if err == nil {

@@ -10,9 +10,11 @@ type watcherKey struct{}
 // Watch returns a context under which each child is told to the watcher, and to those that ctx already has.
 func Watch(ctx context.Context, watcher Watcher) context.Context {
 	return context.WithValue(ctx, watcherKey{}, Watcher(func(request any) func(string, any, error) {
-		outer, own := announce(ctx, request), watcher(request)
+		outer := announce(ctx, request)
+		own := watcher(request)
 		return func(log string, answer any, err error) {
-			if outer(log, answer, err); own != nil {
+			outer(log, answer, err)
+			if own != nil {
 				own(log, answer, err)
 			}
 		}

@@ -43,7 +43,8 @@ func (f Func) WithText(text string, before ...uintptr) uintptr {
 func (l Library) Bind(funcs map[string]*Func) error {
 	missing := ""
 	for name, target := range funcs {
-		if *target = l.Func(name); *target == 0 && (missing == "" || name < missing) {
+		*target = l.Func(name)
+		if *target == 0 && (missing == "" || name < missing) {
 			missing = name
 		}
 	}

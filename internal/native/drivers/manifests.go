@@ -36,7 +36,8 @@ func readManifest(path string) (layers []Layer) {
 		if strings.ContainsAny(layer.Library, `/\`) && !filepath.IsAbs(layer.Library) {
 			layer.Library = filepath.Join(filepath.Dir(path), layer.Library)
 		}
-		if layer.Manifest = path; layer.Name != "" || layer.Library != "" {
+		layer.Manifest = path
+		if layer.Name != "" || layer.Library != "" {
 			layers = append(layers, layer)
 		}
 	}

@@ -36,7 +36,8 @@ func Bind(lookup func(name string) dl.Func) (*API, error) {
 
 func (g *API) bind(funcs map[string]*dl.Func) error {
 	for name, target := range funcs {
-		if *target = g.lookup(name); *target == 0 {
+		*target = g.lookup(name)
+		if *target == 0 {
 			return fmt.Errorf("this ggml does not export %s; the loader needs ggml 0.17 or later", name)
 		}
 	}

@@ -41,13 +41,15 @@ func logPiece(level int, text string) {
 	sink.Lock()
 	defer sink.Unlock()
 	emit := func(line string) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			sink.logger.Log(context.Background(), sink.level, line, "library", "ggml")
 		}
 	}
 	if level < len(logLevels) {
 		emit(sink.pending)
-		sink.level, sink.pending = logLevels[level], ""
+		sink.level = logLevels[level]
+		sink.pending = ""
 	}
 	lines := strings.Split(sink.pending+text, "\n")
 	for _, line := range lines[:len(lines)-1] {

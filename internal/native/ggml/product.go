@@ -102,9 +102,11 @@ func (g *Graph) build(d Device, p Product, threads int) error {
 	g.context = f.newContext()
 	a := f.tensor.Call(g.context, uintptr(p.Type), uintptr(p.Depth), uintptr(p.Rows))
 	b := f.tensor.Call(g.context, uintptr(F32), uintptr(p.Depth), uintptr(p.Batch))
-	g.result, g.graph = f.mulMat.Call(g.context, a, b), f.graph.Call(g.context)
+	g.result = f.mulMat.Call(g.context, a, b)
+	g.graph = f.graph.Call(g.context)
 	f.expand.Call(g.graph, g.result)
-	if g.backend = d.Init(); g.backend == 0 {
+	g.backend = d.Init()
+	if g.backend == 0 {
 		return fmt.Errorf("%s did not start", d.Name())
 	}
 	if byte(d.api.devSupportsOp.Call(d.Handle, g.result)) == 0 {
@@ -113,7 +115,8 @@ func (g *Graph) build(d Device, p Product, threads int) error {
 	if setThreads := d.Registry().Proc("ggml_backend_set_n_threads"); setThreads != 0 && threads > 0 {
 		setThreads.Call(g.backend, uintptr(threads))
 	}
-	if g.buffer = f.allocate.Call(g.context, g.backend); g.buffer == 0 {
+	g.buffer = f.allocate.Call(g.context, g.backend)
+	if g.buffer == 0 {
 		return fmt.Errorf("%s has no memory left for %s", d.Name(), p)
 	}
 	weights, input := p.operands()

@@ -15,7 +15,8 @@ func (p Product) Reference() []float32 {
 	weights, input := p.operands()
 	result := make([]float32, p.Rows*p.Batch)
 	for i := range result {
-		row, column := weights[i%p.Rows*p.Depth:][:p.Depth], input[i/p.Rows*p.Depth:][:p.Depth]
+		row := weights[i%p.Rows*p.Depth:][:p.Depth]
+		column := input[i/p.Rows*p.Depth:][:p.Depth]
 		sum := 0.0
 		for k, weight := range row {
 			sum += float64(weight) * float64(column[k])
@@ -38,7 +39,8 @@ func Deviation(got, want []float32) float64 {
 	var wrong, whole float64
 	for i := range want {
 		difference := float64(got[i]) - float64(want[i])
-		wrong, whole = wrong+difference*difference, whole+float64(want[i])*float64(want[i])
+		wrong = wrong + difference*difference
+		whole = whole + float64(want[i])*float64(want[i])
 	}
 	if deviation := wrong / whole; !math.IsNaN(deviation) && !math.IsInf(deviation, 0) {
 		return deviation

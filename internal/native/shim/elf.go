@@ -21,10 +21,14 @@ func ELF(arch, libggml string, modules []string) []byte {
 	const headers, data = 64 + 4*56, 1 << 16
 	m := &image{arch: arch}
 	m.put([headers]byte{})
-	slot, names := data+m.put(uint64(0)), m.text("")
+	slot := data + m.put(uint64(0))
+	names := m.text("")
 	name := func(text string) uint32 { return uint32(m.text(text) - names) }
-	own, needed := name(filepath.Base(libggml)), name(libggml)
-	load, loadAll, loadFrom := name("ggml_backend_load"), name("ggml_backend_load_all"), name("ggml_backend_load_all_from_path")
+	own := name(filepath.Base(libggml))
+	needed := name(libggml)
+	load := name("ggml_backend_load")
+	loadAll := name("ggml_backend_load_all")
+	loadFrom := name("ggml_backend_load_all_from_path")
 	namesSize := m.Len() - names
 	var paths []int
 	for _, module := range modules {
@@ -49,7 +53,8 @@ func ELF(arch, libggml string, modules []string) []byte {
 		entry(elf.DT_RELA, relocations), entry(elf.DT_RELASZ, 24), entry(elf.DT_RELAENT, 24), {},
 	}))
 
-	file, size := m.Bytes(), uint64(m.Len())
+	file := m.Bytes()
+	size := uint64(m.Len())
 	segment := func(kind elf.ProgType, flags elf.ProgFlag, offset, address, size, align uint64) elf.Prog64 {
 		return elf.Prog64{Type: uint32(kind), Flags: uint32(flags), Off: offset, Vaddr: address, Paddr: address, Filesz: size, Memsz: size, Align: align}
 	}

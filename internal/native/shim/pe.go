@@ -22,13 +22,16 @@ func PE(arch, libggml string, modules []string) []byte {
 		imports = append(imports, uint32(lookup), 0, 0, uint32(name), uint32(lookup+16))
 		return lookup + 16
 	}
-	count, get := bind(libggml, "ggml_backend_reg_count"), bind(libggml, "ggml_backend_reg_get")
-	unload, load := bind(libggml, "ggml_backend_unload"), bind(libggml, "ggml_backend_load")
+	count := bind(libggml, "ggml_backend_reg_count")
+	get := bind(libggml, "ggml_backend_reg_get")
+	unload := bind(libggml, "ggml_backend_unload")
+	load := bind(libggml, "ggml_backend_load")
 	var paths []int
 	var last int
 	for _, module := range modules {
 		// Importing a module keeps it in memory, should the search have found and started it.
-		paths, last = append(paths, m.text(module)), bind(module, "ggml_backend_init")
+		paths = append(paths, m.text(module))
+		last = bind(module, "ggml_backend_init")
 	}
 	m.align(4)
 	importTable := m.put(imports, [5]uint32{})
@@ -44,7 +47,9 @@ func PE(arch, libggml string, modules []string) []byte {
 	initialise := m.enter()
 	m.call(last)
 	m.leave()
-	own, initName, scoreName := m.text("shim"), m.text("ggml_backend_init"), m.text("ggml_backend_score")
+	own := m.text("shim")
+	initName := m.text("ggml_backend_init")
+	scoreName := m.text("ggml_backend_score")
 	m.align(4)
 	tables := uint32(m.put([]uint32{uint32(initialise), uint32(score), uint32(initName), uint32(scoreName)}, []uint16{0, 1}))
 	exports := m.put([]uint32{0, 0, 0, uint32(own), 1, 2, 2, tables, tables + 8, tables + 16})
@@ -59,7 +64,9 @@ func PE(arch, libggml string, modules []string) []byte {
 func ForwardingDLL(arch, name, export, target string) []byte {
 	m := &image{arch: arch, windows: true}
 	m.put([page]byte{})
-	own, exportAt, targetAt := uint32(m.text(name)), uint32(m.text(export)), uint32(m.align(4)+52)
+	own := uint32(m.text(name))
+	exportAt := uint32(m.text(export))
+	targetAt := uint32(m.align(4) + 52)
 	// The directory is followed by its three tables of one entry each. An export that points into it is a forward.
 	at := uint32(m.Len())
 	m.put([]uint32{0, 0, 0, own, 1, 1, 1, at + 40, at + 44, at + 48, targetAt, exportAt, 0}, []byte(target+"\x00"))
@@ -71,7 +78,10 @@ const page = 0x1000
 
 func section(name string, from, to int, flags uint32) (s pe.SectionHeader32) {
 	copy(s.Name[:], name)
-	s.VirtualAddress, s.PointerToRawData, s.VirtualSize, s.SizeOfRawData = uint32(from), uint32(from), uint32(to-from), uint32(to-from)
+	s.VirtualAddress = uint32(from)
+	s.PointerToRawData = uint32(from)
+	s.VirtualSize = uint32(to - from)
+	s.SizeOfRawData = uint32(to - from)
 	s.Characteristics = pe.IMAGE_SCN_MEM_READ | flags
 	return s
 }

@@ -61,7 +61,10 @@ func newGzip(w io.Writer) *pgzip.Writer {
 func (e Entry) tarHeader() *tar.Header {
 	header := &tar.Header{Typeflag: tar.TypeReg, Name: e.Path, Mode: int64(e.Mode), Size: e.Size, ModTime: cmp.Or(e.Modified, Epoch)}
 	if e.Link != "" {
-		header.Typeflag, header.Linkname, header.Mode, header.Size = tar.TypeSymlink, e.Link, 0o777, 0
+		header.Typeflag = tar.TypeSymlink
+		header.Linkname = e.Link
+		header.Mode = 0o777
+		header.Size = 0
 	}
 	return header
 }

@@ -35,7 +35,8 @@ func SpliceTarGz(w io.Writer, members []Member) error {
 	// between holds the padding after one member's content and the headers before the next's.
 	var between bytes.Buffer
 	flush := func() error {
-		crc, size = crc32.Update(crc, crc32.IEEETable, between.Bytes()), size+int64(between.Len())
+		crc = crc32.Update(crc, crc32.IEEETable, between.Bytes())
+		size = size + int64(between.Len())
 		compressor.Reset(w)
 		_, err := between.WriteTo(compressor)
 		return errors.Join(err, compressor.Flush())
@@ -48,7 +49,8 @@ func SpliceTarGz(w io.Writer, members []Member) error {
 		if err := errors.Join(flush(), m.Content.copyTo(w)); err != nil {
 			return err
 		}
-		crc, size = joinCRC(crc, m.Content.crc, m.Size), size+m.Size
+		crc = joinCRC(crc, m.Content.crc, m.Size)
+		size += m.Size
 		between.Write(make([]byte, -m.Size&(tarBlock-1)))
 	}
 	between.Write(make([]byte, 2*tarBlock))

@@ -34,7 +34,8 @@ func sample(t *testing.T) (contents [][]byte, members []archive.Member) {
 			t.Fatal(err)
 		}
 		entry := archive.Entry{Path: fmt.Sprintf("ü/%s/%d", strings.Repeat("long", 40), size), Mode: 0o755, Size: int64(size)}
-		contents, members = append(contents, content), append(members, archive.Member{Entry: entry, Content: deflated})
+		contents = append(contents, content)
+		members = append(members, archive.Member{Entry: entry, Content: deflated})
 	}
 	return contents, members
 }
@@ -81,7 +82,8 @@ func TestTheStandardLibraryReadsWhatIsWritten(t *testing.T) {
 		}
 		for i, file := range files.File {
 			content, _ := file.Open()
-			if same(i, file.Name, content); file.Mode() != 0o755 || !file.Modified.Equal(archive.Epoch) {
+			same(i, file.Name, content)
+			if file.Mode() != 0o755 || !file.Modified.Equal(archive.Epoch) {
 				t.Errorf("entry %d has mode %v and time %v", i, file.Mode(), file.Modified)
 			}
 		}

@@ -52,7 +52,8 @@ func (s *Spool) Add(content io.Reader, size int64) (Deflated, error) {
 		io.Writer
 		Flush() error
 	} = s.small
-	if s.small.Reset(out); size > blockSize {
+	s.small.Reset(out)
+	if size > blockSize {
 		inner := &unframed{out: out, skip: gzipHeader}
 		large := newGzip(inner)
 		defer func() {

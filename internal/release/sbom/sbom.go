@@ -30,17 +30,20 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	components := []cdx.Component{ggml}
 	dependencies := []cdx.Dependency{{Ref: root, Dependencies: &[]string{}}}
 	project := named(cdx.ComponentTypeLibrary, bundles.Component{Name: index.Project.Name, Version: index.Project.Version})
-	if project.BOMRef = "project"; index.Project.Commit != "" {
+	project.BOMRef = "project"
+	if index.Project.Commit != "" {
 		project.Pedigree = &cdx.Pedigree{Commits: &[]cdx.Commit{{UID: index.Project.Commit}}}
 	}
 	var tools []cdx.Component
 	for _, part := range index.PartsOf(bundle) {
-		component, needs := describe(part), []string{}
+		component := describe(part)
+		needs := []string{}
 		if part.Kind != bundles.KindRuntime {
 			needs = append(needs, ggml.BOMRef)
 		}
 		if part.Kind == bundles.KindProject && project.Name != "" {
-			components, needs = addOnce(components, project), append(needs, project.BOMRef)
+			components = addOnce(components, project)
+			needs = append(needs, project.BOMRef)
 		}
 		components = append(components, component)
 		for _, shipped := range part.Components {
@@ -67,7 +70,8 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	}
 	tools = append(tools, cdx.Component{Type: cdx.ComponentTypeApplication, Name: "ggmlpack"})
 	bom := cdx.NewBOM()
-	bom.Components, bom.Dependencies = &components, &dependencies
+	bom.Components = &components
+	bom.Dependencies = &dependencies
 	bom.Metadata = &cdx.Metadata{
 		Tools:     &cdx.ToolsChoice{Components: &tools},
 		Component: &cdx.Component{BOMRef: root, Type: cdx.ComponentTypeLibrary, Name: index.Name + " " + bundle.String(), Version: index.Version, Properties: properties(facts)},

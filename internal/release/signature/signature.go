@@ -80,7 +80,8 @@ func ParsePublicKey(text string) (PublicKey, error) {
 // Verify returns an error unless one of the keys signed index.
 func Verify(index, signature []byte, keys ...PublicKey) error {
 	var parsed minisign.Signature
-	if signature = clean(signature); parsed.UnmarshalText(signature) != nil {
+	signature = clean(signature)
+	if parsed.UnmarshalText(signature) != nil {
 		return fmt.Errorf("%s is not a minisign signature", File)
 	}
 	for _, pinned := range keys {

@@ -81,7 +81,8 @@ func packPart(part, symbols release.Staged, dir string) (artifacts []publish.Art
 		if err != nil {
 			return nil, fmt.Errorf("%s of %s: %w", filepath.Base(binary), part.ID, err)
 		}
-		forGDB, forClients := path.Join(".build-id", id[:2], id[2:]), path.Join("buildid", id)
+		forGDB := path.Join(".build-id", id[:2], id[2:])
+		forClients := path.Join("buildid", id)
 		artifact := publish.Artifact{Name: forGDB + ".debug", Size: file.Size, SHA256: file.SHA256, Status: publish.Present}
 		for name, from := range map[string]string{forGDB + ".debug": debug, forGDB: binary, forClients + "/debuginfo": debug, forClients + "/executable": binary} {
 			if added, err := add(filepath.Join(dir, name), from); err != nil {

@@ -37,9 +37,11 @@ func walkTar(w *Walker, archive io.Reader) error {
 		case tar.TypeDir:
 			entry.Mode |= fs.ModeDir
 		case tar.TypeSymlink:
-			entry.Mode, entry.Link = entry.Mode|fs.ModeSymlink, header.Linkname
+			entry.Mode = entry.Mode | fs.ModeSymlink
+			entry.Link = header.Linkname
 		case tar.TypeLink:
-			entry.Mode, entry.SameAs = entry.Mode|fs.ModeIrregular, header.Linkname
+			entry.Mode = entry.Mode | fs.ModeIrregular
+			entry.SameAs = header.Linkname
 		default:
 			entry.Mode |= fs.ModeIrregular
 		}

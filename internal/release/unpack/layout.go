@@ -29,7 +29,8 @@ type Layout struct {
 // Beside a platform's first core, the second has a folder of its own with all that rests on it.
 func NewLayout(release *bundles.Index, chosen []bundles.Bundle, keep func(bundles.Part) bool) (*Layout, error) {
 	installed := *release
-	installed.Bundles, installed.Parts = nil, nil
+	installed.Bundles = nil
+	installed.Parts = nil
 	layout := &Layout{Index: &installed, folders: map[string]string{}}
 	for _, bundle := range chosen {
 		parts := release.PartsOf(bundle)
@@ -55,7 +56,8 @@ func NewLayout(release *bundles.Index, chosen []bundles.Bundle, keep func(bundle
 	}
 	for _, part := range layout.Parts {
 		placed := part
-		placed.Folder, placed.Files = cmp.Or(layout.folders[part.ID], part.Folder), slices.Clone(part.Files)
+		placed.Folder = cmp.Or(layout.folders[part.ID], part.Folder)
+		placed.Files = slices.Clone(part.Files)
 		for i, file := range part.Files {
 			placed.Files[i].Path = layout.Path(part, file)
 		}
@@ -78,7 +80,8 @@ func (l *Layout) separate() error {
 		moved := false
 		for _, part := range l.Parts {
 			if part.Folder != "" && l.folders[part.ID] != part.Folder && (part.Folder == a.Folder || part.Folder == b.Folder) {
-				l.folders[part.ID], moved = part.Folder, true
+				l.folders[part.ID] = part.Folder
+				moved = true
 			}
 		}
 		if !moved {

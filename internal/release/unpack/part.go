@@ -40,7 +40,8 @@ func Walk(archive io.Reader, part bundles.Part, visit func(file bundles.File, co
 		if i < 0 || pending[i].Size != entry.Size {
 			return fmt.Errorf("unexpected entry %q", entry.Name)
 		}
-		file, hasher := pending[i], fsutil.NewHasher()
+		file := pending[i]
+		hasher := fsutil.NewHasher()
 		pending = slices.Delete(pending, i, i+1)
 		content := &Recorded{Source: io.TeeReader(packed, hasher)}
 		if err := visit(file, content); err != nil && content.Err == nil {

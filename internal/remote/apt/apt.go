@@ -41,10 +41,12 @@ type Lists struct {
 
 // Update fetches the lists.
 func (l Lists) Update(ctx context.Context) error {
-	kind, signedBy := "deb-src", ""
+	kind := "deb-src"
+	signedBy := ""
 	conf := fmt.Appendf(nil, settings, max(1, retry.StallLimit()/time.Second))
 	if l.Arch != "" {
-		kind, conf = "deb", fmt.Appendf(conf, "#clear APT::Architectures;\nAPT::Architectures %[1]q;\nAPT::Architecture %[1]q;\n", l.Arch)
+		kind = "deb"
+		conf = fmt.Appendf(conf, "#clear APT::Architectures;\nAPT::Architectures %[1]q;\nAPT::Architecture %[1]q;\n", l.Arch)
 	}
 	if _, err := os.Stat(l.Keyring); err == nil {
 		signedBy = "[signed-by=" + l.Keyring + "] "
@@ -69,7 +71,8 @@ func (l Lists) Run(ctx context.Context, program string, args ...string) (string,
 		"-oDir::State::Lists=" + l.in("lists"), "-oDir::State::status=" + l.in("status"), "-oDir::Cache=" + l.in("cache"),
 		"-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache=",
 	}, args...)...)
-	cmd.Dir, cmd.Env = l.Dir, append(os.Environ(), "LC_ALL=C")
+	cmd.Dir = l.Dir
+	cmd.Env = append(os.Environ(), "LC_ALL=C")
 	output, err := proc.Output(ctx, cmd)
 	return string(output), err
 }

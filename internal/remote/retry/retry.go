@@ -35,7 +35,8 @@ func (p Policy) Do(ctx context.Context, waiting func(cause error, wait time.Dura
 			return err
 		}
 		if headway {
-			failures, silence = 1, 0
+			failures = 1
+			silence = 0
 		}
 		if stall, ok := errors.AsType[Stall](err); ok {
 			silence += time.Duration(stall)

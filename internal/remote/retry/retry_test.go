@@ -26,7 +26,8 @@ func TestRetriesEnd(t *testing.T) {
 		"a stall, after headway": {Stall(StallLimit()), 10, 11},
 		"a long stall":           {Stall(10 * StallLimit()), 0, 1},
 	} {
-		calls, pauses := 0, 0
+		calls := 0
+		pauses := 0
 		err := policy.Do(t.Context(), func(error, time.Duration) { pauses++ }, func() (bool, error) { calls++; return calls <= c.headway, c.err })
 		if calls != c.want || pauses != calls-1 || !errors.Is(err, c.err) {
 			t.Errorf("%s: %d tries and %d pauses ended in %v", name, calls, pauses, err)

@@ -47,7 +47,8 @@ func Watch(ctx context.Context, limit time.Duration, quiet func(time.Duration)) 
 			case limit = <-w.expects:
 				silence = 0
 			case <-time.After(step):
-				if silence += step; limit > 0 && silence+step > limit {
+				silence += step
+				if limit > 0 && silence+step > limit {
 					w.cancel(Stall(limit))
 				} else if limit > 0 && quiet != nil {
 					quiet(silence)

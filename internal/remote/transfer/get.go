@@ -23,7 +23,8 @@ func Get(ctx context.Context, client *http.Client, address string, offset int64)
 	if offset > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
-	if password, _ := req.URL.User.Password(); req.URL.User != nil {
+	if req.URL.User != nil {
+password, _ := req.URL.User.Password()
 		req.SetBasicAuth(req.URL.User.Username(), password)
 	}
 	resp, err := client.Do(req)

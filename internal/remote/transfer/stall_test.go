@@ -61,7 +61,8 @@ func TestOnlySilenceEndsADownload(t *testing.T) {
 		"half of an answer": {server: pacedServer{0, 0, never}, stalled: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			start, lines := time.Now(), make(chan string, 100)
+			start := time.Now()
+			lines := make(chan string, 100)
 			log := func(format string, args ...any) { lines <- fmt.Sprintf(format, args...) }
 			err := Retry(t.Context(), "get", log, func() error {
 				body, _, err := Get(t.Context(), Client(c.server, log), "https://example.com/file", 0)

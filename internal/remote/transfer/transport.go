@@ -65,9 +65,11 @@ func secure(req *http.Request) (*http.Request, error) {
 	if err := CheckScheme(req.URL); err != nil {
 		return nil, err
 	}
-	first, hops := req, 0
+	first := req
+	hops := 0
 	for first.Response != nil {
-		first, hops = first.Response.Request, hops+1
+		first = first.Response.Request
+		hops++
 	}
 	req = req.Clone(req.Context())
 	// The address that was redirected may hold a token.

@@ -14,7 +14,8 @@ const commitFactor = 10
 
 // watched sends req, which it may change, and fails once nothing has moved for the stall limit.
 func (g guard) watched(req *http.Request) (*http.Response, error) {
-	limit, host := retry.StallLimit(), req.URL.Host
+	limit := retry.StallLimit()
+	host := req.URL.Host
 	ctx, dog := retry.Watch(req.Context(), limit, func(silence time.Duration) {
 		if g.log != nil {
 			g.log("waiting for %s, which has been silent for %s", host, silence.Round(time.Millisecond))
@@ -43,7 +44,8 @@ func (g guard) watched(req *http.Request) (*http.Response, error) {
 		return nil, dog.Explain(err)
 	}
 	dog.Expect(0)
-	resp.Request, resp.Body = req, answerBody{resp.Body, dog, limit}
+	resp.Request = req
+	resp.Body = answerBody{resp.Body, dog, limit}
 	return resp, nil
 }
 

@@ -59,7 +59,8 @@ func write(dir string, index *bundles.Index, fill func(staging string) error) er
 	}
 	staging := filepath.Join(filepath.Dir(dir), fsutil.TempPrefix+filepath.Base(dir))
 	_ = os.RemoveAll(staging)
-	if shared = shared || os.MkdirAll(staging, 0o755) != nil || !replaceable(dir, staging); shared {
+	shared = shared || os.MkdirAll(staging, 0o755) != nil || !replaceable(dir, staging)
+	if shared {
 		_ = os.Remove(staging)
 		staging = filepath.Join(dir, stagingName)
 		if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staging, 0o755)); err != nil {

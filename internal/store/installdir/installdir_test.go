@@ -31,7 +31,8 @@ func install(t *testing.T, dir string, files map[string]string, meanwhile func()
 	}
 	index := &bundles.Index{Format: 1, Name: "ggml", Version: "1", Parts: []bundles.Part{part}}
 	return installdir.Write(t.Context(), store.At(t.TempDir()), dir, index, func(staging string) error {
-		if testkit.Write(t, staging, files); meanwhile != nil {
+		testkit.Write(t, staging, files)
+		if meanwhile != nil {
 			return meanwhile()
 		}
 		return nil
@@ -53,10 +54,15 @@ func content(dir string) map[string]string {
 func TestFolderAlwaysHoldsTheUsersFilesAndOneWholeInstall(t *testing.T) {
 	names := []string{"a.so", "b.so", "include/a.h", "include/b.h", "cuda13/deep/c.so", "notes"}
 	for seed := range uint64(20) {
-		random, parent := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
-		dir, users, installed := filepath.Join(parent, "app"), map[string]string{}, map[string]string{}
+		random := rand.New(rand.NewPCG(seed, 0))
+		parent := t.TempDir()
+		dir := filepath.Join(parent, "app")
+		users := map[string]string{}
+		installed := map[string]string{}
 		for step := range 6 {
-			next, inTheWay, fails := map[string]string{"core.so": fmt.Sprint(step)}, false, random.IntN(4) == 0
+			next := map[string]string{"core.so": fmt.Sprint(step)}
+			inTheWay := false
+			fails := random.IntN(4) == 0
 			for _, name := range names {
 				if random.IntN(3) == 0 {
 					next[name] = fmt.Sprint(name, step)
@@ -71,7 +77,8 @@ func TestFolderAlwaysHoldsTheUsersFilesAndOneWholeInstall(t *testing.T) {
 			}
 			save()
 			err := install(t, dir, next, func() error {
-				if save(); fails {
+				save()
+				if fails {
 					return errors.New("the download broke off")
 				}
 				return nil

@@ -16,7 +16,8 @@ import (
 func survey(dir string, earlier, files map[string]bundles.File) (shared bool, err error) {
 	const remedy = "move it away, or install in a folder of its own"
 	identical := func(name string) bool {
-		path, file := filepath.Join(dir, name), files[name]
+		path := filepath.Join(dir, name)
+		file := files[name]
 		target, _ := os.Readlink(path)
 		return file.Link != "" && target == file.Link || file.SHA256 != "" && store.Verify(path, file) == nil
 	}

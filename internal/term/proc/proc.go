@@ -25,7 +25,8 @@ func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 // and in cmd.Stderr if that is set.
 func Output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, io.MultiWriter(&stderr, cmp.Or(cmd.Stderr, io.Discard))
+	cmd.Stdout = &stdout
+	cmd.Stderr = io.MultiWriter(&stderr, cmp.Or(cmd.Stderr, io.Discard))
 	err := cmd.Run()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

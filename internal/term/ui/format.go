@@ -19,7 +19,8 @@ func Table(out io.Writer, rows [][]string) {
 	}
 	_ = columns.Flush()
 	for line := range strings.Lines(text.String()) {
-		line, indent := strings.TrimRight(line, " \n"), 0
+		line := strings.TrimRight(line, " \n")
+		indent := 0
 		if gap := strings.LastIndex(line, "  "); gap >= 0 {
 			indent = utf8.RuneCountInString(line[:gap]) + 2
 		}

@@ -78,7 +78,8 @@ func (p *Progress) Start(name string) *Task {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running++; p.bars == nil {
+	p.running++
+	if p.bars == nil {
 		p.bars = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(30))
 	}
 	task.bar = p.bars.AddBar(0,
@@ -90,7 +91,8 @@ func (p *Progress) Start(name string) *Task {
 // Set records how much of the task is done, in any unit.
 func (t *Task) Set(done, total int64) {
 	t.mu.Lock()
-	t.done, t.total = done, total
+	t.done = done
+	t.total = total
 	t.mu.Unlock()
 	if t.bar != nil {
 		t.bar.SetTotal(total, false)
@@ -108,7 +110,8 @@ func (t *Task) End() {
 	p := t.progress
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running--; p.running == 0 {
+	p.running--
+	if p.running == 0 {
 		p.bars.Wait()
 		p.bars = nil
 	}

@@ -15,7 +15,8 @@ func TestTextWrapsBetweenWordsOnATerminalAlone(t *testing.T) {
 	if want := "level     haswell\nrejected  cuda13: it needs a driver for CUDA 13.0;\n          install NVIDIA driver 580 or later\n"; terminal.String() != want {
 		t.Errorf("the table is\n%s", &terminal)
 	}
-	if ui.Table(&pipe, rows); !strings.Contains(pipe.String(), message) || ui.Wrap(&pipe, message) != message {
+	ui.Table(&pipe, rows)
+	if !strings.Contains(pipe.String(), message) || ui.Wrap(&pipe, message) != message {
 		t.Errorf("a pipe gets\n%s", &pipe)
 	}
 	got := ui.Wrap(ui.Screen{Width: 50}, "it cannot be used:\n  "+message)

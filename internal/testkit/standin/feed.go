@@ -132,7 +132,8 @@ func ReadNuspec(path string) (Nuspec, error) {
 	}
 	defer func() { _ = archive.Close() }()
 	for _, file := range archive.File {
-		if spec.Files = append(spec.Files, file.Name); !strings.HasSuffix(file.Name, ".nuspec") {
+		spec.Files = append(spec.Files, file.Name)
+		if !strings.HasSuffix(file.Name, ".nuspec") {
 			continue
 		}
 		content, err := file.Open()

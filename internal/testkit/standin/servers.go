@@ -42,7 +42,8 @@ func Open(t testing.TB, dir string, options publish.Options) *publish.Release {
 // Registry starts the real docker-registry on loopback, behind a password, and returns the Server in front of it.
 func Registry(t testing.TB) *Server {
 	t.Helper()
-	program, dir := testkit.Need(t, "docker-registry"), t.TempDir()
+	program := testkit.Need(t, "docker-registry")
+	dir := t.TempDir()
 	hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
 	if err != nil {
 		t.Fatal(err)
@@ -111,7 +112,8 @@ func Serve(t testing.TB, handler http.Handler) *Server {
 		server.Close()
 		transfer.FirstWait = usual
 	})
-	s.URL, s.Host = server.URL, server.Listener.Addr().String()
+	s.URL = server.URL
+	s.Host = server.Listener.Addr().String()
 	return s
 }
 

@@ -87,13 +87,15 @@ type maker struct {
 
 func (m maker) parts() []release.Staged {
 	license := release.Input{Path: "licenses/ggml/LICENSE", Role: bundles.RoleLicense, Data: []byte("MIT\n")}
-	base, front := m.library("ggml-base", bundles.RoleLibrary), m.library("ggml", bundles.RoleLibrary)
+	base := m.library("ggml-base", bundles.RoleLibrary)
+	front := m.library("ggml", bundles.RoleLibrary)
 	dev := []release.Input{{Path: "include/ggml.h", Role: bundles.RoleDev, Data: []byte("// " + m.spec.GGML + "\n")}}
 	if m.platform.OS() != "windows" {
 		dev = append(dev, release.Input{Path: "libggml.so", Role: bundles.RoleDev, Link: front.Path})
 	}
 	level := m.part(bundles.KindLevel, "")
-	level.Level, level.Rank = "x64", 1
+	level.Level = "x64"
+	level.Rank = 1
 	core := []release.Input{base, front, license}
 	if m.spec.Chooser {
 		core = append(core, release.Input{Path: chooser.Program(m.platform), Role: bundles.RoleProgram, Data: []byte("#!/bin/sh\n")})
@@ -139,9 +141,11 @@ func (m maker) library(name string, role bundles.Role) release.Input {
 	} else {
 		file += ".1"
 	}
-	compiler, flags := "gcc", []string{"-fPIC", "-Wl,-soname," + file}
+	compiler := "gcc"
+	flags := []string{"-fPIC", "-Wl,-soname," + file}
 	if m.platform.OS() == "windows" {
-		file, compiler = name+".dll", "x86_64-w64-mingw32-gcc"
+		file = name + ".dll"
+		compiler = "x86_64-w64-mingw32-gcc"
 		flags = []string{"-Wl,--no-insert-timestamp,--disable-auto-image-base,--entry=0"}
 	}
 	out := testkit.Compile(m.t, compiler, filepath.Join(m.dir, file), source, append(flags, "-shared", "-nostdlib", "-s")...)

@@ -48,7 +48,10 @@ func Fatbin(targets ...string) []byte {
 		kind, name, _ := strings.Cut(target, "_")
 		number, _ := strconv.Atoi(strings.TrimRight(name, "af"))
 		entry := make([]byte, entrySize)
-		entry[0], entry[4], entry[24], entry[26] = map[string]byte{"compute": 1, "sm": 2}[kind], entrySize, 7, 8
+		entry[0] = map[string]byte{"compute": 1, "sm": 2}[kind]
+		entry[4] = entrySize
+		entry[24] = 7
+		entry[26] = 8
 		little.PutUint32(entry[28:], uint32(number))
 		little.PutUint64(entry[40:], map[byte]uint64{'a': 1 << 20, 'f': 1 << 21}[name[len(name)-1]])
 		data = append(data, entry...)

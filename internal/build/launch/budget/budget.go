@@ -100,7 +100,9 @@ func (b Budget) look() (now usage) {
 			now.waiting = now.waiting || own
 			continue
 		}
-		if now.cores, now.memory = now.cores+cores, now.memory+memory; !own {
+		now.cores += cores
+		now.memory += memory
+		if !own {
 			now.othersCores += cores
 		}
 	}
@@ -125,7 +127,8 @@ func (b Budget) Watch(printf func(format string, args ...any)) (end func()) {
 		}
 	}()
 	return func() {
-		if ended <- struct{}{}; filepath.Base(b.Dir) == fsutil.TempPrefix+b.Build {
+		ended <- struct{}{}
+		if filepath.Base(b.Dir) == fsutil.TempPrefix+b.Build {
 			_ = os.RemoveAll(b.Dir)
 		}
 	}

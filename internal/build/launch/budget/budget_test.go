@@ -58,7 +58,8 @@ func TestWorkWaitsForCoresAndForMemory(t *testing.T) {
 	if !fits(t, b, 1, 4) || fits(t, b, 2, 1) || fits(t, b, 1, 5) {
 		t.Error("with 1 core and 4 bytes left, exactly that much must fit")
 	}
-	if release(); !fits(t, b, 3, 10) {
+	release()
+	if !fits(t, b, 3, 10) {
 		t.Error("a lease was not given back")
 	}
 }
@@ -91,7 +92,9 @@ func TestAKilledStepLeavesNothingReserved(t *testing.T) {
 
 func TestJobsAreABuildsOwn(t *testing.T) {
 	dir := t.TempDir()
-	shared, one, many := Budget{Dir: dir, Cores: 2}, New(dir, 1), New(dir, 32)
+	shared := Budget{Dir: dir, Cores: 2}
+	one := New(dir, 1)
+	many := New(dir, 32)
 	for _, held := range []Budget{many, shared, one} {
 		if !fits(t, held, held.Cores, 0) {
 			t.Fatalf("%+v waits for another build", held)
@@ -117,7 +120,8 @@ func TestOnlyAWaitForAnotherBuildIsTold(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 			defer cancel()
 			err := Budget{Dir: dir, Cores: 1, Build: holder}.Spend(ctx, 1, 0, func() error { return b.Spend(ctx, 1, 0, nil) })
-			if end(); !errors.Is(err, context.DeadlineExceeded) || said != want {
+			end()
+			if !errors.Is(err, context.DeadlineExceeded) || said != want {
 				t.Errorf("a wait for %s ended with %v, and was told %d times", holder, err, said)
 			}
 		})

@@ -17,7 +17,8 @@ func (j *job) writeFatbin(images []*image, hostList string) error {
 	var wanted []string
 	var numbers []int
 	for _, im := range images {
-		parts, wanted = append(parts, im.fatbin), append(wanted, im.name)
+		parts = append(parts, im.fatbin)
+		wanted = append(wanted, im.name)
 		numbers = append(numbers, number(im.target.preprocess.definition(arch)))
 	}
 	fatbin, targets, err := gpucode.JoinFatbins(parts)

@@ -98,7 +98,8 @@ func readStub(stub string, symbols map[string]symbol, source string) (checked st
 
 // thirdOf returns the third of a macro's arguments.
 func thirdOf(arguments string) string {
-	depth, commas := 0, []int{}
+	depth := 0
+	commas := []int{}
 	for i, r := range arguments {
 		switch {
 		case r == '(':
@@ -106,7 +107,8 @@ func thirdOf(arguments string) string {
 		case r == ')':
 			depth--
 		case r == ',' && depth == 0:
-			if commas = append(commas, i); len(commas) == 3 {
+			commas = append(commas, i)
+			if len(commas) == 3 {
 				return strings.TrimSpace(arguments[commas[1]+1 : i])
 			}
 		}

@@ -51,11 +51,16 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 		if match == nil {
 			return nil, errUnknownSteps
 		}
-		kind, number, ptx := match[1], match[2], match[3]
-		im, packed := &image{name: "compute_" + number}, ptxFile
+		kind := match[1]
+		number := match[2]
+		ptx := match[3]
+		im := &image{name: "compute_" + number}
+		packed := ptxFile
 		if ptxas := s.ptxas[match[3]]; ptxas != nil {
 			ptx = ptxas[slices.IndexFunc(ptxas, func(word string) bool { return path.Ext(word) == ".ptx" })]
-			im.name, im.ptxas, packed = "sm_"+number, ptxas.replacing(ptx, ptxFile).with("-o", cubinFile), cubinFile
+			im.name = "sm_" + number
+			im.ptxas = ptxas.replacing(ptx, ptxFile).with("-o", cubinFile)
+			packed = cubinFile
 		}
 		i := slices.IndexFunc(s.targets, func(t *virtualTarget) bool { return t.cicc.value("-o") == ptx })
 		if i < 0 {

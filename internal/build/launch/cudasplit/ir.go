@@ -26,17 +26,20 @@ var (
 // kernel's layout, into those of include/launch.h.
 func readIR(text string) (*irModule, error) {
 	m := &irModule{lines: strings.Split(text, "\n"), nameLines: map[string]int{}}
-	stringLines, layouts := map[string]int{}, map[string][]field{}
+	stringLines := map[string]int{}
+	layouts := map[string][]field{}
 	register := func(global string, s symbol) {
 		name := irString.FindStringSubmatch(m.lines[stringLines[global]])[2]
-		m.registered, m.nameLines[name] = append(m.registered, registration{name, s}), stringLines[global]
+		m.registered = append(m.registered, registration{name, s})
+		m.nameLines[name] = stringLines[global]
 	}
 	var function int
 	var parameters []field
 	for i, line := range m.lines {
 		switch {
 		case strings.HasPrefix(line, "define "):
-			function, parameters = i, nil
+			function = i
+			parameters = nil
 		case strings.HasPrefix(line, "@"):
 			if match := irString.FindStringSubmatch(line); match != nil {
 				stringLines[match[1]] = i

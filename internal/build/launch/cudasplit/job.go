@@ -33,7 +33,8 @@ func (j *job) start(ctx context.Context, nvcc command) (_ *steps, err error) {
 		return nil, err
 	}
 	j.places = [][2]string{{j.Cache + "/", ""}, {installed + "/", toolchains}, {j.Tree + "/", ""}}
-	j.name, j.read = j.portable(nvcc.value("-c")), map[string]bool{}
+	j.name = j.portable(nvcc.value("-c"))
+	j.read = map[string]bool{}
 	if j.scratch, err = os.MkdirTemp(filepath.Dir(j.path()), "file-"); err != nil {
 		return nil, err
 	}
@@ -89,7 +90,9 @@ func (j *job) portableMacros() []string {
 
 func (j *job) command(ctx context.Context, dir string, c command) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c[0], c[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, j.env, j.stderr
+	cmd.Dir = dir
+	cmd.Env = j.env
+	cmd.Stderr = j.stderr
 	return cmd
 }
 

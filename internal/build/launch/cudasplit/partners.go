@@ -21,7 +21,8 @@ func (r registration) String() string {
 // findPartners returns the device code's name for each registered name.
 // Each must have exactly one partner, which every image holds with the host's layout.
 func findPartners(registered []registration, images []*image) (map[string]string, error) {
-	partners, claimed := map[string]string{}, map[string]registration{}
+	partners := map[string]string{}
+	claimed := map[string]registration{}
 	candidates := newNameIndex(images[0].symbols)
 	for _, r := range registered {
 		found := candidates.find(r.name)
@@ -31,7 +32,8 @@ func findPartners(registered []registration, images []*image) (map[string]string
 		if other, taken := claimed[found[0]]; taken && other.name != r.name {
 			return nil, fmt.Errorf("%s and %s have the same partner in the device code. %s", other, r, nameAdvice)
 		}
-		partners[r.name], claimed[found[0]] = found[0], r
+		partners[r.name] = found[0]
+		claimed[found[0]] = r
 		for _, im := range images {
 			partner, ok := im.symbols[found[0]]
 			if !ok || partner.kernel != r.kernel {

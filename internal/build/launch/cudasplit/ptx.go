@@ -43,10 +43,13 @@ var (
 )
 
 func parseDeclarations(declarations []byte) (map[string]symbol, error) {
-	symbols, kernel, end := map[string]symbol{}, "", 0
+	symbols := map[string]symbol{}
+	kernel := ""
+	end := 0
 	for line := range strings.Lines(string(declarations)) {
 		if !strings.HasPrefix(line, ".param ") {
-			kernel, end = "", 0
+			kernel = ""
+			end = 0
 			if match := ptxKernel.FindStringSubmatch(line); match != nil {
 				kernel, symbols[match[1]] = match[1], symbol{kernel: true}
 			} else if match := ptxVariable.FindStringSubmatch(line); match != nil {
@@ -65,7 +68,8 @@ func parseDeclarations(declarations []byte) (map[string]symbol, error) {
 		element := number(match[2]) / 8
 		align := cmp.Or(number(match[1]), element)
 		parameter := field{offset: (end + align - 1) / align * align, size: element * max(1, number(count))}
-		symbols[kernel], end = symbol{kernel: true, fields: append(symbols[kernel].fields, parameter)}, parameter.offset+parameter.size
+		symbols[kernel] = symbol{kernel: true, fields: append(symbols[kernel].fields, parameter)}
+		end = parameter.offset + parameter.size
 	}
 	return symbols, nil
 }

@@ -57,7 +57,8 @@ func (j *job) askNVCC(ctx context.Context, nvcc command) (*steps, error) {
 		if step, err = shellquote.Split(line); err != nil {
 			return nil, fmt.Errorf("nvcc's step %s: %w", line, err)
 		}
-		if step[0] = strings.Replace(step[0], "$CICC_PATH", command(j.env).after("CICC_PATH="), 1); !filepath.IsAbs(step[0]) {
+		step[0] = strings.Replace(step[0], "$CICC_PATH", command(j.env).after("CICC_PATH="), 1)
+		if !filepath.IsAbs(step[0]) {
 			step[0] = filepath.Join(filepath.Dir(nvcc[0]), step[0])
 		}
 		if !s.add(step) {

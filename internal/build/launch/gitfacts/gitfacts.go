@@ -93,7 +93,8 @@ func describe(h source.History, args arguments) (text string, status int) {
 	matches, _ := filepath.Match(cmp.Or(args.value("--match"), h.Tag), h.Tag)
 	switch {
 	case h.Tag == "" || !matches || args.has("--exact-match") && h.Distance > 0:
-		if text = short(h, digits); !args.has("--always") {
+		text = short(h, digits)
+		if !args.has("--always") {
 			return "", unknown
 		}
 	case digits == "0" || h.Distance == 0 && !args.has("--long"):
@@ -109,10 +110,12 @@ func describe(h source.History, args arguments) (text string, status int) {
 
 func format(h source.History, layout string) (text string, status int) {
 	known := []string{"%H", h.Commit, "%h", short(h, "")}
-	if at := time.Unix(h.Time, 0).UTC(); h.Time != 0 {
+	if h.Time != 0 {
+at := time.Unix(h.Time, 0).UTC()
 		known = append(known, "%ct", strconv.FormatInt(h.Time, 10), "%cs", at.Format(time.DateOnly), "%cI", at.Format(time.RFC3339))
 	}
-	if text = strings.NewReplacer(known...).Replace(layout); text == "" || strings.Contains(text, "%") {
+	text = strings.NewReplacer(known...).Replace(layout)
+	if text == "" || strings.Contains(text, "%") {
 		return "", unknown
 	}
 	return text, 0

@@ -19,7 +19,8 @@ echo "$6: $4" >"$6.d"
 `
 
 func TestAShaderIsReusedUntilAnythingThatItIncludesChanges(t *testing.T) {
-	cache, ccache := t.TempDir(), locked.Set(t, "ccache").Program("ccache")
+	cache := t.TempDir()
+	ccache := locked.Set(t, "ccache").Program("ccache")
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)

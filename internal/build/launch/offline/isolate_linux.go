@@ -23,8 +23,10 @@ func ownNetwork(cmd *exec.Cmd) {
 		return []syscall.SysProcIDMap{{ContainerID: id, HostID: id, Size: 1}}
 	}
 	attr := cmd.SysProcAttr
-	attr.Cloneflags, attr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWNET, []uintptr{unix.CAP_NET_ADMIN}
-	attr.UidMappings, attr.GidMappings = same(os.Geteuid()), same(os.Getegid())
+	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNET
+	attr.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN}
+	attr.UidMappings = same(os.Geteuid())
+	attr.GidMappings = same(os.Getegid())
 }
 
 // mapsAllUsers reports whether this process is outside any user namespace, where every ID exists.

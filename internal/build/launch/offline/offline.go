@@ -75,7 +75,9 @@ func serve(ctx context.Context, args []string) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()
 	cmd := proc.Command(ctx, args[1], args[2:]...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), proxied+"=1")
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(os.Environ(), proxied+"=1")
 	for _, name := range proxyVariables {
 		cmd.Env = append(cmd.Env, name+"=http://"+listener.Addr().String())
 	}

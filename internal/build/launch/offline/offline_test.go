@@ -26,10 +26,12 @@ func TestADownloadIsRefusedAndNamed(t *testing.T) {
 	if host, _ := Refused(download(false, "")); strings.TrimSpace(host) != "127.0.0.1" || requests.Load() != 0 {
 		t.Errorf("the proxy named %q, and %d requests passed it", host, requests.Load())
 	}
-	if download(false, ignoreProxy); requests.Swap(0) != 1 {
+	download(false, ignoreProxy)
+	if requests.Swap(0) != 1 {
 		t.Error("this test's download cannot reach the server, so it proves nothing")
 	}
-	if testkit.Unshare(t); !CanIsolate() {
+	testkit.Unshare(t)
+	if !CanIsolate() {
 		t.Fatal("this user may make namespaces, and CanIsolate denies it")
 	}
 	if _, refused := Refused(download(true, "") + download(true, ignoreProxy)); !refused || requests.Load() != 0 {

@@ -51,7 +51,8 @@ func (c compilation) reduce(ctx context.Context, texts textCache) ([]string, pre
 		// Without CMake's name for the module too, many levels try the very same command.
 		fewer = slices.DeleteFunc(fewer, namesModule)
 		if other, err := texts.preprocess(ctx, fewer); err == nil && other.own == text.own {
-			flags, text = fewer, other
+			flags = fewer
+			text = other
 		}
 	}
 	return flags, text, nil

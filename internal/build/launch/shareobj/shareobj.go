@@ -96,6 +96,7 @@ func command(ctx context.Context, launcher string, args []string) *exec.Cmd {
 
 func run(ctx context.Context, launcher string, args []string) error {
 	cmd := command(ctx, launcher, args)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }

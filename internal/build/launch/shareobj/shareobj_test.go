@@ -22,21 +22,25 @@ var macros = []string{"__AMX_INT8__", "__AVX512BF16__", "__AVX512VBMI__", "__AVX
 func TestALevelGetsItsOwnKernelsAndSharesTheRest(t *testing.T) {
 	gcc := testkit.Need(t, "gcc")
 	for seed := range uint64(3) {
-		random, dir := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
-		asked, source := 1+random.IntN(1<<len(macros)-1), "int plain;\n"
+		random := rand.New(rand.NewPCG(seed, 0))
+		dir := t.TempDir()
+		asked := 1 + random.IntN(1<<len(macros)-1)
+		source := "int plain;\n"
 		for i, macro := range macros {
 			if asked&(1<<i) != 0 {
 				source += fmt.Sprintf("#ifdef %s\nint kernel%d;\n#endif\n", macro, i)
 			}
 		}
 		testkit.Write(t, dir, map[string]string{"a.c": source})
-		log, launcher := filepath.Join(dir, "log"), filepath.Join(dir, "launcher")
+		log := filepath.Join(dir, "log")
+		launcher := filepath.Join(dir, "launcher")
 		if err := os.WriteFile(launcher, []byte("#!/bin/sh\nprintf x >>'"+log+"'\nexec \"$@\"\n"), 0o755); err != nil {
 			t.Fatal(err)
 		}
 		distinct := map[int]bool{}
 		for level := range 6 {
-			has, object := random.IntN(1<<len(macros))|1<<random.IntN(len(macros)), filepath.Join(dir, fmt.Sprint(level, ".o"))
+			has := random.IntN(1<<len(macros)) | 1<<random.IntN(len(macros))
+			object := filepath.Join(dir, fmt.Sprint(level, ".o"))
 			args := []string{gcc, "-mavx2", "-mavx512f", "-mavx512bw", fmt.Sprintf("-Dlevel%d_EXPORTS", level)}
 			for i, flags := range optional {
 				if has&(1<<i) != 0 {

@@ -17,8 +17,10 @@ type preprocessed struct{ whole, own string }
 
 func preprocess(ctx context.Context, flags []string) (preprocessed, error) {
 	output, err := command(ctx, "", slices.Concat(flags, []string{"-E"})).Output()
-	whole, own := fsutil.NewHasher(), fsutil.NewHasher()
-	system, inSystem := map[string]bool{}, false
+	whole := fsutil.NewHasher()
+	own := fsutil.NewHasher()
+	system := map[string]bool{}
+	inSystem := false
 	for line := range bytes.Lines(output) {
 		// A marker is: # LINE "FILE" FLAGS, where 1 enters the file and 3 says that it is a system header.
 		if open, end := bytes.IndexByte(line, '"'), bytes.LastIndexByte(line, '"'); bytes.HasPrefix(line, []byte("# ")) && open < end {

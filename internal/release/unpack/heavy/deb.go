@@ -29,7 +29,8 @@ func walkDeb(w *unpack.Walker, archive io.Reader) error {
 			return errors.New("a member's size is not a number")
 		}
 		// Members start at even offsets.
-		member, padding := io.LimitReader(archive, int64(size)), int64(size%2)
+		member := io.LimitReader(archive, int64(size))
+		padding := int64(size % 2)
 		switch {
 		case strings.HasPrefix(name, "data.tar"):
 			return (&unpack.Walker{Formats: w.Formats, Visit: w.Visit}).Stream(member)

@@ -38,7 +38,9 @@ func walkRPM(w *unpack.Walker, archive io.Reader) error {
 	var info strings.Builder
 	keys := map[uint32]string{rpmTagArch: "Architecture", rpmTagRequires: "Requires"}
 	for ; len(index) > 0; index = index[16:] {
-		tag, offset, count := binary.BigEndian.Uint32(index), binary.BigEndian.Uint32(index[8:]), binary.BigEndian.Uint32(index[12:])
+		tag := binary.BigEndian.Uint32(index)
+		offset := binary.BigEndian.Uint32(index[8:])
+		count := binary.BigEndian.Uint32(index[12:])
 		if keys[tag] == "" || uint64(offset) >= uint64(len(store)) {
 			continue
 		}

@@ -11,7 +11,8 @@ type declaration struct{ tokens []token }
 // declarations splits tokens at namespace scope.
 func declarations(tokens []token) []*declaration {
 	var all []*declaration
-	start, depth := 0, 0
+	start := 0
+	depth := 0
 	for i, t := range tokens {
 		current := declaration{tokens[start : i+1]}
 		ends := false
@@ -33,7 +34,8 @@ func declarations(tokens []token) []*declaration {
 			ends = depth == 0
 		}
 		if ends {
-			all, start = append(all, &declaration{current.tokens}), i+1
+			all = append(all, &declaration{current.tokens})
+			start = i + 1
 		}
 	}
 	if start < len(tokens) {
@@ -69,9 +71,11 @@ func (d *declaration) outline() *declaration {
 				i = d.closing(i + 1)
 			}
 		case "(", "[", "{":
-			kept, i = append(kept, t), d.closing(i)
+			kept = append(kept, t)
+			i = d.closing(i)
 		case "=":
-			if kept = append(kept, t); !(&declaration{kept}).has("operator") {
+			kept = append(kept, t)
+			if !(&declaration{kept}).has("operator") {
 				return &declaration{kept}
 			}
 		default:

@@ -11,7 +11,8 @@ import (
 // Compare returns an error that names the first declaration of the device code that differs between two texts.
 // Files whose path starts with system are not the project's. With llp64 set, the other platform's long has 32 bits.
 func Compare(here, there []byte, system string, llp64 bool) error {
-	ours, theirs := deviceCode(declarations(tokens(here, system))), deviceCode(declarations(tokens(there, system)))
+	ours := deviceCode(declarations(tokens(here, system)))
+	theirs := deviceCode(declarations(tokens(there, system)))
 	for _, sides := range [][2][]*declaration{{ours, theirs}, {theirs, ours}} {
 		known := map[string]bool{}
 		for _, d := range sides[1] {
@@ -36,10 +37,12 @@ const advice = "Device code is compiled once for all platforms: patch it, or bui
 // deviceCode returns the declarations that run on the device, and those of the types and constants that they name.
 func deviceCode(all []*declaration) []*declaration {
 	var reached []*declaration
-	byName, seen := map[string][]*declaration{}, map[*declaration]bool{}
+	byName := map[string][]*declaration{}
+	seen := map[*declaration]bool{}
 	for _, d := range all {
 		if d.onDevice() {
-			reached, seen[d] = append(reached, d), true
+			reached = append(reached, d)
+			seen[d] = true
 		} else if !d.isFunction() || d.has("constexpr") {
 			for _, name := range d.names() {
 				byName[name] = append(byName[name], d)
@@ -50,7 +53,8 @@ func deviceCode(all []*declaration) []*declaration {
 		for _, t := range reached[i].tokens {
 			for _, d := range byName[t.text] {
 				if !seen[d] {
-					reached, seen[d] = append(reached, d), true
+					reached = append(reached, d)
+					seen[d] = true
 				}
 			}
 		}

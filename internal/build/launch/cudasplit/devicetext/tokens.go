@@ -18,7 +18,8 @@ type Marker struct {
 
 // ParseMarker reads a line such as: # 12 "a.cu" 3 4.
 func ParseMarker(line []byte) (Marker, bool) {
-	open, end := bytes.IndexByte(line, '"'), bytes.LastIndexByte(line, '"')
+	open := bytes.IndexByte(line, '"')
+	end := bytes.LastIndexByte(line, '"')
 	if !bytes.HasPrefix(line, []byte("# ")) || open+1 >= end {
 		return Marker{}, false
 	}
@@ -63,7 +64,8 @@ func tokens(text []byte, system string) []token {
 		}
 		s.Init(bytes.NewReader(line))
 		// Go's literals are near enough to C's, so the scanner's complaints do not matter.
-		s.Mode, s.Error = scanner.ScanIdents|scanner.ScanFloats|scanner.ScanChars|scanner.ScanStrings, func(*scanner.Scanner, string) {}
+		s.Mode = scanner.ScanIdents | scanner.ScanFloats | scanner.ScanChars | scanner.ScanStrings
+		s.Error = func(*scanner.Scanner, string) {}
 		for before, kind := rune(0), s.Scan(); kind != scanner.EOF; before, kind = kind, s.Scan() {
 			suffix := kind == scanner.Ident && (before == scanner.Int || before == scanner.Float)
 			all = append(all, token{text: s.TokenText(), file: at.File, line: at.Line - 1, system: at.System, isName: kind == scanner.Ident && !suffix, suffix: suffix})
