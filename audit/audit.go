@@ -63,7 +63,12 @@ func Path(ctx context.Context, path string, opts ...Option) (*Report, error) {
 
 // Parts audits each bundle of an index as it would be installed, and checks what the index states against the binaries.
 // open gives a part's archive. It is called once for each part, one part at a time.
-func Parts(ctx context.Context, index *bundles.Index, open func(bundles.Part) (io.ReadCloser, error), opts ...Option) (*Report, error) {
+func Parts(
+	ctx context.Context,
+	index *bundles.Index,
+	open func(bundles.Part) (io.ReadCloser, error),
+	opts ...Option,
+) (*Report, error) {
 	return export(rules.Parts(ctx, index, open, gather(opts).Options))
 }
 

@@ -25,11 +25,17 @@ type cost struct {
 func measure(b *testing.B, proof string, command ...string) cost {
 	cmd := exec.CommandContext(b.Context(), command[0], command[1:]...)
 	start := time.Now()
-	if result := testkit.Exec(b, cmd); result.Status > 1 || !strings.Contains(result.Stdout, proof) || strings.Contains(result.Stderr, "Traceback") {
+	if result := testkit.Exec(b,
+		cmd); result.Status > 1 || !strings.Contains(result.Stdout, proof) ||
+		strings.Contains(result.Stderr, "Traceback") {
 		b.Fatal(command[0], result.Status, result.Stderr)
 	}
 	state := cmd.ProcessState
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
+	return cost{
+		time.Since(start),
+		state.UserTime() + state.SystemTime(),
+		float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6,
+	}
 }
 
 // vendorFolder returns conda-forge's llama.cpp with NVIDIA's and Intel's runtimes, unpacked.
@@ -125,7 +131,8 @@ func BenchmarkGrowth(b *testing.B) {
 					if i == size-1 || strings.HasPrefix(name, "apart") {
 						data = bytes.ReplaceAll(testlibs.Read(b, last), []byte("BBBBB"), []byte("AAAAA"))
 					}
-					data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("AAAAA"), []byte(own)), []byte("BBBBB"), fmt.Appendf(nil, "%05d", i+1))
+					data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("AAAAA"), []byte(own)), []byte("BBBBB"),
+						fmt.Appendf(nil, "%05d", i+1))
 					testlibs.Write(b, join(dir, "lib"+own+".so"), data)
 				}
 				return dir

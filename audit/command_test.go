@@ -19,11 +19,31 @@ func TestTheAuditCommand(t *testing.T) {
 	testlibs.Copy(t, join(bad, "libuser.so"), linux.Library(t, join(good, "libuser.so"), user, dep))
 
 	testkit.Ggmlpack(t, "audit", good, "--json").Want(t, 0, `"findings": []`)
-	testkit.Ggmlpack(t, "audit", good, "--tree").Want(t, 0, "  libuser.so\n  ├── libdep.so\n  │   └── libc.so.6 [baseline]", "0 errors")
+	testkit.Ggmlpack(
+		t,
+		"audit",
+		good,
+		"--tree",
+	).Want(t, 0, "  libuser.so\n  ├── libdep.so\n  │   └── libc.so.6 [baseline]",
+		"0 errors")
 	testkit.Ggmlpack(t, "audit", bad, "--with", dep, "--tree").Want(t, 0, "libdep.so [companion]")
-	testkit.Ggmlpack(t, "audit", bad, "--policy", policy(t, "accept: {rule: missing-library, reason: shipped apart}")).Want(t, 0, "shipped apart")
+	testkit.Ggmlpack(
+		t,
+		"audit",
+		bad,
+		"--policy",
+		policy(t, "accept: {rule: missing-library, reason: shipped apart}"),
+	).Want(t, 0,
+		"shipped apart")
 	inProject := exec.CommandContext(t.Context(), testkit.Binary(t), "audit", bad)
-	inProject.Dir = testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "audit: {policy: p.yaml}", "p.yaml": "accept: {rule: missing-library, reason: the project's}"})
+	inProject.Dir = testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{
+			"ggmlpack.yaml": "audit: {policy: p.yaml}",
+			"p.yaml":        "accept: {rule: missing-library, reason: the project's}",
+		},
+	)
 	testkit.Exec(t, inProject).Want(t, 0, "the project's")
 	testkit.Ggmlpack(t, "audit", "--diff", good, bad).Want(t, 1, "file-lost: libdep.so is gone")
 	testkit.Ggmlpack(t, "audit", "--diff", good).Want(t, 2, "two paths")
@@ -52,18 +72,43 @@ func TestWhyAnswersForThisMachine(t *testing.T) {
 	testkit.Ggmlpack(t, "why", "libnowhere.so.1").Want(t, 1, "not on this machine's search path", "/usr/lib")
 	testkit.Ggmlpack(t, "why", join(dir, "absent.so")).Want(t, 2, "cannot read")
 	testkit.Ggmlpack(t, "why", windows.Library(t, join(dir, "a.dll"), provider)).Want(t, 1, "built for win-x64")
-	testkit.Ggmlpack(t, "why", testlibs.Musl.Library(t, join(dir, "libmusl.so"), provider)).Want(t, 1, "built against musl")
-	testkit.Ggmlpack(t, "why", testlibs.Write(t, join(dir, "libcut.so"), testlibs.Read(t, lib)[:3000])).Want(t, 1, "cut short")
+	testkit.Ggmlpack(
+		t,
+		"why",
+		testlibs.Musl.Library(t, join(dir, "libmusl.so"), provider),
+	).Want(t, 1,
+		"built against musl")
+	testkit.Ggmlpack(
+		t,
+		"why",
+		testlibs.Write(t, join(dir, "libcut.so"), testlibs.Read(t, lib)[:3000]),
+	).Want(t, 1,
+		"cut short")
 
-	testkit.Ggmlpack(t, "why", testlibs.Write(t, join(dir, "libweb.so"), []byte("\x00asm"))).Want(t, 1, "it is WebAssembly")
+	testkit.Ggmlpack(
+		t,
+		"why",
+		testlibs.Write(t, join(dir, "libweb.so"), []byte("\x00asm")),
+	).Want(t, 1,
+		"it is WebAssembly")
 
 	versions := testlibs.Write(t, join(elsewhere, "versions"), []byte("GLIBC_2.999 { work; };"))
 	future := linux.Library(t, join(t.TempDir(), "libm.so.6"), provider, "-Wl,--version-script="+versions)
-	testkit.Ggmlpack(t, "why", linux.Library(t, join(dir, "libfuture.so"), user, future)).Want(t, 1, "needs version GLIBC_2.999 of /")
+	testkit.Ggmlpack(
+		t,
+		"why",
+		linux.Library(t, join(dir, "libfuture.so"), user, future),
+	).Want(t, 1,
+		"needs version GLIBC_2.999 of /")
 
 	decoy := linux.Library(t, join(elsewhere, "libdep.so"), "int older;")
 	t.Setenv("LD_LIBRARY_PATH", elsewhere)
-	testkit.Ggmlpack(t, "why", lib).Want(t, 1, "needs work, which "+decoy+" does not export", "not the libdep.so beside it")
+	testkit.Ggmlpack(
+		t,
+		"why",
+		lib,
+	).Want(t, 1, "needs work, which "+decoy+" does not export",
+		"not the libdep.so beside it")
 	must(t, os.Rename(dep, decoy))
 	testkit.Ggmlpack(t, "why", lib).Want(t, 0)
 	t.Setenv("LD_LIBRARY_PATH", "")

@@ -19,7 +19,12 @@ func export(r *rules.Report, err error) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Report{each(r.Findings, exportFinding), each(r.Accepted, exportFinding), each(r.Groups, exportGroup), r.Notes}, nil
+	return &Report{
+		each(r.Findings, exportFinding),
+		each(r.Accepted, exportFinding),
+		each(r.Groups, exportGroup),
+		r.Notes,
+	}, nil
 }
 
 func exportFinding(f rules.Finding) Finding {
@@ -33,17 +38,37 @@ func exportGroup(g rules.Group) Group {
 }
 
 func (r *Report) internal() *rules.Report {
-	return &rules.Report{Findings: each(r.Findings, Finding.internal), Accepted: each(r.Accepted, Finding.internal), Groups: each(r.Groups, Group.internal), Notes: r.Notes}
+	return &rules.Report{
+		Findings: each(r.Findings, Finding.internal),
+		Accepted: each(r.Accepted, Finding.internal),
+		Groups:   each(r.Groups, Group.internal),
+		Notes:    r.Notes,
+	}
 }
 
 func (f Finding) internal() rules.Finding {
 	return rules.Finding{
-		Rule: f.Rule, Severity: rules.Severity(f.Severity), File: f.File, Name: f.Name, Message: f.Message, Bundles: f.Bundles, Reason: f.Reason, Cause: f.cause,
+		Rule:     f.Rule,
+		Severity: rules.Severity(f.Severity),
+		File:     f.File,
+		Name:     f.Name,
+		Message:  f.Message,
+		Bundles:  f.Bundles,
+		Reason:   f.Reason,
+		Cause:    f.cause,
 	}
 }
 
 func (g Group) internal() rules.Group {
-	return rules.Group{Name: g.Name, Platform: g.Platform, Requires: g.Requires, Binaries: each(g.Binaries, func(b Binary) rules.Binary {
-		return rules.Binary{Path: b.Path, Imports: each(b.Imports, func(i Import) rules.Import { return rules.Import(i) })}
-	})}
+	return rules.Group{
+		Name:     g.Name,
+		Platform: g.Platform,
+		Requires: g.Requires,
+		Binaries: each(g.Binaries, func(b Binary) rules.Binary {
+			return rules.Binary{
+				Path:    b.Path,
+				Imports: each(b.Imports, func(i Import) rules.Import { return rules.Import(i) }),
+			}
+		}),
+	}
 }

@@ -20,7 +20,8 @@ func TestGGMLIsKnownByItsContent(t *testing.T) {
 		haswell := audit.Baseline("level=haswell")
 		says(t, clean(t, build(embedded("", avx2))), "needs a CPU with avx2", "only the code around its assertions")
 		want(t, run(t, build(embedded("WSP_", avx512)), haswell), "error cpu-level avx512f")
-		want(t, run(t, build(`int acme_ggml_backend_init(void) { __asm__("`+avx512+`"); return 0; }`), haswell), "error cpu-level avx512f")
+		want(t, run(t, build(`int acme_ggml_backend_init(void) { __asm__("`+avx512+`"); return 0; }`), haswell),
+			"error cpu-level avx512f")
 
 		// Other libraries in the same file, such as OpenSSL, test the CPU themselves.
 		other := `__asm__(".text\n` + avx512 + `\n.fill 100000,1,0x90");`
@@ -32,7 +33,8 @@ func TestGGMLIsKnownByItsContent(t *testing.T) {
 func TestCodeBehindGGMLsOwnTestIsNoNeed(t *testing.T) {
 	t.Parallel()
 	build := func(answer string) *audit.Report {
-		source := embedded("", "smmla v0.4s,v1.16b,v2.16b") + "int found; int ggml_cpu_has_matmul_int8(void) { return " + answer + "; }"
+		source := embedded("",
+			"smmla v0.4s,v1.16b,v2.16b") + "int found; int ggml_cpu_has_matmul_int8(void) { return " + answer + "; }"
 		return clean(t, testlibs.LinuxArm.Library(t, join(t.TempDir(), "libapp.so"), source, "-O2", "-march=armv8.6-a"))
 	}
 	says(t, build("1"), "needs a CPU with i8mm")
@@ -48,7 +50,8 @@ func TestCodeBehindGGMLsOwnTestIsNoNeed(t *testing.T) {
 func TestAFewVectorHelpersOfMSVCDoNotFailAModule(t *testing.T) {
 	t.Parallel()
 	build := func(uses string) string {
-		lib := windows.Library(t, join(t.TempDir(), "ggml-cpu-x64.dll"), `__asm__(".text\n.rept `+uses+`\nptest %xmm0,%xmm0\n.endr\n.fill 200000,1,0x90");`)
+		lib := windows.Library(t, join(t.TempDir(), "ggml-cpu-x64.dll"),
+			`__asm__(".text\n.rept `+uses+`\nptest %xmm0,%xmm0\n.endr\n.fill 200000,1,0x90");`)
 		return changed(t, lib, func(data []byte) { copy(data[little.Uint32(data[60:])+26:], []byte{14, 0}) })
 	}
 	want(t, run(t, build("1")), "warning cpu-level sse4.1")

@@ -61,7 +61,8 @@ func ExampleReport_Err() {
 
 // A runtime that is shipped apart counts as present.
 func ExampleWith() {
-	report, err := audit.Path(context.Background(), "app-win-cuda.zip", audit.With("cudart-win.zip"), audit.Policy("audit.yaml"))
+	report, err := audit.Path(context.Background(), "app-win-cuda.zip", audit.With("cudart-win.zip"),
+		audit.Policy("audit.yaml"))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -19,12 +19,15 @@ func TestAVendorLibraryIsLeftOut(t *testing.T) {
 		ltName := either(target, "libcublasLt.so.13", "cublasLt64_13.dll")
 		lt := target.Library(t, join(licensed(t, dir), ltName), provider)
 		blas := target.Library(t, join(dir, either(target, "libcublas.so.13", "cublas64_13.dll")), user, lt)
-		driver := target.Library(t, join(t.TempDir(), either(target, "libcuda.so.1", "nvcuda.dll")), "int cuInit(void) { return 0; }")
-		target.Library(t, join(dir, target.Name("ggml-cuda")), "int use(void), cuInit(void); int ggml_backend_init(void) { return use() + cuInit(); }", blas, driver)
+		driver := target.Library(t, join(t.TempDir(), either(target, "libcuda.so.1", "nvcuda.dll")),
+			"int cuInit(void) { return 0; }")
+		target.Library(t, join(dir, target.Name("ggml-cuda")),
+			"int use(void), cuInit(void); int ggml_backend_init(void) { return use() + cuInit(); }", blas, driver)
 		says(t, clean(t, dir), "the host's "+filepath.Base(driver))
 
 		report := want(t, without(t, dir, ltName), "error missing-library "+ltName)
-		says(t, report, target.Name("ggml-cuda")+" -> "+filepath.Base(blas)+" -> "+ltName, "part of cuBLAS", "nvidia-cublas")
+		says(t, report, target.Name("ggml-cuda")+" -> "+filepath.Base(blas)+" -> "+ltName, "part of cuBLAS",
+			"nvidia-cublas")
 		if report.Findings[0].File != filepath.Base(blas) {
 			t.Errorf("the finding is on %s, not on the importer", report.Findings[0].File)
 		}
@@ -36,7 +39,8 @@ func TestAVendorLibraryIsLeftOut(t *testing.T) {
 
 func TestAFileOpenedAtRunTimeIsLeftOut(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, dir string) {
-		loader := target.Library(t, join(licensed(t, dir), either(target, "libur_loader.so.0", "ur_win_proxy_loader.dll")), provider)
+		loader := target.Library(t,
+			join(licensed(t, dir), either(target, "libur_loader.so.0", "ur_win_proxy_loader.dll")), provider)
 		sycl := target.Library(t, join(dir, either(target, "libsycl.so.8", "sycl8.dll")), user, loader)
 		target.Library(t, join(dir, target.Name("ggml-sycl")), topUser, sycl)
 		umf := target.Library(t, join(dir, either(target, "libumf.so.1", "umf.dll")), provider)
@@ -55,9 +59,15 @@ func TestAFileOpenedAtRunTimeIsLeftOut(t *testing.T) {
 		}
 		clean(t, dir)
 
-		says(t, want(t, without(t, dir, adapter("level_zero")), "error missing-runtime-file "+adapter("level_zero")), "No device of requested type", target.Name("ggml-sycl")+" -> ")
+		says(
+			t,
+			want(t, without(t, dir, adapter("level_zero")), "error missing-runtime-file "+adapter("level_zero")),
+			"No device of requested type",
+			target.Name("ggml-sycl")+" -> ",
+		)
 		want(t, without(t, dir, "libsycl-native-bfloat16.spv"), "error missing-runtime-file libsycl-native-bfloat16.spv")
-		says(t, want(t, without(t, dir, filepath.Base(umf)), "error missing-library "+filepath.Base(umf)), filepath.Base(loader)+" -> "+adapter("level_zero"))
+		says(t, want(t, without(t, dir, filepath.Base(umf)), "error missing-library "+filepath.Base(umf)),
+			filepath.Base(loader)+" -> "+adapter("level_zero"))
 
 		// An older loader, which names the adapters that it knows, does without the newest.
 		target.Library(t, loader, provider+`const char *names[] = {"`+adapter("level_zero")+`", "`+adapter("opencl")+`"};`)
@@ -80,7 +90,8 @@ func TestOneAPI2024OnWindowsNeedsItsPlugInsAndTBB(t *testing.T) {
 func TestRocBLASLacksAGPUsFiles(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, dir string) {
 		blas := target.Library(t, join(licensed(t, dir), either(target, "librocblas.so.4", "rocblas.dll")), provider)
-		target.Library(t, join(dir, target.Name("ggml-hip")), module+testlibs.Embed(target, ".hip_fatbin", testlibs.OffloadBundle("gfx1030", "gfx1100")), blas)
+		target.Library(t, join(dir, target.Name("ggml-hip")),
+			module+testlibs.Embed(target, ".hip_fatbin", testlibs.OffloadBundle("gfx1030", "gfx1100")), blas)
 		says(t, want(t, run(t, dir), "error missing-gpu-data rocblas/library"), "aborts")
 
 		const kind = "TensileLibrary_Type_HH_Contraction_l_Alik_Bljk"
@@ -94,9 +105,11 @@ func TestRocBLASLacksAGPUsFiles(t *testing.T) {
 		for _, name := range []string{"TensileLibrary_lazy_gfx1100.dat", "Kernels.so-000-gfx1100.hsaco", kind + "_gfx1100.co", kind + "_gfx1100.dat"} {
 			says(t, want(t, without(t, dir, "rocblas/library/"+name), "error missing-gpu-data gfx1100"), name)
 		}
-		want(t, without(t, dir, "rocblas/library/"+kind+"_fallback.dat"), "error missing-gpu-data gfx1030", "error missing-gpu-data gfx1100")
+		want(t, without(t, dir, "rocblas/library/"+kind+"_fallback.dat"), "error missing-gpu-data gfx1030",
+			"error missing-gpu-data gfx1100")
 
-		must(t, os.Mkdir(join(dir, "rocblas", "5.1.0"), 0o755), os.Rename(join(dir, "rocblas", "library"), join(dir, "rocblas", "5.1.0", "library")))
+		must(t, os.Mkdir(join(dir, "rocblas", "5.1.0"), 0o755),
+			os.Rename(join(dir, "rocblas", "library"), join(dir, "rocblas", "5.1.0", "library")))
 		clean(t, dir)
 		target.Library(t, blas, provider+testlibs.Embed(target, ".hip_fatbin", testlibs.OffloadBundle("gfx1100")))
 		want(t, run(t, dir), "error gpu-target gfx1030")
@@ -104,14 +117,18 @@ func TestRocBLASLacksAGPUsFiles(t *testing.T) {
 }
 
 func TestALibraryIsTooOld(t *testing.T) {
-	on(t, append([]testlibs.Target{testlibs.Musl}, everyFormat...), func(t *testing.T, target testlibs.Target, dir string) {
-		dep := target.Library(t, join(dir, target.Name("dep")), provider)
-		target.Library(t, join(dir, target.Name("user")), user, dep)
-		clean(t, dir)
-		target.Library(t, dep, "int older(void) { return 0; }")
-		name := map[bool]string{false: "work", true: "_work"}[target.Platform.OS() == "darwin"]
-		says(t, want(t, run(t, dir), "error missing-symbol "+name), target.Name("dep")+" does not export")
-	})
+	on(
+		t,
+		append([]testlibs.Target{testlibs.Musl}, everyFormat...),
+		func(t *testing.T, target testlibs.Target, dir string) {
+			dep := target.Library(t, join(dir, target.Name("dep")), provider)
+			target.Library(t, join(dir, target.Name("user")), user, dep)
+			clean(t, dir)
+			target.Library(t, dep, "int older(void) { return 0; }")
+			name := map[bool]string{false: "work", true: "_work"}[target.Platform.OS() == "darwin"]
+			says(t, want(t, run(t, dir), "error missing-symbol "+name), target.Name("dep")+" does not export")
+		},
+	)
 }
 
 func TestASymbolVersionIsMissing(t *testing.T) {
@@ -151,7 +168,14 @@ func TestBuiltOnANewerLibstdcxx(t *testing.T) {
 	dir := t.TempDir()
 	lib := testkit.Compile(t, "g++", join(dir, "liba.so"), "int *make() { return new int; }", "-shared", "-fPIC")
 	says(t, clean(t, dir), "the host's libstdc++.so.6")
-	testkit.Compile(t, "g++", lib, "namespace std { void __throw_bad_array_new_length(); } void f() { std::__throw_bad_array_new_length(); }", "-shared", "-fPIC")
+	testkit.Compile(
+		t,
+		"g++",
+		lib,
+		"namespace std { void __throw_bad_array_new_length(); } void f() { std::__throw_bad_array_new_length(); }",
+		"-shared",
+		"-fPIC",
+	)
 	want(t, run(t, dir), "error libstdcxx-floor GLIBCXX_3.4.29")
 	clean(t, dir, audit.Baseline("libstdc++=3.4.29"))
 }
@@ -184,11 +208,16 @@ func TestMuslMeetsGlibc(t *testing.T) {
 
 func TestOpenMPIsAssumedPresent(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, dir string) {
-		target.Library(t, join(licensed(t, dir), target.Name("ggml-cpu")), "void f(int *p) {\n#pragma omp parallel\n*p = 1; }", "-fopenmp")
+		target.Library(t, join(licensed(t, dir), target.Name("ggml-cpu")),
+			"void f(int *p) {\n#pragma omp parallel\n*p = 1; }", "-fopenmp")
 		gomp := either(target, "libgomp.so.1", "libgomp-1.dll")
 		says(t, want(t, run(t, dir), "error missing-library "+gomp), "OpenMP")
 		for name := range strings.FieldsSeq(either(target, gomp, gomp+" libgcc_s_seh-1.dll libwinpthread-1.dll")) {
-			found := testkit.Exec(t, exec.CommandContext(t.Context(), either(target, "gcc", testlibs.MinGW), "-print-file-name="+name)).Want(t, 0)
+			found := testkit.Exec(
+				t,
+				exec.CommandContext(t.Context(), either(target, "gcc", testlibs.MinGW), "-print-file-name="+name),
+			).Want(t,
+				0)
 			testlibs.Copy(t, join(dir, name), strings.TrimSpace(found.Stdout))
 		}
 		// This machine's libgomp needs this machine's glibc.
@@ -202,10 +231,15 @@ func TestTheVCRuntimeIsAssumedPresent(t *testing.T) {
 	dir := t.TempDir()
 	runtime := func(version string) string {
 		script := testlibs.Write(t, join(t.TempDir(), "v.rc"), []byte("1 VERSIONINFO FILEVERSION "+version+" {}"))
-		testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, "x86_64-w64-mingw32-windres"), script, script+".o")).Want(t, 0)
+		testkit.Exec(
+			t,
+			exec.CommandContext(t.Context(), testkit.Need(t, "x86_64-w64-mingw32-windres"), script, script+".o"),
+		).Want(t,
+			0)
 		return windows.Library(t, join(dir, "msvcp140.dll"), "int _Mtx_lock(void) { return 0; }", script+".o")
 	}
-	lib := windows.Library(t, join(dir, "ggml.dll"), "int _Mtx_lock(void); int f(void) { return _Mtx_lock(); }", runtime("14,42,1,0"))
+	lib := windows.Library(t, join(dir, "ggml.dll"), "int _Mtx_lock(void); int f(void) { return _Mtx_lock(); }",
+		runtime("14,42,1,0"))
 	// GNU ld has no switch for the linker version that MSVC would write.
 	image := testlibs.Read(t, lib)
 	copy(image[int(image[60])+26:], []byte{14, 42})
@@ -279,8 +313,10 @@ func TestAModuleOfAnotherMajorVersionIsLeftBehind(t *testing.T) {
 	dir := t.TempDir()
 	linux.Library(t, join(dir, "libggml-cpu.so"), module, linux.Library(t, join(dir, "libggml-base.so.1"), provider))
 	clean(t, dir)
-	linux.Library(t, join(dir, "libggml-cuda.so"), module, linux.Library(t, join(t.TempDir(), "libggml-base.so.0"), provider))
-	says(t, want(t, run(t, dir), "error mixed-ggml 0", "error missing-library libggml-base.so.0"), "libggml-base.so.1 is there")
+	linux.Library(t, join(dir, "libggml-cuda.so"), module,
+		linux.Library(t, join(t.TempDir(), "libggml-base.so.0"), provider))
+	says(t, want(t, run(t, dir), "error mixed-ggml 0", "error missing-library libggml-base.so.0"),
+		"libggml-base.so.1 is there")
 }
 
 func TestASearchPathNamesTheBuildFolder(t *testing.T) {
@@ -289,11 +325,13 @@ func TestASearchPathNamesTheBuildFolder(t *testing.T) {
 	lib := linux.Library(t, join(dir, "liba.so"), provider, "-Wl,-rpath,${ORIGIN}/../lib")
 	clean(t, dir)
 	linux.Bare(t, lib, provider, "-Wl,-rpath,/x:lib:")
-	says(t, want(t, run(t, dir), "error search-path /x", "error search-path lib", "error search-path"), "working directory")
+	says(t, want(t, run(t, dir), "error search-path /x", "error search-path lib", "error search-path"),
+		"working directory")
 
 	dir = t.TempDir()
 	clean(t, mac.Library(t, join(dir, "liba.dylib"), provider, "-Wl,-rpath,/usr/lib/swift"))
-	want(t, run(t, mac.Library(t, join(dir, "liba.dylib"), provider, "-Wl,-rpath,/opt/homebrew/lib")), "error search-path /opt/homebrew/lib")
+	want(t, run(t, mac.Library(t, join(dir, "liba.dylib"), provider, "-Wl,-rpath,/opt/homebrew/lib")),
+		"error search-path /opt/homebrew/lib")
 }
 
 func TestALibraryLiesWhereNobodyLooks(t *testing.T) {
@@ -303,8 +341,12 @@ func TestALibraryLiesWhereNobodyLooks(t *testing.T) {
 		clean(t, dir)
 		must(t, os.Mkdir(join(dir, "sub"), 0o755), os.Rename(dep, join(dir, "sub", target.Name("dep"))))
 		name := map[bool]string{true: "@rpath/"}[target.Platform.OS() == "darwin"] + target.Name("dep")
-		says(t, want(t, run(t, dir), "error missing-library "+name), "sub/"+target.Name("dep")+" is there",
-			map[string]string{"linux": "$ORIGIN/sub", "darwin": "@loader_path/sub", "windows": "move it beside"}[target.Platform.OS()])
+		says(
+			t,
+			want(t, run(t, dir), "error missing-library "+name),
+			"sub/"+target.Name("dep")+" is there",
+			map[string]string{"linux": "$ORIGIN/sub", "darwin": "@loader_path/sub", "windows": "move it beside"}[target.Platform.OS()],
+		)
 	})
 }
 
@@ -336,7 +378,8 @@ func TestWhatBelongsToTheHostIsShipped(t *testing.T) {
 			must(t, os.Remove(join(dir, name)))
 		}
 		stub := either(target, "libcublas.so.13", "cublas64_13.dll")
-		target.Library(t, join(dir, stub), `const char *f(void) { return "You are running using the stub version of cublas"; }`)
+		target.Library(t, join(dir, stub),
+			`const char *f(void) { return "You are running using the stub version of cublas"; }`)
 		says(t, want(t, run(t, dir), "error forbidden-file "+stub), "stub")
 	})
 }
@@ -353,8 +396,11 @@ func TestArchitecturesAreMixed(t *testing.T) {
 		says(t, clean(t, dir), string(usual.Platform), string(other.Platform))
 
 		testlibs.Copy(t, dep, foreign)
-		missing := "error missing-library " + map[bool]string{true: "@rpath/"}[usual.Platform.OS() == "darwin"] + usual.Name("dep")
-		says(t, want(t, run(t, dir), "error mixed-architecture arm64", missing), "is shipped for "+string(usual.Platform), "another target")
+		missing := "error missing-library " + map[bool]string{true: "@rpath/"}[usual.Platform.OS() == "darwin"] + usual.Name(
+			"dep",
+		)
+		says(t, want(t, run(t, dir), "error mixed-architecture arm64", missing),
+			"is shipped for "+string(usual.Platform), "another target")
 		want(t, run(t, filepath.Dir(dep)), "error mixed-architecture arm64", missing)
 	}
 }
@@ -363,7 +409,8 @@ func TestNamesCollideWhereCaseIsIgnored(t *testing.T) {
 	t.Parallel()
 	lib := testlibs.Read(t, windows.Library(t, join(t.TempDir(), "a.dll"), provider))
 	pack := func(second string) string {
-		return testlibs.Write(t, join(t.TempDir(), "x.zip"), testlibs.Zip(t, testlibs.Entry{Name: "ggml.dll", Data: lib}, testlibs.Entry{Name: second, Data: lib}))
+		return testlibs.Write(t, join(t.TempDir(), "x.zip"),
+			testlibs.Zip(t, testlibs.Entry{Name: "ggml.dll", Data: lib}, testlibs.Entry{Name: second, Data: lib}))
 	}
 	clean(t, pack("other.dll"))
 	want(t, run(t, pack("GGML.dll")), "error name-collision GGML.dll")

@@ -17,7 +17,11 @@ func deb(t testing.TB, dir, fields string, flags ...string) string {
 	t.Helper()
 	out := join(t.TempDir(), "demo.deb")
 	control := join(dir, "DEBIAN")
-	testkit.Write(t, control, map[string]string{"control": "Package: demo\nVersion: 1\nMaintainer: nobody\nDescription: test\n" + fields + "\n"})
+	testkit.Write(
+		t,
+		control,
+		map[string]string{"control": "Package: demo\nVersion: 1\nMaintainer: nobody\nDescription: test\n" + fields + "\n"},
+	)
 	testlibs.Command(t, "dpkg-deb", append(flags, "-b", dir, out)...)
 	must(t, os.RemoveAll(control))
 	return out
@@ -27,9 +31,14 @@ func deb(t testing.TB, dir, fields string, flags ...string) string {
 func rpm(t testing.TB, dir, fields string) string {
 	t.Helper()
 	top := t.TempDir()
-	spec := testlibs.Write(t, join(top, "demo.spec"), []byte("Name: demo\nVersion: 1\nRelease: 1\nSummary: test\nLicense: MIT\nAutoReqProv: no\n"+fields+
-		"\n%description\n%install\ncp -a "+dir+"/. %{buildroot}\n%files\n/*\n"))
-	testlibs.Command(t, "rpmbuild", "-bb", "-D", "_topdir "+top, "-D", "_dbpath "+top, "-D", "__os_install_post %{nil}", "-D", "_build_id_links none", spec)
+	spec := testlibs.Write(
+		t,
+		join(top, "demo.spec"),
+		[]byte("Name: demo\nVersion: 1\nRelease: 1\nSummary: test\nLicense: MIT\nAutoReqProv: no\n"+fields+
+			"\n%description\n%install\ncp -a "+dir+"/. %{buildroot}\n%files\n/*\n"),
+	)
+	testlibs.Command(t, "rpmbuild", "-bb", "-D", "_topdir "+top, "-D", "_dbpath "+top, "-D",
+		"__os_install_post %{nil}", "-D", "_build_id_links none", spec)
 	made, err := filepath.Glob(join(top, "RPMS/*/*.rpm"))
 	must(t, err)
 	return made[0]
@@ -48,7 +57,12 @@ func TestDebRPMAnd7zAreRead(t *testing.T) {
 	for _, packed := range []string{deb(t, dir, "Architecture: amd64"), deb(t, dir, "Architecture: amd64", "-Zgzip"), rpm(t, dir, ""), seven} {
 		says(t, want(t, run(t, packed), "error missing-library libgone.so"), "libtwin.so", "libuser.so.1")
 		data := testlibs.Read(t, packed)
-		says(t, want(t, run(t, stored(t, testlibs.Zip(t, testlibs.Entry{Name: "inner", Data: data}))), "error missing-library libgone.so"), "inner/opt/lib")
+		says(
+			t,
+			want(t, run(t, stored(t, testlibs.Zip(t, testlibs.Entry{Name: "inner", Data: data}))),
+				"error missing-library libgone.so"),
+			"inner/opt/lib",
+		)
 		for _, kept := range []int{20, 150, len(data) / 2, len(data) - 30} {
 			if _, err := audit.Path(t.Context(), stored(t, data[:kept])); !errors.Is(err, audit.ErrUnreadable) {
 				t.Errorf("the first %d bytes of %s give %v", kept, filepath.Base(packed), err)

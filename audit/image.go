@@ -72,15 +72,23 @@ func (a *auditor) published(ctx context.Context, client *registry.Client, ref na
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
-	index.Bundles = slices.DeleteFunc(index.Bundles, func(b bundles.Bundle) bool { return !slices.Contains(release.Bundles, b.String()) })
-	return a.Release(ctx, index, func(part bundles.Part) (io.ReadCloser, error) { return client.Fetch(ctx, part.Archive, 0) })
+	index.Bundles = slices.DeleteFunc(
+		index.Bundles,
+		func(b bundles.Bundle) bool { return !slices.Contains(release.Bundles, b.String()) },
+	)
+	return a.Release(
+		ctx,
+		index,
+		func(part bundles.Part) (io.ReadCloser, error) { return client.Fetch(ctx, part.Archive, 0) },
+	)
 }
 
 // holdsOurImages reports whether any manifest that a layout's index lists is one of a release of ours.
 func holdsOurImages(dir string, index []byte) bool {
 	manifest, err := v1.ParseIndexManifest(bytes.NewReader(index))
 	return err == nil && slices.ContainsFunc(manifest.Manifests, func(d v1.Descriptor) bool {
-		return bytes.Contains(rules.ReadIndexFile(filepath.Join(dir, "blobs", d.Digest.Algorithm, d.Digest.Hex)), []byte(registry.FormatKey))
+		return bytes.Contains(rules.ReadIndexFile(filepath.Join(dir, "blobs", d.Digest.Algorithm, d.Digest.Hex)),
+			[]byte(registry.FormatKey))
 	})
 }
 
@@ -104,7 +112,8 @@ func (a *auditor) images(ctx context.Context, source string, index v1.ImageIndex
 	report := &rules.Report{}
 	for _, child := range manifest.Manifests {
 		// Attestations are listed as images of an unknown platform.
-		if child.Platform != nil && child.Platform.OS == "unknown" || !child.MediaType.IsIndex() && !child.MediaType.IsImage() {
+		if child.Platform != nil && child.Platform.OS == "unknown" ||
+			!child.MediaType.IsIndex() && !child.MediaType.IsImage() {
 			continue
 		}
 		one, err := a.child(ctx, source, index, child, depth)
@@ -124,7 +133,13 @@ func (a *auditor) images(ctx context.Context, source string, index v1.ImageIndex
 	return report, nil
 }
 
-func (a *auditor) child(ctx context.Context, source string, index v1.ImageIndex, child v1.Descriptor, depth int) (*rules.Report, error) {
+func (a *auditor) child(
+	ctx context.Context,
+	source string,
+	index v1.ImageIndex,
+	child v1.Descriptor,
+	depth int,
+) (*rules.Report, error) {
 	if child.MediaType.IsIndex() {
 		inner, err := index.ImageIndex(child.Digest)
 		if err != nil {
@@ -185,7 +200,8 @@ func readArtifact(ctx context.Context, reader *inventory.Reader, image v1.Image,
 		if err != nil {
 			return err
 		}
-		err = reader.Entry(ctx, cmp.Or(described.Annotations[registry.TitleKey], described.Digest.Hex), described.Size, content)
+		err = reader.Entry(ctx, cmp.Or(described.Annotations[registry.TitleKey], described.Digest.Hex),
+			described.Size, content)
 		content.Close()
 		if err != nil {
 			return err
@@ -194,7 +210,9 @@ func readArtifact(ctx context.Context, reader *inventory.Reader, image v1.Image,
 	return nil
 }
 
-var systemFolder = regexp.MustCompile(`^(usr/)?(s?bin|lib(32|64|exec|x32)?|share)/|^(etc|var|dev)/|^usr/local/cuda|^opt/(rocm|intel|amdgpu|nvidia)`)
+var systemFolder = regexp.MustCompile(
+	`^(usr/)?(s?bin|lib(32|64|exec|x32)?|share)/|^(etc|var|dev)/|^usr/local/cuda|^opt/(rocm|intel|amdgpu|nvidia)`,
+)
 
 // separateSystem reports whether an image has a C library of its own. If so, it marks what came with the base image:
 // those files are judged only as far as the others load them.

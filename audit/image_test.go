@@ -40,7 +40,9 @@ func push(t *testing.T, repository string, image v1.Image) string {
 
 func withLayer(t *testing.T, base v1.Image, entries ...entry) v1.Image {
 	data := testlibs.Tar(t, entries...)
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil })
+	layer, err := tarball.LayerFromOpener(
+		func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil },
+	)
 	must(t, err)
 	image, err := mutate.AppendLayers(base, layer)
 	must(t, err)
@@ -66,15 +68,25 @@ func TestAnImageIsJudgedAgainstItsOwnSystem(t *testing.T) {
 	work := t.TempDir()
 	dep := linux.Library(t, join(work, "libdep.so"), provider)
 	driver := linux.Library(t, join(work, "libcuda.so.1"), "int cuInit;")
-	app := entry{Name: "app/libuser.so", Data: testlibs.Read(t, linux.Library(t, join(work, "libuser.so"), user+newGlibc, dep, driver))}
-	base := withLayer(t, empty.Image, entry{Name: "lib", Link: "/usr/lib"}, entry{Name: "etc/ld.so.conf.d/dep.conf", Data: []byte("# ours\n/opt/dep\n")},
+	app := entry{
+		Name: "app/libuser.so",
+		Data: testlibs.Read(t, linux.Library(t, join(work, "libuser.so"), user+newGlibc, dep, driver)),
+	}
+	base := withLayer(
+		t,
+		empty.Image,
+		entry{Name: "lib", Link: "/usr/lib"},
+		entry{Name: "etc/ld.so.conf.d/dep.conf", Data: []byte("# ours\n/opt/dep\n")},
 		entry{Name: "usr/lib/x86_64-linux-gnu/libc.so.6", Data: testlibs.Read(t, "/lib/x86_64-linux-gnu/libc.so.6")},
-		entry{Name: "usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2", Data: testlibs.Read(t, "/lib64/ld-linux-x86-64.so.2")})
+		entry{Name: "usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2", Data: testlibs.Read(t, "/lib64/ld-linux-x86-64.so.2")},
+	)
 	whole := withLayer(t, base, app, entry{Name: "opt/dep/libdep.so", Data: testlibs.Read(t, dep)})
 	says(t, clean(t, push(t, repository, whole)), "the host's libcuda.so.1")
 
-	removed := withLayer(t, whole, entry{Name: "opt/dep/.wh.libdep.so"}, entry{Name: "elsewhere/libdep.so", Data: testlibs.Read(t, dep)})
-	says(t, want(t, run(t, push(t, repository, removed)), "error missing-library libdep.so"), "elsewhere/libdep.so is there")
+	removed := withLayer(t, whole, entry{Name: "opt/dep/.wh.libdep.so"},
+		entry{Name: "elsewhere/libdep.so", Data: testlibs.Read(t, dep)})
+	says(t, want(t, run(t, push(t, repository, removed)), "error missing-library libdep.so"),
+		"elsewhere/libdep.so is there")
 	mended, err := mutate.Config(removed, v1.Config{Env: []string{"LD_LIBRARY_PATH=/elsewhere"}})
 	must(t, err)
 	clean(t, push(t, repository, mended))
@@ -84,8 +96,10 @@ func TestAnImageIsJudgedAgainstItsOwnSystem(t *testing.T) {
 	want(t, run(t, string(onDisk)), "error missing-library libdep.so")
 
 	// Without a system of its own, an image is an archive like any other.
-	want(t, run(t, push(t, repository, withLayer(t, empty.Image, app))), "error missing-library libdep.so", "error glibc-floor GLIBC_2.36")
-	artifact, err := mutate.AppendLayers(mutate.ConfigMediaType(empty.Image, "application/vnd.oci.empty.v1+json"), static.NewLayer(testlibs.Zip(t, app), "application/zip"))
+	want(t, run(t, push(t, repository, withLayer(t, empty.Image, app))), "error missing-library libdep.so",
+		"error glibc-floor GLIBC_2.36")
+	artifact, err := mutate.AppendLayers(mutate.ConfigMediaType(empty.Image, "application/vnd.oci.empty.v1+json"),
+		static.NewLayer(testlibs.Zip(t, app), "application/zip"))
 	must(t, err)
 	want(t, run(t, push(t, repository, artifact)), "error missing-library libdep.so", "error glibc-floor GLIBC_2.36")
 }

@@ -30,10 +30,16 @@ var packings = map[string]func(t *testing.T, dir string) []byte{
 	"tar.zst": func(t *testing.T, dir string) []byte { return compress(t, "zstd", tarOf(t, dir, "")) },
 	"tar.bz2": func(t *testing.T, dir string) []byte { return compress(t, "bzip2", tarOf(t, dir, "")) },
 	"zip with backslashes": func(t *testing.T, dir string) []byte {
-		return testlibs.Zip(t, append(testlibs.Entries(t, dir, `bin\`), entry{Name: `bin\`}, entry{Name: "__MACOSX/bin/._dep.dll", Data: []byte("attributes")})...)
+		return testlibs.Zip(
+			t,
+			append(testlibs.Entries(t, dir, `bin\`), entry{Name: `bin\`},
+				entry{Name: "__MACOSX/bin/._dep.dll", Data: []byte("attributes")})...)
 	},
 	"nupkg": func(t *testing.T, dir string) []byte {
-		return testlibs.Zip(t, append(testlibs.Entries(t, dir, "runtimes/any/native/"), entry{Name: "a.nuspec", Data: []byte("MZ is no program")})...)
+		return testlibs.Zip(
+			t,
+			append(testlibs.Entries(t, dir, "runtimes/any/native/"),
+				entry{Name: "a.nuspec", Data: []byte("MZ is no program")})...)
 	},
 	"wheel": func(t *testing.T, dir string) []byte {
 		entries := append(testlibs.Entries(t, dir, ""), entry{Name: "a-1.dist-info/WHEEL"})
@@ -42,10 +48,12 @@ var packings = map[string]func(t *testing.T, dir string) []byte{
 	},
 	"conda": func(t *testing.T, dir string) []byte {
 		info := testlibs.Tar(t, entry{Name: "info/index.json", Data: []byte(`{"depends": ["__glibc >=2.17"]}`)})
-		return testlibs.Zip(t, entry{Name: "pkg-a-1-0.tar.zst", Data: compress(t, "zstd", tarOf(t, dir, "lib/"))}, entry{Name: "info-a-1-0.tar.zst", Data: compress(t, "zstd", info)})
+		return testlibs.Zip(t, entry{Name: "pkg-a-1-0.tar.zst", Data: compress(t, "zstd", tarOf(t, dir, "lib/"))},
+			entry{Name: "info-a-1-0.tar.zst", Data: compress(t, "zstd", info)})
 	},
 	"tar.gz within a zip": func(t *testing.T, dir string) []byte {
-		return testlibs.Zip(t, entry{Name: "a.tgz", Data: compress(t, "gzip", tarOf(t, dir, ""))}, entry{Name: "manual.1.gz", Data: compress(t, "gzip", []byte("text"))})
+		return testlibs.Zip(t, entry{Name: "a.tgz", Data: compress(t, "gzip", tarOf(t, dir, ""))},
+			entry{Name: "manual.1.gz", Data: compress(t, "gzip", []byte("text"))})
 	},
 }
 
@@ -69,7 +77,8 @@ func refused(t *testing.T, path string, phrases ...string) {
 
 func TestEveryPackingIsKnownByItsContent(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, dir string) {
-		lib := target.Library(t, join(dir, target.Name("user")), user, target.Library(t, join(dir, target.Name("dep")), provider))
+		lib := target.Library(t, join(dir, target.Name("user")), user,
+			target.Library(t, join(dir, target.Name("dep")), provider))
 		alone := t.TempDir()
 		testlibs.Copy(t, join(alone, target.Name("user")), lib)
 		clean(t, lib)
@@ -92,14 +101,20 @@ func TestBadInputIsRefused(t *testing.T) {
 	refused(t, stored(t, nil), "not a library")
 	refused(t, os.DevNull, "neither a file nor a folder")
 	refused(t, testkit.Write(t, t.TempDir(), map[string]string{"README": "text"}), "no native library")
-	refused(t, testkit.Write(t, t.TempDir(), map[string]string{"index.json": `{"format": 2, "bundles": []}`}), "upgrade ggmlpack")
+	refused(t, testkit.Write(t, t.TempDir(), map[string]string{"index.json": `{"format": 2, "bundles": []}`}),
+		"upgrade ggmlpack")
 
 	for _, pack := range []func(testing.TB, ...entry) []byte{testlibs.Tar, testlibs.Zip} {
 		for _, name := range []string{"../a", "a/../../b", "/etc/a", `..\a`, `C:\a`} {
 			refused(t, stored(t, pack(t, lib, entry{Name: name})), "outside the folder")
 		}
 		refused(t, stored(t, pack(t, lib, entry{Name: "out", Link: ".."}, entry{Name: "out/a"})), "through a link")
-		says(t, want(t, run(t, stored(t, pack(t, lib, entry{Name: "a", Link: "b"}, entry{Name: "b", Link: "a"}))), "error broken-link a", "error broken-link b"), "loop")
+		says(
+			t,
+			want(t, run(t, stored(t, pack(t, lib, entry{Name: "a", Link: "b"}, entry{Name: "b", Link: "a"}))),
+				"error broken-link a", "error broken-link b"),
+			"loop",
+		)
 
 		nested := pack(t, lib)
 		for range 3 {
@@ -111,12 +126,14 @@ func TestBadInputIsRefused(t *testing.T) {
 
 	whole := testlibs.Tar(t, lib)
 	refused(t, stored(t, whole[:len(whole)-1024]), "cut short")
-	want(t, run(t, linux.Library(t, join(t.TempDir(), "libobject.so"), provider, "-c")), "error unreadable-file libobject.so")
+	want(t, run(t, linux.Library(t, join(t.TempDir(), "libobject.so"), provider, "-c")),
+		"error unreadable-file libobject.so")
 
 	flipped := compress(t, "gzip", testlibs.Tar(t, lib))
 	flipped[len(flipped)-6] ^= 1
 	refused(t, stored(t, flipped), "checksum")
-	want(t, run(t, stored(t, testlibs.Zip(t, lib, entry{Name: "more.tgz", Data: flipped[:len(flipped)/2]}))), "error unreadable-file more.tgz")
+	want(t, run(t, stored(t, testlibs.Zip(t, lib, entry{Name: "more.tgz", Data: flipped[:len(flipped)/2]}))),
+		"error unreadable-file more.tgz")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -144,7 +161,8 @@ func TestAStrangersNamesCannotSteerTheTerminal(t *testing.T) {
 func FuzzPath(f *testing.F) {
 	for _, target := range everyFormat {
 		dir := f.TempDir()
-		target.Library(f, join(dir, target.Name("ggml-cpu-x64")), module, target.Library(f, join(dir, target.Name("ggml-base")), provider))
+		target.Library(f, join(dir, target.Name("ggml-cpu-x64")), module,
+			target.Library(f, join(dir, target.Name("ggml-base")), provider))
 		entries := append(testlibs.Entries(f, dir, "lib/"), entry{Name: "lib/libsycl.so.8", Link: target.Name("ggml-base")})
 		testlibs.AddDamaged(f, testlibs.Tar(f, entries...), 150)
 		testlibs.AddDamaged(f, testlibs.Zip(f, entry{Name: "inner.tar", Data: testlibs.Tar(f, entries...)}), 30)

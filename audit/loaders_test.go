@@ -24,7 +24,8 @@ int main(int n, char **paths) {
 func TestVerdictsAgreeWithRealLoaders(t *testing.T) {
 	const runpath, rpath = "-Wl,--enable-new-dtags,-rpath,", "-Wl,--disable-new-dtags,-rpath,"
 	on(t, []testlibs.Target{linux, testlibs.Musl}, func(t *testing.T, target testlibs.Target, dir string) {
-		loader := testkit.Compile(t, map[bool]string{false: "gcc", true: "musl-gcc"}[target.Platform.Musl()], join(dir, "probe"), probe)
+		loader := testkit.Compile(t, map[bool]string{false: "gcc", true: "musl-gcc"}[target.Platform.Musl()],
+			join(dir, "probe"), probe)
 		verdicts := map[bool]int{}
 		for name, c := range map[string]struct {
 			top, mid  string
@@ -89,7 +90,14 @@ func TestSymbolsOfTheHostAreTrusted(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	dep := linux.Library(t, join(dir, "libdep.so"), provider)
-	linux.Library(t, join(dir, "libuser.so"), user+"void fflush(), tanhf(), PyErr_Clear(), cuInit(); void f(void) { fflush(); tanhf(); PyErr_Clear(); cuInit(); }", "-nostdlib", "-fno-builtin", dep)
+	linux.Library(
+		t,
+		join(dir, "libuser.so"),
+		user+"void fflush(), tanhf(), PyErr_Clear(), cuInit(); void f(void) { fflush(); tanhf(); PyErr_Clear(); cuInit(); }",
+		"-nostdlib",
+		"-fno-builtin",
+		dep,
+	)
 	clean(t, dir)
 }
 
@@ -110,8 +118,14 @@ func TestWindowsIgnoresCaseAndHasAPISets(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	windows.Library(t, join(dir, "Dep.DLL"), provider)
-	windows.Library(t, join(dir, "user.dll"), user+"int other(void); int f(void) { return other(); }",
-		importLibrary(t, "-l", "LIBRARY DEP.dll\nEXPORTS\nwork"), importLibrary(t, "-l", "LIBRARY api-ms-win-core-synch-l1-2-0.dll\nEXPORTS\nother"))
+	windows.Library(
+		t,
+		join(dir, "user.dll"),
+		user+"int other(void); int f(void) { return other(); }",
+		importLibrary(t, "-l",
+			"LIBRARY DEP.dll\nEXPORTS\nwork"),
+		importLibrary(t, "-l", "LIBRARY api-ms-win-core-synch-l1-2-0.dll\nEXPORTS\nother"),
+	)
 	clean(t, dir)
 }
 
@@ -145,7 +159,8 @@ func TestWindowsDelayedImports(t *testing.T) {
 		dir := t.TempDir()
 		if linker == "lld" {
 			dep := testlibs.WindowsArm.Library(t, join(dir, "dep.dll"), provider, "-Wl,--out-implib,"+join(dir, "dep.a"))
-			testlibs.WindowsArm.Library(t, join(dir, "user.dll"), user+"void __delayLoadHelper2(void) {}", join(dir, "dep.a"), "-Wl,--delayload="+filepath.Base(dep))
+			testlibs.WindowsArm.Library(t, join(dir, "user.dll"), user+"void __delayLoadHelper2(void) {}",
+				join(dir, "dep.a"), "-Wl,--delayload="+filepath.Base(dep))
 		} else {
 			windows.Library(t, join(dir, "dep.dll"), provider)
 			windows.Library(t, join(dir, "user.dll"), user, importLibrary(t, "-y", "LIBRARY dep.dll\nEXPORTS\nwork"))
@@ -159,13 +174,17 @@ func TestMacOSSearchRules(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	leaf := mac.Bare(t, join(dir, "lib", "libleaf.dylib"), provider)
-	mid := mac.Bare(t, join(dir, "lib", "libmid.dylib"), "int other;", "-Wl,-reexport_library,"+leaf, "-Wl,-rpath,@loader_path/")
+	mid := mac.Bare(t, join(dir, "lib", "libmid.dylib"), "int other;", "-Wl,-reexport_library,"+leaf,
+		"-Wl,-rpath,@loader_path/")
 	// This one has no search path of its own, and inherits its importer's.
-	heir := mac.Bare(t, join(dir, "lib", "libheir.dylib"), "int heir;", mac.Bare(t, join(dir, "lib", "libfar.dylib"), "int far;"))
+	heir := mac.Bare(t, join(dir, "lib", "libheir.dylib"), "int heir;",
+		mac.Bare(t, join(dir, "lib", "libfar.dylib"), "int far;"))
 	optional := mac.Bare(t, join(t.TempDir(), "liboptional.dylib"), "int spare;")
-	system := mac.Bare(t, join(t.TempDir(), "Metal"), "int metal;", "-Wl,-install_name,/System/Library/Frameworks/Metal.framework/Metal")
+	system := mac.Bare(t, join(t.TempDir(), "Metal"), "int metal;",
+		"-Wl,-install_name,/System/Library/Frameworks/Metal.framework/Metal")
 	beside := mac.Bare(t, join(dir, "libbeside.dylib"), "int beside;", "-Wl,-install_name,@loader_path/libbeside.dylib")
-	mac.Bare(t, join(dir, "libtop.dylib"), user, mid, heir, system, beside, "-Wl,-weak_library,"+optional, "-Wl,-rpath,@loader_path/lib")
+	mac.Bare(t, join(dir, "libtop.dylib"), user, mid, heir, system, beside, "-Wl,-weak_library,"+optional,
+		"-Wl,-rpath,@loader_path/lib")
 	clean(t, dir)
 	want(t, without(t, dir, "libbeside.dylib"), "error missing-library @loader_path/libbeside.dylib")
 	want(t, without(t, dir, "lib/libleaf.dylib"), "error missing-library @rpath/libleaf.dylib")
@@ -183,12 +202,23 @@ func TestEachSliceOfAFatFileIsJudged(t *testing.T) {
 	for _, target := range []testlibs.Target{mac, testlibs.MacIntel} {
 		work := t.TempDir()
 		dep := target.Library(t, join(work, "libdep.dylib"), provider)
-		thin["libdep.dylib"], thin["libuser.dylib"] = append(thin["libdep.dylib"], dep), append(thin["libuser.dylib"], target.Library(t, join(work, "libuser.dylib"), user, dep))
+		thin["libdep.dylib"], thin["libuser.dylib"] = append(
+			thin["libdep.dylib"],
+			dep,
+		), append(thin["libuser.dylib"],
+			target.Library(t, join(work, "libuser.dylib"), user, dep))
 	}
 	for name, slices := range thin {
 		testlibs.Write(t, join(dir, name), testlibs.Fat(t, slices...))
 	}
-	if report := clean(t, dir); !slices.EqualFunc(report.Groups, []string{"osx-arm64", "osx-x64"}, func(g audit.Group, platform string) bool { return g.Platform == platform }) {
+	if report := clean(
+		t,
+		dir,
+	); !slices.EqualFunc(
+		report.Groups,
+		[]string{"osx-arm64", "osx-x64"},
+		func(g audit.Group, platform string) bool { return g.Platform == platform },
+	) {
 		t.Fatalf("groups: %v", report.Groups)
 	}
 	testlibs.Copy(t, join(dir, "libdep.dylib"), thin["libdep.dylib"][0])
@@ -198,7 +228,8 @@ func TestEachSliceOfAFatFileIsJudged(t *testing.T) {
 func TestThisMachineHidesNothing(t *testing.T) {
 	dir := t.TempDir()
 	sdk := t.TempDir()
-	lib := linux.Library(t, join(dir, "libuser.so"), user, linux.Library(t, join(sdk, "libdep.so"), provider), "-Wl,-rpath,"+sdk)
+	lib := linux.Library(t, join(dir, "libuser.so"), user, linux.Library(t, join(sdk, "libdep.so"), provider),
+		"-Wl,-rpath,"+sdk)
 	t.Setenv("LD_LIBRARY_PATH", sdk)
 	for _, path := range []string{dir, lib} {
 		want(t, run(t, path), "error missing-library libdep.so", "error search-path "+sdk)

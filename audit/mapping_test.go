@@ -80,7 +80,9 @@ func TestWhatGlibcAndMuslRefuseToMap(t *testing.T) {
 				}
 				want(t, run(t, filepath.Dir(lib)), findings...)
 				// musl maps a shifted segment as it is, and the wrong bytes may or may not crash it.
-				if loads := exec.CommandContext(t.Context(), opener, lib).Run() == nil; loads != (findings == nil) && c.musl != "alignment" {
+				if loads := exec.CommandContext(t.Context(), opener,
+					lib).Run() == nil; loads != (findings == nil) &&
+					c.musl != "alignment" {
 					t.Errorf("the loader disagrees: it loads: %v", loads)
 				}
 				if !isMusl {
@@ -96,7 +98,8 @@ func TestWhatGlibcAndMuslRefuseToMap(t *testing.T) {
 func TestPackedRelocationsMustSaySo(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "ld.lld")
-	lib := linux.Library(t, join(t.TempDir(), "liba.so"), "static int y; int *p = &y;", "-fuse-ld=lld", "-Wl,--pack-dyn-relocs=relr")
+	lib := linux.Library(t, join(t.TempDir(), "liba.so"), "static int y; int *p = &y;", "-fuse-ld=lld",
+		"-Wl,--pack-dyn-relocs=relr")
 	want(t, run(t, lib), "error unloadable-file packed-relocations")
 }
 
@@ -112,8 +115,21 @@ func TestAStatedX86LevelIsANeed(t *testing.T) {
 func TestAProgramIsNoLibrary(t *testing.T) {
 	t.Parallel()
 	const program = "int main(void) { return 0; }"
-	want(t, run(t, testkit.Compile(t, "gcc", join(t.TempDir(), "liba.so"), program, "-pie", "-fPIE"), audit.Baseline("debian-12")), "error unloadable-file program")
-	want(t, run(t, testkit.Compile(t, "gcc", join(t.TempDir(), "app"), program, "-Wl,--dynamic-linker=/opt/sdk/ld.so"), audit.Baseline("debian-12")), "error unloadable-file interpreter")
+	want(
+		t,
+		run(t, testkit.Compile(t, "gcc", join(t.TempDir(), "liba.so"), program, "-pie", "-fPIE"),
+			audit.Baseline("debian-12")),
+		"error unloadable-file program",
+	)
+	want(
+		t,
+		run(
+			t,
+			testkit.Compile(t, "gcc", join(t.TempDir(), "app"), program, "-Wl,--dynamic-linker=/opt/sdk/ld.so"),
+			audit.Baseline("debian-12"),
+		),
+		"error unloadable-file interpreter",
+	)
 	exe := testkit.Compile(t, testlibs.MinGW, join(t.TempDir(), "a.exe"), program)
 	want(t, run(t, testlibs.Copy(t, join(t.TempDir(), "a.dll"), exe)), "error unloadable-file program")
 }
@@ -123,11 +139,13 @@ func TestAnExecutableStackStopsOnlyWhatIsOpenedLater(t *testing.T) {
 	dir := t.TempDir()
 	lib := linux.Library(t, join(dir, "libdep.so"), provider, "-Wl,-z,execstack")
 	want(t, run(t, dir), "error executable-stack libdep.so")
-	testkit.Compile(t, "gcc", join(dir, "app"), "int work(void); int main(void) { return work(); }", lib, "-Wl,-rpath,$ORIGIN")
+	testkit.Compile(t, "gcc", join(dir, "app"), "int work(void); int main(void) { return work(); }", lib,
+		"-Wl,-rpath,$ORIGIN")
 	want(t, run(t, dir, audit.Baseline("debian-12")), "warning executable-stack libdep.so")
 
 	unsaid := func(data []byte) { little.PutUint32(segmentHeader(data, elf.PT_GNU_STACK), uint32(elf.PT_NULL)) }
-	want(t, run(t, changed(t, linux.Library(t, join(t.TempDir(), "liba.so"), provider), unsaid)), "error executable-stack liba.so")
+	want(t, run(t, changed(t, linux.Library(t, join(t.TempDir(), "liba.so"), provider), unsaid)),
+		"error executable-stack liba.so")
 	clean(t, changed(t, testlibs.LinuxArm.Library(t, join(t.TempDir(), "liba.so"), provider), unsaid))
 
 	// A release that an earlier version let through must still go out.
@@ -144,12 +162,22 @@ func TestWhatAndroidRefusesToMap(t *testing.T) {
 	clean(t, android(provider, pages))
 	want(t, run(t, android(provider, "-Wl,-z,max-page-size=4096")), "error page-size liba.so")
 	want(t, run(t, android(textRelocated, "-Wl,-z,notext")), "error unloadable-file text-relocations")
-	want(t, run(t, android(`int x; int *p = &x; static int y; int *q = &y;`, "-Wl,--pack-dyn-relocs=relr")), "error android-floor 30")
+	want(t, run(t, android(`int x; int *p = &x; static int y; int *q = &y;`, "-Wl,--pack-dyn-relocs=relr")),
+		"error android-floor 30")
 	want(t, run(t, android(smallTLS), audit.Baseline("android-api=29")), "error unloadable-file static-tls")
 	want(t, run(t, android(dynamicTLS)), "error android-floor 29")
-	want(t, run(t, changed(t, android(provider), func(data []byte) { segmentHeader(data, elf.PT_LOAD)[4] = 7 })), "error unloadable-file writable-code")
-	want(t, run(t, changed(t, android(provider), func(data []byte) { clear(data[40:48]) })), "error unloadable-file section-table")
-	want(t, run(t, testlibs.LinuxArm.Library(t, join(t.TempDir(), "liba.so"), provider, "-Wl,-z,max-page-size=4096")), "warning page-size liba.so")
+	want(
+		t,
+		run(t, changed(t, android(provider), func(data []byte) { segmentHeader(data, elf.PT_LOAD)[4] = 7 })),
+		"error unloadable-file writable-code",
+	)
+	want(t, run(t, changed(t, android(provider), func(data []byte) { clear(data[40:48]) })),
+		"error unloadable-file section-table")
+	want(
+		t,
+		run(t, testlibs.LinuxArm.Library(t, join(t.TempDir(), "liba.so"), provider, "-Wl,-z,max-page-size=4096")),
+		"warning page-size liba.so",
+	)
 }
 
 func TestWhatMacOSRefusesToMap(t *testing.T) {
@@ -164,19 +192,25 @@ func TestWhatMacOSRefusesToMap(t *testing.T) {
 	want(t, run(t, stale), "error code-signature liba.dylib")
 	want(t, run(t, build(mac, "-Wl,-no_adhoc_codesign")), "error code-signature liba.dylib")
 	clean(t, testlibs.Write(t, join(t.TempDir(), "liba.dylib"), testlibs.Fat(t, intel, build(mac))))
-	want(t, run(t, testlibs.Write(t, join(t.TempDir(), "liba.dylib"), testlibs.Fat(t, intel, stale))), "error code-signature liba.dylib")
+	want(t, run(t, testlibs.Write(t, join(t.TempDir(), "liba.dylib"), testlibs.Fat(t, intel, stale))),
+		"error code-signature liba.dylib")
 	want(t, run(t, changed(t, intel, modify)), "warning code-signature liba.dylib")
 
 	twice := func(data []byte) { copy(from(data, "@loader_path/b"), "@loader_path/a") }
 	paths := []string{"-Wl,-rpath,@loader_path/a", "-Wl,-rpath,@loader_path/b"}
 	want(t, run(t, changed(t, build(testlibs.MacIntel, paths...), twice)), "warning unloadable-file duplicate-rpath")
-	want(t, run(t, changed(t, build(testlibs.MacIntel, append(paths, "-Wl,-platform_version,macos,12.0,26.0")...), twice)),
-		"error unloadable-file duplicate-rpath", "error unloadable-file no-imports")
+	want(
+		t,
+		run(t, changed(t, build(testlibs.MacIntel, append(paths, "-Wl,-platform_version,macos,12.0,26.0")...), twice)),
+		"error unloadable-file duplicate-rpath",
+		"error unloadable-file no-imports",
+	)
 
 	dir := t.TempDir()
 	dep := testlibs.MacIntel.Library(t, join(dir, "libdep.dylib"), provider)
 	testlibs.MacIntel.Library(t, join(dir, "libuser.dylib"), user, dep)
-	testlibs.MacIntel.Library(t, dep, provider, "-Wl,-platform_version,ios-simulator,14.0,14.0", "--target=x86_64-apple-ios14-simulator")
+	testlibs.MacIntel.Library(t, dep, provider, "-Wl,-platform_version,ios-simulator,14.0,14.0",
+		"--target=x86_64-apple-ios14-simulator")
 	want(t, run(t, dir), "error unloadable-file platform")
 	changed(t, testlibs.MacIntel.Library(t, dep, provider), func(data []byte) { data[12] = 8 })
 	want(t, run(t, dir), "error unloadable-file bundle")
@@ -188,14 +222,17 @@ func TestWhatWindowsRefusesToMap(t *testing.T) {
 	keys := t.TempDir()
 	key := join(keys, "key.pem")
 	certificate := join(keys, "cert.pem")
-	testlibs.Command(t, "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-keyout", key, "-out", certificate)
+	testlibs.Command(t, "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
+		"-keyout", key, "-out", certificate)
 	sign := func(path, hash string) {
 		signed := join(t.TempDir(), "signed")
-		testlibs.Command(t, "osslsigncode", "sign", "-h", hash, "-certs", certificate, "-key", key, "-in", path, "-out", signed)
+		testlibs.Command(t, "osslsigncode", "sign", "-h", hash, "-certs", certificate, "-key", key, "-in", path,
+			"-out", signed)
 		testlibs.Copy(t, path, signed)
 	}
 	lib := windows.Library(t, join(dir, "dep.dll"), provider+`const char *text(void) { return "original"; }`)
-	app := testkit.Compile(t, testlibs.MinGW, join(dir, "app.exe"), "int work(void); int main(void) { return work(); }", lib)
+	app := testkit.Compile(t, testlibs.MinGW, join(dir, "app.exe"),
+		"int work(void); int main(void) { return work(); }", lib)
 	clean(t, dir)
 	sign(app, "sha256")
 	says(t, want(t, run(t, dir), "warning code-signature dep.dll"), "is not signed")

@@ -21,19 +21,34 @@ func TestABundleWithoutLibrariesFails(t *testing.T) {
 	if report.ErrFor(s.index.Bundles[cpuBundle]) != nil || report.ErrFor(s.index.Bundles[cudaBundle]) == nil {
 		t.Errorf("the finding touches %v", report.Findings[0].Bundles)
 	}
-	want(t, s.judged(t, func(x *bundles.Index) { x.Bundles[cudaBundle].Parts = []string{"unlisted"} }), "error index-mismatch linux-x64/cuda13")
+	want(t, s.judged(t, func(x *bundles.Index) { x.Bundles[cudaBundle].Parts = []string{"unlisted"} }),
+		"error index-mismatch linux-x64/cuda13")
 
-	texts, err := release.Stage(s.dir, bundles.Part{Kind: bundles.KindDev, Platform: linux.Platform}, []release.Input{{Path: "ggml.h", Role: bundles.RoleDev, Data: []byte("//")}})
+	texts, err := release.Stage(s.dir, bundles.Part{Kind: bundles.KindDev, Platform: linux.Platform},
+		[]release.Input{{Path: "ggml.h", Role: bundles.RoleDev, Data: []byte("//")}})
 	must(t, err)
-	index := &bundles.Index{Parts: []bundles.Part{texts.Part}, Bundles: []bundles.Bundle{{Platform: linux.Platform, Backend: "cpu", Parts: []string{texts.ID}}}}
-	report, err = audit.Parts(t.Context(), index, func(bundles.Part) (io.ReadCloser, error) { return os.Open(texts.ArchivePath) })
+	index := &bundles.Index{
+		Parts:   []bundles.Part{texts.Part},
+		Bundles: []bundles.Bundle{{Platform: linux.Platform, Backend: "cpu", Parts: []string{texts.ID}}},
+	}
+	report, err = audit.Parts(
+		t.Context(),
+		index,
+		func(bundles.Part) (io.ReadCloser, error) { return os.Open(texts.ArchivePath) },
+	)
 	must(t, err)
 	want(t, report, "error index-mismatch linux-x64/cpu")
 }
 
 func TestAnInstalledBundleWithoutPartsFails(t *testing.T) {
 	t.Parallel()
-	dir := testkit.Write(t, t.TempDir(), map[string]string{bundles.InstalledFile: `{"format": 1, "name": "a", "version": "1", "bundles": [{"platform": "linux-x64", "backend": "cpu"}]}`})
+	dir := testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{
+			bundles.InstalledFile: `{"format": 1, "name": "a", "version": "1", "bundles": [{"platform": "linux-x64", "backend": "cpu"}]}`,
+		},
+	)
 	linux.Library(t, join(dir, "libother.so"), provider)
 	want(t, run(t, dir), "error index-mismatch linux-x64/cpu")
 }
@@ -42,7 +57,9 @@ func TestAnAuditThatCheckedNothingDoesNotPass(t *testing.T) {
 	t.Parallel()
 	dangling := t.TempDir()
 	must(t, os.Symlink("gone", join(dangling, "notes")))
-	acceptAll := audit.Policy(policy(t, "accept: [{rule: unreadable-file, reason: known}, {rule: index-mismatch, reason: known}]"))
+	acceptAll := audit.Policy(
+		policy(t, "accept: [{rule: unreadable-file, reason: known}, {rule: index-mismatch, reason: known}]"),
+	)
 	for name, path := range map[string]string{
 		"an empty folder":         t.TempDir(),
 		"only a warning":          dangling,

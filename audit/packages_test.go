@@ -21,7 +21,8 @@ func zipped(t *testing.T, name, dir string, more map[string]string) string {
 
 func wheel(t *testing.T, dir, platform, metadata string) string {
 	return zipped(t, "demo-1-py3-none-"+platform+".whl", dir, map[string]string{
-		"demo-1.dist-info/WHEEL": "Tag: py3-none-" + platform + "\r\n", "demo-1.dist-info/METADATA": "Name: demo\r\n" + metadata,
+		"demo-1.dist-info/WHEEL":    "Tag: py3-none-" + platform + "\r\n",
+		"demo-1.dist-info/METADATA": "Name: demo\r\n" + metadata,
 	})
 }
 
@@ -45,7 +46,11 @@ func TestAWheelIsHeldToItsTag(t *testing.T) {
 
 	clean(t, wheel(t, recent, "manylinux_2_39_x86_64", ""))
 	clean(t, wheel(t, apple, "macosx_14_0_arm64", ""))
-	says(t, want(t, run(t, wheel(t, old, "manylinux2014_x86_64.manylinux_2_28_x86_64", "")), "error glibc-floor GLIBC_2.25"), "the wheel's tag promises 2.17")
+	says(
+		t,
+		want(t, run(t, wheel(t, old, "manylinux2014_x86_64.manylinux_2_28_x86_64", "")), "error glibc-floor GLIBC_2.25"),
+		"the wheel's tag promises 2.17",
+	)
 	want(t, run(t, wheel(t, old, "manylinux_2_28_x86_64", ""), audit.Baseline("rhel-7")), "error glibc-floor GLIBC_2.25")
 	want(t, run(t, wheel(t, apple, "macosx_13_0_arm64", "")), "error macos-floor 14.0")
 	want(t, run(t, wheel(t, old, "manylinux_2_28_aarch64", "")), "error mixed-architecture amd64")
@@ -54,7 +59,15 @@ func TestAWheelIsHeldToItsTag(t *testing.T) {
 	want(t, run(t, wheel(t, apple, "macosx_14_0_universal2", "")), "warning mixed-architecture arm64")
 
 	// pip goes by the file's name, which people change by hand.
-	want(t, run(t, testlibs.Copy(t, join(t.TempDir(), "demo-1-py3-none-manylinux1_x86_64.whl"), wheel(t, old, "manylinux_2_28_x86_64", ""))), "error glibc-floor GLIBC_2.25")
+	want(
+		t,
+		run(
+			t,
+			testlibs.Copy(t, join(t.TempDir(), "demo-1-py3-none-manylinux1_x86_64.whl"),
+				wheel(t, old, "manylinux_2_28_x86_64", "")),
+		),
+		"error glibc-floor GLIBC_2.25",
+	)
 	// No Mac with Apple silicon is older than macOS 11.
 	mac.Library(t, join(apple, "demo/liba.dylib"), provider, "-Wl,-platform_version,macos,11.0,14.0")
 	clean(t, wheel(t, apple, "macosx_10_9_arm64", ""))
@@ -91,7 +104,14 @@ func TestDeclaredDependenciesProvideLibraries(t *testing.T) {
 	const tag = "manylinux_2_28_x86_64"
 	dir := importing(t, linux, "lib/liba.so", "libcublasLt.so.13")
 	conda := func(depends string) string {
-		return zipped(t, "a.zip", dir, map[string]string{"info/index.json": `{"subdir": "linux-64", "depends": ["__glibc >=2.17,<3.0.a0"` + depends + `]}`})
+		return zipped(
+			t,
+			"a.zip",
+			dir,
+			map[string]string{
+				"info/index.json": `{"subdir": "linux-64", "depends": ["__glibc >=2.17,<3.0.a0"` + depends + `]}`,
+			},
+		)
 	}
 	const missing = "missing-library libcublasLt.so.13"
 	for _, path := range []string{
@@ -101,10 +121,15 @@ func TestDeclaredDependenciesProvideLibraries(t *testing.T) {
 	} {
 		says(t, clean(t, path), "not checked, as the package's dependencies should provide them: libcublasLt.so.13")
 	}
-	want(t, run(t, wheel(t, dir, tag, "Requires-Dist: numpy\r\nRequires-Dist: nvidia-cublas; extra == 'gpu'\r\n")), "error "+missing)
+	want(
+		t,
+		run(t, wheel(t, dir, tag, "Requires-Dist: numpy\r\nRequires-Dist: nvidia-cublas; extra == 'gpu'\r\n")),
+		"error "+missing,
+	)
 	want(t, run(t, conda("")), "error "+missing)
 	want(t, run(t, conda(`, "zlib"`)), "warning "+missing)
-	want(t, run(t, conda(`, "zlib"`), audit.With(linux.Library(t, join(t.TempDir(), "libz.so.1"), provider))), "error "+missing)
+	want(t, run(t, conda(`, "zlib"`), audit.With(linux.Library(t, join(t.TempDir(), "libz.so.1"), provider))),
+		"error "+missing)
 }
 
 func TestALinuxPackageIsJudgedWhereItIsInstalled(t *testing.T) {
@@ -142,7 +167,11 @@ func TestNamesStateAnArchitecture(t *testing.T) {
 	clean(t, both)
 	clean(t, zipped(t, "app-1.0-linux-x86_64.zip", filepath.Dir(lib), nil))
 	want(t, run(t, zipped(t, "app-1.0-linux-arm64.zip", filepath.Dir(lib), nil)), "error mixed-architecture amd64")
-	want(t, run(t, zipped(t, "a.tgz", filepath.Dir(lib), map[string]string{"package.json": `{"name": "a", "cpu": ["arm64"]}`})), "error mixed-architecture amd64")
+	want(
+		t,
+		run(t, zipped(t, "a.tgz", filepath.Dir(lib), map[string]string{"package.json": `{"name": "a", "cpu": ["arm64"]}`})),
+		"error mixed-architecture amd64",
+	)
 }
 
 func TestAnAndroidLibraryIsHeldToItsManifest(t *testing.T) {
@@ -152,20 +181,27 @@ func TestAnAndroidLibraryIsHeldToItsManifest(t *testing.T) {
 	dep := arm.Bare(t, join(dir, "jni/arm64-v8a/libdep.so"), androidNote+provider)
 	arm.Bare(t, join(dir, "prefab/libs/android.arm64-v8a/libuser.so"), androidNote+user, dep)
 	aar := func(level string) string {
-		return zipped(t, "a.aar", dir, map[string]string{"AndroidManifest.xml": `<uses-sdk android:minSdkVersion="` + level + `"/>`})
+		return zipped(t, "a.aar", dir,
+			map[string]string{"AndroidManifest.xml": `<uses-sdk android:minSdkVersion="` + level + `"/>`})
 	}
 	clean(t, aar("28"))
 	want(t, run(t, aar("24")), "error android-floor 28")
 	apk := importing(t, arm, "lib/arm64-v8a/liba.so", "libomp.so")
-	want(t, run(t, zipped(t, "a.apk", apk, map[string]string{"AndroidManifest.xml": "\x03\x00", "META-INF/MANIFEST.MF": ""})), "error missing-library libomp.so")
+	want(
+		t,
+		run(t, zipped(t, "a.apk", apk, map[string]string{"AndroidManifest.xml": "\x03\x00", "META-INF/MANIFEST.MF": ""})),
+		"error missing-library libomp.so",
+	)
 }
 
 func TestWhatWentUncheckedIsSaid(t *testing.T) {
 	t.Parallel()
 	dir := importing(t, linux, "freebsd/liba.so", "libc.so.7")
-	testkit.Write(t, dir, map[string]string{"aix/liba.so": "\x01\xf7\x00\x04", "libggml.a": "!<arch>\n", "setup.cab": "MSCF\x00"})
+	testkit.Write(t, dir,
+		map[string]string{"aix/liba.so": "\x01\xf7\x00\x04", "libggml.a": "!<arch>\n", "setup.cab": "MSCF\x00"})
 	_, err := audit.Path(t.Context(), dir)
 	testkit.WantError(t, err, "nothing to audit", "built for FreeBSD")
 	linux.Library(t, join(dir, "liba.so"), provider)
-	says(t, clean(t, dir), "FreeBSD: freebsd/liba.so", "AIX: aix/liba.so", "library: libggml.a", "not read: setup.cab", "no ggml was found")
+	says(t, clean(t, dir), "FreeBSD: freebsd/liba.so", "AIX: aix/liba.so", "library: libggml.a",
+		"not read: setup.cab", "no ggml was found")
 }

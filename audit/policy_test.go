@@ -26,7 +26,10 @@ func lacksZlib(t *testing.T) string {
 func TestAPolicyAcceptsFindingsWithAReason(t *testing.T) {
 	t.Parallel()
 	dir := lacksZlib(t)
-	if report := text(want(t, run(t, dir), "error missing-library libz.so.1", "error glibc-floor GLIBC_2.36")); strings.Count(report, "missing-library") != 1 || !strings.Contains(report, "also in: lib/libb.so") {
+	if report := text(
+		want(t, run(t, dir), "error missing-library libz.so.1", "error glibc-floor GLIBC_2.36"),
+	); strings.Count(report, "missing-library") != 1 ||
+		!strings.Contains(report, "also in: lib/libb.so") {
 		t.Fatalf("one cause is not said once:\n%s", report)
 	}
 	sample := string(testlibs.Read(t, "testdata/policy-1.yaml"))
@@ -42,7 +45,16 @@ func TestAPolicyAcceptsFindingsWithAReason(t *testing.T) {
 		}
 	}
 
-	narrow := run(t, dir, audit.Policy(policy(t, "baseline: debian-12\naccept:\n- {rule: missing-library, file: liba.so, reason: r}\n- {rule: cpu-level, reason: r}")))
+	narrow := run(
+		t,
+		dir,
+		audit.Policy(
+			policy(
+				t,
+				"baseline: debian-12\naccept:\n- {rule: missing-library, file: liba.so, reason: r}\n- {rule: cpu-level, reason: r}",
+			),
+		),
+	)
 	says(t, narrow, "audit.yaml:4 accepts a cpu-level finding that did not come up")
 	if len(narrow.Findings) != 1 || narrow.Findings[0].File != "lib/libb.so" {
 		t.Fatal(text(narrow))

@@ -37,7 +37,10 @@ func TestRealVendorPackagesAgreeWithOtherTools(t *testing.T) {
 	testkit.Full(t)
 	packages := slices.Concat(
 		[]string{conda(t, "llama.cpp=7700=cuda130_he6c2680_0")},
-		wheels(t, manylinux, nvidiaWheels+" "+intelWheels+" "+mklWheels), wheels(t, "win_amd64", nvidiaWheels+" "+intelWheels))
+		wheels(t, manylinux,
+			nvidiaWheels+" "+intelWheels+" "+mklWheels),
+		wheels(t, "win_amd64", nvidiaWheels+" "+intelWheels),
+	)
 	binaries := 0
 	errors := map[string]int{}
 	for _, file := range packages {
@@ -83,7 +86,9 @@ func pythonTools(t testing.TB) string {
 }
 
 func python(t *testing.T, args ...string) string {
-	return testlibs.Command(t, "env", append([]string{"PYTHONPATH=" + pythonTools(t), testkit.Need(t, "python3")}, args...)...)
+	return testlibs.Command(
+		t, "env", append([]string{"PYTHONPATH=" + pythonTools(t), testkit.Need(t, "python3")}, args...)...,
+	)
 }
 
 func TestRealWheelsAgreeWithAuditwheel(t *testing.T) {
@@ -94,12 +99,17 @@ func TestRealWheelsAgreeWithAuditwheel(t *testing.T) {
 			External map[string]any `json:"external_libs"`
 		}
 		// Left to itself, it takes libraries from this machine, and adds what those need.
-		must(t, json.Unmarshal([]byte(python(t, "-m", "auditwheel", "show", "--json", "--ldpaths", t.TempDir(), wheel)), &theirs))
+		must(
+			t,
+			json.Unmarshal([]byte(python(t, "-m", "auditwheel", "show", "--json", "--ldpaths", t.TempDir(), wheel)), &theirs),
+		)
 		ours := map[string]bool{}
 		for _, binary := range run(t, wheel).Groups[0].Binaries {
 			for _, imported := range binary.Imports {
 				// manylinux assumes these two.
-				if (imported.From == "missing" || imported.From == "host" || imported.From == "dependency") && imported.Name != "libstdc++.so.6" && imported.Name != "libz.so.1" {
+				if (imported.From == "missing" || imported.From == "host" || imported.From == "dependency") &&
+					imported.Name != "libstdc++.so.6" &&
+					imported.Name != "libz.so.1" {
 					ours[imported.Name] = true
 				}
 			}

@@ -29,5 +29,9 @@ func TestACubinOfAnOlderToolkitIsRead(t *testing.T) {
 	cubin := testlibs.Read(t, linux.Library(t, join(t.TempDir(), "cubin"), "void _Z4normPf(void) {}", "-c"))
 	cubin[20] = 121
 	code := testlibs.FatbinOfPTX(map[string]string{"sm_86": string(cubin)})
-	clean(t, linux.Library(t, join(t.TempDir(), "libggml-cuda.so"), `const char *name(void) { return "_Z4normPf"; }`+testlibs.Embed(linux, ".nv_fatbin", code)))
+	clean(
+		t,
+		linux.Library(t, join(t.TempDir(), "libggml-cuda.so"),
+			`const char *name(void) { return "_Z4normPf"; }`+testlibs.Embed(linux, ".nv_fatbin", code)),
+	)
 }

@@ -36,12 +36,22 @@ func newSmall(t *testing.T, target testlibs.Target, o smallOptions) small {
 	if o.targets == nil {
 		o.targets = []string{"sm_86", "sm_120a", "compute_75"}
 	}
-	base := target.Library(t, join(work, target.Name("ggml-base")), provider+`const char *ggml_version(void) { return "1.1.1"; }`+o.coreSource, o.coreFlags...)
+	base := target.Library(t, join(work, target.Name("ggml-base")),
+		provider+`const char *ggml_version(void) { return "1.1.1"; }`+o.coreSource, o.coreFlags...)
 	level := target.Library(t, join(work, target.Name("ggml-cpu-haswell")), module+kernel, base, "-O3", "-mavx2")
-	driver := target.Library(t, join(work, either(target, "libcuda.so.1", "nvcuda.dll")), "int cuInit(void) { return 0; }")
-	cudart := target.Bare(t, join(work, either(target, "libcudart.so.13", "cudart64_13.dll")), "int cudaFree(void) { return 0; }")
-	cuda := target.Library(t, join(work, target.Name("ggml-cuda")), module+"int cuInit(), cudaFree(); int f(void) { return cuInit() + cudaFree(); }"+
-		testlibs.Embed(target, ".nv_fatbin", testlibs.Fatbin(o.targets...)), base, cudart, driver)
+	driver := target.Library(t, join(work, either(target, "libcuda.so.1", "nvcuda.dll")),
+		"int cuInit(void) { return 0; }")
+	cudart := target.Bare(t, join(work, either(target, "libcudart.so.13", "cudart64_13.dll")),
+		"int cudaFree(void) { return 0; }")
+	cuda := target.Library(
+		t,
+		join(work, target.Name("ggml-cuda")),
+		module+"int cuInit(), cudaFree(); int f(void) { return cuInit() + cudaFree(); }"+
+			testlibs.Embed(target, ".nv_fatbin", testlibs.Fatbin(o.targets...)),
+		base,
+		cudart,
+		driver,
+	)
 
 	stage := func(part bundles.Part, role bundles.Role, path string, more ...release.Input) release.Staged {
 		requires, err := needs.Of(target.Platform, []string{path})
@@ -49,7 +59,8 @@ func newSmall(t *testing.T, target testlibs.Target, o smallOptions) small {
 		part.Platform = target.Platform
 		part.ABI.Compiler = "gnu"
 		part.Requires = append(part.Requires, requires...)
-		staged, err := release.Stage(work, part, append(more, release.Input{Path: filepath.Base(path), Role: role, Source: path}))
+		staged, err := release.Stage(work, part,
+			append(more, release.Input{Path: filepath.Base(path), Role: role, Source: path}))
 		must(t, err)
 		return staged
 	}
@@ -58,12 +69,18 @@ func newSmall(t *testing.T, target testlibs.Target, o smallOptions) small {
 		license = nil
 	}
 	haswell := bundles.Requirement{Type: bundles.RequireCPUFeatures, Names: []string{"avx", "avx2", "sse4.2"}}
-	made, err := release.Add(t.Context(), dir, bundles.Index{Name: "small", Version: "1", GGML: bundles.Source{Version: "1.1.1"}}, []release.Staged{
-		stage(bundles.Part{Kind: bundles.KindCore}, bundles.RoleLibrary, base),
-		stage(bundles.Part{Kind: bundles.KindLevel, Level: "haswell", Requires: []bundles.Requirement{haswell}}, bundles.RoleModule, level),
-		stage(bundles.Part{Kind: bundles.KindBackend, Backend: matrix.CUDA13}, bundles.RoleModule, cuda),
-		stage(bundles.Part{Kind: bundles.KindRuntime, Backend: matrix.CUDA13}, bundles.RoleLibrary, cudart, license...),
-	})
+	made, err := release.Add(
+		t.Context(),
+		dir,
+		bundles.Index{Name: "small", Version: "1", GGML: bundles.Source{Version: "1.1.1"}},
+		[]release.Staged{
+			stage(bundles.Part{Kind: bundles.KindCore}, bundles.RoleLibrary, base),
+			stage(bundles.Part{Kind: bundles.KindLevel, Level: "haswell", Requires: []bundles.Requirement{haswell}},
+				bundles.RoleModule, level),
+			stage(bundles.Part{Kind: bundles.KindBackend, Backend: matrix.CUDA13}, bundles.RoleModule, cuda),
+			stage(bundles.Part{Kind: bundles.KindRuntime, Backend: matrix.CUDA13}, bundles.RoleLibrary, cudart, license...),
+		},
+	)
 	must(t, err)
 	return small{dir, made.Index}
 }
@@ -106,21 +123,42 @@ func TestAnIndexIsCheckedAgainstItsBinaries(t *testing.T) {
 		if report.ErrFor(s.index.Bundles[cpuBundle]) != nil || report.ErrFor(s.index.Bundles[cudaBundle]) == nil {
 			t.Errorf("the finding touches %v", report.Findings[0].Bundles)
 		}
-		want(t, s.judged(t, func(x *bundles.Index) { stated(x, cudaBundle, bundles.RequireGPUTargets).Targets[0].Name = "sm_89" }),
-			"error gpu-target sm_89", "warning gpu-target sm_86")
-		want(t, s.judged(t, func(x *bundles.Index) { x.Parts[1].Requires[0].Names = []string{"avx"} }), "error cpu-level avx2")
+		want(
+			t,
+			s.judged(
+				t,
+				func(x *bundles.Index) { stated(x, cudaBundle, bundles.RequireGPUTargets).Targets[0].Name = "sm_89" },
+			),
+			"error gpu-target sm_89",
+			"warning gpu-target sm_86",
+		)
+		want(t, s.judged(t, func(x *bundles.Index) { x.Parts[1].Requires[0].Names = []string{"avx"} }),
+			"error cpu-level avx2")
 		want(t, s.judged(t, func(x *bundles.Index) { x.GGML.Version = "0.27.0" }), "error mixed-ggml 1.1.1")
-		want(t, s.judged(t, func(x *bundles.Index) { x.Parts[1].ABI.Defines = map[string]string{"GGML_MAX_NAME": "128"} }), "error index-mismatch "+s.index.Parts[1].ID)
+		want(
+			t,
+			s.judged(t, func(x *bundles.Index) { x.Parts[1].ABI.Defines = map[string]string{"GGML_MAX_NAME": "128"} }),
+			"error index-mismatch "+s.index.Parts[1].ID,
+		)
 
 		dropRuntime := func(x *bundles.Index) { x.Bundles[cudaBundle].Parts = slices.Delete(x.Bundles[cudaBundle].Parts, 2, 3) }
 		missing := "error missing-library " + either(target, "libcudart.so.13", "cudart64_13.dll")
 		testkit.WantError(t, want(t, s.judged(t, dropRuntime), missing).Err(), "1 error", "the CUDA runtime")
-		want(t, s.judged(t, dropRuntime, audit.Policy(policy(t, "accept: {rule: missing-library, bundle: '*/cuda*', reason: r}"))))
-		want(t, s.judged(t, dropRuntime, audit.Policy(policy(t, "accept: {rule: missing-library, bundle: '*/cpu', reason: r}"))), missing)
+		want(
+			t,
+			s.judged(t, dropRuntime,
+				audit.Policy(policy(t, "accept: {rule: missing-library, bundle: '*/cuda*', reason: r}"))),
+		)
+		want(
+			t,
+			s.judged(t, dropRuntime, audit.Policy(policy(t, "accept: {rule: missing-library, bundle: '*/cpu', reason: r}"))),
+			missing,
+		)
 
 		backend := s.index.Parts[3]
 		testlibs.Write(t, join(s.dir, backend.Archive.Name), []byte("damaged"))
-		says(t, want(t, run(t, s.dir), "error unreadable-file "+backend.ID), "were not judged", string(target.Platform)+"/cpu")
+		says(t, want(t, run(t, s.dir), "error unreadable-file "+backend.ID), "were not judged",
+			string(target.Platform)+"/cpu")
 		must(t, os.Remove(join(s.dir, backend.Archive.Name)))
 		want(t, run(t, s.dir), "error unreadable-file "+backend.ID)
 	})
@@ -131,7 +169,12 @@ func TestAReleaseMayStateANewerGlibcButNotUnderstateIt(t *testing.T) {
 	s := newSmall(t, linux, smallOptions{coreSource: newGlibc})
 	clean(t, s.dir)
 	want(t, s.judged(t, func(x *bundles.Index) { stated(x, cpuBundle, bundles.RequireGlibc).Min = "2.38" }))
-	says(t, want(t, s.judged(t, func(x *bundles.Index) { stated(x, cpuBundle, bundles.RequireGlibc).Min = "2.31" }), "error glibc-floor GLIBC_2.36"), "the index states 2.31")
+	says(
+		t,
+		want(t, s.judged(t, func(x *bundles.Index) { stated(x, cpuBundle, bundles.RequireGlibc).Min = "2.31" }),
+			"error glibc-floor GLIBC_2.36"),
+		"the index states 2.31",
+	)
 	report := want(t, run(t, s.dir, audit.Baseline("2.28")), "error glibc-floor GLIBC_2.36")
 	if len(report.Findings) != 1 || len(report.Findings[0].Bundles) != 2 {
 		t.Fatalf("a shared part's finding is not one with both bundles: %+v", report.Findings)
@@ -158,7 +201,8 @@ func TestAnInstalledFolderIsHeldToItsIndex(t *testing.T) {
 	testlibs.Write(t, join(dir, bundles.InstalledFile), data)
 	clean(t, dir)
 	clean(t, stored(t, tarOf(t, dir, "small-1/")))
-	want(t, without(t, dir, "libcudart.so.13"), "error missing-library libcudart.so.13", "error index-mismatch libcudart.so.13")
+	want(t, without(t, dir, "libcudart.so.13"), "error missing-library libcudart.so.13",
+		"error index-mismatch libcudart.so.13")
 	linux.Library(t, join(dir, "libggml-base.so"), provider)
 	want(t, run(t, dir), "error index-mismatch libggml-base.so")
 }
@@ -173,10 +217,16 @@ func diff(t *testing.T, before, after string) *audit.Report {
 func TestDiffOfReleases(t *testing.T) {
 	t.Parallel()
 	before := newSmall(t, linux, smallOptions{})
-	after := newSmall(t, linux, smallOptions{coreSource: newGlibc, targets: []string{"sm_120a", "compute_75"}, noLicense: true})
+	after := newSmall(t, linux,
+		smallOptions{coreSource: newGlibc, targets: []string{"sm_120a", "compute_75"}, noLicense: true})
 	want(t, diff(t, before.dir, before.dir))
 	want(t, diff(t, after.dir, before.dir))
-	says(t, want(t, diff(t, before.dir, after.dir), "error file-lost EULA", "error floor-raised glibc", "error gpu-target-dropped sm_86"), "glibc 2.36")
+	says(
+		t,
+		want(t, diff(t, before.dir, after.dir), "error file-lost EULA", "error floor-raised glibc",
+			"error gpu-target-dropped sm_86"),
+		"glibc 2.36",
+	)
 
 	after.index.Bundles = after.index.Bundles[:1]
 	data, err := after.index.Marshal()
@@ -205,16 +255,30 @@ func TestDiffOfForeignArchivesSeesThroughVersions(t *testing.T) {
 func TestJetsonAndDesktopCodeAreToldApart(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, _ string) {
 		unchanged := func(*bundles.Index) {}
-		want(t, newSmall(t, target, smallOptions{targets: []string{"sm_87"}}).judged(t, unchanged), "error gpu-target sm_87")
-		want(t, newSmall(t, target, smallOptions{targets: []string{"sm_87", "sm_89"}}).judged(t, unchanged), "warning gpu-target sm_87")
-		want(t, newSmall(t, target, smallOptions{targets: []string{"sm_89"}}).judged(t, func(x *bundles.Index) { x.Parts[3].Variant = "jetson" }), "error gpu-target jetson")
+		want(t, newSmall(t, target, smallOptions{targets: []string{"sm_87"}}).judged(t, unchanged),
+			"error gpu-target sm_87")
+		want(t, newSmall(t, target, smallOptions{targets: []string{"sm_87", "sm_89"}}).judged(t, unchanged),
+			"warning gpu-target sm_87")
+		want(
+			t,
+			newSmall(
+				t,
+				target,
+				smallOptions{targets: []string{"sm_89"}},
+			).judged(
+				t,
+				func(x *bundles.Index) { x.Parts[3].Variant = "jetson" },
+			),
+			"error gpu-target jetson",
+		)
 	})
 }
 
 func TestBothCoresNeedTheProject(t *testing.T) {
 	on(t, elfAndPE, func(t *testing.T, target testlibs.Target, _ string) {
 		want(t, newSmall(t, target, smallOptions{}).judged(t, func(x *bundles.Index) {
-			x.Parts = append(x.Parts, bundles.Part{ID: "project", Kind: bundles.KindProject, Platform: target.Platform, Core: "msvc"})
+			x.Parts = append(x.Parts,
+				bundles.Part{ID: "project", Kind: bundles.KindProject, Platform: target.Platform, Core: "msvc"})
 		}), "error index-mismatch "+string(target.Platform)+"/core")
 	})
 }

@@ -11,12 +11,17 @@ import (
 func TestMetalNeedsItsShaders(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	mac.Library(t, join(dir, "lib/libggml-metal.dylib"), `const char *say(void) { return "%s: default.metallib not found, loading kernel sources"; }`)
+	mac.Library(t, join(dir, "lib/libggml-metal.dylib"),
+		`const char *say(void) { return "%s: default.metallib not found, loading kernel sources"; }`)
 	want(t, run(t, dir), "error missing-runtime-file default.metallib")
 	testkit.Write(t, dir, map[string]string{"bin/default.metallib": "MTLB"})
 	want(t, run(t, dir), "warning missing-runtime-file default.metallib")
 	clean(t, testkit.Write(t, dir, map[string]string{"lib/kernels/norm.metal": "kernel"}))
-	clean(t, mac.Library(t, join(t.TempDir(), "libggml-metal.dylib"), `const char *say(void) { return "%s: using embedded metal library"; }`))
+	clean(
+		t,
+		mac.Library(t, join(t.TempDir(), "libggml-metal.dylib"),
+			`const char *say(void) { return "%s: using embedded metal library"; }`),
+	)
 }
 
 func TestTwoOpenMPRuntimesInOneProcess(t *testing.T) {

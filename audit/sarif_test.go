@@ -17,7 +17,16 @@ func sarifOf(t *testing.T) string {
 	dir := importing(t, linux, "my libs/liba.so", "lib{gone}.so")
 	linux.Library(t, join(dir, "libb.so"), provider, "-Wl,-z,execstack")
 	accept := policy(t, "accept: {rule: executable-stack, reason: only old hosts}")
-	return testkit.Ggmlpack(t, "audit", "--sarif", "--policy", accept, dir, zipped(t, "a.zip", dir, nil)).Want(t, 1).Stdout
+	return testkit.Ggmlpack(
+		t,
+		"audit",
+		"--sarif",
+		"--policy",
+		accept,
+		dir,
+		zipped(t, "a.zip", dir, nil),
+	).Want(t,
+		1).Stdout
 }
 
 func TestSARIF(t *testing.T) {
@@ -37,12 +46,15 @@ func TestSARIF(t *testing.T) {
 	must(t, json.Unmarshal([]byte(sarifOf(t)), &log))
 	results := log.Runs[0].Results
 	for i, ending := range []string{"/my%20libs/liba.so", "/libb.so", "/a.zip", "/a.zip"} {
-		if uri := results[i].Locations[0].PhysicalLocation.ArtifactLocation.URI; !strings.HasPrefix(uri, "file:///") || !strings.HasSuffix(uri, ending) {
+		if uri := results[i].Locations[0].PhysicalLocation.ArtifactLocation.URI; !strings.HasPrefix(uri, "file:///") ||
+			!strings.HasSuffix(uri, ending) {
 			t.Errorf("result %d is at %s", i, uri)
 		}
 	}
-	if first := results[0]; first.RuleID != "missing-library" || first.Level != "error" || !strings.HasPrefix(first.Message.Text, "lib{{gone}}.so") ||
-		first.Suppressions != nil || results[1].Suppressions[0].Justification != "only old hosts" {
+	if first := results[0]; first.RuleID != "missing-library" || first.Level != "error" ||
+		!strings.HasPrefix(first.Message.Text, "lib{{gone}}.so") ||
+		first.Suppressions != nil ||
+		results[1].Suppressions[0].Justification != "only old hosts" {
 		t.Errorf("%+v", results)
 	}
 	good := linux.Library(t, join(t.TempDir(), "liba.so"), provider)
@@ -55,7 +67,9 @@ func TestSARIFMatchesItsSchema(t *testing.T) {
 	dir := published.Unpack(t, published.NPM(t, "@microsoft/jest-sarif@1.0.0-beta.0"), t.TempDir())
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	schema, err := compiler.Compile(strings.TrimSpace(testlibs.Command(t, "find", dir, "-name", "sarif-2.1.0*.json", "-print", "-quit")))
+	schema, err := compiler.Compile(
+		strings.TrimSpace(testlibs.Command(t, "find", dir, "-name", "sarif-2.1.0*.json", "-print", "-quit")),
+	)
 	must(t, err)
 	log, err := jsonschema.UnmarshalJSON(strings.NewReader(sarifOf(t)))
 	must(t, err, schema.Validate(log))

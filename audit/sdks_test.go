@@ -12,7 +12,8 @@ func TestKernelPacksMustBeThereAndWhole(t *testing.T) {
 		const pattern = "../.kpack/solver_lib_@GFXARCH@.kpack"
 		solver := target.Library(t, join(dir, "lib", either(target, "librocsolver.so.0", "rocsolver.dll")),
 			provider+testlibs.Embed(target, either(target, ".rocm_kpack_ref", ".kpackrf"), testlibs.PackReference(pattern)))
-		target.Library(t, join(dir, "lib", target.Name("kernels")), user+testlibs.Embed(target, ".hip_fatbin", testlibs.OffloadBundle("gfx1100", "gfx1201")), solver)
+		target.Library(t, join(dir, "lib", target.Name("kernels")),
+			user+testlibs.Embed(target, ".hip_fatbin", testlibs.OffloadBundle("gfx1100", "gfx1201")), solver)
 		want(t, run(t, licensed(t, dir)), "error missing-gpu-data "+pattern)
 		testkit.Write(t, dir, map[string]string{".kpack/solver_lib_gfx11-generic.kpack": testlibs.Pack})
 		want(t, run(t, dir), "error missing-gpu-data gfx1201")
@@ -25,8 +26,12 @@ func TestKernelPacksMustBeThereAndWhole(t *testing.T) {
 
 func TestHIPKernelsWithNoCodeAnywhereAreAnError(t *testing.T) {
 	dir := t.TempDir()
-	linux.Library(t, join(dir, "libkernels.so"), `__attribute__((section(".hipFatBinSegment"), used)) static const char wrapper[] = "HIPF";`+
-		testlibs.Embed(linux, ".hip_fatbin", make([]byte, 64)))
+	linux.Library(
+		t,
+		join(dir, "libkernels.so"),
+		`__attribute__((section(".hipFatBinSegment"), used)) static const char wrapper[] = "HIPF";`+
+			testlibs.Embed(linux, ".hip_fatbin", make([]byte, 64)),
+	)
 	want(t, run(t, dir), "error missing-gpu-data libkernels.so")
 }
 
@@ -61,6 +66,15 @@ func TestEachReleaseOfOneAPI2026NeedsItsOwnFiles(t *testing.T) {
 func TestAnSDKNewerThanTheTablesOnlyWarns(t *testing.T) {
 	dir := licensed(t, t.TempDir())
 	linux.Library(t, join(dir, "libsycl.so.12"), provider)
-	says(t, want(t, run(t, dir), "warning missing-runtime-file libsycl.so.12", "warning missing-runtime-file libur_adapter_level_zero.so.0",
-		"warning missing-runtime-file libur_adapter_level_zero_v2.so.0"), "release of oneAPI that ggmlpack does not know")
+	says(
+		t,
+		want(
+			t,
+			run(t, dir),
+			"warning missing-runtime-file libsycl.so.12",
+			"warning missing-runtime-file libur_adapter_level_zero.so.0",
+			"warning missing-runtime-file libur_adapter_level_zero_v2.so.0",
+		),
+		"release of oneAPI that ggmlpack does not know",
+	)
 }

@@ -22,7 +22,14 @@ func TestASymbolIsExcusedOnlyIfTheHostHasIt(t *testing.T) {
 			"#include <dlfcn.h>\nint main(int n, char **v) { return !dlopen(v[1], RTLD_NOW); }")
 		for _, symbol := range []string{"atexit", "fopen64", "backtrace", "__memcpy_chk", "__freadahead", "_ZSt9terminatev", "__made_up", "pthread_made_up"} {
 			lib := target.Library(t, join(t.TempDir(), "liba.so"), calling(symbol))
-			if report, loads := run(t, lib), exec.CommandContext(t.Context(), opener, lib).Run() == nil; loads != (report.Err() == nil) {
+			if report, loads := run(
+				t,
+				lib,
+			), exec.CommandContext(
+				t.Context(),
+				opener,
+				lib,
+			).Run() == nil; loads != (report.Err() == nil) {
 				t.Errorf("with %s it loads: %v\n%s", symbol, loads, text(report))
 			}
 		}
@@ -40,7 +47,11 @@ func TestAVersionedSymbolMustBeTheHosts(t *testing.T) {
 	t.Parallel()
 	versions := testlibs.Write(t, join(t.TempDir(), "versions"), []byte("GLIBC_2.17 { work; };"))
 	patched := linux.Library(t, join(t.TempDir(), "libm.so.6"), provider, "-Wl,--version-script="+versions)
-	says(t, want(t, run(t, linux.Library(t, join(t.TempDir(), "liba.so"), user, patched)), "error missing-symbol work"), "the host's libm.so.6 does not export")
+	says(
+		t,
+		want(t, run(t, linux.Library(t, join(t.TempDir(), "liba.so"), user, patched)), "error missing-symbol work"),
+		"the host's libm.so.6 does not export",
+	)
 }
 
 func TestALibraryThatStandsAloneMayBeAPlugIn(t *testing.T) {

@@ -30,7 +30,11 @@ func Parse(data []byte) (*Index, error) {
 	}
 	switch {
 	case head.Format > Format:
-		return nil, fault.Mark(fault.Inputf("the index has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack", head.Format, Format), ErrNewerFormat)
+		return nil, fault.Mark(
+			fault.Inputf("the index has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack",
+				head.Format, Format),
+			ErrNewerFormat,
+		)
 	case head.Format < 1:
 		return nil, fault.Mark(fault.Inputf(`this is not a ggmlpack index: it has no "format" number`), ErrInvalid)
 	}
@@ -72,7 +76,8 @@ func (x *Index) validate() error {
 		}
 	}
 	for _, bundle := range x.Bundles {
-		if !plainName(string(bundle.Platform)) || !plainName(string(bundle.Backend)) || bundle.Variant != "" && !plainName(bundle.Variant) {
+		if !plainName(string(bundle.Platform)) || !plainName(string(bundle.Backend)) ||
+			bundle.Variant != "" && !plainName(bundle.Variant) {
 			return fmt.Errorf("bundle %q has an unusable name", bundle)
 		}
 		for _, id := range bundle.Parts {

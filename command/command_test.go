@@ -32,7 +32,14 @@ func TestAnotherRepositoryBuildsItsOwnBackendWithItsOwnCommand(t *testing.T) {
 	check(os.CopyFS(fork, os.DirFS(filepath.Join(testkit.Root(), "internal", "build", "testdata", "tiny"))))
 	check(os.Rename(filepath.Join(fork, "src", "ggml-rpc"), filepath.Join(fork, "src", "ggml-acme")))
 	files := map[string]string{
-		"main.go":       strings.NewReplacer("package command_test", "package main", "func ExampleMain", "func main").Replace(read("example_test.go")),
+		"main.go": strings.NewReplacer(
+			"package command_test",
+			"package main",
+			"func ExampleMain",
+			"func main",
+		).Replace(
+			read("example_test.go"),
+		),
 		"ggmlpack.yaml": "source: ggml\ntoolchain: system\n",
 	}
 	for _, name := range []string{"ggml/CMakeLists.txt", "ggml/src/CMakeLists.txt", "ggml/src/ggml-acme/CMakeLists.txt"} {

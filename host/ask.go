@@ -68,7 +68,12 @@ func askLibrary(a apiRow) Driver {
 		library, err := dl.Open(name)
 		if err != nil {
 			if path := findLibrary(name); path != "" {
-				return Driver{API: api, State: Failed, Library: path, Problem: fmt.Sprintf("%s does not load (%v); reinstall %s", path, err, a.install)}
+				return Driver{
+					API:     api,
+					State:   Failed,
+					Library: path,
+					Problem: fmt.Sprintf("%s does not load (%v); reinstall %s", path, err, a.install),
+				}
 			}
 			if i == 0 {
 				driver.Problem = fmt.Sprintf("%s is not installed; it comes with %s", name, a.install)
@@ -105,7 +110,14 @@ func bind(library dl.Library, driver *Driver, first string, funcs map[string]*dl
 	return library.Bind(funcs)
 }
 
-var vendorNames = map[uint32]string{0x10de: "nvidia", 0x1002: "amd", 0x8086: "intel", 0x5143: "qualcomm", 0x13b5: "arm", 0x106b: "apple"}
+var vendorNames = map[uint32]string{
+	0x10de: "nvidia",
+	0x1002: "amd",
+	0x8086: "intel",
+	0x5143: "qualcomm",
+	0x13b5: "arm",
+	0x106b: "apple",
+}
 
 func formatPCI(domain, bus, device, function uint32) string {
 	return fmt.Sprintf("%04x:%02x:%02x.%x", domain, bus, device, function)

@@ -11,17 +11,30 @@ import (
 )
 
 var cudaRow = apiRow{
-	api: CUDA, unix: []string{"libcuda.so.1"}, windows: []string{"nvcuda.dll"}, install: "NVIDIA's driver", ask: askCUDA,
-	hiding:   []string{cudaVisible, "NVIDIA_VISIBLE_DEVICES"},
-	steering: strings.Fields("CUDA_DEVICE_ORDER CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT CUDA_MPS_PIPE_DIRECTORY NVIDIA_DRIVER_CAPABILITIES"),
+	api:     CUDA,
+	unix:    []string{"libcuda.so.1"},
+	windows: []string{"nvcuda.dll"},
+	install: "NVIDIA's driver",
+	ask:     askCUDA,
+	hiding:  []string{cudaVisible, "NVIDIA_VISIBLE_DEVICES"},
+	steering: strings.Fields(
+		"CUDA_DEVICE_ORDER CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT CUDA_MPS_PIPE_DIRECTORY NVIDIA_DRIVER_CAPABILITIES",
+	),
 	nodes:    []string{"dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia[0-9]*", "dev/nvmap", "dev/dxg"},
-	complete: readNVIDIARelease, diagnose: diagnoseCUDA,
-	Rules: drivers.Rules{Vendor: "nvidia", PickedBy: []string{cudaVisible}, Peers: true, HideAll: cudaVisible + "=-1", Show: func(v drivers.View) []string {
-		if !v.Hides {
-			return nil
-		}
-		return []string{cudaVisible + "=" + v.List(v.Variables[cudaVisible])}
-	}},
+	complete: readNVIDIARelease,
+	diagnose: diagnoseCUDA,
+	Rules: drivers.Rules{
+		Vendor:   "nvidia",
+		PickedBy: []string{cudaVisible},
+		Peers:    true,
+		HideAll:  cudaVisible + "=-1",
+		Show: func(v drivers.View) []string {
+			if !v.Hides {
+				return nil
+			}
+			return []string{cudaVisible + "=" + v.List(v.Variables[cudaVisible])}
+		},
+	},
 }
 
 const cudaVisible = "CUDA_VISIBLE_DEVICES"
@@ -122,7 +135,10 @@ func readNVIDIARelease(driver *Driver, root linuxRoot) {
 		}
 	}
 	if driver.State == Absent && driver.Release != "" {
-		driver.Problem = fmt.Sprintf("the kernel runs NVIDIA driver %s, but libcuda.so.1 is not on the library path; install the driver's compute libraries, or start the container with the GPU", driver.Release)
+		driver.Problem = fmt.Sprintf(
+			"the kernel runs NVIDIA driver %s, but libcuda.so.1 is not on the library path; install the driver's compute libraries, or start the container with the GPU",
+			driver.Release,
+		)
 	}
 }
 
@@ -133,6 +149,9 @@ func diagnoseCUDA(driver *Driver, root linuxRoot, wsl bool) {
 		driver.Problem = driver.Library + " hides /usr/lib/wsl/lib/libcuda.so.1, the only one that works under WSL; remove the Linux driver package"
 	case driver.Release != "" && root.lacks("dev/nvidiactl"):
 		driver.State = Denied
-		driver.Problem = fmt.Sprintf("the kernel runs NVIDIA driver %s, but /dev/nvidiactl is missing; start the container with the GPU", driver.Release)
+		driver.Problem = fmt.Sprintf(
+			"the kernel runs NVIDIA driver %s, but /dev/nvidiactl is missing; start the container with the GPU",
+			driver.Release,
+		)
 	}
 }

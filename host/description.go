@@ -143,11 +143,19 @@ func Parse(data []byte) (*Description, error) {
 	err := json.Unmarshal(base.Text(data), &d)
 	switch {
 	case d.Format > Format:
-		return nil, fault.Mark(fault.Inputf("the host description has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack", d.Format, Format), ErrNewerFormat)
+		return nil, fault.Mark(
+			fault.Inputf(
+				"the host description has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack",
+				d.Format, Format,
+			),
+			ErrNewerFormat,
+		)
 	case err != nil:
 		return nil, fault.Mark(fault.Inputf("this is not a host description (%w); %s", err, remedy), ErrInvalid)
 	case d.Format < 1 || d.Platform == "":
-		return nil, fault.Mark(fault.Inputf(`this is not a host description: it needs a "format" and a "platform"; %s`, remedy), ErrInvalid)
+		return nil, fault.Mark(
+			fault.Inputf(`this is not a host description: it needs a "format" and a "platform"; %s`, remedy), ErrInvalid,
+		)
 	}
 	if d.Platform, err = matrix.ParsePlatform(string(d.Platform)); err != nil {
 		return nil, fault.Mark(err, ErrInvalid)

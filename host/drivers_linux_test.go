@@ -26,7 +26,8 @@ func standIn(t *testing.T, name, source string) string {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("LD_LIBRARY_PATH", dir)
-	return testkit.Compile(t, "gcc", filepath.Join(dir, name), "#include <string.h>\n#define AT(type, p, offset) *(type *)((char *)(p) + offset)\n"+source, "-shared", "-fPIC")
+	return testkit.Compile(t, "gcc", filepath.Join(dir, name),
+		"#include <string.h>\n#define AT(type, p, offset) *(type *)((char *)(p) + offset)\n"+source, "-shared", "-fPIC")
 }
 
 func TestLavapipeIsSoftware(t *testing.T) {
@@ -79,7 +80,8 @@ int hipGetDevicePropertiesR0600(char *p, int i) { return strcpy(p, "Radeon"), AT
 	if err == nil {
 		err = askHIP(library, &driver)
 	}
-	equal(t, "answer", []any{driver.Devices, err}, "[[{0 Radeon amd gpu 4096 gfx90a {0000:c3:00.0  0700000000000000}  0 }] <nil>]")
+	equal(t, "answer", []any{driver.Devices, err},
+		"[[{0 Radeon amd gpu 4096 gfx90a {0000:c3:00.0  0700000000000000}  0 }] <nil>]")
 }
 
 func TestLibraryThatIsNoDriverIsNamed(t *testing.T) {
@@ -98,7 +100,9 @@ int cuInit() { return atoi(getenv("STATUS")); } int cuDriverGetVersion() { retur
 		"999": {"failed", "nvidia_uvm"}, "802": {"failed", "fabricmanager"}, "803": {"mismatched", "reboot"}, "304": {"denied", "container"}, "12345": {"failed", "restart"},
 	} {
 		t.Setenv("STATUS", status)
-		if driver := askAlone(t, CUDA); string(driver.State) != want[0] || !strings.Contains(driver.Problem, "CUDA error "+status) || !strings.Contains(driver.Problem, want[1]) {
+		if driver := askAlone(t,
+			CUDA); string(driver.State) != want[0] || !strings.Contains(driver.Problem, "CUDA error "+status) ||
+			!strings.Contains(driver.Problem, want[1]) {
 			t.Errorf("%+v", driver)
 		}
 	}

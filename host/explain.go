@@ -38,7 +38,10 @@ type linuxRoot struct {
 }
 
 func rootFolder(dir string) linuxRoot {
-	return linuxRoot{os.DirFS(dir).(fs.StatFS), func(name string) error { return mayReadAndWrite(filepath.Join(dir, name)) }}
+	return linuxRoot{
+		os.DirFS(dir).(fs.StatFS),
+		func(name string) error { return mayReadAndWrite(filepath.Join(dir, name)) },
+	}
 }
 
 // explain tells a GPU that is absent from one that is denied or has the wrong library, which drivers report alike.
@@ -54,7 +57,9 @@ func explain(driver *Driver, root linuxRoot, wsl bool) {
 		return
 	}
 	if node := root.deniedNode(row.nodes); node != "" {
-		driver.Problem = fmt.Sprintf("this user may not open /%s; join the group that owns it, or give the container access to it", node)
+		driver.Problem = fmt.Sprintf(
+			"this user may not open /%s; join the group that owns it, or give the container access to it", node,
+		)
 		if read {
 			driver.Devices = nil
 		}
@@ -75,7 +80,8 @@ func (r linuxRoot) lacks(name string) bool {
 func (r linuxRoot) deniedNode(patterns []string) string {
 	for _, pattern := range patterns {
 		nodes, _ := fs.Glob(r, pattern)
-		if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node string) bool { return !errors.Is(r.usable(node), fs.ErrPermission) }) {
+		if len(nodes) > 0 &&
+			!slices.ContainsFunc(nodes, func(node string) bool { return !errors.Is(r.usable(node), fs.ErrPermission) }) {
 			return nodes[0]
 		}
 	}

@@ -10,10 +10,20 @@ import (
 )
 
 var hipRow = apiRow{
-	api: HIP, windows: []string{"amdhip64_7.dll", "amdhip64_6.dll"}, install: "AMD's driver",
-	unix: []string{"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so"}, ask: askHIP, interview: interviewHIP, read: readKFD,
-	hiding: []string{rocrVisible, hipVisible, cudaVisible}, steering: []string{gfxOverride + "*", dxgDetection},
-	nodes: []string{"dev/kfd", "dev/dri/renderD*", "dev/dxg"},
+	api:     HIP,
+	windows: []string{"amdhip64_7.dll", "amdhip64_6.dll"},
+	install: "AMD's driver",
+	unix: []string{
+		"libamdhip64.so.7",
+		"libamdhip64.so.6",
+		"/opt/rocm/lib/libamdhip64.so",
+	},
+	ask:       askHIP,
+	interview: interviewHIP,
+	read:      readKFD,
+	hiding:    []string{rocrVisible, hipVisible, cudaVisible},
+	steering:  []string{gfxOverride + "*", dxgDetection},
+	nodes:     []string{"dev/kfd", "dev/dri/renderD*", "dev/dxg"},
 	diagnose: func(driver *Driver, root linuxRoot, _ bool) {
 		if root.lacks("dev/kfd") && !usesDXG(root) {
 			driver.State = Denied
@@ -21,10 +31,16 @@ var hipRow = apiRow{
 			driver.Problem = "the kernel has the amdgpu driver, but /dev/kfd is missing; pass /dev/kfd and /dev/dri to the container"
 		}
 	},
-	Rules: drivers.Rules{Vendor: "amd", PickedBy: []string{rocrVisible, hipVisible}, Peers: true, HideAll: hipVisible + "=-1", Show: func(v drivers.View) []string {
-		// Without a list of its own, HIP would follow the one set for CUDA.
-		return []string{hipVisible + "=" + v.List(cmp.Or(v.Variables[hipVisible], v.Variables[cudaVisible]))}
-	}},
+	Rules: drivers.Rules{
+		Vendor:   "amd",
+		PickedBy: []string{rocrVisible, hipVisible},
+		Peers:    true,
+		HideAll:  hipVisible + "=-1",
+		Show: func(v drivers.View) []string {
+			// Without a list of its own, HIP would follow the one set for CUDA.
+			return []string{hipVisible + "=" + v.List(cmp.Or(v.Variables[hipVisible], v.Variables[cudaVisible]))}
+		},
+	},
 }
 
 const rocrVisible, hipVisible = "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"

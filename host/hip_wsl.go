@@ -28,7 +28,12 @@ func interviewHIP(ctx context.Context, in interview) Driver {
 			driver.Problem = "under WSL, an AMD GPU needs AMD's librocdxg or its ROCm for WSL; install one of them"
 			return driver
 		}
-		driver = Driver{API: HIP, State: Ready, Library: findLibrary(dxgBridges[i]), Devices: []Device{{Name: "AMD GPU under WSL", Vendor: "amd", Type: Discrete}}}
+		driver = Driver{
+			API:     HIP,
+			State:   Ready,
+			Library: findLibrary(dxgBridges[i]),
+			Devices: []Device{{Name: "AMD GPU under WSL", Vendor: "amd", Type: Discrete}},
+		}
 		driver.Devices = visibleToHIP(driver.Devices, []string{"GPU-XX"}, in.variables)
 	}
 	driver.Environment = environment

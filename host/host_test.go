@@ -36,7 +36,8 @@ func TestParse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "card", want.Driver(CUDA).Devices, "[{0 GeForce Laptop GPU nvidia gpu 6442450944 sm_86 {0000:01:00.0 11111111-1111-1111-1111-111111111111 }  0 }]")
+	equal(t, "card", want.Driver(CUDA).Devices,
+		"[{0 GeForce Laptop GPU nvidia gpu 6442450944 sm_86 {0000:01:00.0 11111111-1111-1111-1111-111111111111 }  0 }]")
 	windows := "\ufeff" + strings.ReplaceAll(string(sample), "\n", "\r\n")
 	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(windows)))
 	for _, saved := range [][]byte{[]byte(windows), wide} {
@@ -55,28 +56,67 @@ func TestParse(t *testing.T) {
 // The figures come from vulkan_core.h, ze_api.h and hip_runtime_api.h, compiled for x86-64.
 func TestStructuresMatchTheHeaders(t *testing.T) {
 	equal(t, "Vulkan", []uintptr{
-		unsafe.Sizeof(vkApplicationInfo{}), unsafe.Offsetof(vkApplicationInfo{}.apiVersion), unsafe.Sizeof(vkInstanceCreateInfo{}),
-		unsafe.Offsetof(vkInstanceCreateInfo{}.extensionCount), unsafe.Sizeof(vkProperties2{}), unsafe.Offsetof(vkProperties2{}.name),
-		unsafe.Sizeof(vkIDProperties{}), unsafe.Offsetof(vkIDProperties{}.luidValid), unsafe.Sizeof(vkMemoryProperties{}), unsafe.Offsetof(vkMemoryProperties{}.heaps),
+		unsafe.Sizeof(
+			vkApplicationInfo{},
+		),
+		unsafe.Offsetof(vkApplicationInfo{}.apiVersion),
+		unsafe.Sizeof(vkInstanceCreateInfo{}),
+		unsafe.Offsetof(
+			vkInstanceCreateInfo{}.extensionCount,
+		),
+		unsafe.Sizeof(vkProperties2{}),
+		unsafe.Offsetof(vkProperties2{}.name),
+		unsafe.Sizeof(
+			vkIDProperties{},
+		),
+		unsafe.Offsetof(vkIDProperties{}.luidValid),
+		unsafe.Sizeof(vkMemoryProperties{}),
+		unsafe.Offsetof(vkMemoryProperties{}.heaps),
 	}, "[48 44 64 48 840 36 64 60 520 264]")
 	equal(t, "Vulkan's devices", []uintptr{
-		unsafe.Sizeof(vkDriverProperties{}), unsafe.Sizeof(vkFeatures2{}), unsafe.Sizeof(vkVulkan11Features{}), unsafe.Sizeof(vkQueueCreateInfo{}), unsafe.Sizeof(vkDeviceCreateInfo{}),
+		unsafe.Sizeof(
+			vkDriverProperties{},
+		),
+		unsafe.Sizeof(vkFeatures2{}),
+		unsafe.Sizeof(vkVulkan11Features{}),
+		unsafe.Sizeof(vkQueueCreateInfo{}),
+		unsafe.Sizeof(vkDeviceCreateInfo{}),
 	}, "[536 240 64 40 72]")
 	equal(t, "Level Zero", []uintptr{
-		unsafe.Sizeof(zeDeviceProperties{}), unsafe.Offsetof(zeDeviceProperties{}.flags), unsafe.Offsetof(zeDeviceProperties{}.name),
-		unsafe.Sizeof(zePCIProperties{}), unsafe.Sizeof(zeMemoryProperties{}), unsafe.Offsetof(zeMemoryProperties{}.size),
+		unsafe.Sizeof(
+			zeDeviceProperties{},
+		),
+		unsafe.Offsetof(zeDeviceProperties{}.flags),
+		unsafe.Offsetof(zeDeviceProperties{}.name),
+		unsafe.Sizeof(zePCIProperties{}),
+		unsafe.Sizeof(zeMemoryProperties{}),
+		unsafe.Offsetof(zeMemoryProperties{}.size),
 	}, "[368 28 112 48 296 32]")
 	equal(t, "HIP", []uintptr{
-		unsafe.Sizeof(hipProperties{}), unsafe.Offsetof(hipProperties{}.memory), unsafe.Offsetof(hipProperties{}.integrated), unsafe.Offsetof(hipProperties{}.arch),
+		unsafe.Sizeof(
+			hipProperties{},
+		),
+		unsafe.Offsetof(hipProperties{}.memory),
+		unsafe.Offsetof(hipProperties{}.integrated),
+		unsafe.Offsetof(hipProperties{}.arch),
 	}, "[1472 288 396 1160]")
 }
 
 func kfdRoot() linuxRoot {
-	root := fstest.MapFS{"dev/kfd": {}, kfdNodes + "/0/properties": {Data: []byte("cpu_cores_count 16\ngfx_target_version 0\n")}}
+	root := fstest.MapFS{
+		"dev/kfd":                  {},
+		kfdNodes + "/0/properties": {Data: []byte("cpu_cores_count 16\ngfx_target_version 0\n")},
+	}
 	for node, version := range map[int]int{1: 110000, 2: 90010, 3: 110001, 10: 100306} {
 		dir := fmt.Sprintf("%s/%d/", kfdNodes, node)
-		root[dir+"properties"] = &fstest.MapFile{Data: fmt.Appendf(nil,
-			"gfx_target_version %d\nlocation_id %d\ndomain 0\ndrm_render_minor %d\nunique_id %d\n", version, node<<8, 128+node, 255*node)}
+		root[dir+"properties"] = &fstest.MapFile{Data: fmt.Appendf(
+			nil,
+			"gfx_target_version %d\nlocation_id %d\ndomain 0\ndrm_render_minor %d\nunique_id %d\n",
+			version,
+			node<<8,
+			128+node,
+			255*node,
+		)}
 		root[dir+"mem_banks/0/properties"] = &fstest.MapFile{Data: []byte("size_in_bytes 1024\n")}
 		// The container was not given the third card.
 		if node != 3 {
@@ -87,7 +127,8 @@ func kfdRoot() linuxRoot {
 }
 
 func TestKFD(t *testing.T) {
-	equal(t, "first card", readKFD(kfdRoot(), nil).Devices[0], "{0 AMD gfx1100 amd gpu 1024 gfx1100 {0000:01:00.0  }  0 }")
+	equal(t, "first card", readKFD(kfdRoot(), nil).Devices[0],
+		"{0 AMD gfx1100 amd gpu 1024 gfx1100 {0000:01:00.0  }  0 }")
 	for variables, want := range map[string]string{
 		"":                             "[gfx1100/gpu gfx90a/gpu gfx1036/igpu]",
 		"ROCR_VISIBLE_DEVICES=2,0,7,1": "[gfx1036/igpu gfx1100/gpu]",
@@ -138,9 +179,15 @@ func TestAbsentDeniedAndMismatchedAreToldApart(t *testing.T) {
 	} {
 		root := fstest.MapFS{}
 		for name := range strings.FieldsSeq(c.files) {
-			root[name] = &fstest.MapFile{Data: []byte("NVRM version: NVIDIA UNIX x86_64 Kernel Module  570.86.15  Thu Jan 23\nGCC version: 12.2.0\n")}
+			root[name] = &fstest.MapFile{
+				Data: []byte("NVRM version: NVIDIA UNIX x86_64 Kernel Module  570.86.15  Thu Jan 23\nGCC version: 12.2.0\n"),
+			}
 		}
-		explain(&c.driver, linuxRoot{root, func(name string) error { return map[bool]error{true: fs.ErrPermission}[name == c.denied] }}, c.wsl)
+		explain(
+			&c.driver,
+			linuxRoot{root, func(name string) error { return map[bool]error{true: fs.ErrPermission}[name == c.denied] }},
+			c.wsl,
+		)
 		if c.driver.State != c.state || !strings.Contains(c.driver.Problem, c.says) {
 			t.Errorf("%s: %+v", c.name, c.driver)
 		}
@@ -154,7 +201,11 @@ func TestVariablesThatDriversDoNotRead(t *testing.T) {
 		"ONEAPI_DEVICE_SELECTOR=!opencl:*": "[0 1 2]", "ONEAPI_DEVICE_SELECTOR=opencl:cpu": "[]",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		driver := Driver{API: map[byte]API{'G': Vulkan, 'O': LevelZero}[name[0]], State: Ready, Devices: []Device{{Index: 0}, {Index: 1}, {Index: 2}}}
+		driver := Driver{
+			API:     map[byte]API{'G': Vulkan, 'O': LevelZero}[name[0]],
+			State:   Ready,
+			Devices: []Device{{Index: 0}, {Index: 1}, {Index: 2}},
+		}
 		hideDevices(&driver, map[string]string{name: value})
 		var got []int
 		for _, device := range driver.Devices {
@@ -191,6 +242,8 @@ func TestWhatAnOpenCLDeviceLacks(t *testing.T) {
 }
 
 func TestNewestVersion(t *testing.T) {
-	table := []byte("\x00GLIBCXX_3.4.9\x00GLIBCXX_3.4.30\x00GLIBCXX_DEBUG_MESSAGE_LENGTH\x00GLIBCXX_3.4.4\x00CXXABI_1.3.13\x00CXXABI_TM_1\x00")
+	table := []byte(
+		"\x00GLIBCXX_3.4.9\x00GLIBCXX_3.4.30\x00GLIBCXX_DEBUG_MESSAGE_LENGTH\x00GLIBCXX_3.4.4\x00CXXABI_1.3.13\x00CXXABI_TM_1\x00",
+	)
 	equal(t, "versions", []string{newestVersion(table, "GLIBCXX_"), newestVersion(table, "CXXABI_")}, "[3.4.30 1.3.13]")
 }

@@ -13,13 +13,19 @@ import (
 const kfdNodes = "sys/class/kfd/kfd/topology/nodes"
 
 // apuTargets are the targets that AMD sells only inside a processor. The topology does not say which nodes are.
-var apuTargets = strings.Fields("gfx902 gfx909 gfx90c gfx1013 gfx1033 gfx1035 gfx1036 gfx1037 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153")
+var apuTargets = strings.Fields(
+	"gfx902 gfx909 gfx90c gfx1013 gfx1033 gfx1035 gfx1036 gfx1037 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153",
+)
 
 // readKFD lists AMD's GPUs from the kernel's topology, as the ROCr runtime numbers them. It needs no ROCm on the host.
 func readKFD(root linuxRoot, variables map[string]string) Driver {
 	entries, err := fs.ReadDir(root, kfdNodes)
 	if err != nil {
-		return Driver{API: HIP, State: Absent, Problem: "/" + kfdNodes + " does not exist; it comes with the amdgpu kernel driver and an AMD GPU"}
+		return Driver{
+			API:     HIP,
+			State:   Absent,
+			Problem: "/" + kfdNodes + " does not exist; it comes with the amdgpu kernel driver and an AMD GPU",
+		}
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int {
 		return cmp.Or(cmp.Compare(len(a.Name()), len(b.Name())), cmp.Compare(a.Name(), b.Name()))
@@ -35,7 +41,9 @@ func readKFD(root linuxRoot, variables map[string]string) Driver {
 			continue
 		}
 		// ROCr skips the cards that a container was not given or the user may not open, and numbers the nodes without them.
-		if render := fmt.Sprintf("dev/dri/renderD%d", node["drm_render_minor"]); root.lacks(render) || errors.Is(root.usable(render), fs.ErrPermission) {
+		if render := fmt.Sprintf("dev/dri/renderD%d",
+			node["drm_render_minor"]); root.lacks(render) ||
+			errors.Is(root.usable(render), fs.ErrPermission) {
 			skipped++
 			continue
 		}

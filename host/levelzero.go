@@ -11,13 +11,22 @@ import (
 )
 
 var levelZeroRow = apiRow{
-	api: LevelZero, unix: []string{"libze_loader.so.1"}, windows: []string{"ze_loader.dll"},
-	install: "Intel's GPU compute driver with the Level Zero loader", ask: askLevelZero,
-	hiding: []string{oneAPISelector, "ZE_AFFINITY_MASK"}, nodes: []string{"dev/dri/renderD*", "dev/dxg"},
-	steering: strings.Fields("ZE_FLAT_DEVICE_HIERARCHY ZE_ENABLE_PCI_ID_DEVICE_ORDER ZE_ENABLE_ALT_DRIVERS ZE_ENABLE_NULL_DRIVER SYCL_DEVICE_ALLOWLIST SYCL_DEVICE_FILTER"),
+	api:     LevelZero,
+	unix:    []string{"libze_loader.so.1"},
+	windows: []string{"ze_loader.dll"},
+	install: "Intel's GPU compute driver with the Level Zero loader",
+	ask:     askLevelZero,
+	hiding:  []string{oneAPISelector, "ZE_AFFINITY_MASK"},
+	nodes:   []string{"dev/dri/renderD*", "dev/dxg"},
+	steering: strings.Fields(
+		"ZE_FLAT_DEVICE_HIERARCHY ZE_ENABLE_PCI_ID_DEVICE_ORDER ZE_ENABLE_ALT_DRIVERS ZE_ENABLE_NULL_DRIVER SYCL_DEVICE_ALLOWLIST SYCL_DEVICE_FILTER",
+	),
 	hide: func(driver *Driver, variables map[string]string) {
 		if selector := variables[oneAPISelector]; selector != "" {
-			driver.Devices = slices.DeleteFunc(driver.Devices, func(d Device) bool { return !oneAPISelects(selector, d.Index) })
+			driver.Devices = slices.DeleteFunc(
+				driver.Devices,
+				func(d Device) bool { return !oneAPISelects(selector, d.Index) },
+			)
 		}
 	},
 	Rules: drivers.Rules{Show: func(v drivers.View) []string {
@@ -72,7 +81,10 @@ type zeMemoryProperties struct {
 func askLevelZero(library dl.Library, driver *Driver) error {
 	var initialise, getDrivers, getDevices, getProperties dl.Func
 	if err := bind(library, driver, "zeInit", map[string]*dl.Func{
-		"zeInit": &initialise, "zeDriverGet": &getDrivers, "zeDeviceGet": &getDevices, "zeDeviceGetProperties": &getProperties,
+		"zeInit":                &initialise,
+		"zeDriverGet":           &getDrivers,
+		"zeDeviceGet":           &getDevices,
+		"zeDeviceGetProperties": &getProperties,
 	}); err != nil {
 		return err
 	}
@@ -110,12 +122,18 @@ func levelZeroDevice(library dl.Library, index int, handle uintptr, properties *
 		Type: gpuType(properties.flags&zeFlagIntegrated != 0), Identity: Identity{UUID: formatUUID(properties.uuid)},
 	}
 	pci := zePCIProperties{zeHeader: zeHeader{structure: zeTypePCIProperties}}
-	if get := library.Func("zeDevicePciGetPropertiesExt"); get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&pci))) == 0 {
+	if get := library.Func(
+		"zeDevicePciGetPropertiesExt",
+	); get != 0 &&
+		get.Int(handle, uintptr(unsafe.Pointer(&pci))) == 0 {
 		device.PCI = formatPCI(pci.domain, pci.bus, pci.device, pci.function)
 	}
 	memory := zeMemoryProperties{zeHeader: zeHeader{structure: zeTypeMemoryProperties}}
 	one := uint32(1)
-	if get := library.Func("zeDeviceGetMemoryProperties"); get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&one)), uintptr(unsafe.Pointer(&memory))) == 0 {
+	if get := library.Func(
+		"zeDeviceGetMemoryProperties",
+	); get != 0 &&
+		get.Int(handle, uintptr(unsafe.Pointer(&one)), uintptr(unsafe.Pointer(&memory))) == 0 {
 		device.Memory = memory.size
 	}
 	return device

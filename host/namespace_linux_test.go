@@ -17,12 +17,31 @@ func describeWith(t *testing.T, script string) *Description {
 	fill := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	fill.Env = []string{"DEV=" + dev, "NODES=" + filepath.Join(class, "kfd/kfd/topology/nodes")}
 	testkit.Exec(t, fill).Want(t, 0)
-	sandbox := []string{"--unshare-user", "--cap-drop", "ALL", "--bind", "/", "/", "--bind", class, "/sys/class", "--bind", dev, "/dev", "--dev-bind", "/dev/null", "/dev/null"}
+	sandbox := []string{
+		"--unshare-user",
+		"--cap-drop",
+		"ALL",
+		"--bind",
+		"/",
+		"/",
+		"--bind",
+		class,
+		"/sys/class",
+		"--bind",
+		dev,
+		"/dev",
+		"--dev-bind",
+		"/dev/null",
+		"/dev/null",
+	}
 	bwrap := testkit.Need(t, "bwrap")
 	if exec.CommandContext(t.Context(), bwrap, append(sandbox, "true")...).Run() != nil {
 		testkit.Lacks(t, "user namespaces")
 	}
-	cmd := exec.CommandContext(t.Context(), bwrap, append(sandbox, "--setenv", "GGMLPACK_CACHE", t.TempDir(), testkit.Binary(t), "host", "--json")...)
+	cmd := exec.CommandContext(
+		t.Context(),
+		bwrap, append(sandbox, "--setenv", "GGMLPACK_CACHE", t.TempDir(), testkit.Binary(t), "host", "--json")...,
+	)
 	description, err := Parse([]byte(testkit.Exec(t, cmd).Want(t, 0).Stdout))
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +55,11 @@ printf 'gfx_target_version 100300\ndrm_render_minor 129\n' > $NODES/2/properties
 `
 
 func TestClosedNodesOnARealFileSystem(t *testing.T) {
-	standIn(t, "libcuda.so.1", "int cuInit() { return 100; } int cuDriverGetVersion() { return 1; } int cuDeviceGetCount, cuDeviceGet, cuDeviceGetAttribute;")
+	standIn(
+		t,
+		"libcuda.so.1",
+		"int cuInit() { return 100; } int cuDriverGetVersion() { return 1; } int cuDeviceGetCount, cuDeviceGet, cuDeviceGetAttribute;",
+	)
 	d := describeWith(t, twoRadeons+"touch nvidiactl nvidia0 nvidia-uvm; chmod 0 kfd nvidia-uvm")
 	for api, node := range map[API]string{HIP: "/dev/kfd", CUDA: "/dev/nvidia-uvm"} {
 		if driver := d.Driver(api); driver.State != Denied || !strings.Contains(driver.Problem, node) {
@@ -57,7 +80,8 @@ func TestROCmUnderWSL(t *testing.T) {
 		}
 		standIn(t, "librocdxg.so", "")
 		driver := hip()
-		equal(t, "with the bridge alone", []any{driver.State, len(driver.Devices), driver.Environment}, "[ready 1 [HSA_ENABLE_DXG_DETECTION=1]]")
+		equal(t, "with the bridge alone", []any{driver.State, len(driver.Devices), driver.Environment},
+			"[ready 1 [HSA_ENABLE_DXG_DETECTION=1]]")
 	}
 	standIn(t, "libamdhip64.so.7", `char *getenv(const char *);
 int hipGetDeviceCount(int *count) { return *count = 1, getenv("HSA_ENABLE_DXG_DETECTION") ? 0 : 100; }

@@ -9,17 +9,38 @@ import (
 )
 
 var openCLRow = apiRow{
-	api: OpenCL, unix: []string{"libOpenCL.so.1", "libOpenCL.so"}, windows: []string{"OpenCL.dll"},
-	install: "the OpenCL loader and the GPU's OpenCL driver", ask: askOpenCL, files: drivers.OpenCLFiles, nodes: []string{"dev/dri/renderD*"},
-	hiding: []string{openCLPlatform, openCLDeviceName, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "GPU_DEVICE_ORDINAL"}, hide: hideOpenCLDevices,
-	steering: strings.Fields("OCL_ICD_FILENAMES OCL_ICD_PLATFORM_SORT OCL_ICD_DEFAULT_PLATFORM OPENCL_LAYERS RUSTICL_ENABLE RUSTICL_FEATURES"),
+	api:     OpenCL,
+	unix:    []string{"libOpenCL.so.1", "libOpenCL.so"},
+	windows: []string{"OpenCL.dll"},
+	install: "the OpenCL loader and the GPU's OpenCL driver",
+	ask:     askOpenCL,
+	files:   drivers.OpenCLFiles,
+	nodes:   []string{"dev/dri/renderD*"},
+	hiding: []string{
+		openCLPlatform,
+		openCLDeviceName,
+		"OCL_ICD_VENDORS",
+		"OPENCL_VENDOR_PATH",
+		"GPU_DEVICE_ORDINAL",
+	},
+	hide: hideOpenCLDevices,
+	steering: strings.Fields(
+		"OCL_ICD_FILENAMES OCL_ICD_PLATFORM_SORT OCL_ICD_DEFAULT_PLATFORM OPENCL_LAYERS RUSTICL_ENABLE RUSTICL_FEATURES",
+	),
 	// ggml's OpenCL backend is the one written for Adreno.
-	Rules: drivers.Rules{BestFor: "qualcomm", NoSDK: true, Twins: true, OnePlatform: true, Show: showOpenCL, Unfit: func(name, vendor string, software bool) string {
-		if !software && (vendor == "qualcomm" || vendor == "intel") {
-			return ""
-		}
-		return "ggml's OpenCL backend takes only Adreno and Intel GPUs, not " + name
-	}},
+	Rules: drivers.Rules{
+		BestFor:     "qualcomm",
+		NoSDK:       true,
+		Twins:       true,
+		OnePlatform: true,
+		Show:        showOpenCL,
+		Unfit: func(name, vendor string, software bool) string {
+			if !software && (vendor == "qualcomm" || vendor == "intel") {
+				return ""
+			}
+			return "ggml's OpenCL backend takes only Adreno and Intel GPUs, not " + name
+		},
+	},
 }
 
 // From cl.h and cl_ext.h.
@@ -53,7 +74,11 @@ func askOpenCL(library dl.Library, driver *Driver) error {
 	}
 	var platforms, handles [32]uintptr
 	var count uint32
-	if status := getPlatforms.Int(32, uintptr(unsafe.Pointer(&platforms)), uintptr(unsafe.Pointer(&count))); status == clPlatformNotFound {
+	if status := getPlatforms.Int(
+		32,
+		uintptr(unsafe.Pointer(&platforms)),
+		uintptr(unsafe.Pointer(&count)),
+	); status == clPlatformNotFound {
 		return nil
 	} else if status != 0 {
 		return openCLErrors.explain(driver, "clGetPlatformIDs", status)
@@ -63,7 +88,13 @@ func askOpenCL(library dl.Library, driver *Driver) error {
 		if describe := library.Func("clGetPlatformInfo"); describe != 0 {
 			name = clText(describe, platform, clPlatformName) + ", " + clText(describe, platform, clPlatformVendor)
 		}
-		if getDevices.Int(platform, clTypeAll, 32, uintptr(unsafe.Pointer(&handles)), uintptr(unsafe.Pointer(&count))) != 0 {
+		if getDevices.Int(
+			platform,
+			clTypeAll,
+			32,
+			uintptr(unsafe.Pointer(&handles)),
+			uintptr(unsafe.Pointer(&count)),
+		) != 0 {
 			continue
 		}
 		for _, handle := range handles[:min(count, 32)] {

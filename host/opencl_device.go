@@ -20,11 +20,17 @@ func clText(getInfo dl.Func, object, what uintptr) string {
 
 func openCLDevice(getInfo dl.Func, index int, handle uintptr) Device {
 	device := Device{
-		Index: index, Name: clText(getInfo, handle, clDeviceName), Vendor: vendorNames[*clInfo[uint32](getInfo, handle, clDeviceVendorID)],
-		Type: gpuType(*clInfo[uint32](getInfo, handle, clDeviceUnifiedMemory) != 0), Memory: *clInfo[uint64](getInfo, handle, clDeviceMemory),
+		Index:  index,
+		Name:   clText(getInfo, handle, clDeviceName),
+		Vendor: vendorNames[*clInfo[uint32](getInfo, handle, clDeviceVendorID)],
+		Type: gpuType(
+			*clInfo[uint32](getInfo, handle, clDeviceUnifiedMemory) != 0,
+		),
+		Memory: *clInfo[uint64](getInfo, handle, clDeviceMemory),
 	}
 	// Qualcomm's drivers report no PCI vendor.
-	if strings.Contains(device.Name+clText(getInfo, handle, clDeviceVersion), "Adreno") || strings.Contains(device.Name, "Qualcomm") {
+	if strings.Contains(device.Name+clText(getInfo, handle, clDeviceVersion), "Adreno") ||
+		strings.Contains(device.Name, "Qualcomm") {
 		device.Vendor = "qualcomm"
 	}
 	if *clInfo[uint64](getInfo, handle, clDeviceType)&clTypeGPU == 0 {

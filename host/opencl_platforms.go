@@ -37,14 +37,18 @@ func hideOpenCLDevices(driver *Driver, variables map[string]string) {
 		if platformText == "" {
 			return d.Type != Software
 		}
-		return platformErr == nil && d.Platform == platformNumber || platformErr != nil && strings.Contains(d.Driver, platformText)
+		return platformErr == nil && d.Platform == platformNumber ||
+			platformErr != nil && strings.Contains(d.Driver, platformText)
 	})
 	if first < 0 && platformText != "" {
 		driver.Devices = nil
 		driver.Problem = fmt.Sprintf("%s=%s names no platform that has a device; unset it", openCLPlatform, platformText)
 		return
 	}
-	driver.Devices = slices.DeleteFunc(slices.Clone(all), func(d Device) bool { return d.Platform != all[max(first, 0)].Platform })
+	driver.Devices = slices.DeleteFunc(
+		slices.Clone(all),
+		func(d Device) bool { return d.Platform != all[max(first, 0)].Platform },
+	)
 	if deviceText == "" || platformErr == nil && deviceErr == nil && deviceNumber < len(driver.Devices) {
 		return
 	}
@@ -53,7 +57,8 @@ func hideOpenCLDevices(driver *Driver, variables map[string]string) {
 		among = all
 	}
 	i := slices.IndexFunc(among, func(d Device) bool {
-		return deviceErr == nil && platformErr != nil && d.Index == deviceNumber || deviceErr != nil && strings.Contains(d.Name, deviceText)
+		return deviceErr == nil && platformErr != nil && d.Index == deviceNumber ||
+			deviceErr != nil && strings.Contains(d.Name, deviceText)
 	})
 	if i < 0 {
 		driver.Devices = nil

@@ -13,20 +13,36 @@ import (
 )
 
 var vulkanRow = apiRow{
-	api: Vulkan, unix: []string{"libvulkan.so.1", "libvulkan.so"}, windows: []string{"vulkan-1.dll"},
-	darwin:  []string{"/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"},
-	install: "the Vulkan loader and the GPU's Vulkan driver", ask: askVulkan, interview: interviewVulkan, files: drivers.VulkanFiles,
-	hiding: strings.Fields(vulkanVisible + ` VK_DRIVER_FILES VK_ICD_FILENAMES VK_LOADER_DRIVERS_SELECT VK_LOADER_DRIVERS_DISABLE
-		VK_LOADER_VENDOR_ID_FILTER VK_LOADER_DEVICE_ID_FILTER VK_LOADER_DRIVER_ID_FILTER MESA_VK_DEVICE_SELECT DRI_PRIME __VK_LAYER_NV_optimus`),
+	api:       Vulkan,
+	unix:      []string{"libvulkan.so.1", "libvulkan.so"},
+	windows:   []string{"vulkan-1.dll"},
+	darwin:    []string{"/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"},
+	install:   "the Vulkan loader and the GPU's Vulkan driver",
+	ask:       askVulkan,
+	interview: interviewVulkan,
+	files:     drivers.VulkanFiles,
+	hiding: strings.Fields(
+		vulkanVisible + ` VK_DRIVER_FILES VK_ICD_FILENAMES VK_LOADER_DRIVERS_SELECT VK_LOADER_DRIVERS_DISABLE
+		VK_LOADER_VENDOR_ID_FILTER VK_LOADER_DEVICE_ID_FILTER VK_LOADER_DRIVER_ID_FILTER MESA_VK_DEVICE_SELECT DRI_PRIME __VK_LAYER_NV_optimus`,
+	),
 	steering: strings.Fields(`VK_ADD_* VK_LOADER_* VK_LAYER_PATH VK_IMPLICIT_LAYER_PATH VK_INSTANCE_LAYERS
 		MESA_VK_* __NV_PRIME_RENDER_OFFLOAD AMD_VULKAN_ICD`),
-	hide: hideVulkanDevices, nodes: []string{"dev/dri/renderD*", "dev/nvidiactl"},
-	Rules: drivers.Rules{SoftwareBy: vulkanVisible, Describes: true, Twins: true, Preference: vulkanPreference, NoSDK: true, HideAll: vulkanVisible + "=,", Show: func(v drivers.View) []string {
-		if _, listed := v.Variables[vulkanVisible]; !listed && !v.Hides && !v.Software {
-			return nil
-		}
-		return []string{vulkanVisible + "=" + v.List("")}
-	}},
+	hide:  hideVulkanDevices,
+	nodes: []string{"dev/dri/renderD*", "dev/nvidiactl"},
+	Rules: drivers.Rules{
+		SoftwareBy: vulkanVisible,
+		Describes:  true,
+		Twins:      true,
+		Preference: vulkanPreference,
+		NoSDK:      true,
+		HideAll:    vulkanVisible + "=,",
+		Show: func(v drivers.View) []string {
+			if _, listed := v.Variables[vulkanVisible]; !listed && !v.Hides && !v.Software {
+				return nil
+			}
+			return []string{vulkanVisible + "=" + v.List("")}
+		},
+	},
 }
 
 const vulkanVisible = "GGML_VK_VISIBLE_DEVICES"
@@ -45,7 +61,8 @@ func hideVulkanDevices(driver *Driver, variables map[string]string) {
 		}
 		if i < 0 || i >= len(all) {
 			driver.Devices = nil
-			driver.Problem = fmt.Sprintf("GGML_VK_VISIBLE_DEVICES names device %d, but %d were found, numbered from 0", i, len(all))
+			driver.Problem = fmt.Sprintf("GGML_VK_VISIBLE_DEVICES names device %d, but %d were found, numbered from 0",
+				i, len(all))
 			return
 		}
 		driver.Devices = append(driver.Devices, all[i])
@@ -67,7 +84,9 @@ func listVulkanDevices(library dl.Library, driver *Driver, open bool) error {
 	var vk vulkanFuncs
 	getVersion := library.Func("vkEnumerateInstanceVersion")
 	if getVersion == 0 && library.Func("vkCreateInstance") != 0 {
-		return errors.New("it offers Vulkan 1.0 and ggml needs 1.2; update the Vulkan loader, which on Windows comes with the GPU's driver")
+		return errors.New(
+			"it offers Vulkan 1.0 and ggml needs 1.2; update the Vulkan loader, which on Windows comes with the GPU's driver",
+		)
 	}
 	if err := bind(library, driver, "vkCreateInstance", map[string]*dl.Func{
 		"vkCreateInstance": &vk.create, "vkEnumeratePhysicalDevices": &vk.enumerate,

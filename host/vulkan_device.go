@@ -10,11 +10,34 @@ import (
 
 // vulkanDrivers names the values of VkDriverId that can share a card with another.
 var vulkanDrivers = map[uint32]string{
-	1: "amd", 2: "amdvlk", 3: "radv", 4: "nvidia", 5: "intel", 6: "anv", 8: "qualcomm", 14: "moltenvk", 18: "turnip", 23: "dozen", 24: "nvk",
+	1:  "amd",
+	2:  "amdvlk",
+	3:  "radv",
+	4:  "nvidia",
+	5:  "intel",
+	6:  "anv",
+	8:  "qualcomm",
+	14: "moltenvk",
+	18: "turnip",
+	23: "dozen",
+	24: "nvk",
 }
 
 // vulkanPreference is ggml's order among the drivers of one card. Any other driver stands at "".
-var vulkanPreference = []string{"radv", "amdvlk", "amd", "anv", "intel", "nvidia", "nvk", "qualcomm", "turnip", "moltenvk", "", "dozen"}
+var vulkanPreference = []string{
+	"radv",
+	"amdvlk",
+	"amd",
+	"anv",
+	"intel",
+	"nvidia",
+	"nvk",
+	"qualcomm",
+	"turnip",
+	"moltenvk",
+	"",
+	"dozen",
+}
 
 func formatVulkanVersion(version uint32) string {
 	return fmt.Sprintf("%d.%d.%d", version>>22&0x7f, version>>12&0x3ff, version&0xfff)
@@ -30,8 +53,12 @@ func (vk vulkanFuncs) device(index int, handle uintptr) Device {
 	}
 	vk.properties.Call(handle, uintptr(unsafe.Pointer(properties)))
 	device := Device{
-		Index: index, Name: dl.Text(properties.name[:]), Vendor: vendorNames[properties.vendor], Driver: vulkanDrivers[maker.id],
-		Type: gpuType(properties.deviceType != vkDeviceDiscrete), Unfit: vk.unfit(handle, properties.apiVersion),
+		Index:  index,
+		Name:   dl.Text(properties.name[:]),
+		Vendor: vendorNames[properties.vendor],
+		Driver: vulkanDrivers[maker.id],
+		Type:   gpuType(properties.deviceType != vkDeviceDiscrete),
+		Unfit:  vk.unfit(handle, properties.apiVersion),
 	}
 	// MoltenVK may give two GPUs one UUID.
 	if device.Driver != "moltenvk" {
@@ -60,13 +87,15 @@ func (vk vulkanFuncs) device(index int, handle uintptr) Device {
 // unfit asks for what ggml's backend demands of a device.
 func (vk vulkanFuncs) unfit(handle uintptr, version uint32) string {
 	if version != 0 && version < vkVersion12 {
-		return fmt.Sprintf("it offers Vulkan %s, and ggml needs 1.2; update its driver, if there is a newer one", formatVulkanVersion(version))
+		return fmt.Sprintf("it offers Vulkan %s, and ggml needs 1.2; update its driver, if there is a newer one",
+			formatVulkanVersion(version))
 	}
 	if vk.features == 0 {
 		return ""
 	}
 	storage := &vkVulkan11Features{vkHeader: vkHeader{structure: vkTypeVulkan11Features}}
-	vk.features.Call(handle, uintptr(unsafe.Pointer(&vkFeatures2{vkHeader: vkHeader{vkTypeFeatures2, unsafe.Pointer(storage)}})))
+	vk.features.Call(handle,
+		uintptr(unsafe.Pointer(&vkFeatures2{vkHeader: vkHeader{vkTypeFeatures2, unsafe.Pointer(storage)}})))
 	if storage.storageBuffer16BitAccess == 0 {
 		return "it has no 16-bit storage, which ggml needs; update its driver, if there is a newer one"
 	}

@@ -30,7 +30,8 @@ func interviewVulkan(ctx context.Context, in interview) Driver {
 			return driver
 		}
 	}
-	all := append(switchesOff(layers), "VK_LOADER_LAYERS_DISABLE="+strings.TrimPrefix(in.variables["VK_LOADER_LAYERS_DISABLE"]+",~implicit~", ","))
+	all := append(switchesOff(layers),
+		"VK_LOADER_LAYERS_DISABLE="+strings.TrimPrefix(in.variables["VK_LOADER_LAYERS_DISABLE"]+",~implicit~", ","))
 	bare := in.ask(ctx, job, all...)
 	if !hasDevices(bare) {
 		return driver
@@ -48,7 +49,11 @@ func interviewVulkan(ctx context.Context, in interview) Driver {
 	if effect == "" {
 		effect = "fails"
 	}
-	bare.Notice = fmt.Sprintf("Vulkan %s with the implicit layer %s, so it is used without; update or remove the program that installed the layer", effect, strings.Join(names, " or "))
+	bare.Notice = fmt.Sprintf(
+		"Vulkan %s with the implicit layer %s, so it is used without; update or remove the program that installed the layer",
+		effect,
+		strings.Join(names, " or "),
+	)
 	return bare
 }
 
@@ -88,7 +93,10 @@ func isOn(layer drivers.Layer) bool {
 
 // isOverlay is false for the layers that come with drivers and only put the devices in order.
 func isOverlay(layer drivers.Layer) bool {
-	return !slices.Contains([]string{"VK_LAYER_MESA_device_select", "VK_LAYER_NV_optimus", "VK_LAYER_AMD_switchable_graphics"}, strings.TrimSuffix(layer.Name, "_64"))
+	return !slices.Contains(
+		[]string{"VK_LAYER_MESA_device_select", "VK_LAYER_NV_optimus", "VK_LAYER_AMD_switchable_graphics"},
+		strings.TrimSuffix(layer.Name, "_64"),
+	)
 }
 
 // switchesOff uses each layer's own variable, which every version of the Vulkan loader honours.

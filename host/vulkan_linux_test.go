@@ -52,7 +52,8 @@ func installLayer(t *testing.T, name, faulty, fault string) {
 	testkit.Write(t, dir, map[string]string{name + ".json": fmt.Sprintf(`{"file_format_version": "1.0.0", "layer": {
 		"name": "VK_LAYER_TEST_%s", "type": "GLOBAL", "library_path": "./%[1]s.so", "api_version": "1.3.0", "implementation_version": "1",
 		"description": "", "disable_environment": {"NO_%[1]s": "1"}}}`, name)})
-	testkit.Compile(t, "gcc", filepath.Join(dir, name+".so"), layerSource, "-shared", "-fPIC", "-Wl,-Bsymbolic", fmt.Sprintf("-DFAULTY=%q", faulty), "-DFAULT="+fault)
+	testkit.Compile(t, "gcc", filepath.Join(dir, name+".so"), layerSource, "-shared", "-fPIC", "-Wl,-Bsymbolic",
+		fmt.Sprintf("-DFAULTY=%q", faulty), "-DFAULT="+fault)
 }
 
 func needLavapipe(t *testing.T) {
@@ -76,7 +77,8 @@ func TestAFaultyLayerIsNamedAndLeftOut(t *testing.T) {
 			installLayer(t, "overlay", c.call, c.fault)
 			driver := ask(t, Vulkan)
 			equal(t, "answer", []any{hasDevices(driver), driver.Environment}, "[true [NO_overlay=1]]")
-			if !strings.Contains(driver.Notice, c.says+" with the implicit layer VK_LAYER_TEST_overlay") || strings.Contains(driver.Notice, "innocent") {
+			if !strings.Contains(driver.Notice, c.says+" with the implicit layer VK_LAYER_TEST_overlay") ||
+				strings.Contains(driver.Notice, "innocent") {
 				t.Error(driver.Notice)
 			}
 		})
@@ -87,7 +89,9 @@ func TestTwoFaultyLayersAreBothLeftOut(t *testing.T) {
 	needLavapipe(t)
 	installLayer(t, "one", "vkCreateInstance", "_exit(1)")
 	installLayer(t, "two", "vkCreateInstance", "_exit(1)")
-	if driver := ask(t, Vulkan); !hasDevices(driver) || !slices.Contains(driver.Environment, "NO_one=1") || !slices.Contains(driver.Environment, "NO_two=1") {
+	if driver := ask(t,
+		Vulkan); !hasDevices(driver) || !slices.Contains(driver.Environment, "NO_one=1") ||
+		!slices.Contains(driver.Environment, "NO_two=1") {
 		t.Errorf("%+v", driver)
 	}
 }
@@ -121,7 +125,10 @@ func TestAnswersAreForgottenWhenTheirInputsChange(t *testing.T) {
 	for _, name := range []string{"vulkan/icd.d/new.json", "vulkan/loader_settings.d/vk_loader_settings.json"} {
 		changes(name, func() { testkit.Write(t, os.Getenv("XDG_CONFIG_DIRS"), map[string]string{name: "{}"}) })
 	}
-	changes("an OpenCL driver", func() { testkit.Write(t, os.Getenv("OCL_ICD_VENDORS"), map[string]string{"new.icd": "libnew.so"}) })
+	changes(
+		"an OpenCL driver",
+		func() { testkit.Write(t, os.Getenv("OCL_ICD_VENDORS"), map[string]string{"new.icd": "libnew.so"}) },
+	)
 	if files := ask(t, Vulkan).Files; !slices.Contains(files, filepath.Join(layers, "overlay.json")) {
 		t.Errorf("the description lists %v", files)
 	}

@@ -76,10 +76,17 @@ func (rt *Runtime) AddModule(ctx context.Context, backend matrix.Backend, path s
 // AddServer connects to the ggml RPC server at host:port, and returns its devices. The release must hold the rpc backend.
 func (rt *Runtime) AddServer(ctx context.Context, address string) ([]Device, error) {
 	address = strings.TrimSpace(address)
-	if _, err := strconv.ParseUint(address[strings.LastIndexByte(address, ':')+1:], 10, 16); err != nil || strings.Index(address, ":") < 1 {
+	if _, err := strconv.ParseUint(address[strings.LastIndexByte(address, ':')+1:], 10,
+		16); err != nil ||
+		strings.Index(address, ":") < 1 {
 		return nil, fault.Inputf("%q is not an RPC server's address; write it as HOST:PORT", address)
 	}
-	if known := slices.DeleteFunc(rt.Devices(), func(d Device) bool { return d.module.trial.Server != address }); len(known) > 0 {
+	if known := slices.DeleteFunc(
+		rt.Devices(),
+		func(d Device) bool { return d.module.trial.Server != address },
+	); len(
+		known,
+	) > 0 {
 		return known, nil
 	}
 	if _, err := rt.Add(ctx, matrix.RPC); err != nil {
@@ -110,7 +117,10 @@ func (rt *Runtime) demand(ctx context.Context, m *module) error {
 	if why == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return &UnusableError{m.trial.Module.Path + " cannot be used:", []Rejection{why.of(bundles.Bundle{Backend: m.backend})}}
+	return &UnusableError{
+		m.trial.Module.Path + " cannot be used:",
+		[]Rejection{why.of(bundles.Bundle{Backend: m.backend})},
+	}
 }
 
 // adopt records a backend that has been loaded.
@@ -173,6 +183,11 @@ func findModule(backend matrix.Backend, path string) (string, error) {
 		}
 		tried = append(tried, place)
 	}
-	return "", fault.Inputf("the %s module was not found; tried\n  %s\ngive its path, or set %s to the absolute path of the folder that holds %s",
-		backend, strings.Join(tried, "\n  "), modulePathVariable, name)
+	return "", fault.Inputf(
+		"the %s module was not found; tried\n  %s\ngive its path, or set %s to the absolute path of the folder that holds %s",
+		backend,
+		strings.Join(tried, "\n  "),
+		modulePathVariable,
+		name,
+	)
 }

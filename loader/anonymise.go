@@ -21,15 +21,20 @@ func anonymise(document []byte) []byte {
 	for _, entry := range os.Environ() {
 		// A short value is no secret, and might be any word of the report.
 		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && secretName.MatchString(name) {
-			rules = append(rules, rule{regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(value, "\uFFFD"))), "REDACTED"})
+			rules = append(rules,
+				rule{regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(value, "\uFFFD"))), "REDACTED"})
 		}
 	}
-	rules = append(rules, rule{regexp.MustCompile(`(://)[^/\s@]+@`), "$1"}, rule{regexp.MustCompile(`(://[^\s?"]+)\?[^\s"]+`), "$1"})
+	rules = append(rules, rule{regexp.MustCompile(`(://)[^/\s@]+@`), "$1"},
+		rule{regexp.MustCompile(`(://[^\s?"]+)\?[^\s"]+`), "$1"})
 	home, _ := os.UserHomeDir()
 	resolved, _ := filepath.EvalSymlinks(home)
 	for _, dir := range []string{resolved, home} {
 		// Logs spell a Windows path with either slash, in any case, and quote it with doubled backslashes.
-		elements := strings.FieldsFunc(strings.ToValidUTF8(dir, "\uFFFD"), func(r rune) bool { return r == '/' || r == '\\' })
+		elements := strings.FieldsFunc(
+			strings.ToValidUTF8(dir, "\uFFFD"),
+			func(r rune) bool { return r == '/' || r == '\\' },
+		)
 		for i := range elements {
 			elements[i] = regexp.QuoteMeta(elements[i])
 		}

@@ -71,7 +71,10 @@ func (rt *Runtime) runnableLevels() []bundles.Part {
 	cpu := &host.Description{CPUFeatures: host.CPUFeatures()}
 	levels := slices.DeleteFunc(rt.release.index.PartsOf(rt.Choice().base), func(part bundles.Part) bool {
 		return part.Kind != bundles.KindLevel || rt.settings.level != "" && part.Level != rt.settings.level ||
-			slices.ContainsFunc(part.Requires, func(r bundles.Requirement) bool { return r.Type == bundles.RequireCPUFeatures && check(r, cpu) != nil })
+			slices.ContainsFunc(
+				part.Requires,
+				func(r bundles.Requirement) bool { return r.Type == bundles.RequireCPUFeatures && check(r, cpu) != nil },
+			)
 	})
 	slices.SortStableFunc(levels, func(a, b bundles.Part) int { return cmp.Compare(b.Rank, a.Rank) })
 	return levels

@@ -55,7 +55,12 @@ func probeOf(bundle bundles.Bundle) host.API {
 }
 
 func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
-	next := &candidate{bundle: bundle, traits: drivers.TraitsOf(bundle), variables: c.host.Variables, driver: c.host.Driver(probeOf(bundle))}
+	next := &candidate{
+		bundle:    bundle,
+		traits:    drivers.TraitsOf(bundle),
+		variables: c.host.Variables,
+		driver:    c.host.Driver(probeOf(bundle)),
+	}
 	next.rules = drivers.Table[next.traits.Driver]
 	next.foundation = c.foundationOf(bundle)
 	for _, part := range c.index.PartsOf(bundle) {
@@ -86,11 +91,17 @@ func (c *chooser) bundleRefusal(next *candidate) *refusal {
 	case c.leavesOut(next) != nil:
 		return c.leavesOut(next)
 	case next.foundation == nil:
-		return refuse(ReasonABIMismatch, "it was built for another core (%v) than the CPU levels (%v); the release's publisher can mend that", bundle.ABI, c.foundations[0].base.ABI)
+		return refuse(
+			ReasonABIMismatch,
+			"it was built for another core (%v) than the CPU levels (%v); the release's publisher can mend that",
+			bundle.ABI,
+			c.foundations[0].base.ABI,
+		)
 	case bundle.Variant == "jetson" && !c.host.Jetson && c.variant != bundle.Variant:
 		return refuse(ReasonOtherVariant, "it is for Jetson boards, and this machine is not one")
 	case driver.API != "" && driver.State != host.Ready:
-		return refuse(cmp.Or(driverReasons[driver.State], ReasonDriverFailed), "%s", cmp.Or(driver.Problem, "the driver is "+string(driver.State)))
+		return refuse(cmp.Or(driverReasons[driver.State], ReasonDriverFailed), "%s",
+			cmp.Or(driver.Problem, "the driver is "+string(driver.State)))
 	case driver.API != "" && len(driver.Devices) == 0:
 		return refuse(ReasonNoDevice, "%s", cmp.Or(driver.Problem, "the driver reports no device"))
 	}
@@ -111,7 +122,13 @@ func (c *chooser) findCards(next *candidate) *refusal {
 		}
 		why := c.cardRefusal(next, card, device)
 		if why == nil && device.Type == host.Software && !softwareWanted {
-			why = refuse(ReasonSoftwareDevice, "%s computes on the CPU, and is used only if the backend is named (%s=%s)", device.Name, backendVariable, next.bundle.Backend)
+			why = refuse(
+				ReasonSoftwareDevice,
+				"%s computes on the CPU, and is used only if the backend is named (%s=%s)",
+				device.Name,
+				backendVariable,
+				next.bundle.Backend,
+			)
 			if next.driver.Problem != "" {
 				why.message += "; " + next.driver.Problem
 			}
@@ -155,13 +172,16 @@ func (c *chooser) cardRefusal(next *candidate, card *card, device host.Device) *
 	case device.Unfit != "":
 		return refuse(ReasonUnfitDevice, "%s cannot be used: %s", device.Name, device.Unfit)
 	case c.shunned(next, device) != "" && !c.names(bundle.Backend) && !c.requireGPU && !c.all:
-		return refuse(ReasonOutranked, "%s; %s=%s uses it all the same", c.shunned(next, device), backendVariable, bundle.Backend)
+		return refuse(ReasonOutranked, "%s; %s=%s uses it all the same",
+			c.shunned(next, device), backendVariable, bundle.Backend)
 	case len(c.only) == 0 && card.hiddenBy(c.host) != "":
 		return refuse(ReasonNotRequested, "%s leaves %s out", card.hiddenBy(c.host), device.Name)
 	case card.Memory != 0 && card.Memory < c.minMemory:
-		return refuse(ReasonTooLittleMemory, "%s has %d MiB of memory, and %d MiB are needed", device.Name, card.Memory>>20, (c.minMemory-1)>>20+1)
+		return refuse(ReasonTooLittleMemory, "%s has %d MiB of memory, and %d MiB are needed",
+			device.Name, card.Memory>>20, (c.minMemory-1)>>20+1)
 	default:
-		return cmp.Or(lacksCode(bundle.Requires, device, next.driver, c.host.Variables), c.failed[failureKey{bundle.String(), device.Index}])
+		return cmp.Or(lacksCode(bundle.Requires, device, next.driver, c.host.Variables),
+			c.failed[failureKey{bundle.String(), device.Index}])
 	}
 }
 

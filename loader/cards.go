@@ -31,7 +31,11 @@ func mergeCards(h *host.Description) []*card {
 			c.views[driver.API] = device
 			c.vendor = cmp.Or(c.vendor, device.Vendor)
 			c.Memory = cmp.Or(c.Memory, device.Memory)
-			c.Identity = host.Identity{PCI: cmp.Or(c.PCI, device.PCI), UUID: cmp.Or(c.UUID, device.UUID), LUID: cmp.Or(c.LUID, device.LUID)}
+			c.Identity = host.Identity{
+				PCI:  cmp.Or(c.PCI, device.PCI),
+				UUID: cmp.Or(c.UUID, device.UUID),
+				LUID: cmp.Or(c.LUID, device.LUID),
+			}
 			if drivers.Table[string(driver.API)].Describes {
 				c.Name = device.Name
 				c.Type = device.Type
@@ -62,7 +66,10 @@ func findCard(cards []*card, driver host.Driver, device host.Device) *card {
 		func(c *card, seen bool) bool { return (!seen || twins) && c.Same(device.Identity) },
 		// Mobile GPUs have no address, but a machine has only one.
 		func(c *card, seen bool) bool {
-			return (!seen || twins && c.views[driver.API].Driver != device.Driver) && c.vendor != "" && c.vendor == device.Vendor && c.Type == host.Integrated && device.Type == host.Integrated &&
+			return (!seen || twins && c.views[driver.API].Driver != device.Driver) && c.vendor != "" &&
+				c.vendor == device.Vendor &&
+				c.Type == host.Integrated &&
+				device.Type == host.Integrated &&
 				(c.PCI == "" || device.PCI == "")
 		},
 	}

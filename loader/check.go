@@ -50,7 +50,9 @@ func (rt *Runtime) Check(ctx context.Context) ([]Result, error) {
 			}
 			found, err := checkJob.Run(ctx, 3*rt.settings.trialLimit(), request, t.Env...)
 			if err != nil {
-				found = []Result{{Device: device.Name, Product: "all", Against: "cpu", Status: statusFailed, Message: err.Error()}}
+				found = []Result{
+					{Device: device.Name, Product: "all", Against: "cpu", Status: statusFailed, Message: err.Error()},
+				}
 			}
 			results = append(results, found...)
 		}
@@ -65,7 +67,8 @@ func (rt *Runtime) Check(ctx context.Context) ([]Result, error) {
 		}
 	}
 	if len(wrong) > 0 {
-		return results, fmt.Errorf("%s does not compute correctly; update its driver, or choose another backend with %s", join(wrong), backendVariable)
+		return results, fmt.Errorf("%s does not compute correctly; update its driver, or choose another backend with %s",
+			join(wrong), backendVariable)
 	}
 	return results, nil
 }
@@ -100,7 +103,13 @@ func compare(device ggml.Device, cpu *ggml.Device, types []ggml.Type) []Result {
 	for _, kind := range types {
 		for _, batch := range []int{1, 32} {
 			p := ggml.Product{Type: kind, Rows: 64, Depth: 256, Batch: batch}
-			result := Result{Device: device.Name(), Product: p.String(), Against: "reference", Tolerance: p.ReferenceTolerance(), Status: "ok"}
+			result := Result{
+				Device:    device.Name(),
+				Product:   p.String(),
+				Against:   "reference",
+				Tolerance: p.ReferenceTolerance(),
+				Status:    "ok",
+			}
 			want := p.Reference()
 			got, err := device.Multiply(p)
 			if cpu != nil {

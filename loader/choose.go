@@ -37,11 +37,17 @@ func choose(index *bundles.Index, h *host.Description, s *settings, failed failu
 		return nil, err
 	}
 	if (bundles.Bundle{Variant: s.variant}).IsLinked() {
-		return nil, fault.Inputf("variant %s is for programs that load no backends, so it can only be installed; leave the variant out", s.variant)
+		return nil, fault.Inputf(
+			"variant %s is for programs that load no backends, so it can only be installed; leave the variant out",
+			s.variant,
+		)
 	}
 	view := loadable(index)
 	if len(view.Bundles) == 0 && len(index.Bundles) > 0 {
-		return nil, fault.Inputf("%s is a linked bundle, for programs that load no backends; give the loader the release that it came from", index.Bundles[0])
+		return nil, fault.Inputf(
+			"%s is a linked bundle, for programs that load no backends; give the loader the release that it came from",
+			index.Bundles[0],
+		)
 	}
 	index = view
 	// A full description must give the choice that Open makes from the few drivers it asks.
@@ -52,7 +58,15 @@ func choose(index *bundles.Index, h *host.Description, s *settings, failed failu
 		asked.Drivers = append(asked.Drivers, h.Driver(api))
 	}
 	h = &asked
-	choice := &Choice{Platform: h.Platform, GGML: index.GGML, Project: index.Project, Chosen: []matrix.Backend{}, Rejected: []Rejection{}, Cards: []Card{}, Parts: []Part{}}
+	choice := &Choice{
+		Platform: h.Platform,
+		GGML:     index.GGML,
+		Project:  index.Project,
+		Chosen:   []matrix.Backend{},
+		Rejected: []Rejection{},
+		Cards:    []Card{},
+		Parts:    []Part{},
+	}
 	c := &chooser{settings: s, index: index, host: h, failed: failed, cards: mergeCards(h), choice: choice}
 	if why := c.weighFoundations(); why != nil {
 		choice.Rejected = append(choice.Rejected, why.of(bundles.Bundle{Backend: matrix.CPU}))
@@ -91,7 +105,11 @@ func (c *chooser) compareVariants(a, b bundles.Bundle) int {
 func (c *chooser) compare(a, b *candidate) int {
 	// A backend that is not named sorts after those that are.
 	place := func(next *candidate) uint { return uint(position(c.named(), next.backend())) }
-	return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(b.traits.Priority, a.traits.Priority), c.compareVariants(a.bundle, b.bundle))
+	return cmp.Or(
+		cmp.Compare(place(a), place(b)),
+		cmp.Compare(b.traits.Priority, a.traits.Priority),
+		c.compareVariants(a.bundle, b.bundle),
+	)
 }
 
 func (c *chooser) usable() []*candidate {
@@ -109,7 +127,8 @@ func (c *chooser) keepOnePerFamily() {
 	}
 	for _, next := range c.usable() {
 		if winner := best[next.traits.Family]; winner != next {
-			next.refused = refuse(ReasonOutranked, "%s is used in its place, and one process holds only one of the two", winner.bundle)
+			next.refused = refuse(ReasonOutranked,
+				"%s is used in its place, and one process holds only one of the two", winner.bundle)
 			if len(winner.cards) > len(next.cards) {
 				next.refused.message += "; that one drives more of the cards"
 			}
@@ -122,8 +141,15 @@ func (c *chooser) assignCards() {
 	usable := c.usable()
 	first := map[*card]int{}
 	for _, card := range c.cards {
-		routes := slices.DeleteFunc(slices.Clone(usable), func(next *candidate) bool { return !slices.Contains(next.cards, card) })
-		if i := slices.IndexFunc(routes, func(next *candidate) bool { return next.rules.BestFor == card.vendor }); i > 0 && card.vendor != "" && len(c.only)+len(c.prefer) == 0 {
+		routes := slices.DeleteFunc(
+			slices.Clone(usable),
+			func(next *candidate) bool { return !slices.Contains(next.cards, card) },
+		)
+		if i := slices.IndexFunc(
+			routes,
+			func(next *candidate) bool { return next.rules.BestFor == card.vendor },
+		); i > 0 && card.vendor != "" &&
+			len(c.only)+len(c.prefer) == 0 {
 			routes = slices.Concat(routes[i:i+1], routes[:i], routes[i+1:])
 		}
 		card.Routes = []matrix.Backend{}
@@ -152,11 +178,13 @@ func (c *chooser) assignCards() {
 		if next.driver.API == "" && next.traits.Priority > 0 {
 			// Nothing tells which cards it drives, so its priority alone places it.
 			at := slices.IndexFunc(c.choice.plans, func(other *candidate) bool { return c.compare(next, other) < 0 })
-			next.chosen, c.choice.plans = true, slices.Insert(c.choice.plans, int(min(uint(at), uint(len(c.choice.plans)))), next)
+			next.chosen, c.choice.plans = true, slices.Insert(c.choice.plans,
+				int(min(uint(at), uint(len(c.choice.plans)))), next)
 		} else if c.all || len(c.only) > 0 || next.driver.API == "" {
 			take(next)
 		} else if card := next.cards[0]; !next.chosen {
-			next.refused = refuse(ReasonOutranked, "%s drives %s; %s=%s uses this one", card.Routes[0], card.Name, backendVariable, next.backend())
+			next.refused = refuse(ReasonOutranked, "%s drives %s; %s=%s uses this one",
+				card.Routes[0], card.Name, backendVariable, next.backend())
 		}
 	}
 }
@@ -188,7 +216,8 @@ func (c *chooser) record() {
 	}
 	for _, name := range c.only {
 		if !slices.ContainsFunc(offered, func(backend matrix.Backend) bool { return covers(name, backend) }) {
-			why := refuse(ReasonNotInRelease, "the release has no such bundle for %s, only %s", c.host.Platform, join(offered))
+			why := refuse(ReasonNotInRelease, "the release has no such bundle for %s, only %s",
+				c.host.Platform, join(offered))
 			choice.Rejected = append(choice.Rejected, why.of(bundles.Bundle{Backend: name}))
 		}
 	}
@@ -201,16 +230,24 @@ func (c *chooser) checkDemands() error {
 		return slices.ContainsFunc(choice.Chosen, func(backend matrix.Backend) bool { return covers(name, backend) })
 	})
 	if len(lacking) > 0 {
-		reasons := slices.DeleteFunc(slices.Clone(choice.Rejected), func(r Rejection) bool { return position(lacking, r.Backend) < 0 })
+		reasons := slices.DeleteFunc(
+			slices.Clone(choice.Rejected),
+			func(r Rejection) bool { return position(lacking, r.Backend) < 0 },
+		)
 		return &UnusableError{join(lacking) + " was asked for and cannot be used:", reasons}
 	}
 	// Whether a backend without a probe has a GPU shows when it is loaded.
 	hope := slices.ContainsFunc(choice.plans, func(next *candidate) bool {
 		return next.driver.API == "" && (next.traits.Priority > 0 || next.traits.Driver != "" && c.names(next.backend()))
 	})
-	if c.requireGPU && !hope && !slices.ContainsFunc(c.cards, func(card *card) bool { return card.Type != host.Software && len(card.Routes) > 0 }) {
+	if c.requireGPU && !hope &&
+		!slices.ContainsFunc(c.cards, func(card *card) bool { return card.Type != host.Software && len(card.Routes) > 0 }) {
 		if len(choice.Rejected) == 0 {
-			return &UnusableError{summary: "a GPU is required, and the release has no backend for " + string(c.host.Platform) + " that reaches a real one"}
+			return &UnusableError{
+				summary: "a GPU is required, and the release has no backend for " + string(
+					c.host.Platform,
+				) + " that reaches a real one",
+			}
 		}
 		return &UnusableError{"a GPU is required, and none can be used:", choice.Rejected}
 	}

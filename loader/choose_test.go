@@ -37,7 +37,8 @@ func wholeIndex(t testing.TB, platform matrix.Platform) *bundles.Index {
 		parts[0].Requires = []bundles.Requirement{{Type: bundles.RequireGlibc, Min: "2.27"}}
 	}
 	for _, level := range matrix.Levels(platform) {
-		add(bundles.Part{Kind: bundles.KindLevel, Level: level.Name, Rank: level.Rank}, bundles.Requirement{Type: bundles.RequireCPUFeatures, Names: level.Features})
+		add(bundles.Part{Kind: bundles.KindLevel, Level: level.Name, Rank: level.Rank},
+			bundles.Requirement{Type: bundles.RequireCPUFeatures, Names: level.Features})
 	}
 	backend(matrix.CUDA13, "", cudaDriver("13.0"), gpuTargets("sm_86 sm_120a compute_75@13.2"))
 	add(bundles.Part{Kind: bundles.KindRuntime, Backend: matrix.CUDA13})
@@ -48,7 +49,8 @@ func wholeIndex(t testing.TB, platform matrix.Platform) *bundles.Index {
 	backend(matrix.OpenCL, "")
 	backend(matrix.OpenCL, "adreno")
 	backend(matrix.RPC, "")
-	index, err := release.Assemble(bundles.Index{GGML: bundles.Source{Version: "1.1.1", Commit: "bb877c0c51f38c52"}}, parts)
+	index, err := release.Assemble(bundles.Index{GGML: bundles.Source{Version: "1.1.1", Commit: "bb877c0c51f38c52"}},
+		parts)
 	must(t, err)
 	return index
 }
@@ -153,7 +155,8 @@ func TestCardsAreMergedAndRankedByType(t *testing.T) {
 func TestEveryLevelIsChosenOnItsOwnCPU(t *testing.T) {
 	for _, platform := range matrix.Platforms() {
 		for _, level := range matrix.Levels(platform) {
-			choice, err := loader.Choose(wholeIndex(t, platform), &host.Description{Platform: platform, Glibc: "2.28", CPUFeatures: level.Features})
+			choice, err := loader.Choose(wholeIndex(t, platform),
+				&host.Description{Platform: platform, Glibc: "2.28", CPUFeatures: level.Features})
 			must(t, err)
 			equal(t, "level", choice.Level, level.Name)
 		}

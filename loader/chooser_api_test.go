@@ -16,13 +16,24 @@ import (
 
 func TestOpenTakesTheLoadersOptions(t *testing.T) {
 	a := newApp(t, hopper, hopper+";"+lavapipe)
-	a.steps(`open={"prefer": ["vulkan"], "level": "x64"}`, "list").Want(t, 0, "status=0 \nlist=Vulkan0,CPU;", "libggml-cpu-x64.so")
+	a.steps(
+		`open={"prefer": ["vulkan"], "level": "x64"}`,
+		"list",
+	).Want(t, 0, "status=0 \nlist=Vulkan0,CPU;",
+		"libggml-cpu-x64.so")
 	a.steps(`open={"all_usable": true}`, "ranked").Want(t, 0, "ranked=CUDA0,Vulkan0,CPU;")
 	a.steps(`open={"without": ["cuda"]}`, "list").Want(t, 0, "list=Vulkan0,CPU;")
-	a.steps(`open={"only": ["cpu"]}`, `open={"only": ["cpu"]}`, "open", `open={}`).Want(t, 0, "status=0 \nstatus=0 \nstatus=0 \nstatus=4 this process has already")
+	a.steps(
+		`open={"only": ["cpu"]}`,
+		`open={"only": ["cpu"]}`,
+		"open",
+		`open={}`,
+	).Want(t, 0,
+		"status=0 \nstatus=0 \nstatus=0 \nstatus=4 this process has already")
 	// A refusal loads nothing, so the program may ask for less.
 	a.steps(`open={"only": ["hip"]}`, "plan", "ranked", `open={"only": ["vulkan"]}`, "list").
-		Want(t, 0, "status=2 hip was asked for", `"backend":"hip","reason":"not-in-release"`, "\n;\nstatus=0 \nlist=Vulkan0,CPU;")
+		Want(t, 0, "status=2 hip was asked for", `"backend":"hip","reason":"not-in-release"`,
+			"\n;\nstatus=0 \nlist=Vulkan0,CPU;")
 	for options, want := range map[string]string{
 		`{"prefr": ["cpu"]}`: `unknown field "prefr"`, `{"only": "cpu"}`: "only", `cpu`: "write one JSON object", `{} {}`: "more text",
 		`{"timeout": "soon"}`: `such as "30s"`, `{"format": 2}`: "newer", `{"pin_digest": ""}`: `"from"`, `{"require_version": "<1"}`: "<1",
@@ -33,7 +44,8 @@ func TestOpenTakesTheLoadersOptions(t *testing.T) {
 
 func TestOptionsFileServesAnUnchangedProgram(t *testing.T) {
 	a := newApp(t, hopper, hopper).reinstalled()
-	testkit.Write(t, a.dir, map[string]string{"ggmlpack-options.json": "\ufeff{\"format\": 1,\r\n\"prefer\": [\"vulkan\"]}\r\n"})
+	testkit.Write(t, a.dir,
+		map[string]string{"ggmlpack-options.json": "\ufeff{\"format\": 1,\r\n\"prefer\": [\"vulkan\"]}\r\n"})
 	a.stock().Want(t, 0, "backends=Vulkan,CPU,")
 	a.stock("GGMLPACK_BACKEND=cuda").Want(t, 0, "backends=CUDA,CPU,")
 	a.steps(`open={"prefer": []}`, "list").Want(t, 0, "list=CUDA0,CPU;")
@@ -71,10 +83,17 @@ func TestBackendIsDownloadedOnDemand(t *testing.T) {
 
 	a.steps(from("open", "gpu", ""), "list").Want(t, 0, "has another build of ggml", "list=Vulkan0,CPU;")
 	a.steps(from("open", "nothing", ""), "list").Want(t, 0, "nothing is downloaded", "list=Vulkan0,CPU;")
-	a.steps(from("open", "chooser", `, "pin_digest": "`+strings.Repeat("0", 64)+`"`)).Want(t, 0, "status=2 ", "is not trusted")
+	a.steps(
+		from("open", "chooser", `, "pin_digest": "`+strings.Repeat("0", 64)+`"`),
+	).Want(t, 0, "status=2 ",
+		"is not trusted")
 	a.steps(from("cancel", "chooser", ""), "ranked").Want(t, 0, "status=3 the download was cancelled\n;")
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
-	result := a.steps(from("open", "chooser", `, "only": ["cuda"]`), "list").Want(t, 0, "arrived=linux-x64/cuda13\n", "list=CUDA0,CPU;")
+	result := a.steps(
+		from("open", "chooser", `, "only": ["cuda"]`),
+		"list",
+	).Want(t, 0, "arrived=linux-x64/cuda13\n",
+		"list=CUDA0,CPU;")
 	equal(t, "the core was downloaded", strings.Contains(result.Stdout, "core"), false)
 	server.Close()
 	a.steps(from("open", "chooser", ""), "list").Want(t, 0, "status=0 \nlist=CUDA0,CPU;")

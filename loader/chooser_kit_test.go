@@ -15,7 +15,8 @@ import (
 // withChooser builds the cells with the chooser into a release, which may hold stand-in backends already.
 func withChooser(t testing.TB, release string, args ...string) string {
 	t.Helper()
-	config := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "chooser: true\n"}), "ggmlpack.yaml")
+	config := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "chooser: true\n"}),
+		"ggmlpack.yaml")
 	testkit.Release(t, append(args, "--config", config, "--out", release)...)
 	return release
 }
@@ -42,7 +43,8 @@ func newApp(t testing.TB, cuda, vulkan string) app {
 		stockProgram(t, m.path("programs", "stock"), a.dir)
 		steps, err := os.ReadFile(filepath.Join("testdata", "steps.c"))
 		must(t, err)
-		testkit.Compile(t, "gcc", m.path("programs", "steps"), string(steps), "-pthread", "-I"+filepath.Join(a.dir, "include"), "-L"+a.dir, "-Wl,-rpath-link,"+a.dir, "-lggml", "-lggml-base")
+		testkit.Compile(t, "gcc", m.path("programs", "steps"), string(steps), "-pthread",
+			"-I"+filepath.Join(a.dir, "include"), "-L"+a.dir, "-Wl,-rpath-link,"+a.dir, "-lggml", "-lggml-base")
 		chooserKit.done = true
 	})
 	if !chooserKit.done {

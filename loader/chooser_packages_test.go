@@ -29,9 +29,24 @@ const asItIs = "UNUSED="
 // packed writes the release as packages. A policy lets the stand-in modules pass the audit.
 func (a app) packed(release, format string) string {
 	out := a.t.TempDir()
-	config := testkit.Write(a.t, a.t.TempDir(), map[string]string{"ggmlpack.yaml": "audit: {policy: policy.yaml}", "policy.yaml": `
-accept: [{rule: glibc-floor, reason: stand-in}, {rule: gpu-target, reason: stand-in}, {rule: missing-license, reason: stand-in}]`})
-	testkit.Ggmlpack(a.t, "pack", release, "--format", format, "--out", out, "--config", filepath.Join(config, "ggmlpack.yaml")).Want(a.t, 0)
+	config := testkit.Write(
+		a.t,
+		a.t.TempDir(),
+		map[string]string{"ggmlpack.yaml": "audit: {policy: policy.yaml}", "policy.yaml": `
+accept: [{rule: glibc-floor, reason: stand-in}, {rule: gpu-target, reason: stand-in}, {rule: missing-license, reason: stand-in}]`},
+	)
+	testkit.Ggmlpack(
+		a.t,
+		"pack",
+		release,
+		"--format",
+		format,
+		"--out",
+		out,
+		"--config",
+		filepath.Join(config, "ggmlpack.yaml"),
+	).Want(a.t,
+		0)
 	return out
 }
 
@@ -76,12 +91,27 @@ func TestACSharpProgramGetsTheChoiceFromPackages(t *testing.T) {
 	s := testkit.NewSolution(t, a.packed(a.release, "nuget"))
 	run := func(folder, variable string, args ...string) testkit.Result {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), s.Dotnet, append([]string{filepath.Join(s.Dir, folder, "App.dll")}, args...)...)
+		cmd := exec.CommandContext(
+			t.Context(), s.Dotnet, append([]string{filepath.Join(s.Dir, folder, "App.dll")}, args...)...,
+		)
 		cmd.Env = append(os.Environ(), variable)
 		return testkit.Exec(t, cmd)
 	}
-	s.Project("App", "Exe", csharpProgram, "Ggml.Backend.Cpu", "Ggml.Backend.Cuda13", "Ggml.Backend.Cuda12", "Ggml.Backend.Vulkan")
-	s.Run(s.Dotnet, "publish", "App", "-r", "linux-x64", "-o", "all", "-p:LangVersion=7.3", "-p:GenerateDocumentationFile=true", "-warnaserror").Want(t, 0)
+	s.Project("App", "Exe", csharpProgram, "Ggml.Backend.Cpu", "Ggml.Backend.Cuda13", "Ggml.Backend.Cuda12",
+		"Ggml.Backend.Vulkan")
+	s.Run(
+		s.Dotnet,
+		"publish",
+		"App",
+		"-r",
+		"linux-x64",
+		"-o",
+		"all",
+		"-p:LangVersion=7.3",
+		"-p:GenerateDocumentationFile=true",
+		"-warnaserror",
+	).Want(t,
+		0)
 	for _, c := range driverCases {
 		run("all", c.variable).Want(t, 0, "chosen="+c.chosen+";", c.says)
 	}
@@ -93,7 +123,11 @@ func TestACSharpProgramGetsTheChoiceFromPackages(t *testing.T) {
 
 	s.Project("App", "Exe", csharpProgram, "Ggml.Backend.Cuda12")
 	s.Run(s.Dotnet, "build", "App", "-o", "one", "-p:GgmlpackVendorRuntime=false").Want(t, 0, "0 Warning(s)")
-	run("one", "LD_LIBRARY_PATH="+a.path("drivers")+":"+a.path("cuda12")).Want(t, 0, "chosen=cuda12 cpu;", "not-in-release")
+	run(
+		"one",
+		"LD_LIBRARY_PATH="+a.path("drivers")+":"+a.path("cuda12"),
+	).Want(t, 0, "chosen=cuda12 cpu;",
+		"not-in-release")
 	download := fmt.Sprintf(`{"from": %q, "prefer": ["vulkan"]}`, a.release)
 	run("one", "GGMLPACK_CACHE="+t.TempDir(), download, "and cancel").Want(t, 3)
 	run("one", asItIs, download).Want(t, 0, "arriving linux-x64/vulkan", "first=Vulkan0")
@@ -119,12 +153,15 @@ func TestAPythonProgramGetsTheChoiceFromWheels(t *testing.T) {
 	rel, err := release.Open(dist)
 	must(t, err)
 	runtime, _ := rel.Index.Part("linux-x64/cuda13/runtime")
-	runtime.Components = []bundles.Component{{Name: "nvidia-cuda-runtime", Version: "13.0.96", PURL: "pkg:pypi/nvidia-cuda-runtime@13.0.96"}}
+	runtime.Components = []bundles.Component{
+		{Name: "nvidia-cuda-runtime", Version: "13.0.96", PURL: "pkg:pypi/nvidia-cuda-runtime@13.0.96"},
+	}
 	_, err = release.Add(t.Context(), dist, *rel.Index, []release.Staged{rel.Staged(runtime)})
 	must(t, err)
 	wheels := a.packed(dist, "wheel")
 	install := func(names ...string) {
-		args := append([]string{"install", "-q", "--no-index", "--no-deps", "--find-links", wheels, "--target", site}, names...)
+		args := append([]string{"install", "-q", "--no-index", "--no-deps", "--find-links", wheels, "--target", site},
+			names...)
 		testkit.Exec(t, exec.CommandContext(t.Context(), pip, args...)).Want(t, 0)
 	}
 	run := func(variable string, args ...string) testkit.Result {

@@ -53,7 +53,8 @@ func TestRealGPUWithTheChooser(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "ggmlpack-chooser")); err != nil {
 		t.Skip("the release has no chooser")
 	}
-	program := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "compute"), computingSource, "-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath,"+dir, "-lggml", "-lggml-base")
+	program := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "compute"), computingSource,
+		"-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath,"+dir, "-lggml", "-lggml-base")
 	for _, c := range []struct{ request, want, absent string }{
 		{"", "best=CUDA0 backends=2", "libggml-vulkan"},
 		{"vulkan", "best=Vulkan0 backends=2", "libggml-cuda"},
@@ -62,7 +63,11 @@ func TestRealGPUWithTheChooser(t *testing.T) {
 		for language, line := range map[string][]string{"C": {program}, "Python": {testkit.Need(t, "python3"), "-c", ctypesSource, filepath.Join(dir, "libggml.so")}} {
 			t.Run(language+"/"+c.request, func(t *testing.T) {
 				t.Setenv("GGMLPACK_BACKEND", c.request)
-				result := testkit.Exec(t, exec.CommandContext(t.Context(), line[0], line[1:]...)).Want(t, 0, c.want+map[string]string{"C": " product=384\n"}[language])
+				result := testkit.Exec(
+					t,
+					exec.CommandContext(t.Context(), line[0], line[1:]...),
+				).Want(t, 0,
+					c.want+map[string]string{"C": " product=384\n"}[language])
 				first, mapped, _ := strings.Cut(result.Stdout, "\n")
 				t.Log(first, "\n", result.Stderr)
 				for library := range strings.FieldsSeq(c.absent) {

@@ -52,7 +52,9 @@ func TestEveryWayIntoGGMLMakesTheOneChoice(t *testing.T) {
 		{}, {"load_all=" + a.dir}, {"load_all=" + a.dir + "/", "load_all"}, {"list", "load_all"}, {"load_all=" + t.TempDir()},
 		{"chdir=" + a.dir, "load_all=."}, {"daemon"}, {"log"}, {"open"},
 	} {
-		a.steps(append(steps, "list", "getenv=CUDA_VISIBLE_DEVICES")...).Want(t, 0, "list=CUDA0,CPU;\nCUDA_VISIBLE_DEVICES=1\n")
+		a.steps(
+			append(steps, "list", "getenv=CUDA_VISIBLE_DEVICES")...).Want(t, 0,
+			"list=CUDA0,CPU;\nCUDA_VISIBLE_DEVICES=1\n")
 	}
 	a.steps("threads").Want(t, 0, "2 2 2 2 ")
 
@@ -66,15 +68,24 @@ func TestUnloadedBackendsComeBackOnlyWhenAskedFor(t *testing.T) {
 	a := newApp(t, hopper, hopper)
 	a.steps("load_all", "unload", "list", "load_all", "list").Want(t, 0, "list=CPU;\nlist=CPU,CUDA0;")
 	a.steps("load_all", "unload", "unload", "list", "load_all", "list").Want(t, 0, ";\nlist=CUDA0,CPU;")
-	equal(t, "devices", a.steps("load="+filepath.Join(a.dir, "libggml-cpu-x64.so"), "unload", "list").Want(t, 0).Stdout, ";\n")
+	equal(t, "devices",
+		a.steps("load="+filepath.Join(a.dir, "libggml-cpu-x64.so"), "unload", "list").Want(t, 0).Stdout, ";\n")
 }
 
 func TestApplicationsOwnChoiceStands(t *testing.T) {
 	a := newApp(t, hopper, hopper)
-	a.steps("load="+filepath.Join(a.dir, "libggml-cpu-x64.so"), "load_all="+a.dir, "list", "open").Want(t, 0, "list=CPU;", "status=4")
-	equal(t, "chosen by the Go loader", descriptions(run(t, 0, "check", a.release, "--backend", "vulkan").Devices), "[Vulkan0=Hopper]")
+	a.steps(
+		"load="+filepath.Join(a.dir, "libggml-cpu-x64.so"),
+		"load_all="+a.dir,
+		"list",
+		"open",
+	).Want(t, 0, "list=CPU;",
+		"status=4")
+	equal(t, "chosen by the Go loader",
+		descriptions(run(t, 0, "check", a.release, "--backend", "vulkan").Devices), "[Vulkan0=Hopper]")
 	for _, from := range []string{a.release, a.dir} {
-		result := testkit.Ggmlpack(t, "exec", from, "--backend", "vulkan", "--", a.path("programs", "steps"), "list", "load_all", "list")
+		result := testkit.Ggmlpack(t, "exec", from, "--backend", "vulkan", "--", a.path("programs", "steps"),
+			"list", "load_all", "list")
 		result.Want(t, 0, "list=Vulkan0,CPU;\nlist=Vulkan0,CPU;")
 	}
 }
@@ -86,19 +97,30 @@ func TestFolderWithoutAnIndexCanBeSteered(t *testing.T) {
 	cmd := a.command("stock")
 	cmd.Dir = a.dir
 	cmd.Env = append(cmd.Env, "GGML_BACKEND_PATH="+filepath.Join(a.dir, "libggml-vulkan.so"))
-	equal(t, "the chooser spoke", strings.Contains(testkit.Exec(t, cmd).Want(t, 0, "backends=Vulkan,CPU,").Stderr, "ggmlpack:"), false)
+	equal(t, "the chooser spoke",
+		strings.Contains(testkit.Exec(t, cmd).Want(t, 0, "backends=Vulkan,CPU,").Stderr, "ggmlpack:"), false)
 }
 
 func TestModuleThatFailsOnlyInTheApplicationIsReplaced(t *testing.T) {
 	a := newApp(t, hopper, "")
-	other := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libcudart.so.13"), "int other;", "-shared", "-Wl,-soname,libcudart.so.13")
-	program := stockProgram(t, a.path("programs", "with-its-own-runtime"), a.dir, "-Wl,--no-as-needed,-rpath,"+filepath.Dir(other), other)
-	testkit.Exec(t, a.command(filepath.Base(program))).Want(t, 0, "backends=CUDA,CPU,", "cuda12/libggml-cuda.so", "undefined symbol: runtime_origin")
+	other := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libcudart.so.13"), "int other;", "-shared",
+		"-Wl,-soname,libcudart.so.13")
+	program := stockProgram(t, a.path("programs", "with-its-own-runtime"), a.dir,
+		"-Wl,--no-as-needed,-rpath,"+filepath.Dir(other), other)
+	testkit.Exec(
+		t,
+		a.command(filepath.Base(program)),
+	).Want(t, 0, "backends=CUDA,CPU,", "cuda12/libggml-cuda.so",
+		"undefined symbol: runtime_origin")
 }
 
 func TestWithoutTheCompanionASafeLevelIsLoaded(t *testing.T) {
 	a := newApp(t, hopper, "").reinstalled()
-	plan := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"plan.json": testkit.Ggmlpack(t, "plan", a.dir, "--json").Want(t, 0).Stdout}), "plan.json")
+	plan := filepath.Join(
+		testkit.Write(t, t.TempDir(),
+			map[string]string{"plan.json": testkit.Ggmlpack(t, "plan", a.dir, "--json").Want(t, 0).Stdout}),
+		"plan.json",
+	)
 	companion := filepath.Join(a.dir, "ggmlpack-chooser")
 	safe := func(result testkit.Result, why string) {
 		t.Helper()
@@ -126,7 +148,8 @@ func TestWithoutTheCompanionASafeLevelIsLoaded(t *testing.T) {
 func TestChooserSurvivesAProcessorWithoutXSAVE(t *testing.T) {
 	a := newApp(t, "", "").reinstalled()
 	must(t, os.Remove(filepath.Join(a.dir, "ggmlpack-chooser")))
-	cmd := exec.CommandContext(t.Context(), testkit.Need(t, "qemu-x86_64"), "-cpu", "Haswell,-xsave", "-E", "LD_LIBRARY_PATH="+a.dir, a.path("programs", "stock"))
+	cmd := exec.CommandContext(t.Context(), testkit.Need(t, "qemu-x86_64"), "-cpu", "Haswell,-xsave", "-E",
+		"LD_LIBRARY_PATH="+a.dir, a.path("programs", "stock"))
 	testkit.Exec(t, cmd).Want(t, 0, "backends=CPU,", "libggml-cpu-x64.so")
 }
 
@@ -139,10 +162,21 @@ func TestPlanNamesWhatOpenLoads(t *testing.T) {
 		"companion": testkit.Exec(t, exec.CommandContext(t.Context(), filepath.Join(a.dir, "ggmlpack-chooser"))).Want(t, 0).Stdout,
 	} {
 		plan := decodePlan(t, text)
-		equal(t, origin, []any{plan.Format, plan.Choice, descriptions(plan.Devices)}, []any{1, opened.Choice, descriptions(opened.Devices)})
+		equal(t, origin, []any{plan.Format, plan.Choice, descriptions(plan.Devices)},
+			[]any{1, opened.Choice, descriptions(opened.Devices)})
 		equal(t, "variables", plan.Variables, "[{CUDA_VISIBLE_DEVICES 1}]")
 		cuda := filepath.Join(a.dir, "cuda13")
-		equal(t, "module", plan.Modules[0], loader.Module{Backend: "cuda13", Path: cuda + "/libggml-cuda.so", Libraries: []string{cuda + "/libcudart.so.13"}, Devices: 1})
+		equal(
+			t,
+			"module",
+			plan.Modules[0],
+			loader.Module{
+				Backend:   "cuda13",
+				Path:      cuda + "/libggml-cuda.so",
+				Libraries: []string{cuda + "/libcudart.so.13"},
+				Devices:   1,
+			},
+		)
 	}
 	testkit.Ggmlpack(t, "plan", a.release).Want(t, 0, "CUDA_VISIBLE_DEVICES=1", "libggml-vulkan.so")
 }
@@ -153,8 +187,10 @@ func TestPlanOfFormat1IsFollowed(t *testing.T) {
 	must(t, err)
 	t.Setenv("CUDA_STANDIN", pascal+";"+ada)
 	text := strings.NewReplacer("/opt/app", a.dir, "cpu-haswell", "cpu-x64").Replace(string(sample))
-	t.Setenv("GGMLPACK_PLAN", filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"plan.json": "\ufeff" + text}), "plan.json"))
-	a.stock().Want(t, 0, "best=CUDA0 (Ada) backends=CUDA,CPU, devices=2", "cuda12/libggml-cuda.so", "ggmlpack: cuda13: it needs CUDA 13.0")
+	t.Setenv("GGMLPACK_PLAN",
+		filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"plan.json": "\ufeff" + text}), "plan.json"))
+	a.stock().Want(t, 0, "best=CUDA0 (Ada) backends=CUDA,CPU, devices=2", "cuda12/libggml-cuda.so",
+		"ggmlpack: cuda13: it needs CUDA 13.0")
 	equal(t, "the sample in Go", decodePlan(t, text).Modules[0].Libraries, []string{a.dir + "/cuda12/libcudart.so.12"})
 	// Another bundle in a child process does not take this one's plan.
 	a.reinstalled("--backend", "vulkan").stock().Want(t, 0, "backends=CPU,")

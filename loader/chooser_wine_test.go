@@ -40,43 +40,71 @@ func TestChooserUnderWine(t *testing.T) {
 	var staged []release.Staged
 	stage := func(part bundles.Part, role bundles.Role, path string) {
 		part.Platform = matrix.WinX64
-		next, err := release.Stage(t.TempDir(), part, []release.Input{{Path: filepath.Base(path), Role: role, Source: path}})
+		next, err := release.Stage(t.TempDir(), part,
+			[]release.Input{{Path: filepath.Base(path), Role: role, Source: path}})
 		must(t, err)
 		staged = append(staged, next)
 	}
 	for _, backend := range []matrix.Backend{matrix.CUDA12, matrix.CUDA13} {
 		major := strings.TrimPrefix(string(backend), "cuda")
 		dir := t.TempDir()
-		cudart := library(filepath.Join(dir, "cudart64_"+major+".dll"), fmt.Sprintf("const char *runtime_origin(void) { return %q; }", "runtime "+major))
+		cudart := library(filepath.Join(dir, "cudart64_"+major+".dll"),
+			fmt.Sprintf("const char *runtime_origin(void) { return %q; }", "runtime "+major))
 		stage(bundles.Part{Kind: bundles.KindRuntime, Backend: backend}, bundles.RoleLibrary, cudart)
-		stage(bundles.Part{Kind: bundles.KindBackend, Backend: backend, Requires: []bundles.Requirement{cudaDriver(major + ".0"), gpuTargets("sm_89")}}, bundles.RoleModule,
-			library(filepath.Join(dir, "ggml-cuda.dll"), `#include "module.c"`, `-DNAME="CUDA"`, `-DCARDS="CUDA_STANDIN"`, `-DVISIBLE="CUDA_VISIBLE_DEVICES"`, "-DRUNTIME",
-				fmt.Sprintf("-DCPU=%q", wine.Path(filepath.Join(work, "ggml-cpu-x64.dll"))), filepath.Join(work, "ggml-base.dll"), cudart))
+		stage(
+			bundles.Part{
+				Kind:     bundles.KindBackend,
+				Backend:  backend,
+				Requires: []bundles.Requirement{cudaDriver(major + ".0"), gpuTargets("sm_89")},
+			},
+			bundles.RoleModule,
+			library(
+				filepath.Join(dir, "ggml-cuda.dll"),
+				`#include "module.c"`,
+				`-DNAME="CUDA"`,
+				`-DCARDS="CUDA_STANDIN"`,
+				`-DVISIBLE="CUDA_VISIBLE_DEVICES"`,
+				"-DRUNTIME",
+				fmt.Sprintf("-DCPU=%q",
+					wine.Path(filepath.Join(work, "ggml-cpu-x64.dll"))),
+				filepath.Join(work, "ggml-base.dll"),
+				cudart,
+			),
+		)
 	}
 	_, err = release.Add(t.Context(), from, *index, staged)
 	must(t, err)
 	dir := filepath.Join(t.TempDir(), "Prógram Filés 日本語", "ggml")
 	testkit.Ggmlpack(t, "install", from, dir, "--platform", "win-x64").Want(t, 0)
 	compile := func(name, source string) string {
-		return testkit.Compile(t, mingw, filepath.Join(t.TempDir(), name), source, include, "-L"+work, "-lggml", "-lggml-base")
+		return testkit.Compile(t, mingw, filepath.Join(t.TempDir(), name), source, include, "-L"+work, "-lggml",
+			"-lggml-base")
 	}
 	stock := compile("stock.exe", stockSource)
 	start := func(program string, env ...string) testkit.Result {
 		t.Helper()
 		cmd := wine.Command(t.Context(), "", program)
-		cmd.Env = append(append(cmd.Env, "WINEPATH="+wine.Path(dir), "GGMLPACK_CACHE="+wine.Path(filepath.Join(cache, "störe")), "CUDA_STANDIN="+pascal+";"+ada), env...)
+		cmd.Env = append(
+			append(cmd.Env, "WINEPATH="+wine.Path(dir), "GGMLPACK_CACHE="+wine.Path(filepath.Join(cache, "störe")),
+				"CUDA_STANDIN="+pascal+";"+ada),
+			env...)
 		return testkit.Exec(t, cmd)
 	}
 	withRuntime := func(want string, env ...string) {
 		t.Helper()
 		log := filepath.Join(t.TempDir(), "log")
-		start(stock, append(env, "STANDIN_LOG="+wine.Path(log))...).Want(t, 0, "best=CUDA0 (Ada) backends=CUDA,CPU, devices=2")
+		start(
+			stock,
+			append(env, "STANDIN_LOG="+wine.Path(log))...).Want(t, 0,
+			"best=CUDA0 (Ada) backends=CUDA,CPU, devices=2")
 		notes, err := os.ReadFile(log)
-		equal(t, "the last runtime used", []any{strings.HasSuffix(strings.TrimSpace(string(notes)), want), err}, "[true <nil>]")
+		equal(t, "the last runtime used", []any{strings.HasSuffix(strings.TrimSpace(string(notes)), want), err},
+			"[true <nil>]")
 	}
 
 	start(stock).Want(t, 0, "backends=CPU, devices=1")
-	library(filepath.Join(cache, "emulate", "wine", "drive_c", "windows", "system32", "nvcuda.dll"), `#include "libcuda.c"`)
+	library(filepath.Join(cache, "emulate", "wine", "drive_c", "windows", "system32", "nvcuda.dll"),
+		`#include "libcuda.c"`)
 	withRuntime("runtime 13")
 	withRuntime("runtime 12", "CUDA_STANDIN_VERSION=12040")
 	start(stock, "CUDA_STANDIN_FAULT=segfault").Want(t, 0, "backends=CPU, devices=1", "crashed")

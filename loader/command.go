@@ -21,7 +21,11 @@ import (
 // A selector other than "" narrows that to one device of [Runtime.Device] and the CPU.
 // The name of a program that the release holds comes before PATH.
 // The caller runs the command, and then calls cleanUp.
-func (rt *Runtime) Command(ctx context.Context, selector, program string, args ...string) (cmd *exec.Cmd, cleanUp func() error, err error) {
+func (rt *Runtime) Command(
+	ctx context.Context,
+	selector, program string,
+	args ...string,
+) (cmd *exec.Cmd, cleanUp func() error, err error) {
 	modules, env, err := rt.expose(selector)
 	if err != nil {
 		return nil, nil, err
@@ -51,7 +55,13 @@ func (rt *Runtime) Command(ctx context.Context, selector, program string, args .
 
 // handOverPlan keeps a libggml with the chooser from making a choice of its own.
 func (rt *Runtime) handOverPlan(cmd *exec.Cmd, run *store.Run, modules []*module) error {
-	plan := Plan{Format: PlanFormat, Choice: rt.Choice(), Core: rt.core.paths, Variables: []Variable{}, Devices: []Device{}}
+	plan := Plan{
+		Format:    PlanFormat,
+		Choice:    rt.Choice(),
+		Core:      rt.core.paths,
+		Variables: []Variable{},
+		Devices:   []Device{},
+	}
 	if !bundled.In(plan.core) {
 		return nil
 	}
@@ -88,10 +98,14 @@ func (rt *Runtime) expose(selector string) (modules []*module, env []string, err
 		narrowed := d.plan.visibility([]*card{d.card})
 		env = append(env, narrowed...)
 		if narrowed == nil && len(d.module.registry.Devices()) > 1 {
-			return nil, nil, fault.Inputf("the %s backend cannot be narrowed to one of its devices; leave the device out", d.Backend)
+			return nil, nil, fault.Inputf("the %s backend cannot be narrowed to one of its devices; leave the device out",
+				d.Backend)
 		}
 	}
-	if rpc := rt.core.loaded(matrix.RPC.Family()); rpc != nil && selector == "" && slices.Contains(rt.Choice().Chosen, matrix.RPC) {
+	if rpc := rt.core.loaded(
+		matrix.RPC.Family(),
+	); rpc != nil && selector == "" &&
+		slices.Contains(rt.Choice().Chosen, matrix.RPC) {
 		modules = append(modules, rpc)
 	}
 	// These stop a program that loads modules from a folder of its own choosing.

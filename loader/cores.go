@@ -31,7 +31,8 @@ func (c *chooser) weighFoundations() *refusal {
 		}
 	}
 	if len(c.foundations) == 0 {
-		return refuse(ReasonNotInRelease, "the release is for %s, not for %s; get one for this kind of machine", cmp.Or(join(platforms), "no platform"), c.host.Platform)
+		return refuse(ReasonNotInRelease, "the release is for %s, not for %s; get one for this kind of machine",
+			cmp.Or(join(platforms), "no platform"), c.host.Platform)
 	}
 	slices.SortStableFunc(c.foundations, func(a, b *foundation) int { return c.compareVariants(a.base, b.base) })
 	first := c.foundations[0]
@@ -39,9 +40,11 @@ func (c *chooser) weighFoundations() *refusal {
 		switch {
 		case f.core.ID == c.heldCore:
 		case c.variant != "" && first.base.Variant == c.variant:
-			f.refused = refuse(ReasonOtherVariant, "it needs ggml's %s core, and variant %s was asked for", f.base.ABI.Compiler, c.variant)
+			f.refused = refuse(ReasonOtherVariant, "it needs ggml's %s core, and variant %s was asked for",
+				f.base.ABI.Compiler, c.variant)
 		case len(f.project) < len(first.project):
-			f.refused = refuse(ReasonNotInRelease, "it needs ggml's %s core, for which the release lacks the application's own libraries", f.base.ABI.Compiler)
+			f.refused = refuse(ReasonNotInRelease,
+				"it needs ggml's %s core, for which the release lacks the application's own libraries", f.base.ABI.Compiler)
 		}
 	}
 	if slices.ContainsFunc(c.foundations, func(f *foundation) bool { return f.refused == nil }) {
@@ -96,7 +99,8 @@ func (c *chooser) bestLevel(levels []bundles.Part) (bundles.Part, *refusal) {
 			why.message += "; use a lower level, such as " + known[0].Name
 		}
 	}
-	return bundles.Part{}, cmp.Or(why, refuse(ReasonNotInRelease, "the release has no level %s; it has %s", c.level, cmp.Or(join(names), "none")))
+	return bundles.Part{}, cmp.Or(why,
+		refuse(ReasonNotInRelease, "the release has no level %s; it has %s", c.level, cmp.Or(join(names), "none")))
 }
 
 // foundationOf returns the one that the bundle was built for, or nil.
@@ -121,14 +125,28 @@ func (c *chooser) keepOneCore() *foundation {
 		switch {
 		case next.foundation == held:
 		case held != best:
-			next.refused = refuse(ReasonABIMismatch, "it needs ggml's %s core, and this process has loaded the %s one; name the backend before ggml is loaded",
-				next.bundle.ABI.Compiler, held.base.ABI.Compiler)
+			next.refused = refuse(
+				ReasonABIMismatch,
+				"it needs ggml's %s core, and this process has loaded the %s one; name the backend before ggml is loaded",
+				next.bundle.ABI.Compiler,
+				held.base.ABI.Compiler,
+			)
 		case position(c.only, next.backend()) >= 0:
-			next.refused = refuse(ReasonABIMismatch, "it needs ggml's %s core and another backend that was asked for needs the %s one, and a process holds only one core; ask for one of the two",
-				next.bundle.ABI.Compiler, best.base.ABI.Compiler)
+			next.refused = refuse(
+				ReasonABIMismatch,
+				"it needs ggml's %s core and another backend that was asked for needs the %s one, and a process holds only one core; ask for one of the two",
+				next.bundle.ABI.Compiler,
+				best.base.ABI.Compiler,
+			)
 		default:
-			next.refused = refuse(ReasonOutranked, "it needs ggml's %s core, and the backends of the %s core suit this machine better; %s=%s uses this one",
-				next.bundle.ABI.Compiler, best.base.ABI.Compiler, backendVariable, next.backend())
+			next.refused = refuse(
+				ReasonOutranked,
+				"it needs ggml's %s core, and the backends of the %s core suit this machine better; %s=%s uses this one",
+				next.bundle.ABI.Compiler,
+				best.base.ABI.Compiler,
+				backendVariable,
+				next.backend(),
+			)
 		}
 	}
 	return held
@@ -164,7 +182,8 @@ func (c *chooser) shortfalls(f *foundation) []int {
 			return slices.ContainsFunc(next.cards, func(card *card) bool { return card.Type == kind })
 		}))
 	}
-	return append(measures, place(func(next *candidate) bool { return next.driver.API == "" && next.traits.Priority > 0 }))
+	return append(measures,
+		place(func(next *candidate) bool { return next.driver.API == "" && next.traits.Priority > 0 }))
 }
 
 // withNeededCores drops, from one platform's bundles, a CPU bundle whose core none of the other bundles rests on.
@@ -172,9 +191,15 @@ func (c *chooser) shortfalls(f *foundation) []int {
 func withNeededCores(chosen []bundles.Bundle, variant string) []bundles.Bundle {
 	isCPU := func(b bundles.Bundle) bool { return b.Backend == matrix.CPU }
 	needed := slices.DeleteFunc(slices.Clone(chosen), isCPU)
-	if i := slices.IndexFunc(chosen, func(b bundles.Bundle) bool { return isCPU(b) && b.Variant == variant }); i >= 0 && variant != "" {
+	if i := slices.IndexFunc(
+		chosen,
+		func(b bundles.Bundle) bool { return isCPU(b) && b.Variant == variant },
+	); i >= 0 &&
+		variant != "" {
 		needed = append(needed, chosen[i])
-	} else if len(needed) == 0 {
+	} else if len(
+		needed,
+	) == 0 {
 		needed = chosen[:1]
 	}
 	return slices.DeleteFunc(slices.Clone(chosen), func(b bundles.Bundle) bool {

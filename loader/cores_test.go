@@ -25,7 +25,8 @@ func twoCoreIndex(t *testing.T, more ...bundles.Part) *bundles.Index {
 			more = append(more, part)
 		}
 		part.ABI.Compiler = "msvc"
-		if part.Backend == matrix.HIP || part.Backend == matrix.SYCL || part.Kind == bundles.KindCore || part.Level == "x64" {
+		if part.Backend == matrix.HIP || part.Backend == matrix.SYCL || part.Kind == bundles.KindCore ||
+			part.Level == "x64" {
 			more = append(more, part)
 		}
 	}
@@ -38,7 +39,10 @@ func TestTheCoreThatServesTheMachineBestIsChosen(t *testing.T) {
 	both := func(h *host.Description) { driverOf(h, host.HIP).Devices[1].Target = "gfx1201" }
 	noNVIDIA := func(h *host.Description) {
 		driverOf(h, host.CUDA).Devices = nil
-		driverOf(h, host.Vulkan).Devices = slices.DeleteFunc(driverOf(h, host.Vulkan).Devices, func(d host.Device) bool { return d.Vendor == "nvidia" })
+		driverOf(h, host.Vulkan).Devices = slices.DeleteFunc(
+			driverOf(h, host.Vulkan).Devices,
+			func(d host.Device) bool { return d.Vendor == "nvidia" },
+		)
 	}
 	for _, c := range []struct {
 		name, host string
@@ -75,7 +79,12 @@ func TestTheCoreThatServesTheMachineBestIsChosen(t *testing.T) {
 	_, err := loader.Choose(twoCoreIndex(t), described(t, "laptop"), loader.Only("cuda", "sycl"))
 	testkit.WantError(t, err, "sycl was asked for", "only one core")
 
-	project := bundles.Part{ID: "project", Kind: bundles.KindProject, Platform: matrix.LinuxX64, ABI: bundles.ABI{Compiler: "gnu"}}
+	project := bundles.Part{
+		ID:       "project",
+		Kind:     bundles.KindProject,
+		Platform: matrix.LinuxX64,
+		ABI:      bundles.ABI{Compiler: "gnu"},
+	}
 	_, err = loader.Choose(twoCoreIndex(t, project), described(t, "laptop"), loader.Only("sycl"))
 	testkit.WantError(t, err, "lacks the application's own libraries")
 }

@@ -38,7 +38,8 @@ func ReportCrash(ctx context.Context, source Source, backend matrix.Backend, cau
 	}
 	reported := false
 	for _, bundle := range loadable(r.index).Bundles {
-		if bundle.Platform != h.host.Platform || bundle.Backend == matrix.CPU || position(r.settings.only, bundle.Backend) < 0 {
+		if bundle.Platform != h.host.Platform || bundle.Backend == matrix.CPU ||
+			position(r.settings.only, bundle.Backend) < 0 {
 			continue
 		}
 		key := crashKey(r.index.PartsOf(bundle), h.host.Driver(probeOf(bundle)))
@@ -77,6 +78,7 @@ func (h *rehearsal) recallCrash(plan *candidate) failures {
 	if left == 0 || len(h.settings.only) > 0 {
 		return nil
 	}
-	why := refuse(ReasonCrashed, "it crashed in use (%s); %s, and %s=%s uses it now", cause, againIn(left), backendVariable, plan.backend())
+	why := refuse(ReasonCrashed, "it crashed in use (%s); %s, and %s=%s uses it now",
+		cause, againIn(left), backendVariable, plan.backend())
 	return failures{{plan.bundle.String(), wholeBundle}: why}
 }

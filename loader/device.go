@@ -38,7 +38,11 @@ type Device struct {
 	card   *card
 }
 
-var ggmlTypes = map[int]host.DeviceType{ggml.TypeCPU: TypeCPU, ggml.TypeGPU: host.Discrete, ggml.TypeIntegratedGPU: host.Integrated}
+var ggmlTypes = map[int]host.DeviceType{
+	ggml.TypeCPU:           TypeCPU,
+	ggml.TypeGPU:           host.Discrete,
+	ggml.TypeIntegratedGPU: host.Integrated,
+}
 
 // devices lists those of a loaded module. plan may be nil.
 func (m *module) devices(plan *candidate) []Device {
@@ -81,7 +85,11 @@ func (m *module) describe(found []ggml.Properties, handles []ggml.Device, plan *
 			free = slices.Delete(free, j, j+1)
 			device.Type = device.card.Type
 			device.Routes = device.card.Routes
-			device.Identity = host.Identity{PCI: cmp.Or(device.card.PCI, device.PCI), UUID: device.card.UUID, LUID: device.card.LUID}
+			device.Identity = host.Identity{
+				PCI:  cmp.Or(device.card.PCI, device.PCI),
+				UUID: device.card.UUID,
+				LUID: device.card.LUID,
+			}
 		}
 		devices = append(devices, device)
 	}
@@ -98,7 +106,10 @@ func matchCard(free []*card, device Device, plan *candidate) int {
 		return i
 	}
 	possible := func(c *card) bool { return c.PCI == "" || device.PCI == "" }
-	if i := slices.IndexFunc(free, func(c *card) bool { return possible(c) && c.views[plan.driver.API].Name == device.Description }); i >= 0 {
+	if i := slices.IndexFunc(
+		free,
+		func(c *card) bool { return possible(c) && c.views[plan.driver.API].Name == device.Description },
+	); i >= 0 {
 		return i
 	}
 	return slices.IndexFunc(free, possible)

@@ -67,7 +67,8 @@ func TestCardWithoutCodeIsHiddenAndTakesAnotherRoute(t *testing.T) {
 func TestTypeOutranksMemoryAndSoftwareIsOnlyOnRequest(t *testing.T) {
 	m := newMachine(t, "", lavapipe+";"+bigIGPU+";"+pascal)
 	equal(t, "devices", descriptions(m.devices(0).Devices), "[Vulkan1=Pascal Vulkan0=Iris]")
-	equal(t, "devices when named", descriptions(m.devices(0, "--backend", "vulkan").Devices), "[Vulkan1=Pascal Vulkan0=Iris]")
+	equal(t, "devices when named", descriptions(m.devices(0, "--backend", "vulkan").Devices),
+		"[Vulkan1=Pascal Vulkan0=Iris]")
 	t.Setenv("VK_STANDIN", lavapipe)
 	wantRejection(t, m.devices(0).Rejected, matrix.Vulkan, loader.ReasonSoftwareDevice)
 	wantRejection(t, m.devices(1, "--require-gpu").Rejected, matrix.CUDA13, loader.ReasonNoDevice)
@@ -83,7 +84,8 @@ func TestIdentitySurvivesRenumbering(t *testing.T) {
 		equal(t, "cards", len(r.Cards), 2)
 		equal(t, "default", r.Devices[0].Description, "Hopper")
 		for _, d := range r.Devices[:4] {
-			equal(t, d.Name+" "+d.Description, d.PCI, map[string]string{"Hopper": "0000:1a:00.0", "Ada": "0000:02:00.0"}[d.Description])
+			equal(t, d.Name+" "+d.Description, d.PCI,
+				map[string]string{"Hopper": "0000:1a:00.0", "Ada": "0000:02:00.0"}[d.Description])
 		}
 	}
 }
@@ -149,7 +151,8 @@ func TestWrongLibcudaIsNamed(t *testing.T) {
 	m := newMachine(t, hopper, "")
 	for code, text := range map[string]string{"34": "stub", "803": "does not match"} {
 		t.Setenv("CUDA_STANDIN_ERROR", code)
-		wantRejection(t, m.devices(0).Rejected, matrix.CUDA13, loader.ReasonDriverMismatch, text, m.path("drivers", "libcuda.so.1"))
+		wantRejection(t, m.devices(0).Rejected, matrix.CUDA13, loader.ReasonDriverMismatch, text,
+			m.path("drivers", "libcuda.so.1"))
 	}
 }
 
@@ -181,12 +184,20 @@ func TestMissingVendorLibraryIsNamed(t *testing.T) {
 	must(t, os.Remove(filepath.Join(dir, "libcudart.so.13")))
 	result := testkit.Ggmlpack(t, "devices", dir, "--json").Want(t, 0)
 	equal(t, "the result is repeated as a warning", strings.Contains(result.Stderr, "libcudart"), false)
-	testkit.Ggmlpack(t, "exec", dir, "--", "true").Want(t, 0, "warning: backend not used (backend cuda13, reason missing-library): ")
+	testkit.Ggmlpack(
+		t,
+		"exec",
+		dir,
+		"--",
+		"true",
+	).Want(t, 0,
+		"warning: backend not used (backend cuda13, reason missing-library): ")
 	equal(t, "chosen", decode(t, result).Chosen, "[vulkan cpu]")
 	wantRejection(t, decode(t, result).Rejected, matrix.CUDA13, loader.ReasonMissingLibrary, "libcudart.so.13")
 
 	testkit.Ggmlpack(t, "install", m.gpuRelease(), dir, "--backend", "cuda13", "--no-runtime").Want(t, 0)
-	wantRejection(t, run(t, 0, "devices", dir).Rejected, matrix.CUDA13, loader.ReasonMissingLibrary, "libggml-cuda.so needs", "libcudart.so.13")
+	wantRejection(t, run(t, 0, "devices", dir).Rejected, matrix.CUDA13, loader.ReasonMissingLibrary,
+		"libggml-cuda.so needs", "libcudart.so.13")
 	t.Setenv("LD_LIBRARY_PATH", m.path("drivers")+":"+m.path("cuda13"))
 	equal(t, "chosen with the SDK at hand", run(t, 0, "devices", dir).Chosen, "[cuda13 cpu]")
 }
@@ -216,7 +227,14 @@ func TestHostDescriptionReplaysTheChoice(t *testing.T) {
 	want, _ := json.Marshal(live)
 	got, _ := json.Marshal(run(t, 0, "pick", m.gpuRelease(), "--host", file))
 	equal(t, "replayed choice", string(got), string(want))
-	testkit.Ggmlpack(t, "pick", m.gpuRelease(), "--host", filepath.Join(m.gpuRelease(), "index.json")).Want(t, 2, "not a host description")
+	testkit.Ggmlpack(
+		t,
+		"pick",
+		m.gpuRelease(),
+		"--host",
+		filepath.Join(m.gpuRelease(), "index.json"),
+	).Want(t, 2,
+		"not a host description")
 }
 
 func TestBenchTimesEachDeviceAndLevel(t *testing.T) {

@@ -29,7 +29,8 @@ func buildExample(t testing.TB) string {
 		testkit.Write(t, scratch, map[string]string{name: string(data)})
 	}
 	program := filepath.Join(scratch, "two-stages")
-	goTool(t, dir, "build", "-buildvcs=false", "-mod=mod", "-modfile", filepath.Join(scratch, "go.mod"), "-o", program, ".")
+	goTool(t, dir, "build", "-buildvcs=false", "-mod=mod", "-modfile", filepath.Join(scratch, "go.mod"), "-o",
+		program, ".")
 	return program
 }
 
@@ -53,7 +54,8 @@ func TestLoaderLinksNothingHeavy(t *testing.T) {
 
 // BenchmarkSize compares the example, which includes its own binding, with a program that prints a line.
 func BenchmarkSize(b *testing.B) {
-	dir := testkit.Write(b, b.TempDir(), map[string]string{"main.go": "package main\nimport \"fmt\"\nfunc main() { fmt.Println() }\n"})
+	dir := testkit.Write(b, b.TempDir(),
+		map[string]string{"main.go": "package main\nimport \"fmt\"\nfunc main() { fmt.Println() }\n"})
 	for b.Loop() {
 		goTool(b, dir, "build", "-o", "plain", "main.go")
 		plain, err := os.Stat(filepath.Join(dir, "plain"))

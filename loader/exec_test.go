@@ -41,11 +41,24 @@ func TestExecPassesOnStatusAndRefusesWhatItCannotGive(t *testing.T) {
 	m := newMachine(t, hopper, hopper)
 	program := stockProgram(t, filepath.Join(t.TempDir(), "stock"), m.installed())
 	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--", program, "a", "--b", "c d", "e", "f").Want(t, 5)
-	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--backend", "vulkan", "--", "sh", "-c", program+"; kill $$").Want(t, 143, "best=Vulkan0")
+	testkit.Ggmlpack(
+		t,
+		"exec",
+		m.gpuRelease(),
+		"--backend",
+		"vulkan",
+		"--",
+		"sh",
+		"-c",
+		program+"; kill $$",
+	).Want(t, 143,
+		"best=Vulkan0")
 	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--device", "cuda:4", "--", program).Want(t, 2, "1 cuda device was found")
 	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--backend", "hip", "--", program).Want(t, 1, "no such bundle")
-	other := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libggml.so.99"), "int f(void) { return 0; }", "-shared", "-Wl,-soname,libggml.so.99")
-	older := testkit.Compile(t, "gcc", other+".app", "int f(void); int main(void) { return f(); }", other, "-Wl,-rpath,$ORIGIN")
+	other := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libggml.so.99"), "int f(void) { return 0; }",
+		"-shared", "-Wl,-soname,libggml.so.99")
+	older := testkit.Compile(t, "gcc", other+".app", "int f(void); int main(void) { return f(); }", other,
+		"-Wl,-rpath,$ORIGIN")
 	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--", older).Want(t, 2, "links to libggml.so.99")
 	testkit.Ggmlpack(t, "exec", m.gpuRelease(), "--", "no-such-program").Want(t, 2, "no-such-program")
 	testkit.Ggmlpack(t, "exec", m.gpuRelease(), program).Want(t, 2, "then --")
@@ -53,7 +66,8 @@ func TestExecPassesOnStatusAndRefusesWhatItCannotGive(t *testing.T) {
 
 func TestExecKeepsTheProgramsOwnFilesWithinReach(t *testing.T) {
 	m := newMachine(t, "", "")
-	root := testkit.Write(t, t.TempDir(), map[string]string{"bin/settings": "old", "bin/chat.json": "first", "bin/stale": "", "share/model": "weights"})
+	root := testkit.Write(t, t.TempDir(),
+		map[string]string{"bin/settings": "old", "bin/chat.json": "first", "bin/stale": "", "share/model": "weights"})
 	program := testkit.Compile(t, "gcc", filepath.Join(root, "bin", "app"), `
 #include <libgen.h>
 #include <stdlib.h>

@@ -19,17 +19,26 @@ func execUnderWine(t *testing.T, wine *emulate.Machine, from, crowded, cache str
 	ggmlpack := filepath.Join(t.TempDir(), "ggmlpack.exe")
 	goTool(t, testkit.Root(), "build", "-buildvcs=false", "-o", ggmlpack, "./cmd/ggmlpack")
 	command := func(backend, program string) *exec.Cmd {
-		cmd := wine.Command(t.Context(), "", ggmlpack, "exec", wine.Path(from), "--backend", backend, "--", wine.Path(program))
+		cmd := wine.Command(t.Context(), "", ggmlpack, "exec", wine.Path(from), "--backend", backend, "--",
+			wine.Path(program))
 		cmd.Env = append(cmd.Env, "GGMLPACK_CACHE="+wine.Path(cache), "CUDA_STANDIN="+pascal+";"+ada)
 		return cmd
 	}
 	alone := t.TempDir()
 	foreign := testkit.Write(t, t.TempDir(), map[string]string{"ggml.dll": "another ggml"})
 	for home, runsIn := range map[string]string{alone: wine.Path(alone), crowded: wine.Path(crowded), foreign: `\runs\`} {
-		program := testkit.Compile(t, "x86_64-w64-mingw32-gcc", filepath.Join(home, "stock.exe"), stockSource+`
+		program := testkit.Compile(
+			t,
+			"x86_64-w64-mingw32-gcc",
+			filepath.Join(home, "stock.exe"),
+			stockSource+`
 #include <stdlib.h>
 __attribute__((constructor)) static void where(void) { puts(_pgmptr); }`,
-			"-I"+filepath.Join(crowded, "include"), filepath.Join(crowded, "ggml.dll"), filepath.Join(crowded, "ggml-base.dll"))
+			"-I"+filepath.Join(crowded,
+				"include"),
+			filepath.Join(crowded, "ggml.dll"),
+			filepath.Join(crowded, "ggml-base.dll"),
+		)
 		testkit.Exec(t, command("cuda", program)).Want(t, 0, runsIn, "best=CUDA0 (Ada) backends=CUDA,CPU, devices=2")
 		testkit.Exec(t, command("cpu", program)).Want(t, 0, runsIn, "backends=CPU, devices=1")
 	}

@@ -96,8 +96,10 @@ func (r *release) verifyInstalled(path string, file bundles.File) error {
 		return fmt.Errorf("%s is missing from %s (%w); install the release again", file.Path, r.source, fs.ErrNotExist)
 	case errors.Is(err, store.ErrDiffers):
 		r.store.Answers().Forget(key)
-		return fmt.Errorf("%w: it is damaged, or comes from another release than %s %s (ggml %s); install the release again",
-			err, r.index.Name, r.index.Version, r.index.GGML.Version)
+		return fmt.Errorf(
+			"%w: it is damaged, or comes from another release than %s %s (ggml %s); install the release again",
+			err, r.index.Name, r.index.Version, r.index.GGML.Version,
+		)
 	case err != nil:
 		return err
 	}
@@ -128,7 +130,9 @@ func (r *release) extract(ctx context.Context, layout *unpack.Layout, part bundl
 	}
 	archive, err := open(ctx, 0)
 	if err != nil {
-		return store.FromSource(fmt.Errorf("%s lacks part %s (%w); get a fresh copy of the release", r.source, part.ID, err))
+		return store.FromSource(
+			fmt.Errorf("%s lacks part %s (%w); get a fresh copy of the release", r.source, part.ID, err),
+		)
 	}
 	defer archive.Close()
 	err = layout.Extract(dir, part, &watched{ctx: ctx, source: archive, report: report})

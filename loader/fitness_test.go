@@ -30,7 +30,13 @@ func variablesOf(t *testing.T, h *host.Description) []string {
 
 func TestNarrowingKeepsTheBetterOfTwoDrivers(t *testing.T) {
 	radeon := func(driver string) host.Device {
-		return host.Device{Name: "Radeon", Vendor: "amd", Type: host.Discrete, Driver: driver, Identity: host.Identity{UUID: "1"}}
+		return host.Device{
+			Name:     "Radeon",
+			Vendor:   "amd",
+			Type:     host.Discrete,
+			Driver:   driver,
+			Identity: host.Identity{UUID: "1"},
+		}
 	}
 	unfit := host.Device{Name: "Haswell", Vendor: "intel", Type: host.Integrated, Unfit: "it has no 16-bit storage"}
 	for want, devices := range map[string][]host.Device{
@@ -98,7 +104,11 @@ func TestCUDAsVariablesRuleCodeOut(t *testing.T) {
 }
 
 func TestMetalOnAnIntelMacWaitsToBeAskedFor(t *testing.T) {
-	parts := []bundles.Part{{Kind: bundles.KindCore}, {Kind: bundles.KindLevel, Level: "x64"}, {Kind: bundles.KindBackend, Backend: matrix.Metal}}
+	parts := []bundles.Part{
+		{Kind: bundles.KindCore},
+		{Kind: bundles.KindLevel, Level: "x64"},
+		{Kind: bundles.KindBackend, Backend: matrix.Metal},
+	}
 	for i := range parts {
 		parts[i].Platform = matrix.OSXX64
 		parts[i].ID = release.PartID(parts[i])

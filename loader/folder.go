@@ -28,7 +28,10 @@ func FS(files fs.FS) Source {
 			}
 		}
 		if len(dirs) > 1 {
-			return folder{files: files, fault: fault.Inputf("the given fs.FS holds several releases (%s); choose one with fs.Sub", join(dirs))}
+			return folder{
+				files: files,
+				fault: fault.Inputf("the given fs.FS holds several releases (%s); choose one with fs.Sub", join(dirs)),
+			}
 		}
 		if len(dirs) == 1 {
 			inner, err := fs.Sub(files, dirs[0])

@@ -23,7 +23,9 @@ func (r *release) findIndex(ctx context.Context, files Source) (data []byte, kep
 		return data, "", err
 	}
 	digest := r.settings.digest
-	if data, err = files.ReadFile(ctx, bundles.IndexFile); err != nil || digest == "" || digest == fsutil.HashBytes(data) {
+	if data, err = files.ReadFile(ctx,
+		bundles.IndexFile); err != nil || digest == "" ||
+		digest == fsutil.HashBytes(data) {
 		return data, "", err
 	}
 	sums, err := files.ReadFile(ctx, "SHA256SUMS")
@@ -87,7 +89,10 @@ func (a asking) ReadFile(ctx context.Context, name string) (data []byte, err err
 	try := func(limit time.Duration) error {
 		limited, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
-		defer time.AfterFunc(retry.StallLimit()/3, func() { logger.Warn("waiting for the release", "release", a.String(), "file", name) }).Stop()
+		defer time.AfterFunc(
+			retry.StallLimit()/3,
+			func() { logger.Warn("waiting for the release", "release", a.String(), "file", name) },
+		).Stop()
 		if data, err = a.Source.ReadFile(limited, name); err != nil && limited.Err() != nil && ctx.Err() == nil {
 			err = retry.Stall(limit)
 		}

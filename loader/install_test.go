@@ -23,7 +23,8 @@ func TestInstallAllIsOpenedInPlace(t *testing.T) {
 	equal(t, "stored parts", stored(t, "parts/*"), "[]")
 	testkit.Ggmlpack(t, "install", moved, dir).Want(t, 0)
 	modules, _ := filepath.Glob(filepath.Join(dir, "*cuda*"))
-	equal(t, "CUDA's files, flat again", modules, []string{filepath.Join(dir, "libcudart.so.13"), filepath.Join(dir, "libggml-cuda.so")})
+	equal(t, "CUDA's files, flat again", modules,
+		[]string{filepath.Join(dir, "libcudart.so.13"), filepath.Join(dir, "libggml-cuda.so")})
 }
 
 func TestFileOfAnotherReleaseIsRefusedByName(t *testing.T) {
@@ -32,7 +33,8 @@ func TestFileOfAnotherReleaseIsRefusedByName(t *testing.T) {
 	other, err := os.ReadFile(m.path("cuda12", "libggml-cuda.so"))
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "libggml-cuda.so"), other, 0o755))
-	wantRejection(t, run(t, 0, "devices", dir).Rejected, "cuda13", loader.ReasonUnavailable, "libggml-cuda.so", "another release")
+	wantRejection(t, run(t, 0, "devices", dir).Rejected, "cuda13", loader.ReasonUnavailable, "libggml-cuda.so",
+		"another release")
 	cores, _ := filepath.Glob(filepath.Join(dir, "libggml-base.so.*"))
 	must(t, os.WriteFile(cores[0], other, 0o755))
 	testkit.Ggmlpack(t, "devices", dir).Want(t, 1, cores[0], "another release")
@@ -104,6 +106,9 @@ func TestOptionsThatMatchNothing(t *testing.T) {
 			testkit.Ggmlpack(t, append(command, flag, "zzz")...).Want(t, 2, "zzz")
 		}
 		testkit.Ggmlpack(t, append(command, "--variant", "linked-zzz")...).Want(t, 2, "linked-zzz")
-		testkit.Ggmlpack(t, append(command, "--variant", "Adreno", "--prefer", "hip")...).Want(t, 0, "preferred variant", "preferred backend")
+		testkit.Ggmlpack(
+			t,
+			append(command, "--variant", "Adreno", "--prefer", "hip")...).Want(t, 0, "preferred variant",
+			"preferred backend")
 	}
 }

@@ -63,14 +63,30 @@ func (k kit) compile(t testing.TB, out, source string, flags ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("testdata", source))
 	must(t, err)
-	return testkit.Compile(t, "gcc", out, string(text), append([]string{"-shared", "-fPIC", "-Itestdata", "-Wl,-soname," + filepath.Base(out)}, flags...)...)
+	return testkit.Compile(
+		t,
+		"gcc",
+		out,
+		string(text),
+		append([]string{"-shared", "-fPIC", "-Itestdata", "-Wl,-soname," + filepath.Base(out)}, flags...)...)
 }
 
 func (k kit) module(t testing.TB, out, name, cards, visible string, flags ...string) string {
 	t.Helper()
-	return k.compile(t, out, "module.c", append(flags,
-		fmt.Sprintf("-DNAME=%q", name), fmt.Sprintf("-DCARDS=%q", cards), fmt.Sprintf("-DVISIBLE=%q", visible), fmt.Sprintf("-DCPU=%q", k.path("worker.so")),
-		"-I"+filepath.Join(k.installed(), "include"), "-L"+k.installed(), "-lggml-base", "-ldl", "-Wl,--enable-new-dtags,-rpath,$ORIGIN")...)
+	return k.compile(t, out, "module.c", append(
+		flags,
+		fmt.Sprintf("-DNAME=%q",
+			name),
+		fmt.Sprintf("-DCARDS=%q", cards),
+		fmt.Sprintf("-DVISIBLE=%q", visible),
+		fmt.Sprintf("-DCPU=%q", k.path("worker.so")),
+		"-I"+filepath.Join(k.installed(),
+			"include"),
+		"-L"+k.installed(),
+		"-lggml-base",
+		"-ldl",
+		"-Wl,--enable-new-dtags,-rpath,$ORIGIN",
+	)...)
 }
 
 func runtimeLibrary(t testing.TB, path, origin string) string {
@@ -95,7 +111,8 @@ func (k kit) build(t testing.TB, from string) {
 	var staged []release.Staged
 	stage := func(kind bundles.Kind, backend matrix.Backend, role bundles.Role, path string, requires ...bundles.Requirement) {
 		part := bundles.Part{Kind: kind, Platform: matrix.LinuxX64, Backend: backend, Requires: requires}
-		next, err := release.Stage(k.path("parts"), part, []release.Input{{Path: filepath.Base(path), Role: role, Source: path}})
+		next, err := release.Stage(k.path("parts"), part,
+			[]release.Input{{Path: filepath.Base(path), Role: role, Source: path}})
 		must(t, err)
 		staged = append(staged, next)
 	}
@@ -103,7 +120,8 @@ func (k kit) build(t testing.TB, from string) {
 		major := strings.TrimPrefix(string(backend), "cuda")
 		cudart := runtimeLibrary(t, k.path(string(backend), "libcudart.so."+major), "bundled runtime "+major)
 		stage(bundles.KindRuntime, backend, bundles.RoleLibrary, cudart)
-		module := k.module(t, k.path(string(backend), "libggml-cuda.so"), "CUDA", "CUDA_STANDIN", "CUDA_VISIBLE_DEVICES", "-DRUNTIME", cudart)
+		module := k.module(t, k.path(string(backend), "libggml-cuda.so"), "CUDA", "CUDA_STANDIN",
+			"CUDA_VISIBLE_DEVICES", "-DRUNTIME", cudart)
 		stage(bundles.KindBackend, backend, bundles.RoleModule, module, cudaDriver(major+".0"), gpuTargets(targets))
 	}
 	stage(bundles.KindBackend, matrix.Vulkan, bundles.RoleModule,
@@ -185,7 +203,12 @@ func gpuTargets(names string) bundles.Requirement {
 // stockProgram builds a C program that knows nothing of ggmlpack, against the ggml installed in dir.
 func stockProgram(t testing.TB, out, dir string, flags ...string) string {
 	t.Helper()
-	return testkit.Compile(t, "gcc", out, stockSource, append(flags, "-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath-link,"+dir, "-lggml", "-lggml-base")...)
+	return testkit.Compile(
+		t,
+		"gcc",
+		out,
+		stockSource,
+		append(flags, "-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath-link,"+dir, "-lggml", "-lggml-base")...)
 }
 
 const stockSource = `

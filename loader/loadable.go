@@ -13,7 +13,10 @@ func loadable(index *bundles.Index) *bundles.Index {
 	view := *index
 	view.Bundles = slices.DeleteFunc(slices.Clone(index.Bundles), bundles.Bundle.IsLinked)
 	for _, bundle := range view.Bundles {
-		if slices.ContainsFunc(view.Bundles, func(b bundles.Bundle) bool { return b.Platform == bundle.Platform && b.Backend == matrix.CPU }) {
+		if slices.ContainsFunc(
+			view.Bundles,
+			func(b bundles.Bundle) bool { return b.Platform == bundle.Platform && b.Backend == matrix.CPU },
+		) {
 			continue
 		}
 		cpu := bundles.Bundle{Platform: bundle.Platform, Backend: matrix.CPU, ABI: bundle.ABI}

@@ -103,7 +103,13 @@ func run(t testing.TB, status int, args ...string) report {
 	return decode(t, testkit.Ggmlpack(t, append(args, "--json")...).Want(t, status))
 }
 
-func wantRejection(t testing.TB, rejected []loader.Rejection, backend matrix.Backend, reason loader.Reason, texts ...string) {
+func wantRejection(
+	t testing.TB,
+	rejected []loader.Rejection,
+	backend matrix.Backend,
+	reason loader.Reason,
+	texts ...string,
+) {
 	t.Helper()
 	for _, r := range rejected {
 		if r.Backend == backend && r.Reason == reason {

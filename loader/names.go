@@ -67,11 +67,13 @@ var hardwareVariants = []string{"adreno", "jetson"}
 
 // warnOfUnmet tells of each preference that the release holds nothing for.
 func (s *settings) warnOfUnmet(index *bundles.Index) {
-	if slices.Contains(hardwareVariants, s.variant) && !slices.ContainsFunc(index.Bundles, func(b bundles.Bundle) bool { return b.Variant == s.variant }) {
+	if slices.Contains(hardwareVariants, s.variant) &&
+		!slices.ContainsFunc(index.Bundles, func(b bundles.Bundle) bool { return b.Variant == s.variant }) {
 		s.logger.Warn("the release has no bundle of the preferred variant", "variant", s.variant)
 	}
 	for _, name := range s.prefer {
-		if name != matrix.CPU && !slices.ContainsFunc(index.Bundles, func(b bundles.Bundle) bool { return covers(name, b.Backend) }) {
+		if name != matrix.CPU &&
+			!slices.ContainsFunc(index.Bundles, func(b bundles.Bundle) bool { return covers(name, b.Backend) }) {
 			s.logger.Warn("the release has no bundle of the preferred backend", "backend", name)
 		}
 	}
@@ -100,7 +102,8 @@ func parseBackends(lists, offered []matrix.Backend) ([]matrix.Backend, error) {
 
 // covers reports whether a name, which may be a family's, stands for the backend.
 func covers(name, backend matrix.Backend) bool {
-	return name == backend || string(name) == backend.Family() || string(name) == strings.TrimRight(string(backend), "0123456789")
+	return name == backend || string(name) == backend.Family() ||
+		string(name) == strings.TrimRight(string(backend), "0123456789")
 }
 
 func position(names []matrix.Backend, backend matrix.Backend) int {

@@ -28,11 +28,15 @@ func (r *release) narrow(ctx context.Context, files Source) error {
 		return fmt.Errorf("cannot read the release at %s: %w", r.source, err)
 	}
 	names := strings.Split(string(list), "\n")
-	held := slices.DeleteFunc(slices.Clone(r.index.Bundles), func(b bundles.Bundle) bool { return !slices.Contains(names, b.String()) })
+	held := slices.DeleteFunc(
+		slices.Clone(r.index.Bundles),
+		func(b bundles.Bundle) bool { return !slices.Contains(names, b.String()) },
+	)
 	r.index.Bundles = slices.DeleteFunc(r.index.Bundles, func(b bundles.Bundle) bool {
 		return !slices.ContainsFunc(held, func(other bundles.Bundle) bool {
 			// Every bundle has the CPU's parts for its own core in it.
-			return other.String() == b.String() || b.Backend == matrix.CPU && b.Platform == other.Platform && b.ABI.Equal(other.ABI)
+			return other.String() == b.String() ||
+				b.Backend == matrix.CPU && b.Platform == other.Platform && b.ABI.Equal(other.ABI)
 		})
 	})
 	r.index.Parts = slices.DeleteFunc(r.index.Parts, func(p bundles.Part) bool {

@@ -30,7 +30,19 @@ func TestBackendsThatTheLoaderHasNeverHeardOf(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			index := wholeIndex(t, matrix.LinuxX64)
-			index, err := release.Assemble(*index, append(index.Parts, bundles.Part{ID: "new", Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: "cuda14", Traits: c.traits}))
+			index, err := release.Assemble(
+				*index,
+				append(
+					index.Parts,
+					bundles.Part{
+						ID:       "new",
+						Kind:     bundles.KindBackend,
+						Platform: matrix.LinuxX64,
+						Backend:  "cuda14",
+						Traits:   c.traits,
+					},
+				),
+			)
 			must(t, err)
 			options := []loader.Option{quiet}
 			if c.option != nil {
@@ -50,8 +62,14 @@ func (m machine) withNewcomer(t *testing.T, priority int) string {
 	index, err := loader.InstallAll(t.Context(), loader.FS(os.DirFS(dir)), t.TempDir(), matrix.LinuxX64)
 	must(t, err)
 	module := m.module(t, filepath.Join(t.TempDir(), "libggml-acme.so"), "Tensile", "ACME_STANDIN", "ACME_VISIBLE")
-	part := bundles.Part{Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: "acme", Traits: bundles.Traits{Driver: "acme", Priority: priority, Registry: "Tensile"}}
-	staged, err := release.Stage(t.TempDir(), part, []release.Input{{Path: filepath.Base(module), Role: bundles.RoleModule, Source: module}})
+	part := bundles.Part{
+		Kind:     bundles.KindBackend,
+		Platform: matrix.LinuxX64,
+		Backend:  "acme",
+		Traits:   bundles.Traits{Driver: "acme", Priority: priority, Registry: "Tensile"},
+	}
+	staged, err := release.Stage(t.TempDir(), part,
+		[]release.Input{{Path: filepath.Base(module), Role: bundles.RoleModule, Source: module}})
 	must(t, err)
 	_, err = release.Add(t.Context(), dir, *index, []release.Staged{staged})
 	must(t, err)
@@ -74,7 +92,16 @@ func TestABackendWithoutAProbeIsJudgedByItsTrial(t *testing.T) {
 	// Stock ggml would put its device first, so it gets that backend only on request.
 	program := stockProgram(t, filepath.Join(t.TempDir(), "stock"), m.installed())
 	testkit.Ggmlpack(t, "exec", last, "--", program).Want(t, 0, "backends=CPU, ")
-	testkit.Ggmlpack(t, "exec", last, "--device", "acme:0", "--", program).Want(t, 0, "best=Tensile0", "backends=Tensile,CPU, ")
+	testkit.Ggmlpack(
+		t,
+		"exec",
+		last,
+		"--device",
+		"acme:0",
+		"--",
+		program,
+	).Want(t, 0, "best=Tensile0",
+		"backends=Tensile,CPU, ")
 	for backend, want := range map[string]int{"auto": 0, "acme": 1} {
 		dir := t.TempDir()
 		testkit.Ggmlpack(t, "install", last, dir, "--backend", backend).Want(t, 0)

@@ -61,7 +61,9 @@ func TestAnArchivePackedOnAMacOpensAndIsMendedInPlace(t *testing.T) {
 	run(t, 0, "devices", archive.Name())
 
 	library := stored(t, "archives/*/libggml-base.so.*")[0]
-	saved := filepath.Join(testkit.Write(t, filepath.Dir(library), map[string]string{"chats/today": "the program's own"}), "chats", "today")
+	saved := filepath.Join(
+		testkit.Write(t, filepath.Dir(library), map[string]string{"chats/today": "the program's own"}), "chats", "today",
+	)
 	must(t, os.Truncate(library, 10))
 	run(t, 0, "devices", archive.Name())
 	text, err := os.ReadFile(saved)

@@ -46,7 +46,8 @@ func (s *settings) leavesOut(next *candidate) *refusal {
 		return refuse(ReasonLoadFailed, "%s", why)
 	}
 	if s.forStock && s.heldBack(next) {
-		return refuse(ReasonNotRequested, "it ranks after the CPU, so it is used only if it is named (%s=%s)", backendVariable, next.backend())
+		return refuse(ReasonNotRequested, "it ranks after the CPU, so it is used only if it is named (%s=%s)",
+			backendVariable, next.backend())
 	}
 	return nil
 }
@@ -91,7 +92,8 @@ func rehearseOffer(ctx context.Context, source Source, s *settings) (*rehearsal,
 // Of two, that is the one whose companion is running, and otherwise the first.
 func (r *release) followingCore() (id string) {
 	for _, part := range r.index.Parts {
-		if bundled.In(part) && (id == "" || filepath.Join(r.installed.dir, r.subfolders[part.ID]) == filepath.Dir(os.Args[0])) {
+		if bundled.In(part) &&
+			(id == "" || filepath.Join(r.installed.dir, r.subfolders[part.ID]) == filepath.Dir(os.Args[0])) {
 			id = part.ID
 		}
 	}
@@ -116,7 +118,8 @@ func (r *release) lists(bundle bundles.Bundle) bool {
 
 func (r *release) lacksModule(bundle bundles.Bundle) bool {
 	own := slices.DeleteFunc(r.index.PartsOf(bundle), func(p bundles.Part) bool { return p.Kind != bundles.KindBackend })
-	return slices.ContainsFunc(placed{dir: r.installed.dir, subfolders: r.subfolders}.paths(bundles.RoleModule, own...), isAbsent)
+	return slices.ContainsFunc(placed{dir: r.installed.dir, subfolders: r.subfolders}.paths(bundles.RoleModule, own...),
+		isAbsent)
 }
 
 // borrowRuntimes turns each absent file of a vendor's runtime that one of the folders has into a link to there.
@@ -134,7 +137,12 @@ func (r *release) borrowRuntimes(dirs []string) {
 				}
 				if relative, err := filepath.Rel(where.path(part, bundles.File{}), other); err == nil {
 					// The stamp takes the hash's place, so that another version of the library is tried anew.
-					part.Files[i] = bundles.File{Path: filepath.ToSlash(relative), Role: file.Role, Link: path.Base(file.Path), SHA256: memo.Stamp(other)}
+					part.Files[i] = bundles.File{
+						Path:   filepath.ToSlash(relative),
+						Role:   file.Role,
+						Link:   path.Base(file.Path),
+						SHA256: memo.Stamp(other),
+					}
 					break
 				}
 			}
@@ -151,10 +159,12 @@ func isAbsent(path string) bool {
 func (r *release) rejectAbsent(rejected []Rejection, absent []bundles.Bundle) []Rejection {
 	absent = slices.DeleteFunc(slices.Clone(absent), r.lists)
 	rejected = slices.DeleteFunc(slices.Clone(rejected), func(general Rejection) bool {
-		return general.Reason == ReasonNotInRelease && slices.ContainsFunc(absent, func(b bundles.Bundle) bool { return covers(general.Backend, b.Backend) })
+		return general.Reason == ReasonNotInRelease &&
+			slices.ContainsFunc(absent, func(b bundles.Bundle) bool { return covers(general.Backend, b.Backend) })
 	})
 	for _, bundle := range absent {
-		rejected = append(rejected, refuse(ReasonNotInRelease, "its files are not in %s; install that backend too", r.source).of(bundle))
+		rejected = append(rejected,
+			refuse(ReasonNotInRelease, "its files are not in %s; install that backend too", r.source).of(bundle))
 	}
 	return rejected
 }

@@ -40,7 +40,8 @@ func (s *settings) withoutNames() *settings {
 
 // addDownloads adds to the index the bundles that only the second release has, and makes s the release's settings.
 func (r *release) addDownloads(ctx context.Context, s *settings, absent []bundles.Bundle) error {
-	cpuOnly := slices.Equal(s.only, []matrix.Backend{matrix.CPU}) || len(s.only) == 0 && strings.EqualFold(strings.TrimSpace(s.override), string(matrix.CPU))
+	cpuOnly := slices.Equal(s.only, []matrix.Backend{matrix.CPU}) ||
+		len(s.only) == 0 && strings.EqualFold(strings.TrimSpace(s.override), string(matrix.CPU))
 	if !cpuOnly {
 		limited, cancel := context.WithTimeout(ctx, indexPatience)
 		defer cancel()
@@ -52,7 +53,8 @@ func (r *release) addDownloads(ctx context.Context, s *settings, absent []bundle
 			err = r.takeBundles(other, s.loadingOn)
 		}
 		if err != nil {
-			s.logger.Warn("nothing is downloaded; only the installed backends are used", "release", s.download.String(), "cause", err)
+			s.logger.Warn("nothing is downloaded; only the installed backends are used", "release",
+				s.download.String(), "cause", err)
 		}
 	}
 	r.settings = s
@@ -70,14 +72,16 @@ func (r *release) takeBundles(other *release, platform matrix.Platform) error {
 			return own.Backend == matrix.CPU && slices.Equal(coreHashes(r.index, own), coreHashes(other.index, bundle))
 		})
 		if i < 0 {
-			err = fmt.Errorf("%s has another build of ggml than %s; name the release that this folder came from", other.source, r.source)
+			err = fmt.Errorf("%s has another build of ggml than %s; name the release that this folder came from",
+				other.source, r.source)
 			continue
 		}
 		parts := other.index.PartsOf(bundle)
 		bundle.Parts = slices.Clone(r.index.Bundles[i].Parts)
 		for _, part := range parts {
 			if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime {
-				r.index.Parts = append(slices.DeleteFunc(r.index.Parts, func(p bundles.Part) bool { return p.ID == part.ID }), part)
+				r.index.Parts = append(slices.DeleteFunc(r.index.Parts, func(p bundles.Part) bool { return p.ID == part.ID }),
+					part)
 				bundle.Parts = append(bundle.Parts, part.ID)
 				r.more.parts = append(r.more.parts, part.ID)
 			}

@@ -71,7 +71,8 @@ func (rt *Runtime) load(ctx context.Context, h *rehearsal) (err error) {
 }
 
 func (s *settings) checkGPU(devices []Device, choice *Choice) error {
-	if s.requireGPU && !slices.ContainsFunc(devices, func(d Device) bool { return d.Type == host.Discrete || d.Type == host.Integrated }) {
+	if s.requireGPU &&
+		!slices.ContainsFunc(devices, func(d Device) bool { return d.Type == host.Discrete || d.Type == host.Integrated }) {
 		return &UnusableError{"a GPU is required, and the backends that were loaded have none", choice.Rejected}
 	}
 	return nil
@@ -90,7 +91,14 @@ func logRejections(ctx context.Context, logger *slog.Logger, choice *Choice) {
 			}
 		}
 	}
-	expected := []Reason{ReasonNotRequested, ReasonOutranked, ReasonNoDriver, ReasonNoDevice, ReasonSoftwareDevice, ReasonOtherVariant}
+	expected := []Reason{
+		ReasonNotRequested,
+		ReasonOutranked,
+		ReasonNoDriver,
+		ReasonNoDevice,
+		ReasonSoftwareDevice,
+		ReasonOtherVariant,
+	}
 	for _, r := range rejections {
 		level := slog.LevelWarn
 		if slices.Contains(expected, r.Reason) {

@@ -32,7 +32,8 @@ func (c *succession) crown(ctx context.Context, winner *rehearsal) {
 	winner.version = new(c.describe(c.ledger.Find(r.digest), r))
 	winner.held = c.passedOver(ctx, r)
 	for _, lost := range c.losers {
-		c.settings.logger.Warn("a version of the release is held back", "held", lost.release.String(), "using", r.String(), "cause", lost.cause)
+		c.settings.logger.Warn("a version of the release is held back", "held", lost.release.String(), "using",
+			r.String(), "cause", lost.cause)
 	}
 }
 

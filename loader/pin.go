@@ -26,7 +26,8 @@ func PinDigest(digest string) Option {
 			return fault.Inputf("the pinned digest %q is not sha256: and 64 hexadecimal digits", digest)
 		}
 		if got := fsutil.HashBytes(index); got != want {
-			return fmt.Errorf("%s %w: its index has the digest sha256:%s, and sha256:%s is pinned", source, ErrUntrusted, got, want)
+			return fmt.Errorf("%s %w: its index has the digest sha256:%s, and sha256:%s is pinned",
+				source, ErrUntrusted, got, want)
 		}
 		return nil
 	})
@@ -48,7 +49,9 @@ func PinKey(keys ...string) Option {
 		signed, err := source.ReadFile(ctx, signature.File)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			err = errors.New("a key is pinned, but it has no signature; `ggmlpack sign` signs a release before it is published, and bundle archives and installed folders carry none")
+			err = errors.New(
+				"a key is pinned, but it has no signature; `ggmlpack sign` signs a release before it is published, and bundle archives and installed folders carry none",
+			)
 		case err != nil:
 			return fmt.Errorf("cannot read the signature of %s: %w", source, err)
 		default:

@@ -54,7 +54,8 @@ func place(text string, known []string, selectDevice func(string) (Device, error
 				break
 			}
 			if slices.Contains(path, value) {
-				return Placement{}, fault.Inputf("the parts %s follow each other in a circle; give one of them a device", join(path))
+				return Placement{}, fault.Inputf("the parts %s follow each other in a circle; give one of them a device",
+					join(path))
 			}
 			path = append(path, value)
 			value = next

@@ -59,7 +59,8 @@ func Prepare(ctx context.Context, source Source, options ...Option) (*Plan, erro
 	case isLocal(source):
 		h, err = rehearseOffer(ctx, source, s)
 	case s.download != nil:
-		err = fault.Inputf("DownloadFrom adds to a release on this machine, and %s is not one; leave the option out", source)
+		err = fault.Inputf("DownloadFrom adds to a release on this machine, and %s is not one; leave the option out",
+			source)
 	default:
 		h, err = rehearseBest(ctx, source, s)
 	}
@@ -101,14 +102,26 @@ func (h *rehearsal) plan(ctx context.Context) (*Plan, error) {
 
 func (m *module) planned() Module {
 	files := m.trial.Module
-	return Module{m.backend, files.Path, append([]string{}, files.Libraries...), files.SDK && len(files.Libraries) == 0, len(m.proof)}
+	return Module{
+		m.backend,
+		files.Path,
+		append([]string{}, files.Libraries...),
+		files.SDK && len(files.Libraries) == 0,
+		len(m.proof),
+	}
 }
 
 func (p *Plan) add(m *module, chosen *candidate) {
 	p.Modules = append(p.Modules, m.planned())
 	p.Devices = append(p.Devices, m.describe(m.proof, make([]ggml.Device, len(m.proof)), chosen)...)
 	for _, entry := range m.trial.Env {
-		if name, value, _ := strings.Cut(entry, "="); !slices.ContainsFunc(p.Variables, func(v Variable) bool { return v.Name == name }) {
+		if name, value, _ := strings.Cut(
+			entry,
+			"=",
+		); !slices.ContainsFunc(
+			p.Variables,
+			func(v Variable) bool { return v.Name == name },
+		) {
 			p.Variables = append(p.Variables, Variable{name, value})
 		}
 	}

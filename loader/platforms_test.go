@@ -23,7 +23,14 @@ func TestLevelFollowsWhatTheSystemHasEnabled(t *testing.T) {
 	m := newMachine(t, "", "")
 	// One store serves them all, so a remembered level would show.
 	for model, level := range map[string]string{"Haswell": "haswell", "Haswell,-xsave": "x64", "qemu64": "x64", "SandyBridge": "x64"} {
-		r := decode(t, testkit.Exec(t, exec.CommandContext(t.Context(), qemu, "-cpu", model, testkit.Binary(t), "check", m.cpuRelease(), "--json")).Want(t, 0))
+		r := decode(
+			t,
+			testkit.Exec(
+				t,
+				exec.CommandContext(t.Context(), qemu, "-cpu", model, testkit.Binary(t), "check", m.cpuRelease(), "--json"),
+			).Want(t,
+				0),
+		)
 		equal(t, "level on "+model, r.Level, level)
 		wantComputed(t, r.Products, "CPU")
 	}
@@ -104,18 +111,34 @@ func TestWindowsTriesDriversInChildProcesses(t *testing.T) {
 	system := filepath.Join(cache, "emulate", "wine", "drive_c", "windows", "system32")
 	compile(filepath.Join(system, "nvcuda.dll"), "libcuda.c")
 	cudart := compile(filepath.Join(work, "cudart64_13.dll"), `const char *runtime_origin(void) { return ""; }`)
-	module := compile(filepath.Join(work, "ggml-cuda.dll"), "module.c", `-DNAME="CUDA"`, `-DCARDS="CUDA_STANDIN"`, `-DVISIBLE="CUDA_VISIBLE_DEVICES"`,
-		"-DRUNTIME", fmt.Sprintf("-DCPU=%q", wine.Path(filepath.Join(work, "ggml-cpu-x64.dll"))), "-I"+filepath.Join(work, "include"), filepath.Join(work, "ggml-base.dll"), cudart)
+	module := compile(
+		filepath.Join(work, "ggml-cuda.dll"),
+		"module.c",
+		`-DNAME="CUDA"`,
+		`-DCARDS="CUDA_STANDIN"`,
+		`-DVISIBLE="CUDA_VISIBLE_DEVICES"`,
+		"-DRUNTIME",
+		fmt.Sprintf("-DCPU=%q", wine.Path(filepath.Join(work, "ggml-cpu-x64.dll"))),
+		"-I"+filepath.Join(work, "include"),
+		filepath.Join(work, "ggml-base.dll"),
+		cudart,
+	)
 	add := func(kind bundles.Kind, role bundles.Role, path string, requires ...bundles.Requirement) {
-		part, err := release.Stage(t.TempDir(), bundles.Part{Kind: kind, Platform: matrix.WinX64, Backend: matrix.CUDA13, Requires: requires},
-			[]release.Input{{Path: filepath.Base(path), Role: role, Source: path}})
+		part, err := release.Stage(
+			t.TempDir(),
+			bundles.Part{Kind: kind, Platform: matrix.WinX64, Backend: matrix.CUDA13, Requires: requires},
+			[]release.Input{{Path: filepath.Base(path), Role: role, Source: path}},
+		)
 		must(t, err)
 		_, err = release.Add(t.Context(), from, *index, []release.Staged{part})
 		must(t, err)
 	}
 	check := func(env ...string) report {
 		cmd := wine.Command(t.Context(), "", runner, "check", wine.Path(from), "--json")
-		cmd.Env = append(append(cmd.Env, "GGMLPACK_CACHE="+wine.Path(filepath.Join(cache, "störe")), "CUDA_STANDIN="+pascal+";"+ada), env...)
+		cmd.Env = append(
+			append(cmd.Env, "GGMLPACK_CACHE="+wine.Path(filepath.Join(cache, "störe")), "CUDA_STANDIN="+pascal+";"+ada),
+			env...,
+		)
 		return decode(t, testkit.Exec(t, cmd).Want(t, 0))
 	}
 	add(bundles.KindBackend, bundles.RoleModule, module, gpuTargets("sm_89"))
@@ -158,8 +181,34 @@ func TestMuslRoot(t *testing.T) {
 	equal(t, "check --platform", run(t, 0, "check", from, "--platform", "linux-musl-x64").Levels[0].Status, "ok")
 	// The root holds musl's one file, the program and the release, and nothing of glibc.
 	const musl = "/lib/ld-musl-x86_64.so.1"
-	r := decode(t, testkit.Exec(t, exec.CommandContext(t.Context(), bwrap, "--ro-bind", musl, musl, "--ro-bind", runner, "/runner", "--ro-bind", from, "/dist",
-		"--ro-bind", "/proc", "/proc", "--tmpfs", "/cache", "--setenv", "GGMLPACK_CACHE", "/cache", "/runner", "check", "/dist", "--json")).Want(t, 0))
+	r := decode(
+		t,
+		testkit.Exec(t, exec.CommandContext(
+			t.Context(),
+			bwrap,
+			"--ro-bind",
+			musl,
+			musl,
+			"--ro-bind",
+			runner,
+			"/runner",
+			"--ro-bind",
+			from,
+			"/dist",
+			"--ro-bind",
+			"/proc",
+			"/proc",
+			"--tmpfs",
+			"/cache",
+			"--setenv",
+			"GGMLPACK_CACHE",
+			"/cache",
+			"/runner",
+			"check",
+			"/dist",
+			"--json",
+		)).Want(t, 0),
+	)
 	equal(t, "platform", r.Platform, matrix.LinuxMuslX64)
 	wantComputed(t, r.Products, "CPU")
 }
@@ -181,7 +230,14 @@ func TestCheckSaysWhichLevelsItCouldNotRun(t *testing.T) {
 	}
 	r = run(t, 0, "check", relabel(`"bmi2"`, `"amx-int8"`), "--platform", "linux-x64", "--runner", testkit.Binary(t))
 	equal(t, "statuses", []string{r.Levels[0].Status, r.Levels[1].Status}, "[ok not-run]")
-	testkit.Ggmlpack(t, "check", relabel(`"linux-x64"`, `"osx-x64"`), "--platform", "macos-x64").Want(t, 1, "not run: no emulator runs osx-x64", "no level of osx-x64")
+	testkit.Ggmlpack(
+		t,
+		"check",
+		relabel(`"linux-x64"`, `"osx-x64"`),
+		"--platform",
+		"macos-x64",
+	).Want(t, 1, "not run: no emulator runs osx-x64",
+		"no level of osx-x64")
 }
 
 func TestEveryLockedVersionLoads(t *testing.T) {

@@ -14,7 +14,10 @@ import (
 )
 
 func (h *rehearsal) coreOf(plan *candidate) []bundles.Part {
-	return slices.DeleteFunc(h.release.index.PartsOf(plan.bundle), func(p bundles.Part) bool { return p.Kind != bundles.KindCore })
+	return slices.DeleteFunc(
+		h.release.index.PartsOf(plan.bundle),
+		func(p bundles.Part) bool { return p.Kind != bundles.KindCore },
+	)
 }
 
 // prepare returns a module that is fetched and proven, or else at least one failure.
@@ -122,7 +125,11 @@ func (f failures) ofCPU(choice *Choice) error {
 func newModule(core []string, bundle bundles.Bundle, where placed, parts ...bundles.Part) (*module, error) {
 	paths := where.paths(bundles.RoleModule, parts...)
 	if len(paths) != 1 {
-		return nil, fmt.Errorf("the %s bundle holds %d modules, and the loader needs one, made with GGML_BACKEND_DL; tell the release's publisher", bundle.Backend, len(paths))
+		return nil, fmt.Errorf(
+			"the %s bundle holds %d modules, and the loader needs one, made with GGML_BACKEND_DL; tell the release's publisher",
+			bundle.Backend,
+			len(paths),
+		)
 	}
 	return moduleAt(paths[0], bundle, contentOf(parts...), core, where.paths(bundles.RoleLibrary, parts...)), nil
 }

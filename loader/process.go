@@ -50,7 +50,12 @@ func moduleAt(path string, bundle bundles.Bundle, content string, core, librarie
 	traits := drivers.TraitsOf(bundle)
 	sdk := bundle.Backend != matrix.CPU && bundle.Backend != matrix.RPC && !drivers.Table[traits.Driver].NoSDK
 	files := ggml.Module{Family: traits.Family, Registry: traits.Registry, Path: path, Libraries: libraries, SDK: sdk}
-	return &module{backend: bundle.Backend, driver: traits.Driver, content: content, trial: trial{Core: core, Module: files}}
+	return &module{
+		backend: bundle.Backend,
+		driver:  traits.Driver,
+		content: content,
+		trial:   trial{Core: core, Module: files},
+	}
 }
 
 func (m *module) family() string { return m.trial.Module.Family }
@@ -87,8 +92,13 @@ func loadCore(part bundles.Part, where placed, source bundles.Source, logger *sl
 		}
 		process.cores[prefix] = core
 	} else if !slices.Equal(core.files, libraries) {
-		return nil, fmt.Errorf("cannot load ggml %s: %w (%s) is already in this process, from %s; two cannot share one, so open only one release, or build one with a library-prefix",
-			source.Version, ErrOtherGGML, core.api.Version(), filepath.Dir(core.paths[0]))
+		return nil, fmt.Errorf(
+			"cannot load ggml %s: %w (%s) is already in this process, from %s; two cannot share one, so open only one release, or build one with a library-prefix",
+			source.Version,
+			ErrOtherGGML,
+			core.api.Version(),
+			filepath.Dir(core.paths[0]),
+		)
 	}
 	core.api.LogTo(logger)
 	return core, nil
@@ -96,7 +106,12 @@ func loadCore(part bundles.Part, where placed, source bundles.Source, logger *sl
 
 func explainMount(err error, dir string) error {
 	if store.NoExec(dir) {
-		return fmt.Errorf("%s is on a file system mounted noexec (%w); install the bundle elsewhere, or set %s to a folder that allows programs", dir, err, fsutil.CacheVariable)
+		return fmt.Errorf(
+			"%s is on a file system mounted noexec (%w); install the bundle elsewhere, or set %s to a folder that allows programs",
+			dir,
+			err,
+			fsutil.CacheVariable,
+		)
 	}
 	return err
 }
@@ -124,7 +139,8 @@ func (c *loadedCore) load(m *module, logger *slog.Logger) (*module, error) {
 	defer process.Unlock()
 	if held := c.modules[m.family()]; held != nil {
 		if held.content != m.content {
-			return nil, fmt.Errorf("this process has already loaded %s, and cannot hold %s as well", held.trial.Module.Path, m.trial.Module.Path)
+			return nil, fmt.Errorf("this process has already loaded %s, and cannot hold %s as well",
+				held.trial.Module.Path, m.trial.Module.Path)
 		}
 		if !held.registry.Listed() {
 			c.api.Register(held.registry.Handle)
@@ -132,7 +148,8 @@ func (c *loadedCore) load(m *module, logger *slog.Logger) (*module, error) {
 		return held, nil
 	}
 	for _, path := range m.trial.Module.Shadowed() {
-		logger.Warn("a library that this process loaded earlier takes the place of the bundled one", "backend", m.backend, "path", path)
+		logger.Warn("a library that this process loaded earlier takes the place of the bundled one", "backend",
+			m.backend, "path", path)
 	}
 	var err error
 	if m.registry, err = c.api.Load(m.trial.Module); err != nil {

@@ -20,5 +20,6 @@ func (s *settings) rank(devices []Device) {
 // heldBack reports whether a backend is kept from stock ggml, which would take its device before the CPU: it ranks after
 // the CPU, nobody named it, and no driver has shown that there is hardware for it.
 func (s *settings) heldBack(plan *candidate) bool {
-	return plan != nil && plan.traits.Priority < 0 && plan.traits.Driver != "" && plan.driver.API == "" && !s.names(plan.backend())
+	return plan != nil && plan.traits.Priority < 0 && plan.traits.Driver != "" && plan.driver.API == "" &&
+		!s.names(plan.backend())
 }

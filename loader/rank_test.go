@@ -20,7 +20,13 @@ func TestOpenCLRanksBelowTheCPUUnlessAskedFor(t *testing.T) {
 		{RequireGPU(), "[GPUOpenCL Vulkan0 CPU BLAS]"},
 	} {
 		devices := []Device{
-			{Name: "GPUOpenCL", Backend: matrix.OpenCL, Type: host.Integrated, card: &card{}, plan: &candidate{traits: bundles.Traits{Priority: -100}}},
+			{
+				Name:    "GPUOpenCL",
+				Backend: matrix.OpenCL,
+				Type:    host.Integrated,
+				card:    &card{},
+				plan:    &candidate{traits: bundles.Traits{Priority: -100}},
+			},
 			{Name: "Vulkan0", Backend: matrix.Vulkan, Type: host.Integrated},
 			{Name: "BLAS", Backend: matrix.BLAS, Type: TypeAccelerator},
 			{Name: "CPU", Backend: matrix.CPU, Type: TypeCPU},

@@ -53,8 +53,14 @@ func (g realGPU) run(t *testing.T, args ...string) testkit.Result {
 	t.Helper()
 	start := time.Now()
 	result := testkit.Exec(t, exec.CommandContext(t.Context(), g.binary, args...))
-	t.Logf("ggmlpack %s: status %d after %s\n%s%s", strings.Join(args, " "), result.Status, time.Since(start).Round(time.Millisecond),
-		strings.Join(strings.Fields(result.Stdout), " ")+"\n", result.Stderr)
+	t.Logf(
+		"ggmlpack %s: status %d after %s\n%s%s",
+		strings.Join(args, " "),
+		result.Status,
+		time.Since(start).Round(time.Millisecond),
+		strings.Join(strings.Fields(result.Stdout), " ")+"\n",
+		result.Stderr,
+	)
 	return result
 }
 
@@ -67,10 +73,14 @@ func (g realGPU) host(t *testing.T) {
 	description, err := host.Parse([]byte(g.run(t, "host", "--json").Want(t, 0).Stdout))
 	must(t, err)
 	cards := description.Driver(host.CUDA).Devices
-	if len(cards) == 0 || cards[0].Name == "" || cards[0].Memory == 0 || cards[0].PCI == "" || cards[0].UUID == "" || cards[0].Target == "sm_00" {
+	if len(cards) == 0 || cards[0].Name == "" || cards[0].Memory == 0 || cards[0].PCI == "" || cards[0].UUID == "" ||
+		cards[0].Target == "sm_00" {
 		t.Fatalf("CUDA's card is not fully described: %+v", description.Driver(host.CUDA))
 	}
-	if !slices.ContainsFunc(description.Driver(host.Vulkan).Devices, func(d host.Device) bool { return d.Same(cards[0].Identity) && d.Vendor == "nvidia" }) {
+	if !slices.ContainsFunc(
+		description.Driver(host.Vulkan).Devices,
+		func(d host.Device) bool { return d.Same(cards[0].Identity) && d.Vendor == "nvidia" },
+	) {
 		t.Fatalf("Vulkan does not see the card %+v: %+v", cards[0].Identity, description.Driver(host.Vulkan))
 	}
 }
@@ -153,7 +163,10 @@ func mapped(t testing.TB, prefixes ...string) []string {
 	var paths []string
 	for line := range strings.Lines(string(maps)) {
 		_, path, _ := strings.Cut(strings.TrimSpace(line), " /")
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(filepath.Base(path), prefix) }) {
+		if slices.ContainsFunc(
+			prefixes,
+			func(prefix string) bool { return strings.HasPrefix(filepath.Base(path), prefix) },
+		) {
 			paths = append(paths, "/"+path)
 		}
 	}
@@ -188,7 +201,8 @@ func (g realGPU) cpuOpensNoDriver(t *testing.T) {
 	rt, err := loader.Open(t.Context(), g.installed, loader.Only("cpu"))
 	must(t, err)
 	must(t, loader.Prove(rt.Default()))
-	equal(t, "GPU libraries in the process", mapped(t, "libcu", "libnv", "libvulkan", "libggml-cuda", "libggml-vulkan"), "[]")
+	equal(t, "GPU libraries in the process",
+		mapped(t, "libcu", "libnv", "libvulkan", "libggml-cuda", "libggml-vulkan"), "[]")
 }
 
 func (g realGPU) exec(t *testing.T) {
@@ -203,7 +217,16 @@ func (g realGPU) exec(t *testing.T) {
 		})
 	}
 	t.Run("device", func(t *testing.T) {
-		g.run(t, "exec", g.release, "--device", "Vulkan0", "--", program).Want(t, 0, "best=Vulkan0 ", "backends=Vulkan,CPU, devices=2")
+		g.run(
+			t,
+			"exec",
+			g.release,
+			"--device",
+			"Vulkan0",
+			"--",
+			program,
+		).Want(t, 0, "best=Vulkan0 ",
+			"backends=Vulkan,CPU, devices=2")
 	})
 }
 
@@ -228,6 +251,9 @@ func (g realGPU) withoutRuntime(t *testing.T) {
 
 func wantComputed(t testing.TB, results []loader.Result, device string) {
 	t.Helper()
-	right := slices.DeleteFunc(slices.Clone(results), func(r loader.Result) bool { return r.Device != device || r.Status != "ok" })
+	right := slices.DeleteFunc(
+		slices.Clone(results),
+		func(r loader.Result) bool { return r.Device != device || r.Status != "ok" },
+	)
 	equal(t, "correct products on "+device, len(right), 10)
 }

@@ -50,7 +50,14 @@ func (r *release) newRehearsal(ctx context.Context, s *settings) (*rehearsal, er
 	if err != nil {
 		return nil, err
 	}
-	return &rehearsal{release: r, settings: s, host: h, machine: sync.OnceValue(memo.Machine), failed: failures{}, proven: map[string]*module{}}, nil
+	return &rehearsal{
+		release:  r,
+		settings: s,
+		host:     h,
+		machine:  sync.OnceValue(memo.Machine),
+		failed:   failures{},
+		proven:   map[string]*module{},
+	}, nil
 }
 
 func (r *release) rehearse(ctx context.Context, c caution) (*rehearsal, error) {
@@ -59,7 +66,10 @@ func (r *release) rehearse(ctx context.Context, c caution) (*rehearsal, error) {
 		return nil, err
 	}
 	cores := h.cores()
-	if i := slices.IndexFunc(cores, func(core bundles.Part) bool { return len(cores) > 1 && !c.forLater && ggml.Holds(core.Files) }); i >= 0 {
+	if i := slices.IndexFunc(
+		cores,
+		func(core bundles.Part) bool { return len(cores) > 1 && !c.forLater && ggml.Holds(core.Files) },
+	); i >= 0 {
 		h.settings.heldCore = cores[i].ID
 	}
 	h.caution = c

@@ -89,7 +89,10 @@ func (r *release) read(ctx context.Context, files Source) error {
 	s := r.settings
 	data, kept, err := r.findIndex(ctx, files)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fault.Mark(fault.Inputf("%s is neither a release nor an installed folder (%w); check the address", r.source, err), ErrNoRelease)
+		return fault.Mark(
+			fault.Inputf("%s is neither a release nor an installed folder (%w); check the address", r.source, err),
+			ErrNoRelease,
+		)
 	} else if err != nil {
 		return fmt.Errorf("cannot read the release at %s: %w", r.source, err)
 	}
@@ -125,7 +128,8 @@ func (r *release) flatten() {
 	r.subfolders = map[string]string{}
 	for _, part := range r.index.Parts {
 		prefix := part.Folder + "/"
-		if part.Folder == "" || slices.ContainsFunc(part.Files, func(f bundles.File) bool { return !strings.HasPrefix(f.Path, prefix) }) {
+		if part.Folder == "" ||
+			slices.ContainsFunc(part.Files, func(f bundles.File) bool { return !strings.HasPrefix(f.Path, prefix) }) {
 			continue
 		}
 		r.subfolders[part.ID] = part.Folder

@@ -64,7 +64,8 @@ func TestALoaderWithoutALedgerFindsItsIndexAsItWroteIt(t *testing.T) {
 	must(t, err)
 	openAndCompare := func(index []byte) {
 		t.Helper()
-		must(t, history.Change(t.Context(), func(l *store.Ledger) error { l.Opened = l.Add(index, nil).Digest; return nil }))
+		must(t,
+			history.Change(t.Context(), func(l *store.Ledger) error { l.Opened = l.Add(index, nil).Digest; return nil }))
 		now, err := os.ReadFile(answers[0])
 		equal(t, "its index", []any{string(now), err}, []any{string(theirs), nil})
 	}

@@ -79,7 +79,18 @@ type storeState struct {
 }
 
 func (s *settings) asReported() reportedOptions {
-	return reportedOptions{s.only, s.prefer, s.without, s.level, s.variant, s.minMemory, s.all, s.requireGPU, s.software, s.withoutRuntime}
+	return reportedOptions{
+		s.only,
+		s.prefer,
+		s.without,
+		s.level,
+		s.variant,
+		s.minMemory,
+		s.all,
+		s.requireGPU,
+		s.software,
+		s.withoutRuntime,
+	}
 }
 
 // replay is what a report says of the choice.
@@ -103,9 +114,14 @@ func Replay(report []byte) (Option, error) {
 	}
 	switch err := json.Unmarshal(base.Text(report), &file); {
 	case file.Report.Format > reportFormat:
-		return nil, fault.Mark(fault.Inputf("the report has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack", file.Report.Format, reportFormat), host.ErrNewerFormat)
+		return nil, fault.Mark(
+			fault.Inputf("the report has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack",
+				file.Report.Format, reportFormat),
+			host.ErrNewerFormat,
+		)
 	case err != nil:
-		return nil, fault.Mark(fault.Inputf("the report is damaged (%w); `ggmlpack report` writes a new one", err), host.ErrInvalid)
+		return nil, fault.Mark(fault.Inputf("the report is damaged (%w); `ggmlpack report` writes a new one", err),
+			host.ErrInvalid)
 	}
 	return func(s *settings) {
 		s.host = machine

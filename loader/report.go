@@ -28,9 +28,17 @@ func Report(ctx context.Context, source Source, options ...Option) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	body := &reportBody{Format: reportFormat, Time: time.Now().UTC().Truncate(time.Second), Loader: loaderVersion(), Source: source.String(), Options: s.asReported()}
+	body := &reportBody{
+		Format:  reportFormat,
+		Time:    time.Now().UTC().Truncate(time.Second),
+		Loader:  loaderVersion(),
+		Source:  source.String(),
+		Options: s.asReported(),
+	}
 	var log strings.Builder
-	s.logger = slog.New(slog.NewMultiHandler(s.logger.Handler(), slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	s.logger = slog.New(
+		slog.NewMultiHandler(s.logger.Handler(), slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+	)
 	ctx = child.Watch(ctx, body.watcher())
 	body.Store = s.storeState(ctx, source, options)
 
@@ -72,7 +80,9 @@ func describeFully(ctx context.Context, s *settings, asked []*host.Description) 
 			}
 		}
 	}
-	query.Libraries = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(query.Libraries, maps.Keys(libraries)))))
+	query.Libraries = slices.Compact(
+		slices.Sorted(slices.Values(slices.AppendSeq(query.Libraries, maps.Keys(libraries)))),
+	)
 	machine, err := host.Describe(ctx, query)
 	if err != nil {
 		return nil, err
@@ -97,7 +107,12 @@ func (b *reportBody) watcher() child.Watcher {
 	return func(request any) func(string, any, error) {
 		start := time.Now()
 		return func(log string, answer any, err error) {
-			run := childRun{Request: request, Answer: answer, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Log: lines(log)}
+			run := childRun{
+				Request: request,
+				Answer:  answer,
+				Seconds: time.Since(start).Round(time.Millisecond).Seconds(),
+				Log:     lines(log),
+			}
 			if err != nil {
 				run.Answer = nil
 				run.Error = err.Error()
@@ -111,7 +126,13 @@ func (b *reportBody) watcher() child.Watcher {
 
 func attemptOf(h *rehearsal, err error) attempt {
 	index := h.release.index
-	a := attempt{Name: index.Name, Version: index.Version, GGML: index.GGML.Version, Digest: "sha256:" + h.release.digest, Failures: h.failed.records()}
+	a := attempt{
+		Name:     index.Name,
+		Version:  index.Version,
+		GGML:     index.GGML.Version,
+		Digest:   "sha256:" + h.release.digest,
+		Failures: h.failed.records(),
+	}
 	if err != nil {
 		a.Error = err.Error()
 	}

@@ -45,7 +45,8 @@ func mayDoBetter(v *store.Version, own *rehearsal) bool {
 			lacking = slices.Delete(lacking, i, i+1)
 		}
 	}
-	return len(v.Backends) == 0 || len(lacking) > 0 || slices.ContainsFunc(v.Backends, func(b matrix.Backend) bool { return own.setback(b) != nil })
+	return len(v.Backends) == 0 || len(lacking) > 0 ||
+		slices.ContainsFunc(v.Backends, func(b matrix.Backend) bool { return own.setback(b) != nil })
 }
 
 // lossAgainst says what is lost by using own in place of the other release's choice: a card, or a backend that failed.
@@ -66,7 +67,10 @@ func lossAgainst(other *Choice, own *rehearsal, r *release) error {
 		}
 		cause := "it has no backend that does"
 		for _, rejection := range own.rejections() {
-			if slices.ContainsFunc(lost.Routes, func(b matrix.Backend) bool { return b.Family() == rejection.Backend.Family() }) {
+			if slices.ContainsFunc(
+				lost.Routes,
+				func(b matrix.Backend) bool { return b.Family() == rejection.Backend.Family() },
+			) {
 				cause = rejection.String()
 			}
 		}
@@ -77,7 +81,8 @@ func lossAgainst(other *Choice, own *rehearsal, r *release) error {
 
 // setback returns how the backend failed to arrive or to pass, unless another of its family has taken its place.
 func (h *rehearsal) setback(backend matrix.Backend) *Rejection {
-	if len(h.failed) == 0 || slices.ContainsFunc(h.choice.Chosen, func(b matrix.Backend) bool { return b.Family() == backend.Family() }) {
+	if len(h.failed) == 0 ||
+		slices.ContainsFunc(h.choice.Chosen, func(b matrix.Backend) bool { return b.Family() == backend.Family() }) {
 		return nil
 	}
 	for _, bundle := range h.release.index.Bundles {

@@ -54,5 +54,8 @@ int main(int argc, char **argv) {
     __typeof__(ggml_backend_rpc_start_server) *start = ggml_backend_reg_get_proc_address(ggml_backend_reg_by_name("RPC"), "ggml_backend_rpc_start_server");
     start(argv[1], NULL, 1, 1, &cpu);
 }`, "-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath,"+dir, "-lggml", "-lggml-base")
-	return testkit.Daemon(t, func(port string) *exec.Cmd { return exec.CommandContext(t.Context(), program, "127.0.0.1:"+port) })
+	return testkit.Daemon(
+		t,
+		func(port string) *exec.Cmd { return exec.CommandContext(t.Context(), program, "127.0.0.1:"+port) },
+	)
 }

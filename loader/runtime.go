@@ -50,5 +50,6 @@ func (rt *Runtime) Symbol(name string) (uintptr, error) {
 	if address := cmp.Or(rt.core.api.Symbol(name), rt.project.symbol(name)); address != 0 {
 		return uintptr(address), nil
 	}
-	return 0, fmt.Errorf("ggml %s exports no %s; a backend's own functions come from Device.Proc", rt.core.api.Version(), name)
+	return 0, fmt.Errorf("ggml %s exports no %s; a backend's own functions come from Device.Proc",
+		rt.core.api.Version(), name)
 }

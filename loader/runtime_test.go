@@ -90,7 +90,8 @@ func TestHandlesAndLog(t *testing.T) {
 	}
 	var log bytes.Buffer
 	rt := open(t, getKit(t).cpuRelease(), loader.LogTo(slog.New(slog.NewTextHandler(&log, nil))))
-	testkit.WantError(t, errors.New(log.String()), `level=INFO msg="load_backend: loaded CPU backend from `+rt.Dir(), "library=ggml")
+	testkit.WantError(t, errors.New(log.String()),
+		`level=INFO msg="load_backend: loaded CPU backend from `+rt.Dir(), "library=ggml")
 	cpu := rt.Default()
 	backend, err := cpu.NewBackend()
 	must(t, err)
@@ -133,7 +134,8 @@ func TestBackendsAreAddedFromManyGoroutines(t *testing.T) {
 		})
 	}
 	adding.Wait()
-	equal(t, "devices, ours and ggml's", []any{len(rt.Devices()), symbol(t, rt, "ggml_backend_dev_count").Call()}, "[4 4]")
+	equal(t, "devices, ours and ggml's",
+		[]any{len(rt.Devices()), symbol(t, rt, "ggml_backend_dev_count").Call()}, "[4 4]")
 	equal(t, "default", rt.Default(), "CPU")
 	equal(t, "what C sees", dl.String(dl.Process.Func("getenv").WithText("CUDA_VISIBLE_DEVICES")), "1")
 	_, err := rt.Add(t.Context(), matrix.CUDA12)
@@ -214,7 +216,8 @@ func TestCancelEndsAHungDriver(t *testing.T) {
 
 func TestAnotherGGMLInTheProcessIsNamed(t *testing.T) {
 	foreign := func(t *testing.T, name string) string {
-		return testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), name), `const char *ggml_version(void) { return "0.9.4"; }`, "-shared", "-fPIC")
+		return testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), name),
+			`const char *ggml_version(void) { return "0.9.4"; }`, "-shared", "-fPIC")
 	}
 	t.Run("loaded by the application", func(t *testing.T) {
 		if !isolated(t, func() { newMachine(t, "", "") }) {
@@ -247,7 +250,8 @@ func TestAnotherGGMLInTheProcessIsNamed(t *testing.T) {
 			must(t, err)
 			staged = append(staged, part)
 		}
-		second, err := release.Add(t.Context(), t.TempDir(), bundles.Index{Name: "ggml", Version: "1", GGML: bundles.Source{Version: "0.9.4"}}, staged)
+		second, err := release.Add(t.Context(), t.TempDir(),
+			bundles.Index{Name: "ggml", Version: "1", GGML: bundles.Source{Version: "0.9.4"}}, staged)
 		must(t, err)
 		_, err = loader.Open(t.Context(), second.Dir)
 		testkit.WantError(t, err, "cannot load ggml 0.9.4", "another ggml ("+first.Choice().GGML.Version, first.Dir())

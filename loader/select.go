@@ -38,7 +38,10 @@ func selectDevice(devices []Device, rejected []Rejection, selector string) (Devi
 	if text == "" || text == "auto" || text == "default" {
 		return devices[0], nil
 	}
-	if i := slices.IndexFunc(devices, func(d Device) bool { return strings.EqualFold(d.Name, text) || d.hasIdentity(text) }); i >= 0 {
+	if i := slices.IndexFunc(
+		devices,
+		func(d Device) bool { return strings.EqualFold(d.Name, text) || d.hasIdentity(text) },
+	); i >= 0 {
 		return devices[i], nil
 	}
 	if number, err := strconv.Atoi(text); err == nil {
@@ -48,10 +51,17 @@ func selectDevice(devices []Device, rejected []Rejection, selector string) (Devi
 	matching, backend, known := devicesOf(devices, word)
 	switch {
 	case !known && normalPCI(text) == "":
-		return Device{}, fault.Inputf("no device is called %q; did you mean %q? The devices are %s", selector, base.Nearest(text, names(devices)), describeAll(devices))
+		return Device{}, fault.Inputf("no device is called %q; did you mean %q? The devices are %s",
+			selector, base.Nearest(text, names(devices)), describeAll(devices))
 	case len(matching) == 0:
-		reasons := slices.DeleteFunc(slices.Clone(rejected), func(r Rejection) bool { return backend != "" && !covers(backend, r.Backend) })
-		return Device{}, &UnusableError{fmt.Sprintf("no loaded device matches %q; the devices are %s", selector, describeAll(devices)), reasons}
+		reasons := slices.DeleteFunc(
+			slices.Clone(rejected),
+			func(r Rejection) bool { return backend != "" && !covers(backend, r.Backend) },
+		)
+		return Device{}, &UnusableError{
+			fmt.Sprintf("no loaded device matches %q; the devices are %s", selector, describeAll(devices)),
+			reasons,
+		}
 	case rest == "":
 		return matching[0], nil
 	}
@@ -88,7 +98,11 @@ func nameNumber(name string) int {
 func devicesOf(devices []Device, word string) (matching []Device, backend matrix.Backend, known bool) {
 	if types, ok := typeWords[word]; ok {
 		for _, d := range devices {
-			if slices.Contains(types, d.Type) && !slices.ContainsFunc(matching, func(other Device) bool { return other.Backend != d.Backend && other.Same(d.Identity) }) {
+			if slices.Contains(types, d.Type) &&
+				!slices.ContainsFunc(
+					matching,
+					func(other Device) bool { return other.Backend != d.Backend && other.Same(d.Identity) },
+				) {
 				matching = append(matching, d)
 			}
 		}
@@ -103,7 +117,10 @@ func devicesOf(devices []Device, word string) (matching []Device, backend matrix
 	if err != nil || len(backends) != 1 {
 		return nil, "", false
 	}
-	return slices.DeleteFunc(slices.Clone(devices), func(d Device) bool { return !covers(backends[0], d.Backend) }), backends[0], true
+	return slices.DeleteFunc(
+		slices.Clone(devices),
+		func(d Device) bool { return !covers(backends[0], d.Backend) },
+	), backends[0], true
 }
 
 func numbered(devices []Device, number int, what, selector string) (Device, error) {
@@ -114,12 +131,14 @@ func numbered(devices []Device, number int, what, selector string) (Device, erro
 	if len(devices) == 1 {
 		found = "1 " + what + " was"
 	}
-	return Device{}, fault.Inputf("%q is out of range: %s found, numbered from 0: %s", selector, found, describeAll(devices))
+	return Device{}, fault.Inputf("%q is out of range: %s found, numbered from 0: %s",
+		selector, found, describeAll(devices))
 }
 
 func (d Device) hasIdentity(text string) bool {
 	bare := strings.NewReplacer("gpu-", "", "mig-", "", "-", "", "{", "", "}", "").Replace(text)
-	return d.PCI != "" && d.PCI == normalPCI(text) || bare != "" && (bare == strings.ReplaceAll(d.UUID, "-", "") || bare == d.LUID)
+	return d.PCI != "" && d.PCI == normalPCI(text) ||
+		bare != "" && (bare == strings.ReplaceAll(d.UUID, "-", "") || bare == d.LUID)
 }
 
 func names(devices []Device) []string {

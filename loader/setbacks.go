@@ -59,7 +59,8 @@ func contentOf(parts ...bundles.Part) string {
 
 // trialKey changes with all that might make a trial end otherwise.
 func (h *rehearsal) trialKey(bundle bundles.Bundle, env []string, parts ...bundles.Part) string {
-	return memo.Key("failed trial", h.release.source.String(), bundle.String(), contentOf(parts...), env, h.settings.trialLimit(), h.machine())
+	return memo.Key("failed trial", h.release.source.String(), bundle.String(), contentOf(parts...), env,
+		h.settings.trialLimit(), h.machine())
 }
 
 func (h *rehearsal) planKey(plan *candidate) string {
@@ -81,7 +82,8 @@ func (h *rehearsal) recallTrial(key string, demanded bool) failures {
 		return nil
 	}
 	left := h.release.store.Answers().GetFailure(key, &last)
-	if left == 0 || len(last.Failures) == 0 || demanded && last.Took < 2*time.Second && last.Failures[0].Reason != ReasonTimedOut {
+	if left == 0 || len(last.Failures) == 0 ||
+		demanded && last.Took < 2*time.Second && last.Failures[0].Reason != ReasonTimedOut {
 		return nil
 	}
 	return failuresOf(last.Failures, "; "+againIn(left))

@@ -77,7 +77,8 @@ func TestPhasesAreToldAndOnlyWhenThereIsWork(t *testing.T) {
 		}))
 		return told
 	}
-	equal(t, "first", phases(), "[index: drivers: fetch:core fetch:cpu/x64 fetch:vulkan trial:vulkan load:vulkan load:cpu]")
+	equal(t, "first", phases(),
+		"[index: drivers: fetch:core fetch:cpu/x64 fetch:vulkan trial:vulkan load:vulkan load:cpu]")
 	equal(t, "second", phases(), "[load:vulkan load:cpu]")
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	_, said := s.start("1", "vulkan")

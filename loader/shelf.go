@@ -27,15 +27,34 @@ type shelf struct {
 
 func newShelf(source Source, s *settings) *shelf {
 	history := s.openStore().History(source.String())
-	return &shelf{source: source, settings: s, history: history, ledger: history.Read(), releases: map[string]*release{}, refused: map[string]error{}}
+	return &shelf{
+		source:   source,
+		settings: s,
+		history:  history,
+		ledger:   history.Read(),
+		releases: map[string]*release{},
+		refused:  map[string]error{},
+	}
 }
 
 // ranked lists the stored versions in the order in which a start tries them.
 func (sh *shelf) ranked() []*store.Version {
 	rank := func(v *store.Version) int {
-		return slices.Index([]bool{v.Digest == sh.loaded, v.Digest == sh.ledger.Pinned, !v.RolledBack && v.Problem == "", !v.RolledBack, true}, true)
+		return slices.Index(
+			[]bool{
+				v.Digest == sh.loaded,
+				v.Digest == sh.ledger.Pinned,
+				!v.RolledBack && v.Problem == "",
+				!v.RolledBack,
+				true,
+			},
+			true,
+		)
 	}
-	return slices.SortedStableFunc(slices.Values(sh.ledger.Versions), func(a, b *store.Version) int { return cmp.Compare(rank(a), rank(b)) })
+	return slices.SortedStableFunc(
+		slices.Values(sh.ledger.Versions),
+		func(a, b *store.Version) int { return cmp.Compare(rank(a), rank(b)) },
+	)
 }
 
 // read returns a stored version, unless it is damaged or the caller does not accept it.

@@ -41,18 +41,24 @@ func Locate(from string) (Source, error) {
 	case !isURL:
 	case prefix == "http" || prefix == "https":
 		if store.OpenHTTPS == nil {
-			return nil, fault.Inputf(`this program cannot fetch a release from a URL; add import _ "github.com/ggmlpack/ggmlpack/loader/https"`)
+			return nil, fault.Inputf(
+				`this program cannot fetch a release from a URL; add import _ "github.com/ggmlpack/ggmlpack/loader/https"`,
+			)
 		}
 		return store.OpenHTTPS(from)
 	case prefix == "oci":
 		if store.OpenOCI == nil {
-			return nil, fault.Inputf(`this program cannot fetch a release from a registry; add import _ "github.com/ggmlpack/ggmlpack/loader/oci"`)
+			return nil, fault.Inputf(
+				`this program cannot fetch a release from a registry; add import _ "github.com/ggmlpack/ggmlpack/loader/oci"`,
+			)
 		}
 		return store.OpenOCI(from)
 	default:
 		parsed, err := url.Parse(from)
 		if err != nil || prefix != "file" {
-			return nil, fault.Inputf("a release cannot come from a %s:// URL; give a folder, a bundle archive or an https:// URL", prefix)
+			return nil, fault.Inputf(
+				"a release cannot come from a %s:// URL; give a folder, a bundle archive or an https:// URL", prefix,
+			)
 		}
 		from = parsed.Path
 		if filepath.VolumeName(strings.TrimPrefix(from, "/")) != "" {
@@ -70,7 +76,14 @@ func locatePath(from string) (Source, error) {
 	info, err := os.Stat(path)
 	switch name := filepath.Base(path); {
 	case err != nil:
-		return nil, fault.Mark(fault.Inputf("there is no release at %s (%w); give a release folder, an installed folder, a bundle archive or an https:// URL", from, errors.Unwrap(err)), ErrNoRelease)
+		return nil, fault.Mark(
+			fault.Inputf(
+				"there is no release at %s (%w); give a release folder, an installed folder, a bundle archive or an https:// URL",
+				from,
+				errors.Unwrap(err),
+			),
+			ErrNoRelease,
+		)
 	case info.IsDir():
 	case name == bundles.IndexFile || name == bundles.InstalledFile:
 		path = filepath.Dir(path)
@@ -104,8 +117,11 @@ func locateDefault() (Source, error) {
 			tried = append(tried, path)
 		}
 	}
-	return nil, fault.Mark(fault.Inputf("no ggml release was found; tried\n  %s\nset %s to a release, or run `ggmlpack install RELEASE %s`",
-		strings.Join(tried, "\n  "), releaseVariable, filepath.Join(beside, "ggml")), ErrNoRelease)
+	return nil, fault.Mark(
+		fault.Inputf("no ggml release was found; tried\n  %s\nset %s to a release, or run `ggmlpack install RELEASE %s`",
+			strings.Join(tried, "\n  "), releaseVariable, filepath.Join(beside, "ggml")),
+		ErrNoRelease,
+	)
 }
 
 func executableDir() (string, error) {

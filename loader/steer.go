@@ -47,7 +47,8 @@ func (rt *Runtime) steerOnLinux(cmd *exec.Cmd, run *store.Run, paths []string) e
 	imports, hasRPath := shim.Imports(cmd.Path)
 	for _, name := range imports {
 		if strings.HasPrefix(name, "libggml.so") && name != filepath.Base(libggml) {
-			return fault.Inputf("it links to %s, and the release has %s; use a release of the ggml that it was built for", name, filepath.Base(libggml))
+			return fault.Inputf("it links to %s, and the release has %s; use a release of the ggml that it was built for",
+				name, filepath.Base(libggml))
 		}
 	}
 	if hasRPath {
@@ -69,7 +70,13 @@ func (rt *Runtime) steerOnLinux(cmd *exec.Cmd, run *store.Run, paths []string) e
 
 func (rt *Runtime) steerOnWindows(cmd *exec.Cmd, run *store.Run, paths []string) error {
 	if other := ggml.OtherCore(rt.core.paths, filepath.Dir(cmd.Path), "."); other != "" {
-		rt.settings.logger.Warn("Windows would load another ggml first, so the program starts in a folder that lacks its own files; remove that ggml to run it in place", "ggml", other, "folder", run.Dir)
+		rt.settings.logger.Warn(
+			"Windows would load another ggml first, so the program starts in a folder that lacks its own files; remove that ggml to run it in place",
+			"ggml",
+			other,
+			"folder",
+			run.Dir,
+		)
 		if err := startBeside(cmd, run, rt.core.paths); err != nil {
 			return err
 		}

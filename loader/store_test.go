@@ -223,11 +223,16 @@ func TestOpenFromFS(t *testing.T) {
 				return
 			}
 			finished := 0
-			rt, err := loader.OpenSource(t.Context(), loader.FS(struct{ fs.FS }{os.DirFS(dir(getKit(t)))}), quiet, loader.OnProgress(func(p loader.Progress) {
-				if p.Done == p.Total {
-					finished++
-				}
-			}))
+			rt, err := loader.OpenSource(
+				t.Context(),
+				loader.FS(struct{ fs.FS }{os.DirFS(dir(getKit(t)))}),
+				quiet,
+				loader.OnProgress(func(p loader.Progress) {
+					if p.Done == p.Total {
+						finished++
+					}
+				}),
+			)
 			must(t, err)
 			must(t, loader.Prove(rt.Default()))
 			equal(t, "archives reported", finished, map[string]int{"release": 2}[name])
@@ -274,7 +279,13 @@ func TestUnusableStoresAreExplained(t *testing.T) {
 	cache := os.Getenv("GGMLPACK_CACHE")
 	inMount(t, "ro", cache, `"$0" devices "$3"`).Want(t, 1, "read-only", "GGMLPACK_CACHE")
 	inMount(t, "noexec", cache, `"$0" devices "$3"`).Want(t, 1, "mounted noexec", "GGMLPACK_CACHE")
-	inMount(t, "size=300k", cache, `! "$0" devices "$3" && mount -o remount,size=50m "$2" && "$0" check "$3"`).Want(t, 0, "is full")
+	inMount(
+		t,
+		"size=300k",
+		cache,
+		`! "$0" devices "$3" && mount -o remount,size=50m "$2" && "$0" check "$3"`,
+	).Want(t, 0,
+		"is full")
 	inMount(t, "size=50m", cache, `"$0" devices "$3" && mount -o remount,ro,bind "$2" && "$0" check "$3"`).Want(t, 0)
 	inMount(t, "ro", cache, `"$0" check `+m.installed()).Want(t, 0)
 }

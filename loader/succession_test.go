@@ -123,7 +123,8 @@ func TestUpdateInTheBackgroundAndSwitchAtTheNextStart(t *testing.T) {
 	parts := s.count("part-")
 	planned, err := loader.CheckUpdate(ctx, s.source(), loader.Offline())
 	must(t, err)
-	equal(t, "offer", []any{planned.Version, planned.New, s.count("part-"), s.states()}, []any{"ggml 2", true, parts, "1:current"})
+	equal(t, "offer", []any{planned.Version, planned.New, s.count("part-"), s.states()},
+		[]any{"ggml 2", true, parts, "1:current"})
 	var downloaded int64
 	offer, err := loader.Update(ctx, s.source(), loader.OnProgress(func(p loader.Progress) {
 		if p.Done == p.Total {

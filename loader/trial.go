@@ -78,14 +78,23 @@ func connect(api *ggml.API, rpc ggml.Registry, server string) (ggml.Registry, er
 			return api.Register(handle), nil
 		}
 	}
-	return ggml.Registry{}, fmt.Errorf("no RPC server with a device answers at %s; start one of ggml %s there", server, api.Version())
+	return ggml.Registry{}, fmt.Errorf("no RPC server with a device answers at %s; start one of ggml %s there",
+		server, api.Version())
 }
 
 // missingLibraryWords are those of glibc (and of package dl on Windows), musl, macOS and Android.
-var missingLibraryWords = []string{"cannot open shared object file", "Error loading shared library", "Library not loaded", `" not found`}
+var missingLibraryWords = []string{
+	"cannot open shared object file",
+	"Error loading shared library",
+	"Library not loaded",
+	`" not found`,
+}
 
 func loadRefusal(m ggml.Module, err error) *refusal {
-	if !slices.ContainsFunc(missingLibraryWords, func(words string) bool { return strings.Contains(err.Error(), words) }) {
+	if !slices.ContainsFunc(
+		missingLibraryWords,
+		func(words string) bool { return strings.Contains(err.Error(), words) },
+	) {
 		return refuse(ReasonLoadFailed, "%v", err)
 	}
 	remedy := "the bundle should hold it, so tell the release's publisher"

@@ -36,7 +36,15 @@ func askForOffer(ctx context.Context, source Source, options []Option) (*success
 	}
 	current, _ := sh.current(ctx)
 	known := sh.ledger.Find(r.digest)
-	offer := &Offer{Version: Version{Name: r.index.Name, Version: r.index.Version, GGML: r.index.GGML.Version, Digest: "sha256:" + r.digest, State: StateOffered}}
+	offer := &Offer{
+		Version: Version{
+			Name:    r.index.Name,
+			Version: r.index.Version,
+			GGML:    r.index.GGML.Version,
+			Digest:  "sha256:" + r.digest,
+			State:   StateOffered,
+		},
+	}
 	if known != nil {
 		offer.Version = sh.describe(known, current)
 	}
@@ -74,7 +82,8 @@ func Update(ctx context.Context, source Source, options ...Option) (*Offer, erro
 	if winner.held != nil {
 		offer.Version = *winner.held
 		offer.New = false
-		return offer, fmt.Errorf("%s %w, and %s stays in use: %w", contest.offered, ErrHeld, winner.release, contest.losers[0].cause)
+		return offer, fmt.Errorf("%s %w, and %s stays in use: %w",
+			contest.offered, ErrHeld, winner.release, contest.losers[0].cause)
 	}
 	return offer, nil
 }

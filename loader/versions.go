@@ -19,7 +19,9 @@ func configureHere(options []Option) (*settings, error) {
 		return nil, err
 	}
 	if s.host != nil {
-		return nil, fault.Inputf("ForHost describes another machine, for which nothing can be loaded here; use it with Pick or Install")
+		return nil, fault.Inputf(
+			"ForHost describes another machine, for which nothing can be loaded here; use it with Pick or Install",
+		)
 	}
 	s.loadingOn = host.Platform()
 	return s, nil
@@ -31,7 +33,10 @@ func openShelf(source Source, options []Option) (*shelf, error) {
 		return nil, err
 	}
 	if isLocal(source) {
-		return nil, fault.Inputf("%s is on this machine and is always used as it is; versions are kept only of a release at a URL or in a registry", source)
+		return nil, fault.Inputf(
+			"%s is on this machine and is always used as it is; versions are kept only of a release at a URL or in a registry",
+			source,
+		)
 	}
 	return newShelf(source, s), nil
 }
@@ -72,11 +77,13 @@ func (sh *shelf) find(name string) (*store.Version, error) {
 	}
 	switch len(found) {
 	case 0:
-		return nil, fault.Inputf("version %q of %s is %w; the stored ones are: %s", name, sh.source, ErrNotStored, cmp.Or(join(all), "none"))
+		return nil, fault.Inputf("version %q of %s is %w; the stored ones are: %s",
+			name, sh.source, ErrNotStored, cmp.Or(join(all), "none"))
 	case 1:
 		return found[0], nil
 	}
-	return nil, fault.Inputf("%d stored versions of %s are called %q; name one by its digest: %s", len(found), sh.source, name, join(all))
+	return nil, fault.Inputf("%d stored versions of %s are called %q; name one by its digest: %s",
+		len(found), sh.source, name, join(all))
 }
 
 // PinVersion makes later starts use this stored version, named by its number or digest, without asking the source.
@@ -151,9 +158,13 @@ func RemoveVersion(ctx context.Context, source Source, version string, options .
 	if v.Digest == sh.ledger.Pinned {
 		return 0, fault.Inputf("%s %s is pinned; take the pin away first", v.Name, v.Version)
 	}
-	hasHeir := slices.ContainsFunc(slices.Collect(sh.accepted(ctx)), func(r *release) bool { return r.digest != v.Digest && r.canStartOffline(ctx) })
+	hasHeir := slices.ContainsFunc(
+		slices.Collect(sh.accepted(ctx)),
+		func(r *release) bool { return r.digest != v.Digest && r.canStartOffline(ctx) },
+	)
 	if _, refused := sh.read(ctx, v); refused == nil && !hasHeir {
-		return 0, fault.Inputf("%s %s is the only stored version that can start; update first, or prune the store", v.Name, v.Version)
+		return 0, fault.Inputf("%s %s is the only stored version that can start; update first, or prune the store",
+			v.Name, v.Version)
 	}
 	return sh.history.Remove(ctx, v)
 }

@@ -100,7 +100,7 @@ func (w weather) disturb() {
 		return true
 	})
 	delay := time.Duration(w.random.IntN(200)) * time.Millisecond
-if fault == "kill" {
+	if fault == "kill" {
 		defer time.AfterFunc(delay, kill).Stop()
 	}
 	commands := []string{"devices", "devices", "update", "pick", "devices --backend cpu", "versions rollback"}

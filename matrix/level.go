@@ -45,9 +45,21 @@ func ParseLevel(name string) (string, error) {
 }
 
 var levelWords = map[string]string{
-	"noavx": "x64", "sse2": "x64", "x86-64": "x64", "x86_64": "x64", "amd64": "x64", "sse4.2": "sse42", "nehalem": "sse42",
-	"avx": "sandybridge", "avx2": "haswell", "avx512": "skylakex", "avx-512": "skylakex", "skylake-avx512": "skylakex",
-	"avxvnni": "alderlake", "znver4": "zen4", "amx": "sapphirerapids",
+	"noavx":          "x64",
+	"sse2":           "x64",
+	"x86-64":         "x64",
+	"x86_64":         "x64",
+	"amd64":          "x64",
+	"sse4.2":         "sse42",
+	"nehalem":        "sse42",
+	"avx":            "sandybridge",
+	"avx2":           "haswell",
+	"avx512":         "skylakex",
+	"avx-512":        "skylakex",
+	"skylake-avx512": "skylakex",
+	"avxvnni":        "alderlake",
+	"znver4":         "zen4",
+	"amx":            "sapphirerapids",
 }
 
 func canonicalLevel(name string) string {

@@ -62,7 +62,10 @@ func TestALevelOutranksEveryLevelThatItContains(t *testing.T) {
 		levels := matrix.Levels(platform)
 		for _, high := range levels {
 			for _, low := range levels {
-				contains := !slices.ContainsFunc(low.Features, func(f string) bool { return !slices.Contains(high.Features, f) })
+				contains := !slices.ContainsFunc(
+					low.Features,
+					func(f string) bool { return !slices.Contains(high.Features, f) },
+				)
 				if high.Name != low.Name && contains && high.Rank <= low.Rank {
 					t.Errorf("%s: %s does not outrank %s", platform, high.Name, low.Name)
 				}

@@ -82,5 +82,7 @@ func parseWord[S ~string](kind, typed string, canonical S, known []S) (S, error)
 	if slices.Contains(known, canonical) {
 		return canonical, nil
 	}
-	return "", fault.Input(fmt.Errorf("unknown %s %q; did you mean %q?", kind, typed, base.Nearest(string(canonical), known)))
+	return "", fault.Input(
+		fmt.Errorf("unknown %s %q; did you mean %q?", kind, typed, base.Nearest(string(canonical), known)),
+	)
 }

@@ -47,7 +47,9 @@ func ParseSelector(text string) (Selector, error) {
 	trimmed := strings.TrimSuffix(strings.TrimSpace(text), "/")
 	fields := strings.Split(trimmed, "/")
 	if len(fields) > 3 || slices.Contains(fields, "") {
-		return Selector{}, fault.Inputf("selector %q is not PLATFORM[/BACKEND[/LEVEL]]; an example is linux-x64/cpu/haswell", text)
+		return Selector{}, fault.Inputf(
+			"selector %q is not PLATFORM[/BACKEND[/LEVEL]]; an example is linux-x64/cpu/haswell", text,
+		)
 	}
 	for i, canonical := range []func(string) string{canonicalPlatform, canonicalBackend, canonicalLevel}[:len(fields)] {
 		fields[i] = canonical(fields[i])
@@ -100,7 +102,10 @@ func (s Selector) Select(cells []Cell) ([]Cell, error) {
 func (s Selector) nearest(cells []Cell) string {
 	if len(s.fields) == 1 {
 		backend := canonicalBackend(s.typed)
-		if slices.ContainsFunc(cells, func(c Cell) bool { return string(c.Backend) == backend || c.Backend.Family() == backend }) {
+		if slices.ContainsFunc(
+			cells,
+			func(c Cell) bool { return string(c.Backend) == backend || c.Backend.Family() == backend },
+		) {
 			return "*/" + backend
 		}
 	}

@@ -27,8 +27,13 @@ func BenchmarkMemory(b *testing.B) {
 	}
 	spec := standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}}
 	dist := standin.Release(b, spec)
-	standin.Add(b, dist, spec, standin.Stage(b, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: matrix.Vulkan},
-		release.Input{Path: "kernels.dat", Role: bundles.RoleData, Source: large.Name()}))
+	standin.Add(
+		b,
+		dist,
+		spec,
+		standin.Stage(b, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: matrix.Vulkan},
+			release.Input{Path: "kernels.dat", Role: bundles.RoleData, Source: large.Name()}),
+	)
 	os.Remove(large.Name())
 	b.Setenv("NUGET_API_KEY", standin.Password)
 	for b.Loop() {

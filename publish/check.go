@@ -36,7 +36,14 @@ func (r *Release) Check(ctx context.Context) error {
 // CheckComplete is the part of [Release.Check] that looks for the wanted cells.
 func (r *Release) CheckComplete() error {
 	if missing := r.missing(); len(missing) > 0 {
-		return fault.Mark(fmt.Errorf("%s lacks what its configuration asks for: %s; build or merge that in, exclude it in ggmlpack.yaml, or give --partial", r.Dir, strings.Join(missing, ", ")), ErrIncomplete)
+		return fault.Mark(
+			fmt.Errorf(
+				"%s lacks what its configuration asks for: %s; build or merge that in, exclude it in ggmlpack.yaml, or give --partial",
+				r.Dir,
+				strings.Join(missing, ", "),
+			),
+			ErrIncomplete,
+		)
 	}
 	return nil
 }
@@ -47,7 +54,10 @@ func (r *Release) CheckSignature() error {
 		return nil
 	}
 	if err := signature.Current(r.IndexData, r.Signature); err != nil {
-		return fault.Mark(fmt.Errorf("%s %w; run `ggmlpack sign` again, or delete it", filepath.Join(r.Dir, signature.File), err), ErrStaleSignature)
+		return fault.Mark(
+			fmt.Errorf("%s %w; run `ggmlpack sign` again, or delete it", filepath.Join(r.Dir, signature.File), err),
+			ErrStaleSignature,
+		)
 	}
 	return nil
 }
@@ -57,9 +67,15 @@ func (r *Release) missing() []string {
 	var names []string
 	for _, cell := range r.Wanted {
 		name := ""
-		if !slices.ContainsFunc(r.Index.Bundles, func(b bundles.Bundle) bool { return b.Platform == cell.Platform && b.Backend == cell.Backend }) {
+		if !slices.ContainsFunc(
+			r.Index.Bundles,
+			func(b bundles.Bundle) bool { return b.Platform == cell.Platform && b.Backend == cell.Backend },
+		) {
 			name = bundles.Bundle{Platform: cell.Platform, Backend: cell.Backend}.String()
-		} else if !slices.ContainsFunc(r.Index.Parts, func(p bundles.Part) bool { return p.Platform == cell.Platform && p.Level == cell.Level }) {
+		} else if !slices.ContainsFunc(
+			r.Index.Parts,
+			func(p bundles.Part) bool { return p.Platform == cell.Platform && p.Level == cell.Level },
+		) {
 			name = matrix.Cell{Platform: cell.Platform, Backend: matrix.CPU, Level: cell.Level}.String()
 		}
 		if name != "" && !slices.Contains(names, name) {

@@ -41,13 +41,28 @@ func TestRealGGMLComputesFromEveryForm(t *testing.T) {
 	testkit.Ggmlpack(t, "publish", dist, site).Want(t, 0)
 	var published struct{ Digest string }
 	reference := "oci://" + registry.Host + "/team/ggml:latest"
-	if err := json.Unmarshal([]byte(testkit.Ggmlpack(t, "publish", dist, reference, "--json").Want(t, 0).Stdout), &published); err != nil {
+	if err := json.Unmarshal(
+		[]byte(testkit.Ggmlpack(t, "publish", dist, reference, "--json").Want(t, 0).Stdout),
+		&published,
+	); err != nil {
 		t.Fatal(err)
 	}
 	for _, from := range []string{reference, standin.Serve(t, http.FileServer(http.Dir(site))).URL} {
 		t.Setenv("GGMLPACK_CACHE", t.TempDir())
 		installed := filepath.Join(t.TempDir(), "ggml")
-		testkit.Ggmlpack(t, "install", from, installed, "--backend", "cpu", "--pin-key", public, "--pin-digest", published.Digest).Want(t, 0)
+		testkit.Ggmlpack(
+			t,
+			"install",
+			from,
+			installed,
+			"--backend",
+			"cpu",
+			"--pin-key",
+			public,
+			"--pin-digest",
+			published.Digest,
+		).Want(t,
+			0)
 		testkit.Ggmlpack(t, "check", installed, "--backend", "cpu").Want(t, 0, "CPU")
 	}
 	archives, _ := filepath.Glob(filepath.Join(site, "*-linux-x64-cpu.tar.gz"))
@@ -62,9 +77,33 @@ func TestADockerfileCopiesAWorkingFolder(t *testing.T) {
 	dir := t.TempDir()
 	keychain := standin.Login(t, registry.Host, standin.Password)
 	testkit.Ggmlpack(t, "publish", dist, "oci://"+registry.Host+"/ggml:v1").Want(t, 0)
-	testkit.Write(t, dir, map[string]string{"context/Dockerfile": "FROM scratch\nCOPY --from=" + registry.Host + "/ggml:v1-cpu / /opt/ggml\n"})
-	tool(t, "buildah", "--root", dir+"/root", "--runroot", dir+"/run", "--storage-driver", "vfs", "build", "--isolation", "chroot",
-		"--tls-verify=false", "--authfile", keychain, "--output", dir+"/image", dir+"/context").Want(t, 0)
+	testkit.Write(
+		t,
+		dir,
+		map[string]string{
+			"context/Dockerfile": "FROM scratch\nCOPY --from=" + registry.Host + "/ggml:v1-cpu / /opt/ggml\n",
+		},
+	)
+	tool(
+		t,
+		"buildah",
+		"--root",
+		dir+"/root",
+		"--runroot",
+		dir+"/run",
+		"--storage-driver",
+		"vfs",
+		"build",
+		"--isolation",
+		"chroot",
+		"--tls-verify=false",
+		"--authfile",
+		keychain,
+		"--output",
+		dir+"/image",
+		dir+"/context",
+	).Want(t,
+		0)
 	testkit.Ggmlpack(t, "check", dir+"/image/opt/ggml", "--backend", "cpu").Want(t, 0, "CPU")
 }
 
@@ -75,7 +114,10 @@ func TestPinsRefuseAnythingElse(t *testing.T) {
 	public, secret := newKey(t)
 	stranger, _ := newKey(t)
 	install := func(flags ...string) testkit.Result {
-		return testkit.Ggmlpack(t, append([]string{"install", dist, filepath.Join(t.TempDir(), "ggml"), "--platform", "linux-x64"}, flags...)...)
+		return testkit.Ggmlpack(
+			t,
+			append([]string{"install", dist, filepath.Join(t.TempDir(), "ggml"), "--platform", "linux-x64"}, flags...)...,
+		)
 	}
 	install("--pin-key", public).Want(t, 1, "not trusted", "no signature")
 	install("--pin-digest", strings.Repeat("0", 64)).Want(t, 1, "not trusted")
@@ -119,16 +161,26 @@ func everyWayOut(t *testing.T, dist string, check func(testkit.Result)) {
 func TestNothingThatFailsTheAuditGoesOut(t *testing.T) {
 	dist := standin.Release(t, standin.Spec{})
 	dir := t.TempDir()
-	vendor := testkit.Compile(t, "gcc", dir+"/libvendor.so", "int vendor(void) { return 1; }", "-shared", "-Wl,-soname,libvendor.so")
-	module := testkit.Compile(t, "gcc", dir+"/module.so", "int vendor(void); int ggml_backend_init(void) { return vendor(); }", "-shared", "-fPIC", vendor)
-	standin.Add(t, dist, standin.Spec{}, standin.Stage(t, bundles.Part{Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: matrix.Vulkan},
-		release.Input{Path: "libggml-vulkan.so", Role: bundles.RoleModule, Source: module}))
+	vendor := testkit.Compile(t, "gcc", dir+"/libvendor.so", "int vendor(void) { return 1; }", "-shared",
+		"-Wl,-soname,libvendor.so")
+	module := testkit.Compile(t, "gcc", dir+"/module.so",
+		"int vendor(void); int ggml_backend_init(void) { return vendor(); }", "-shared", "-fPIC", vendor)
+	standin.Add(
+		t,
+		dist,
+		standin.Spec{},
+		standin.Stage(t, bundles.Part{Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: matrix.Vulkan},
+			release.Input{Path: "libggml-vulkan.so", Role: bundles.RoleModule, Source: module}),
+	)
 	everyWayOut(t, dist, func(result testkit.Result) { result.Want(t, 1, "libvendor.so") })
 }
 
 func TestAReleaseThatLacksACellIsRefused(t *testing.T) {
 	dist := standin.Release(t, standin.Spec{})
-	t.Chdir(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "platforms: linux-x64\nbackends: [cpu, vulkan]\nlevels: [x64, haswell]\n"}))
+	t.Chdir(
+		testkit.Write(t, t.TempDir(),
+			map[string]string{"ggmlpack.yaml": "platforms: linux-x64\nbackends: [cpu, vulkan]\nlevels: [x64, haswell]\n"}),
+	)
 	everyWayOut(t, dist, func(result testkit.Result) { result.Want(t, 1, "linux-x64/cpu/haswell, linux-x64/vulkan;") })
 	testkit.Ggmlpack(t, "pack", dist).Want(t, 0, "cpu.tar.gz")
 	testkit.Ggmlpack(t, "publish", dist, "site", "--partial").Want(t, 0, "index.json")

@@ -13,7 +13,8 @@ import (
 func TestAReleaseWithTwoCoresIsMergedAuditedAndPacked(t *testing.T) {
 	windows := []matrix.Platform{matrix.WinX64}
 	mingw := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.Vulkan}})
-	msvc := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Runtime: 10})
+	msvc := standin.Release(t,
+		standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Runtime: 10})
 	dist := filepath.Join(t.TempDir(), "dist")
 	out := t.TempDir()
 	all := filepath.Join(t.TempDir(), "all")
@@ -35,6 +36,7 @@ func TestAReleaseWithTwoCoresIsMergedAuditedAndPacked(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	rival := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Build: "another"})
+	rival := standin.Release(t,
+		standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Build: "another"})
 	testkit.Ggmlpack(t, "merge", dist, rival).Want(t, 1, "conflict over part win-x64/core+msvc")
 }

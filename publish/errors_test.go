@@ -28,7 +28,8 @@ func TestACallerCanTellRefusalsApart(t *testing.T) {
 	damaged.Signature = []byte("cut")
 	_, conflict := publish.Merge(t.Context(), t.TempDir(), dist, rebuilt)
 	refusals := map[error]error{
-		publish.ErrIncomplete:     push(dist, publish.Options{Wanted: []matrix.Cell{{Platform: matrix.WinX64, Backend: matrix.CPU}}}),
+		publish.ErrIncomplete: push(dist,
+			publish.Options{Wanted: []matrix.Cell{{Platform: matrix.WinX64, Backend: matrix.CPU}}}),
 		publish.ErrAudit:          damaged.Check(t.Context()),
 		publish.ErrStaleSignature: damaged.CheckSignature(),
 		publish.ErrTooLarge:       push(dist, publish.Options{MaxSize: 1}),
@@ -45,7 +46,22 @@ func TestACallerCanTellRefusalsApart(t *testing.T) {
 }
 
 func TestOnlyPackageOCILinksARegistryClient(t *testing.T) {
-	if linked := tool(t, "go", "list", "-deps", ".", "./tarball", "./folder", "./nuget").Want(t, 0).Stdout; strings.Contains(linked, "containerregistry") {
+	if linked := tool(
+		t,
+		"go",
+		"list",
+		"-deps",
+		".",
+		"./tarball",
+		"./folder",
+		"./nuget",
+	).Want(
+		t,
+		0,
+	).Stdout; strings.Contains(
+		linked,
+		"containerregistry",
+	) {
 		t.Errorf("they link\n%s", linked)
 	}
 }

@@ -30,7 +30,9 @@ func TestOtherPeoplesChecksumsStay(t *testing.T) {
 		for range 2 {
 			testkit.Ggmlpack(t, append(command, out)...).Want(t, 0)
 		}
-		if got := read(t, out, "SHA256SUMS"); !strings.HasPrefix(got, theirs+"\n") || strings.Count(got, "cpu.tar.gz\n") != 1 {
+		if got := read(t, out,
+			"SHA256SUMS"); !strings.HasPrefix(got, theirs+"\n") ||
+			strings.Count(got, "cpu.tar.gz\n") != 1 {
 			t.Errorf("%s left\n%s", command[0], got)
 		}
 	}

@@ -39,13 +39,22 @@ func Merge(ctx context.Context, out string, dirs ...string) (*bundles.Index, err
 		releases = append(releases, next)
 		project = cmp.Or(project, next.Index.Project)
 		ggml := next.Index.GGML
-		source = bundles.Source{Version: ggml.Version, Commit: cmp.Or(source.Commit, ggml.Commit), SHA256: cmp.Or(source.SHA256, ggml.SHA256)}
+		source = bundles.Source{
+			Version: ggml.Version,
+			Commit:  cmp.Or(source.Commit, ggml.Commit),
+			SHA256:  cmp.Or(source.SHA256, ggml.SHA256),
+		}
 	}
 	staged, err := distinctParts(releases)
 	if err != nil {
 		return nil, err
 	}
-	head := bundles.Index{Name: releases[0].Index.Name, Version: releases[0].Index.Version, GGML: source, Project: project}
+	head := bundles.Index{
+		Name:    releases[0].Index.Name,
+		Version: releases[0].Index.Version,
+		GGML:    source,
+		Project: project,
+	}
 	merged, err := release.Add(ctx, out, head, staged)
 	if err != nil {
 		return nil, err
@@ -66,8 +75,14 @@ func compatible(a, b *release.Release) error {
 	} {
 		// Imported libraries have no commit or source hash to compare.
 		if field[1] != field[2] && field[1] != "" && field[2] != "" {
-			return fmt.Errorf("%s and %s come from different sources: the %s is %s in one and %s in the other; build both from one source and one configuration",
-				a.Dir, b.Dir, field[0], field[1], field[2])
+			return fmt.Errorf(
+				"%s and %s come from different sources: the %s is %s in one and %s in the other; build both from one source and one configuration",
+				a.Dir,
+				b.Dir,
+				field[0],
+				field[1],
+				field[2],
+			)
 		}
 	}
 	for _, part := range x.Parts {
@@ -76,8 +91,13 @@ func compatible(a, b *release.Release) error {
 			continue
 		}
 		if difference := differ(part, y.Parts[i]); difference != "" {
-			return fmt.Errorf("%s and %s conflict over part %s: %s; build both with the locked toolchain and one configuration, or merge only one of them",
-				a.Dir, b.Dir, part.ID, difference)
+			return fmt.Errorf(
+				"%s and %s conflict over part %s: %s; build both with the locked toolchain and one configuration, or merge only one of them",
+				a.Dir,
+				b.Dir,
+				part.ID,
+				difference,
+			)
 		}
 	}
 	return nil

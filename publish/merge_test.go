@@ -24,7 +24,8 @@ func indexOf(t *testing.T, dir string) string {
 func TestMergedShardsEqualOneBuild(t *testing.T) {
 	vulkan := standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 10})
 	opencl := standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.OpenCL}, Runtime: 10})
-	want := indexOf(t, standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan, matrix.OpenCL}, Runtime: 10}))
+	want := indexOf(t,
+		standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan, matrix.OpenCL}, Runtime: 10}))
 	fresh := filepath.Join(t.TempDir(), "new")
 	for _, args := range [][]string{{fresh, opencl, vulkan}, {fresh, vulkan}, {vulkan, opencl}} {
 		if _, err := publish.Merge(t.Context(), args[0], args[1:]...); err != nil {

@@ -74,7 +74,13 @@ func Open(dir string, options Options) (*Release, error) {
 // CheckSize returns an error if the named file is over MaxSize.
 func (r *Release) CheckSize(name string, size int64) error {
 	if r.MaxSize > 0 && size > r.MaxSize {
-		return fault.Mark(fmt.Errorf("%s has %s, which is over the limit of %s; build for fewer GPU targets, or publish where the limit is higher", name, ui.Size(size), ui.Size(r.MaxSize)), ErrTooLarge)
+		return fault.Mark(
+			fmt.Errorf(
+				"%s has %s, which is over the limit of %s; build for fewer GPU targets, or publish where the limit is higher",
+				name, ui.Size(size), ui.Size(r.MaxSize),
+			),
+			ErrTooLarge,
+		)
 	}
 	return nil
 }

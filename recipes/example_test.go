@@ -52,9 +52,13 @@ func (acme) Profile() recipes.Profile {
 			"acme-sdk": {Platform: matrix.LinuxX64, Wheels: []string{"acme-sdk==1.*"}},
 		}},
 		Vendor: recipes.Vendor{
-			Packages: []recipes.Package{{Name: "Acme's runtime", Files: "libacme*.so*", From: "the acme-sdk wheel", Licensor: []string{"acme"}}},
-			Drivers:  []recipes.Driver{{Files: "libnpu.so.1", From: "Acme's driver"}},
-			Opens:    []recipes.Opening{{By: `libacme\.so\.(\d+)`, Files: "libacme_chip.so.${1}", Effect: "no chip is found"}},
+			Packages: []recipes.Package{
+				{Name: "Acme's runtime", Files: "libacme*.so*", From: "the acme-sdk wheel", Licensor: []string{"acme"}},
+			},
+			Drivers: []recipes.Driver{{Files: "libnpu.so.1", From: "Acme's driver"}},
+			Opens: []recipes.Opening{
+				{By: `libacme\.so\.(\d+)`, Files: "libacme_chip.so.${1}", Effect: "no chip is found"},
+			},
 		},
 	}
 }

@@ -34,11 +34,14 @@ func serveAcmeWheel(t *testing.T) {
 		"acme_sdk-1.0.dist-info/LICENSE":  "Acme's terms",
 	})
 	library := func(dir, name, source string, flags ...string) string {
-		return testkit.Compile(t, "gcc", filepath.Join(dir, name), source, append(flags, "-shared", "-fPIC", "-Wl,-soname,"+name)...)
+		return testkit.Compile(
+			t, "gcc", filepath.Join(dir, name), source, append(flags, "-shared", "-fPIC", "-Wl,-soname,"+name)...,
+		)
 	}
 	driver := library(t.TempDir(), "libnpu.so.1", "void npu_open(void) {}")
 	library(filepath.Join(content, "acme"), "libacme.so.1", "void acme_start(void) {}")
-	library(filepath.Join(content, "acme"), "libacme_chip.so.1", "void npu_open(void); void chip(void) { npu_open(); }", driver)
+	library(filepath.Join(content, "acme"), "libacme_chip.so.1",
+		"void npu_open(void); void chip(void) { npu_open(); }", driver)
 	wheel, err := os.Create(filepath.Join(t.TempDir(), "acme_sdk-1.0-py3-none-manylinux_2_28_x86_64.whl"))
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +84,11 @@ func TestARecipeOfAnotherRepositoryLocksBuildsAndAudits(t *testing.T) {
 	}
 	t.Setenv("WHOLE_PATH", os.Getenv("PATH"))
 	testkit.Need(t, "pip3")
-	if err := os.WriteFile(filepath.Join(tools, "pip3"), []byte("#!/bin/sh\nPATH=$WHOLE_PATH exec pip3 \"$@\"\n"), 0o755); err != nil {
+	if err := os.WriteFile(
+		filepath.Join(tools, "pip3"),
+		[]byte("#!/bin/sh\nPATH=$WHOLE_PATH exec pip3 \"$@\"\n"),
+		0o755,
+	); err != nil {
 		t.Fatal(err)
 	}
 	serveAcmeWheel(t)

@@ -32,10 +32,20 @@ func (b Build) All(ctx context.Context, out, source, ggml, toolchain *string, st
 }
 
 // Cells builds what the comma-separated selectors cover, such as linux-x64/cpu,*/vulkan.
-func (Build) Cells(ctx context.Context, selectors string, out, source, ggml, toolchain *string, strict, dryRun *bool) error {
+func (Build) Cells(
+	ctx context.Context,
+	selectors string,
+	out, source, ggml, toolchain *string,
+	strict, dryRun *bool,
+) error {
 	job := jobs.Build{
 		Project: jobs.Project{Source: value(source), GGML: value(ggml), Toolchain: value(toolchain)},
-		Request: build.Request{Selectors: []string{selectors}, Out: releaseDir(out), Strict: value(strict), DryRun: value(dryRun)},
+		Request: build.Request{
+			Selectors: []string{selectors},
+			Out:       releaseDir(out),
+			Strict:    value(strict),
+			DryRun:    value(dryRun),
+		},
 	}
 	failure := run(ctx, "build", job.Run, cli.PrintBuild)
 	// Parts that were built beside a failed one still get their archives.
@@ -44,7 +54,7 @@ func (Build) Cells(ctx context.Context, selectors string, out, source, ggml, too
 		return failure
 	}
 	err := (Pack{}).Tar(ctx, out, nil)
-if failure == nil {
+	if failure == nil {
 		return err
 	}
 	return failure
@@ -71,7 +81,10 @@ func (Matrix) List(ctx context.Context, cells, toolchain *string) error {
 }
 
 func survey(cells, toolchain *string) jobs.Survey {
-	return jobs.Survey{Project: jobs.Project{Toolchain: value(toolchain)}, Selectors: []string{cmp.Or(value(cells), "all")}}
+	return jobs.Survey{
+		Project:   jobs.Project{Toolchain: value(toolchain)},
+		Selectors: []string{cmp.Or(value(cells), "all")},
+	}
 }
 
 // Toolchains looks after compilers and SDKs.

@@ -11,7 +11,16 @@ import (
 func Example() {
 	ship := func(ctx context.Context) error {
 		strict := true
-		if err := (targets.Build{}).Cells(ctx, "linux-x64/cpu,win-x64/vulkan", nil, nil, nil, nil, &strict, nil); err != nil {
+		if err := (targets.Build{}).Cells(
+			ctx,
+			"linux-x64/cpu,win-x64/vulkan",
+			nil,
+			nil,
+			nil,
+			nil,
+			&strict,
+			nil,
+		); err != nil {
 			return err
 		}
 		if err := (targets.Release{}).Sign(ctx, nil, nil); err != nil {

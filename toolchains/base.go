@@ -45,7 +45,10 @@ func Base() Catalog {
 		},
 	}
 	// A set named NAME-on-PLATFORM serves on that kind of machine, where the lock has no NAME for it.
-	catalog.Sets["gcc-linux-arm64-on-linux-arm64"] = Set{Platform: matrix.LinuxArm64, Conda: []string{"gxx_impl_linux-aarch64=15", "sysroot_linux-aarch64=" + platforms.Glibc}}
+	catalog.Sets["gcc-linux-arm64-on-linux-arm64"] = Set{
+		Platform: matrix.LinuxArm64,
+		Conda:    []string{"gxx_impl_linux-aarch64=15", "sysroot_linux-aarch64=" + platforms.Glibc},
+	}
 	for _, machine := range []matrix.Platform{matrix.LinuxArm64, matrix.OSXArm64, matrix.OSXX64, matrix.WinX64, matrix.WinArm64} {
 		catalog.Sets["cmake-on-"+string(machine)] = Set{Platform: machine, Wheels: []string{"cmake==4.4.*", "ninja"}}
 		// A locked compiler's environment is that of a POSIX system.

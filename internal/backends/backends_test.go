@@ -44,7 +44,10 @@ func TestAReplacementWithoutAProfileKeepsTheBuiltInOne(t *testing.T) {
 
 func TestEveryBackendHasARecipeOfItsFamily(t *testing.T) {
 	for _, backend := range matrix.Backends()[1:] {
-		if traits := Profile(backend).Traits; traits.Priority == 0 || cmp.Or(traits.Family, string(backend)) != backend.Family() {
+		if traits := Profile(
+			backend,
+		).Traits; traits.Priority == 0 ||
+			cmp.Or(traits.Family, string(backend)) != backend.Family() {
 			t.Errorf("%s has the traits %+v", backend, traits)
 		}
 	}

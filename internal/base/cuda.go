@@ -17,7 +17,10 @@ func IsTegraCode(code string) bool {
 
 // RunsOnTegra reports whether any Jetson or DRIVE board runs a CUDA target, with the newest driver.
 func RunsOnTegra(code string) bool {
-	return slices.ContainsFunc(tegra, func(card int) bool { return CUDARunsOn(code, "sm_"+strconv.Itoa(card), unifiedArm) })
+	return slices.ContainsFunc(
+		tegra,
+		func(card int) bool { return CUDARunsOn(code, "sm_"+strconv.Itoa(card), unifiedArm) },
+	)
 }
 
 // unifiedArm is the CUDA version from which Orin runs the code of desktop Ampere cards.

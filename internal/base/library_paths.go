@@ -15,7 +15,14 @@ import (
 func SystemLibraryPaths(name string, musl bool) []string {
 	var paths []string
 	machine := platforms.ArchOf(runtime.GOARCH).GNU
-	folders := []string{"/lib/" + machine + "-linux-gnu", "/usr/lib/" + machine + "-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"}
+	folders := []string{
+		"/lib/" + machine + "-linux-gnu",
+		"/usr/lib/" + machine + "-linux-gnu",
+		"/lib64",
+		"/usr/lib64",
+		"/lib",
+		"/usr/lib",
+	}
 	if musl {
 		list, _ := os.ReadFile("/etc/ld-musl-" + machine + ".path")
 		folders = append(strings.Fields(strings.ReplaceAll(string(list), ":", " ")), "/lib", "/usr/local/lib", "/usr/lib")

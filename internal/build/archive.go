@@ -84,7 +84,12 @@ func (b *Builder) stage(j *job, pb *partBuild, part bundles.Part, inputs []relea
 
 func (pb *partBuild) compiledInputs() (own, importLibraries []release.Input) {
 	for _, file := range pb.output.Files {
-		input := release.Input{Path: file.Path, Role: file.Role, Source: pb.output.Path(file.Path), Symbols: pb.output.SymbolsPath(file.Path)}
+		input := release.Input{
+			Path:    file.Path,
+			Role:    file.Role,
+			Source:  pb.output.Path(file.Path),
+			Symbols: pb.output.SymbolsPath(file.Path),
+		}
 		if file.Role == bundles.RoleDev {
 			importLibraries = append(importLibraries, input)
 		} else {
@@ -98,7 +103,8 @@ func (pb *partBuild) compiledInputs() (own, importLibraries []release.Input) {
 func withMSVCImportLibraries(dev, binaries []release.Input) ([]release.Input, error) {
 	for _, binary := range binaries {
 		stem, isDLL := strings.CutSuffix(binary.Path, ".dll")
-		if !isDLL || !slices.ContainsFunc(dev, func(input release.Input) bool { return input.Path == "lib"+stem+".dll.a" }) {
+		if !isDLL ||
+			!slices.ContainsFunc(dev, func(input release.Input) bool { return input.Path == "lib"+stem+".dll.a" }) {
 			continue
 		}
 		library, err := implib.For(binary.Source, binary.Path)
@@ -112,8 +118,13 @@ func withMSVCImportLibraries(dev, binaries []release.Input) ([]release.Input, er
 
 func (j *job) checkGlibc(part bundles.Part) error {
 	for _, requirement := range part.Requires {
-		if j.WholeLocked() && requirement.Type == bundles.RequireGlibc && base.CompareVersions(requirement.Min, platforms.Glibc) > 0 {
-			return fmt.Errorf("it needs glibc %s, above the %s that the locked toolchain promises; check the extra CMake options and the lock", requirement.Min, platforms.Glibc)
+		if j.WholeLocked() && requirement.Type == bundles.RequireGlibc &&
+			base.CompareVersions(requirement.Min, platforms.Glibc) > 0 {
+			return fmt.Errorf(
+				"it needs glibc %s, above the %s that the locked toolchain promises; check the extra CMake options and the lock",
+				requirement.Min,
+				platforms.Glibc,
+			)
 		}
 	}
 	return nil

@@ -67,14 +67,25 @@ func TestGeneratedSourcesTakeTheBudgetStepByStep(t *testing.T) {
 	w.write("sdk/include/vulkan/vulkan_core.h", "VKAPI_CALL vkCreateInstance(")
 	backends, err := os.ReadFile(w.path("source/src/CMakeLists.txt"))
 	w.must(err)
-	w.write("source/src/CMakeLists.txt", string(backends)+"option(GGML_VULKAN \"\" OFF)\nggml_add_backend(Vulkan)\nif(GGML_VULKAN)\nadd_subdirectory(ggml-vulkan)\nendif()\n")
+	w.write(
+		"source/src/CMakeLists.txt",
+		string(
+			backends,
+		)+"option(GGML_VULKAN \"\" OFF)\nggml_add_backend(Vulkan)\nif(GGML_VULKAN)\nadd_subdirectory(ggml-vulkan)\nendif()\n",
+	)
 	w.write("generate", `ls "$GGMLPACK_CACHE/budget" >"$(dirname "$0")/leases"; echo 'int shader;' >shader.c`)
-	w.write("source/src/ggml-vulkan/CMakeLists.txt", `add_custom_command(OUTPUT shader.c COMMAND sh "`+w.path("generate")+`")
+	w.write(
+		"source/src/ggml-vulkan/CMakeLists.txt",
+		`add_custom_command(OUTPUT shader.c COMMAND sh "`+w.path("generate")+`")
 add_module(ggml-vulkan ../ggml-rpc/first.c ../ggml-rpc/second.c ${CMAKE_CURRENT_BINARY_DIR}/shader.c)
-`)
+`,
+	)
 	w.build("linux-x64/cpu/x64").Want(t, 0)
 	w.build("linux-x64/vulkan/x64").Want(t, 0)
-	if leases, _ := os.ReadFile(w.path("leases")); strings.Count(string(leases), "lease-") != 1 || !strings.Contains(string(leases), "lease-1-") {
+	if leases, _ := os.ReadFile(
+		w.path("leases"),
+	); strings.Count(string(leases), "lease-") != 1 ||
+		!strings.Contains(string(leases), "lease-1-") {
 		t.Errorf("while one step generated, the leases were:\n%s", leases)
 	}
 }

@@ -77,8 +77,13 @@ func LockPath(cfg *config.Config) string {
 
 func (b *Builder) getSource(ctx context.Context) (*source.Tree, error) {
 	return source.Get(ctx, source.Request{
-		Source: b.config.Source, Version: b.config.GGML, Patches: b.config.Patches, Include: b.config.Include, Add: b.config.Add,
-		Cache: b.cache, Progress: b.progress,
+		Source:   b.config.Source,
+		Version:  b.config.GGML,
+		Patches:  b.config.Patches,
+		Include:  b.config.Include,
+		Add:      b.config.Add,
+		Cache:    b.cache,
+		Progress: b.progress,
 	})
 }
 

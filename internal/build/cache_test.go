@@ -61,17 +61,22 @@ func TestLevelsShareOnlyObjectsThatWouldBeTheSame(t *testing.T) {
 
 	// A level is the same whichever others are built with it, and a file that needs an extension unasked still gets it.
 	w.build("linux-x64/cpu/cascadelake", "--verify").Want(t, 0)
-	w.write("source/src/ggml-cpu/kernel.c", "#include <immintrin.h>\n__m512i dot(__m512i a) { return _mm512_dpbusd_epi32(a, a, a); }\n")
-	w.wantStatuses(1, "core=cached cpu/skylakex=failed cpu/cascadelake=built", "linux-x64/cpu/skylakex", "linux-x64/cpu/cascadelake", "--out", "other")
+	w.write("source/src/ggml-cpu/kernel.c",
+		"#include <immintrin.h>\n__m512i dot(__m512i a) { return _mm512_dpbusd_epi32(a, a, a); }\n")
+	w.wantStatuses(1, "core=cached cpu/skylakex=failed cpu/cascadelake=built", "linux-x64/cpu/skylakex",
+		"linux-x64/cpu/cascadelake", "--out", "other")
 }
 
 func TestOnlyFilesThatUseAMXAreTunedForIt(t *testing.T) {
 	w := newWorkshop(t)
 	levels, err := os.ReadFile(w.path("source/src/CMakeLists.txt"))
 	w.must(err)
-	w.write("source/src/CMakeLists.txt", string(levels)+"ggml_add_cpu_backend_variant(sapphirerapids -mavx2 -mamx-tile -mamx-int8)\n")
+	w.write("source/src/CMakeLists.txt",
+		string(levels)+"ggml_add_cpu_backend_variant(sapphirerapids -mavx2 -mamx-tile -mamx-int8)\n")
 	w.write("source/src/ggml-cpu/kernel.c", "#ifdef __AMX_INT8__\nint tiles;\n#endif\n")
-	w.must(os.WriteFile(w.path("launcher"), []byte("#!/bin/sh\necho \"$@\" >>'"+w.path("commands")+"'\nexec \"$@\"\n"), 0o755))
+	w.must(
+		os.WriteFile(w.path("launcher"), []byte("#!/bin/sh\necho \"$@\" >>'"+w.path("commands")+"'\nexec \"$@\"\n"), 0o755),
+	)
 	w.build("linux-x64/cpu/sapphirerapids", "--launcher", "./launcher").Want(t, 0)
 	commands, err := os.ReadFile(w.path("commands"))
 	w.must(err)

@@ -34,13 +34,21 @@ func (b *Builder) planChooser(ctx context.Context, p *plan, coreTree *cmake.Tree
 	if err != nil {
 		return err
 	}
-	core.chooser = &partBuild{part: bundles.Part{ID: tree.Name, Kind: kindChooser, Platform: tree.Platform}, targets: []string{"ggml"}}
+	core.chooser = &partBuild{
+		part:    bundles.Part{ID: tree.Name, Kind: kindChooser, Platform: tree.Platform},
+		targets: []string{"ggml"},
+	}
 	p.jobs = append(p.jobs, newJob(tree, core, core.chooser))
 	return nil
 }
 
 // addChooser turns the files of a core and of its dev part into those with the chooser.
-func (b *Builder) addChooser(ctx context.Context, layer *partBuild, core *bundles.Part, files, dev []release.Input) (_, _ []release.Input, err error) {
+func (b *Builder) addChooser(
+	ctx context.Context,
+	layer *partBuild,
+	core *bundles.Part,
+	files, dev []release.Input,
+) (_, _ []release.Input, err error) {
 	if layer == nil {
 		return files, dev, nil
 	}
@@ -52,15 +60,20 @@ func (b *Builder) addChooser(ctx context.Context, layer *partBuild, core *bundle
 		return nil, nil, err
 	}
 	if len(program.Notices.Lacking) > 0 {
-		b.sayOnce("warning: %s was not found; add it to the bundle before you publish, or build with the locked toolchain", strings.Join(program.Notices.Lacking, " and "))
+		b.sayOnce(
+			"warning: %s was not found; add it to the bundle before you publish, or build with the locked toolchain",
+			strings.Join(program.Notices.Lacking, " and "),
+		)
 	}
 	header, err := chooser.Layer.ReadFile(chooser.Header)
 	if err != nil {
 		return nil, nil, err
 	}
 	own, importLibraries := layer.compiledInputs()
-	own, err = b.packer.Sign(ctx, core.Platform, append(own, release.Input{Path: chooser.Program(core.Platform), Role: bundles.RoleProgram, Source: program.Path}))
+	own, err = b.packer.Sign(ctx, core.Platform,
+		append(own, release.Input{Path: chooser.Program(core.Platform), Role: bundles.RoleProgram, Source: program.Path}))
 	core.Components = slices.Concat(core.Components, program.Notices.Components)
-	dev = append(overlay(dev, importLibraries), release.Input{Path: "include/ggmlpack.h", Role: bundles.RoleDev, Data: header})
+	dev = append(overlay(dev, importLibraries),
+		release.Input{Path: "include/ggmlpack.h", Role: bundles.RoleDev, Data: header})
 	return append(overlay(files, own), program.Notices.Inputs()...), dev, err
 }

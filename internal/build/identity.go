@@ -22,7 +22,10 @@ type identity struct {
 var buildNumber = regexp.MustCompile(`^b(\d{1,9})$`)
 
 func (b *Builder) identify(tree *source.Tree) (id identity, err error) {
-	id.head = bundles.Index{Name: b.config.Name, GGML: bundles.Source{Version: tree.Version, Commit: tree.Commit, SHA256: tree.SHA256}}
+	id.head = bundles.Index{
+		Name: b.config.Name,
+		GGML: bundles.Source{Version: tree.Version, Commit: tree.Commit, SHA256: tree.SHA256},
+	}
 	id.history = tree.History
 	stated := b.config.Project.Stated
 	if !strings.HasPrefix(id.history.Commit, stated.Commit) {
@@ -79,7 +82,10 @@ func (id identity) version(form string) (version string, err error) {
 	}
 	version = config.VersionPlaceholder.ReplaceAllStringFunc(form, func(name string) string {
 		if values[name] == "" {
-			err = fault.Inputf("the version %q needs the project's git history, which this source lacks; build a full clone, or give --version", form)
+			err = fault.Inputf(
+				"the version %q needs the project's git history, which this source lacks; build a full clone, or give --version",
+				form,
+			)
 		}
 		return values[name]
 	})

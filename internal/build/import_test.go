@@ -22,9 +22,11 @@ func TestImportJoinsAReleaseWhoseCoreHasOtherNames(t *testing.T) {
 			w.must(err)
 			w.env = append(w.env, "GGMLPACK_CACHE="+shared)
 
-			stock := testkit.Compile(t, "gcc", w.path("stock/libggml-base.so.9"), "int base(void) { return 0; }", "-shared", "-fPIC", "-Wl,-soname,libggml-base.so.9")
+			stock := testkit.Compile(t, "gcc", w.path("stock/libggml-base.so.9"), "int base(void) { return 0; }",
+				"-shared", "-fPIC", "-Wl,-soname,libggml-base.so.9")
 			for folder, linkedTo := range map[string]string{"theirs": stock, "ours": w.path("app/" + core)} {
-				testkit.Compile(t, "gcc", w.path(folder+"/libggml-opencl.so"), "int base(void); int ggml_backend_init(void) { return base(); }", "-shared", "-fPIC", linkedTo)
+				testkit.Compile(t, "gcc", w.path(folder+"/libggml-opencl.so"),
+					"int base(void); int ggml_backend_init(void) { return base(); }", "-shared", "-fPIC", linkedTo)
 				w.run("import", folder, "--cell", "linux-x64/opencl").Want(t, 0)
 				w.run("audit", "dist").Want(t, 0)
 			}

@@ -24,7 +24,8 @@ func (b *Builder) hashInputs(p *plan) error {
 		for _, pb := range j.parts {
 			pb.inputs = maps.Clone(inputs)
 			pb.inputs["targets"] = strings.Join(pb.targets, " ")
-			if j.SharesObjects() && slices.ContainsFunc(pb.part.Requires, func(r bundles.Requirement) bool { return shareobj.Affects(r.Names) }) {
+			if j.SharesObjects() &&
+				slices.ContainsFunc(pb.part.Requires, func(r bundles.Requirement) bool { return shareobj.Affects(r.Names) }) {
 				pb.inputs["shared objects"] = shareobj.Method
 			}
 		}
@@ -63,7 +64,8 @@ func (b *Builder) keyForcedImports(ctx context.Context, j *job) (err error) {
 		return runtime.Unreachable, nil
 	}
 	if len(j.SDK.Sets) > 0 {
-		j.ForcedImports, _, err = cache.Remember(b.parts, cache.Inputs{"forced imports of": fmt.Sprint(request), "ggmlpack": cache.SelfHash()}, find)
+		j.ForcedImports, _, err = cache.Remember(b.parts,
+			cache.Inputs{"forced imports of": fmt.Sprint(request), "ggmlpack": cache.SelfHash()}, find)
 	} else {
 		j.ForcedImports, err = find("")
 	}

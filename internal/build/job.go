@@ -63,7 +63,13 @@ func newJob(tree *cmake.Tree, core *partBuild, parts ...*partBuild) *job {
 }
 
 // moduleJob asks a backend's recipe how its module is built.
-func (b *Builder) moduleJob(ctx context.Context, tree *source.Tree, platform matrix.Platform, backend matrix.Backend, forHost bool) (*job, error) {
+func (b *Builder) moduleJob(
+	ctx context.Context,
+	tree *source.Tree,
+	platform matrix.Platform,
+	backend matrix.Backend,
+	forHost bool,
+) (*job, error) {
 	tools, err := b.toolsFor(ctx, platform, backend)
 	if err != nil {
 		return nil, fmt.Errorf("%s/%s: %w", platform, backend, err)
@@ -94,10 +100,14 @@ func (b *Builder) gpuTargets(ctx context.Context, backend matrix.Backend, forHos
 		}
 		native, err := b.nativeTargets(ctx, backend)
 		if err != nil {
-			return nil, fault.Inputf("%s: the GPU target \"native\" cannot be built, as %w; name the targets instead", backend, err)
+			return nil, fault.Inputf("%s: the GPU target \"native\" cannot be built, as %w; name the targets instead",
+				backend, err)
 		}
 		if len(native) == 0 {
-			return nil, fault.Inputf("the GPU target \"native\" needs a %s device on this machine, and there is none; name the targets instead", backend)
+			return nil, fault.Inputf(
+				"the GPU target \"native\" needs a %s device on this machine, and there is none; name the targets instead",
+				backend,
+			)
 		}
 		targets = append(targets, native...)
 	}
@@ -111,7 +121,10 @@ func newPartBuild(part bundles.Part, targets ...string) *partBuild {
 
 // pending returns the job's parts that are neither cached nor already failed.
 func (j *job) pending() []*partBuild {
-	return slices.DeleteFunc(slices.Clone(j.parts), func(pb *partBuild) bool { return pb.output.Entry != nil || pb.err != nil })
+	return slices.DeleteFunc(
+		slices.Clone(j.parts),
+		func(pb *partBuild) bool { return pb.output.Entry != nil || pb.err != nil },
+	)
 }
 
 func targetsOf(parts []*partBuild) []string {

@@ -15,7 +15,10 @@ import (
 func configured(cfg *config.Config) []matrix.Cell {
 	listsLevelOf := map[matrix.Platform]bool{}
 	for _, platform := range matrix.Platforms() {
-		listsLevelOf[platform] = slices.ContainsFunc(matrix.Levels(platform), func(l matrix.Level) bool { return slices.Contains(cfg.Levels, l.Name) })
+		listsLevelOf[platform] = slices.ContainsFunc(
+			matrix.Levels(platform),
+			func(l matrix.Level) bool { return slices.Contains(cfg.Levels, l.Name) },
+		)
 	}
 	return slices.DeleteFunc(matrix.Cells(), func(cell matrix.Cell) bool {
 		_, absent := backends.Needs(cell.Platform, cell.Backend)
@@ -34,7 +37,8 @@ func Wanted(cfg *config.Config) ([]matrix.Cell, error) {
 	return slices.DeleteFunc(configured(cfg), func(cell matrix.Cell) bool {
 		_, excluded := cfg.Excluded(cell)
 		needs, _ := backends.Needs(cell.Platform, cell.Backend)
-		return excluded || len(cfg.Platforms) == 0 && platforms.Of(cell.Platform).Optional || len(cfg.Backends) == 0 && needs.Optional
+		return excluded || len(cfg.Platforms) == 0 && platforms.Of(cell.Platform).Optional ||
+			len(cfg.Backends) == 0 && needs.Optional
 	}), nil
 }
 
@@ -46,7 +50,9 @@ func (b *Builder) cost(cell matrix.Cell) time.Duration {
 
 // Runner names the GitHub Actions runner that can build a backend for a platform.
 func Runner(platform matrix.Platform, backend matrix.Backend) string {
-	if needs, _ := backends.Needs(platform, backend); needs.NativeOnly && !needs.CrossWhenLocked && platforms.Of(platform).Runner != "" {
+	if needs, _ := backends.Needs(platform,
+		backend); needs.NativeOnly && !needs.CrossWhenLocked &&
+		platforms.Of(platform).Runner != "" {
 		return platforms.Of(platform).Runner
 	}
 	return platforms.Of(matrix.LinuxX64).Runner

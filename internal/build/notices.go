@@ -48,8 +48,11 @@ func (b *Builder) noticesOf(ctx context.Context, j *job, pb *partBuild, tree *so
 	}
 	pb.notices = entry
 	if len(set.Lacking) > 0 {
-		b.sayOnce("warning: %s: no text of %s came with the tools; add it to the bundle before you publish, or build with the locked toolchain",
-			j.Name, strings.Join(set.Lacking, " or "))
+		b.sayOnce(
+			"warning: %s: no text of %s came with the tools; add it to the bundle before you publish, or build with the locked toolchain",
+			j.Name,
+			strings.Join(set.Lacking, " or "),
+		)
 	}
 	return set, nil
 }

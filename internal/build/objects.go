@@ -25,7 +25,9 @@ func (b *Builder) reuseObjects(ctx context.Context, p *plan, run *cmake.Run) (st
 	}
 	socket, stopServing, err := objects.Serve(ctx, p.shared)
 	if err != nil {
-		b.sayOnce("warning: the shared cache's objects are not used; set TMPDIR to a short path that can hold a socket: %v", err)
+		b.sayOnce(
+			"warning: the shared cache's objects are not used; set TMPDIR to a short path that can hold a socket: %v", err,
+		)
 		return stop
 	}
 	run.Socket = socket
@@ -48,7 +50,8 @@ func (b *Builder) reportSteps(request Request, tree string, compiled []string, r
 	switch {
 	case request.Verify:
 	case request.Explain && len(compiled) > 0:
-		b.progress.Printf("%s: objects: %d reused, %d compiled (%s)", tree, reused, len(compiled), someOf(slices.Compact(compiled)))
+		b.progress.Printf("%s: objects: %d reused, %d compiled (%s)",
+			tree, reused, len(compiled), someOf(slices.Compact(compiled)))
 	case request.Explain || reused > 0:
 		b.progress.Printf("%s: objects: %d reused, %d compiled", tree, reused, len(compiled))
 	}

@@ -62,7 +62,13 @@ func TestADaysChangeCostsWhatItChanged(t *testing.T) {
 	w.write("ggmlpack.yaml", "name: other\ncmake: {BUILD_NUMBER: 2}\n")
 	const why = `linux-x64/rpc: changed: option BUILD_NUMBER ("" to "2"), source (CMakeLists.txt, include/ggml-metal.h (new), src/ggml-rpc/second.c)` + "\n"
 	w.build(cell, "--cache-from", shared, "--dry-run", "--explain").Want(t, 0, why)
-	w.build(cell, "--cache-to", shared, "--explain").Want(t, 0, why, "linux-x64/rpc: objects: 1 reused, 1 compiled (src/ggml-rpc/second.c)")
+	w.build(
+		cell,
+		"--cache-to",
+		shared,
+		"--explain",
+	).Want(t, 0, why,
+		"linux-x64/rpc: objects: 1 reused, 1 compiled (src/ggml-rpc/second.c)")
 	w.wantCompiled("second.c")
 
 	w.build(cell, "--verify").Want(t, 0)
@@ -124,7 +130,14 @@ func TestADamagedObjectIsCompiledAgain(t *testing.T) {
 	damaging.Store(true)
 	w.moveTo("second machine")
 	w.write("source/unread.cmake", "")
-	w.build("linux-x64/cpu/x64", "--cache-from", shared, "--out", "other").Want(t, 0, "some of the shared cache's objects are not used", "sha256")
+	w.build(
+		"linux-x64/cpu/x64",
+		"--cache-from",
+		shared,
+		"--out",
+		"other",
+	).Want(t, 0, "some of the shared cache's objects are not used",
+		"sha256")
 	w.wantCompiled("base.c kernel.c plain.c registry.c")
 }
 
@@ -147,7 +160,15 @@ func TestASourceFromAnotherTreeIsReused(t *testing.T) {
 		w.moveTo(machine.name)
 		w.write(machine.name+"/work/generated.c", "int generated;\n")
 		w.write("source/unread.cmake", "# "+machine.name)
-		w.build("linux-x64/cpu/x64", "--cache-to", shared, "--explain", "--out", machine.name+".out").Want(t, 0, machine.says)
+		w.build(
+			"linux-x64/cpu/x64",
+			"--cache-to",
+			shared,
+			"--explain",
+			"--out",
+			machine.name+".out",
+		).Want(t, 0,
+			machine.says)
 	}
 }
 

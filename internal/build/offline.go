@@ -18,12 +18,17 @@ func (b *Builder) keepOffline(j *job, run cmake.Run) (report func()) {
 		j.Generator.Network = j.Network
 	}
 	if j.IsProject && !j.Network.Isolate {
-		b.sayOnce("note: the project's build has this machine's network, because of --launcher or the system's rules; a download is stopped only if it heeds https_proxy")
+		b.sayOnce(
+			"note: the project's build has this machine's network, because of --launcher or the system's rules; a download is stopped only if it heeds https_proxy",
+		)
 	}
 	return func() {
 		if hosts := j.Network.Refused; len(hosts) > 0 {
-			b.progress.Printf("warning: %s tried to download from %s, which a locked build refuses; turn that off under cmake, or supply the files with add",
-				j.Name, strings.Join(hosts, " and "))
+			b.progress.Printf(
+				"warning: %s tried to download from %s, which a locked build refuses; turn that off under cmake, or supply the files with add",
+				j.Name,
+				strings.Join(hosts, " and "),
+			)
 		}
 	}
 }

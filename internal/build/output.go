@@ -31,7 +31,8 @@ func (b *Builder) openOutput(p *plan, request Request) (*output, error) {
 	if old != nil && err == nil {
 		// Half of one release and half of the next is neither.
 		o.index = old.Index
-		o.waits = o.index.GGML != p.head.GGML || o.index.Project != p.head.Project || o.index.Name != p.head.Name || o.index.Version != p.head.Version
+		o.waits = o.index.GGML != p.head.GGML || o.index.Project != p.head.Project || o.index.Name != p.head.Name ||
+			o.index.Version != p.head.Version
 		if o.waits && len(withWork(p.jobs)) > 0 {
 			b.progress.Printf("%s is of another source or version, so it stays as it is until the build ends", o.dir)
 		}
@@ -46,12 +47,16 @@ func (o *output) admit(ctx context.Context, p *plan, platform matrix.Platform) {
 	}
 	parts := slices.DeleteFunc(p.parts(), func(pb *partBuild) bool { return pb.part.Platform != platform })
 	ready := releasable(parts)
-	fresh := slices.DeleteFunc(slices.Clone(ready), func(pb *partBuild) bool { return !slices.ContainsFunc(pb.staged, o.lacks) })
+	fresh := slices.DeleteFunc(
+		slices.Clone(ready),
+		func(pb *partBuild) bool { return !slices.ContainsFunc(pb.staged, o.lacks) },
+	)
 	if len(fresh) == 0 {
 		return
 	}
 	// The modules in the folder were audited beside its own core. Another core comes only with all that rests on it.
-	if fresh[0] == parts[0] && slices.ContainsFunc(o.index.Parts, func(old bundles.Part) bool { return old.Platform == platform }) {
+	if fresh[0] == parts[0] &&
+		slices.ContainsFunc(o.index.Parts, func(old bundles.Part) bool { return old.Platform == platform }) {
 		fresh = ready
 		if !allJudged(parts) {
 			return
@@ -115,7 +120,10 @@ func releasable(parts []*partBuild) []*partBuild {
 			lacksProject[pb.part.Platform] = true
 		}
 	}
-	return slices.DeleteFunc(good, func(pb *partBuild) bool { return !hasLevel[pb.part.Platform] || lacksProject[pb.part.Platform] })
+	return slices.DeleteFunc(
+		good,
+		func(pb *partBuild) bool { return !hasLevel[pb.part.Platform] || lacksProject[pb.part.Platform] },
+	)
 }
 
 // partsOf lists, by ID, all that the plan will add to the release.

@@ -13,7 +13,12 @@ import (
 )
 
 // everything is long enough, by the recipes' costs, to have its first bundle built apart.
-var everything = []string{"linux-x64/cpu/x64", "linux-x64/cpu/haswell", "linux-x64/cpu/skylakex", "linux-x64/rpc/cascadelake"}
+var everything = []string{
+	"linux-x64/cpu/x64",
+	"linux-x64/cpu/haswell",
+	"linux-x64/cpu/skylakex",
+	"linux-x64/rpc/cascadelake",
+}
 
 // killAt kills a build of everything when it comes to compile a file. With one job, all work before that file is over by then.
 func (w *workshop) killAt(file string, args ...string) {
@@ -43,7 +48,12 @@ func TestAKilledBuildLeavesTheBundlesThatPassed(t *testing.T) {
 	w := newWorkshop(t)
 	backends, err := os.ReadFile(w.path("source/src/CMakeLists.txt"))
 	w.must(err)
-	w.write("source/src/CMakeLists.txt", string(backends)+"if(TARGET ggml-cpu-haswell)\ntarget_sources(ggml-cpu-haswell PRIVATE ggml-cpu/later.c)\nendif()\n")
+	w.write(
+		"source/src/CMakeLists.txt",
+		string(
+			backends,
+		)+"if(TARGET ggml-cpu-haswell)\ntarget_sources(ggml-cpu-haswell PRIVATE ggml-cpu/later.c)\nendif()\n",
+	)
 	w.write("source/src/ggml-cpu/later.c", "int later;\n")
 
 	w.killAt("later.c")
@@ -58,7 +68,8 @@ func TestAKilledBuildLeavesTheBundlesThatPassed(t *testing.T) {
 		t.Errorf("a build with no change wrote the release piece by piece:\n%s", said)
 	}
 	if now, _ := filepath.Glob(w.path("cache/parts/*/*")); len(now) != len(entries) || len(now) == 0 {
-		t.Errorf("a build with no change archived or audited again: the cache went from %d entries to %d", len(entries), len(now))
+		t.Errorf("a build with no change archived or audited again: the cache went from %d entries to %d",
+			len(entries), len(now))
 	}
 	w.build(append(everything, "--out", "at-once")...).Want(t, 0)
 	w.wantSameRelease("at-once", "dist")
@@ -87,7 +98,10 @@ func TestAKilledBuildLeavesTheReleaseThatItWasToReplace(t *testing.T) {
 func TestTheFirstLevelsFailureKeepsItsLogAndSparesTheRest(t *testing.T) {
 	w := newWorkshop(t)
 	w.write("source/src/ggml-cpu/kernel.c", "#ifndef __AVX2__\n#error no baseline\n#endif\nint kernel;\n")
-	result := w.wantStatuses(1, "core=built cpu/x64=failed cpu/haswell=built cpu/skylakex=built cpu/cascadelake=built rpc=built", everything...)
+	result := w.wantStatuses(
+		1,
+		"core=built cpu/x64=failed cpu/haswell=built cpu/skylakex=built cpu/cascadelake=built rpc=built", everything...,
+	)
 	if log, _ := os.ReadFile(result.Parts[1].Log); !strings.Contains(string(log), "no baseline") {
 		t.Errorf("the log lacks the error:\n%s", log)
 	}

@@ -148,7 +148,13 @@ func (b *Builder) planPlatform(ctx context.Context, p *plan, cells []matrix.Cell
 			}
 			j.UseGenerator(generator.Tree)
 		}
-		part := bundles.Part{Kind: bundles.KindBackend, Platform: platform, Backend: cell.Backend, Variant: j.Module.Variant, Requires: j.Module.Requires}
+		part := bundles.Part{
+			Kind:     bundles.KindBackend,
+			Platform: platform,
+			Backend:  cell.Backend,
+			Variant:  j.Module.Variant,
+			Requires: j.Module.Requires,
+		}
 		j.core = core
 		j.Core = &core.output
 		j.parts = []*partBuild{newPartBuild(part, "ggml-"+j.Family)}

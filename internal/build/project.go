@@ -41,7 +41,13 @@ func (b *Builder) projectJob(p *plan, core *cmake.Tree) (*job, error) {
 }
 
 // archiveProject makes three parts: the libraries with data and licences, the programs, and what a compiler needs.
-func (b *Builder) archiveProject(j *job, pb *partBuild, tree *source.Tree, part bundles.Part, own, dev []release.Input) error {
+func (b *Builder) archiveProject(
+	j *job,
+	pb *partBuild,
+	tree *source.Tree,
+	part bundles.Part,
+	own, dev []release.Input,
+) error {
 	var libraries, programs []release.Input
 	for _, input := range own {
 		if slices.Contains(pb.output.ForPrograms, path.Base(input.Path)) {
@@ -50,7 +56,10 @@ func (b *Builder) archiveProject(j *job, pb *partBuild, tree *source.Tree, part 
 			libraries = append(libraries, input)
 		}
 	}
-	dev = slices.DeleteFunc(dev, func(input release.Input) bool { return slices.Contains(pb.output.ForPrograms, input.Path) })
+	dev = slices.DeleteFunc(
+		dev,
+		func(input release.Input) bool { return slices.Contains(pb.output.ForPrograms, input.Path) },
+	)
 	dev, err := withMSVCImportLibraries(dev, libraries)
 	data, dataErr := b.projectFiles(tree, "data", b.config.Project.Data)
 	headers, headersErr := b.projectFiles(tree, "headers", b.config.Project.Headers)
@@ -59,7 +68,8 @@ func (b *Builder) archiveProject(j *job, pb *partBuild, tree *source.Tree, part 
 		return err
 	}
 	for _, name := range data {
-		libraries = append(libraries, cmake.SourceFile(tree, name, strings.TrimSuffix(name, path.Base(name)), bundles.RoleData))
+		libraries = append(libraries,
+			cmake.SourceFile(tree, name, strings.TrimSuffix(name, path.Base(name)), bundles.RoleData))
 	}
 	for _, name := range headers {
 		dev = append(dev, cmake.SourceFile(tree, name, "include/", bundles.RoleDev))
@@ -72,11 +82,17 @@ func (b *Builder) archiveProject(j *job, pb *partBuild, tree *source.Tree, part 
 	if len(programs) > 0 {
 		err = cmp.Or(err, b.stage(j, pb, programsPart, programs))
 	}
-	return cmp.Or(err, b.stage(j, pb, projectDev(part), slices.Concat(j.ProjectDevFiles(pb.output, libraries, j.version), dev)))
+	return cmp.Or(err,
+		b.stage(j, pb, projectDev(part), slices.Concat(j.ProjectDevFiles(pb.output, libraries, j.version), dev)))
 }
 
 func projectDev(project bundles.Part) bundles.Part {
-	return bundles.Part{Kind: bundles.KindDev, Platform: project.Platform, Variant: string(bundles.KindProject), ABI: project.ABI}
+	return bundles.Part{
+		Kind:     bundles.KindDev,
+		Platform: project.Platform,
+		Variant:  string(bundles.KindProject),
+		ABI:      project.ABI,
+	}
 }
 
 // projectFiles lists the files that the globs under a key of project match, or that lie in a folder that they match.
@@ -88,7 +104,12 @@ func (b *Builder) projectFiles(tree *source.Tree, key string, patterns []string)
 			return !direct && (key == "headers" || !under(glob, name))
 		})
 		if len(matched) == 0 {
-			return nil, fault.Inputf("%s: project.%s has %q, which matches no file; write it relative to the top of the source, and list it under include if git ignores it", b.config.Path, key, pattern)
+			return nil, fault.Inputf(
+				"%s: project.%s has %q, which matches no file; write it relative to the top of the source, and list it under include if git ignores it",
+				b.config.Path,
+				key,
+				pattern,
+			)
 		}
 		names = append(names, matched...)
 	}

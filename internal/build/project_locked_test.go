@@ -30,9 +30,12 @@ func newLockedProject(t *testing.T, configuration, more string) *workshop {
 }
 
 func TestALockedBuildDownloadsNothingAndSaysSo(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the build reached the server") }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the build reached the server") }),
+	)
 	t.Cleanup(server.Close)
-	w := newLockedProject(t, paintTargets, "add_custom_command(TARGET paint PRE_LINK COMMAND ${CMAKE_COMMAND} -P ${CMAKE_SOURCE_DIR}/page.cmake)\n")
+	w := newLockedProject(t, paintTargets,
+		"add_custom_command(TARGET paint PRE_LINK COMMAND ${CMAKE_COMMAND} -P ${CMAKE_SOURCE_DIR}/page.cmake)\n")
 	w.write("source/page.cmake", "file(DOWNLOAD "+server.URL+" page.html)\n")
 	w.run("build", "linux-x64/cpu/x64").Want(t, 0, "linux-x64/project tried to download from 127.0.0.1")
 }

@@ -41,7 +41,13 @@ func (w *workshop) tool(name string, args ...string) testkit.Result {
 
 func (w *workshop) git(args ...string) string {
 	w.Helper()
-	return strings.TrimSpace(w.tool("git", append([]string{"-C", "source", "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).Want(w, 0).Stdout)
+	return strings.TrimSpace(
+		w.tool(
+			"git",
+			append([]string{"-C", "source", "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).Want(
+			w, 0,
+		).Stdout,
+	)
 }
 
 func (w *workshop) commitAll() string {
@@ -78,11 +84,24 @@ func TestAProjectKnowsItsCommitAndOnlyItIsBuiltForANewOne(t *testing.T) {
 	w.git("tag", "v2.4")
 	w.build("linux-x64/cpu/x64").Want(t, 0, "paint.cpp 2.5.0 ("+first[:7]+") with ggml 9.0.0")
 	w.paintSays("build=1 commit=" + first[:7] + " tag=v2.4 ")
-	if index := w.release("dist").Index; index.Version != "2.5.0" || index.Project != (bundles.Project{Name: "paint.cpp", Version: "2.5.0", Commit: first}) {
+	if index := w.release(
+		"dist",
+	).Index; index.Version != "2.5.0" ||
+		index.Project != (bundles.Project{Name: "paint.cpp", Version: "2.5.0", Commit: first}) {
 		t.Errorf("the release is %s of %+v", index.Version, index.Project)
 	}
 
-	w.run("pick", "dist", "--project", "Paint.cpp", "--project-version", "^2.1", "--project-commit", first[:9]).Want(t, 0, "paint.cpp 2.5.0 ("+first[:7]+")")
+	w.run(
+		"pick",
+		"dist",
+		"--project",
+		"Paint.cpp",
+		"--project-version",
+		"^2.1",
+		"--project-commit",
+		first[:9],
+	).Want(t, 0,
+		"paint.cpp 2.5.0 ("+first[:7]+")")
 	for flag, other := range map[string]string{"--project": "llama.cpp", "--project-version": "b6123", "--project-commit": "0123456"} {
 		w.run("pick", "dist", flag, other).Want(t, 1, "holds paint.cpp 2.5.0", other)
 		w.run("install", "dist", "app", "--all", flag, other).Want(t, 1, "is required")
@@ -90,7 +109,11 @@ func TestAProjectKnowsItsCommitAndOnlyItIsBuiltForANewOne(t *testing.T) {
 
 	second := w.commitAll()
 	w.write("ggmlpack.yaml", "version: b{build}\n"+paintTargets+"  cmake: {PAINT_COLOUR: blue}\n")
-	if result := w.wantStatuses(0, "core=cached cpu/x64=cached project=built", "linux-x64/cpu/x64"); result.Version != "b2" {
+	if result := w.wantStatuses(
+		0,
+		"core=cached cpu/x64=cached project=built",
+		"linux-x64/cpu/x64",
+	); result.Version != "b2" {
 		t.Errorf("the version is %s, want b2", result.Version)
 	}
 	w.paintSays("build=2 commit=" + second[:7] + " tag=v2.4-1-g" + second[:7] + " colour=blue")
@@ -142,20 +165,36 @@ func TestIgnoredAndOutsideFilesCountOnceTheyAreNamed(t *testing.T) {
 func TestWhatAProjectShips(t *testing.T) {
 	w := newProject(t, paintTargets+"  data: palettes\n")
 	w.build("linux-x64/cpu/x64").Want(t, 0)
-	libraries := w.wantFiles("linux-x64/project",
-		"libpaint.so.2 palettes/warm.txt licenses/project/LICENSE licenses/project/SOURCE-NOTICES licenses/project/vendor/mixer/LICENSE")
+	libraries := w.wantFiles(
+		"linux-x64/project",
+		"libpaint.so.2 palettes/warm.txt licenses/project/LICENSE licenses/project/SOURCE-NOTICES licenses/project/vendor/mixer/LICENSE",
+	)
 	if !slices.Contains(libraries.Components, bundles.Component{Name: "mixer", License: "MIT", Embedded: true}) {
 		t.Errorf("the components are %+v", libraries.Components)
 	}
 	w.wantFiles("linux-x64/project+programs", "libpaint-common.so paint-cli")
-	if picked := w.run("pick", "dist", "--json").Want(t, 0, "linux-x64/project").Stdout; strings.Contains(picked, "programs") {
+	if picked := w.run(
+		"pick",
+		"dist",
+		"--json",
+	).Want(
+		t,
+		0,
+		"linux-x64/project",
+	).Stdout; strings.Contains(
+		picked,
+		"programs",
+	) {
 		t.Errorf("a binding would download the programs:\n%s", picked)
 	}
 
 	w.paintSays()
 	w.write("user/main.c", "#include <paint.h>\n#ifdef PAINT_SHARED\nint main(void) { return !paint_facts(); }\n#endif\n")
-	w.write("user/CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(user C)\nfind_package(paint 2.1 REQUIRED)\n"+
-		"add_executable(user main.c)\ntarget_link_libraries(user paint)\n")
+	w.write(
+		"user/CMakeLists.txt",
+		"cmake_minimum_required(VERSION 3.19)\nproject(user C)\nfind_package(paint 2.1 REQUIRED)\n"+
+			"add_executable(user main.c)\ntarget_link_libraries(user paint)\n",
+	)
 	w.tool("cmake", "-S", "user", "-B", "user/build", "-G", "Ninja", "-DCMAKE_PREFIX_PATH="+w.path("app")).Want(t, 0)
 	w.tool("cmake", "--build", "user/build").Want(t, 0)
 

@@ -25,7 +25,10 @@ type sharedCaches struct {
 
 // sharedCachesOf returns nil if the request takes from none.
 func (b *Builder) sharedCachesOf(ctx context.Context, request Request) *sharedCaches {
-	references := slices.DeleteFunc(slices.Compact([]string{request.CacheFrom, request.CacheTo}), func(reference string) bool { return reference == "" })
+	references := slices.DeleteFunc(
+		slices.Compact([]string{request.CacheFrom, request.CacheTo}),
+		func(reference string) bool { return reference == "" },
+	)
 	if len(references) == 0 || request.Verify {
 		return nil
 	}
@@ -68,7 +71,12 @@ func (s *sharedCaches) pullParts(ctx context.Context, p *plan) error {
 func (s *sharedCaches) pull(ctx context.Context, name string, key cache.Key, warn func(error)) bool {
 	remotes, _ := s.connect()
 	return slices.ContainsFunc(remotes, func(remote *cache.Remote) bool {
-		found, err := remote.Pull(ctx, key, s.parts, func(done, total int64) { s.progress.Transfer("fetching "+name, done, total) })
+		found, err := remote.Pull(
+			ctx,
+			key,
+			s.parts,
+			func(done, total int64) { s.progress.Transfer("fetching "+name, done, total) },
+		)
 		if err != nil && ctx.Err() == nil {
 			warn(err)
 		}

@@ -20,7 +20,10 @@ func (b *Builder) push(ctx context.Context, p *plan, shared *cache.Remote) error
 	defer b.progress.Start("share the parts and their objects").End()
 	const unshared = "the release is written, but %s did not reach the shared cache; run the build again: %w"
 	for _, j := range p.jobs {
-		lacking := slices.DeleteFunc(slices.Clone(j.parts), func(pb *partBuild) bool { return pb.err == nil && shared.Has(ctx, pb.inputs.Key()) })
+		lacking := slices.DeleteFunc(
+			slices.Clone(j.parts),
+			func(pb *partBuild) bool { return pb.err == nil && shared.Has(ctx, pb.inputs.Key()) },
+		)
 		// Objects go first, so that a part in the registry shows that its own have arrived.
 		if len(lacking) > 0 {
 			if err := b.pushRecords(ctx, j.Records(), shared); err != nil {

@@ -41,7 +41,8 @@ func TestANewMachineTakesPartsFromASharedCache(t *testing.T) {
 	written := writes.Load()
 
 	w.env = append(w.env, "GGMLPACK_CACHE="+w.path("second machine"))
-	w.wantStatuses(0, "core=cached cpu/x64=cached rpc=built", "linux-x64/rpc/x64", "--cache-from", shared, "--out", "other")
+	w.wantStatuses(0, "core=cached cpu/x64=cached rpc=built", "linux-x64/rpc/x64", "--cache-from", shared,
+		"--out", "other")
 	w.wantCompiled("first.c second.c")
 	if writes.Load() != written {
 		t.Error("--cache-from wrote to the registry")
@@ -49,7 +50,14 @@ func TestANewMachineTakesPartsFromASharedCache(t *testing.T) {
 
 	damaging.Store(true)
 	w.env = append(w.env, "GGMLPACK_CACHE="+w.path("third machine"))
-	w.build("linux-x64/cpu/x64", "--cache-from", shared, "--out", "rebuilt").Want(t, 0, "linux-x64/core is not used", "sha256")
+	w.build(
+		"linux-x64/cpu/x64",
+		"--cache-from",
+		shared,
+		"--out",
+		"rebuilt",
+	).Want(t, 0, "linux-x64/core is not used",
+		"sha256")
 	w.wantSameRelease("dist", "rebuilt")
 }
 
@@ -60,5 +68,6 @@ func TestPartsComeFromBothSharedCaches(t *testing.T) {
 	w.build("linux-x64/cpu/x64", "--cache-to", from).Want(t, 0)
 	w.build("linux-x64/cpu/haswell", "--cache-to", to).Want(t, 0)
 	w.moveTo("second machine")
-	w.wantStatuses(0, "core=cached cpu/x64=cached cpu/haswell=cached", "linux-x64/cpu/x64", "linux-x64/cpu/haswell", "--cache-from", from, "--cache-to", to, "--out", "other")
+	w.wantStatuses(0, "core=cached cpu/x64=cached cpu/haswell=cached", "linux-x64/cpu/x64",
+		"linux-x64/cpu/haswell", "--cache-from", from, "--cache-to", to, "--out", "other")
 }

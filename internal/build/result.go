@@ -53,7 +53,11 @@ type Result struct {
 func (p *plan) result(request Request) *Result {
 	result := &Result{GGML: p.tree.Version, Version: p.head.Version, Project: p.head.Project, Parts: []Outcome{}}
 	for _, pb := range p.parts() {
-		outcome := Outcome{Part: pb.part.ID, Status: cmp.Or(pb.status, Planned), Seconds: pb.elapsed.Round(time.Second).Seconds()}
+		outcome := Outcome{
+			Part:    pb.part.ID,
+			Status:  cmp.Or(pb.status, Planned),
+			Seconds: pb.elapsed.Round(time.Second).Seconds(),
+		}
 		if pb.err != nil {
 			outcome.Status = Failed
 			outcome.Reason = pb.err.Error()

@@ -69,9 +69,14 @@ func (b *Builder) run(ctx context.Context, request Request) (*Result, error) {
 		return nil, err
 	}
 	run := cmake.Run{
-		Budget: budget.New(filepath.Join(b.cache, "budget"), request.Jobs), Launcher: request.Launcher, Fresh: request.Verify,
-		DeviceCode: b.parts, Progress: b.progress, Warn: b.sayOnce,
-		Stepped: func(tree string, compiled []string, reused int) { b.reportSteps(request, tree, compiled, reused) },
+		Budget: budget.New(filepath.Join(b.cache, "budget"),
+			request.Jobs),
+		Launcher:   request.Launcher,
+		Fresh:      request.Verify,
+		DeviceCode: b.parts,
+		Progress:   b.progress,
+		Warn:       b.sayOnce,
+		Stepped:    func(tree string, compiled []string, reused int) { b.reportSteps(request, tree, compiled, reused) },
 	}
 	p, err := b.planFor(ctx, request)
 	if err != nil {
@@ -162,6 +167,8 @@ func (b *Builder) announce(ctx context.Context, p *plan, request Request) {
 	b.progress.Printf("ggml %s: to compile, in about %.0f minutes of CPU time, or %s on %d cores:\n%s",
 		p.tree.Version, cost.Minutes(), ui.Rough(wall), cores, strings.Join(lines, "\n"))
 	if wall > time.Hour {
-		b.progress.Printf("to shorten it, name fewer cells or fewer gpu-targets, or use --cache-from; `ggmlpack matrix` gives each cost")
+		b.progress.Printf(
+			"to shorten it, name fewer cells or fewer gpu-targets, or use --cache-from; `ggmlpack matrix` gives each cost",
+		)
 	}
 }

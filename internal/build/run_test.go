@@ -20,11 +20,13 @@ func TestABuildCarriesOnPastAFailure(t *testing.T) {
 	w := newWorkshop(t)
 	w.write("source/src/ggml-cpu/kernel.c", "#ifdef __AVX2__\n#error no kernel for this level\n#endif\nint kernel;\n")
 	w.write("ggmlpack.yaml", "platforms: [linux-x64, win-x64]\nbackends: [cpu, rpc]\nlevels: [x64, haswell]\n")
-	result := w.wantStatuses(1, "core=built cpu/x64=built cpu/haswell=failed rpc=built win-x64/cpu=skipped win-x64/rpc=skipped", "all")
+	result := w.wantStatuses(1,
+		"core=built cpu/x64=built cpu/haswell=failed rpc=built win-x64/cpu=skipped win-x64/rpc=skipped", "all")
 	failed := result.Parts[2]
 	log, err := os.ReadFile(failed.Log)
 	w.must(err)
-	if !strings.Contains(failed.Reason, "kernel.c:2:2: error: #error no kernel") || !strings.Contains(string(log), "FAILED") {
+	if !strings.Contains(failed.Reason, "kernel.c:2:2: error: #error no kernel") ||
+		!strings.Contains(string(log), "FAILED") {
 		t.Errorf("reason %q, log %s", failed.Reason, log)
 	}
 	w.wantBundles("dist", "linux-x64/cpu linux-x64/rpc")
@@ -35,24 +37,32 @@ func TestABuildCarriesOnPastAFailure(t *testing.T) {
 
 func TestTheAuditKeepsABrokenBundleOut(t *testing.T) {
 	w := newWorkshop(t)
-	library := testkit.Compile(t, "gcc", w.path("sdk/libonlyhere.so"), "int only_here(void) { return 1; }", "-shared", "-fPIC", "-Wl,-soname,libonlyhere.so")
+	library := testkit.Compile(t, "gcc", w.path("sdk/libonlyhere.so"), "int only_here(void) { return 1; }",
+		"-shared", "-fPIC", "-Wl,-soname,libonlyhere.so")
 	w.write("source/src/ggml-rpc/second.c", "int only_here(void);\nint second(void) { return only_here(); }\n")
-	w.write("source/src/ggml-rpc/CMakeLists.txt", "add_module(ggml-rpc first.c second.c)\ntarget_link_libraries(ggml-rpc PRIVATE "+library+")\n")
+	w.write("source/src/ggml-rpc/CMakeLists.txt",
+		"add_module(ggml-rpc first.c second.c)\ntarget_link_libraries(ggml-rpc PRIVATE "+library+")\n")
 	w.build("linux-x64/rpc/x64").Want(t, 1, "missing-library", "libonlyhere.so")
 	w.wantBundles("dist", "linux-x64/cpu")
 }
 
 func TestALevelThatFailsTheAuditSparesTheOthers(t *testing.T) {
 	w := newWorkshop(t)
-	w.write("source/src/ggml-cpu/kernel.c", "int absent(void);\n#ifndef __AVX2__\nint kernel(void) { return absent(); }\n#endif\n")
-	w.wantStatuses(1, "core=built cpu/x64=failed cpu/haswell=built rpc=built", "linux-x64/cpu/x64", "linux-x64/rpc/haswell")
+	w.write("source/src/ggml-cpu/kernel.c",
+		"int absent(void);\n#ifndef __AVX2__\nint kernel(void) { return absent(); }\n#endif\n")
+	w.wantStatuses(1, "core=built cpu/x64=failed cpu/haswell=built rpc=built", "linux-x64/cpu/x64",
+		"linux-x64/rpc/haswell")
 	w.wantBundles("dist", "linux-x64/cpu linux-x64/rpc")
 }
 
 func TestASkipIsAnErrorOnlyWhenAskedFor(t *testing.T) {
 	w := newWorkshop(t)
 	w.write("ggmlpack.yaml", "platforms: linux-x64\nexclude:\n  - cells: '*/rpc'\n    reason: nobody uses it\n")
-	w.build("all", "--dry-run").Want(t, 0, "excluded: nobody uses it", "this ggml has no vulkan backend", "this ggml has no level zen4")
+	w.build(
+		"all",
+		"--dry-run",
+	).Want(t, 0, "excluded: nobody uses it", "this ggml has no vulkan backend",
+		"this ggml has no level zen4")
 	w.build("all", "--strict").Want(t, 1, "cannot be built here")
 	w.build("linux-x64/rpc").Want(t, 1, "linux-x64/rpc cannot be built here: excluded: nobody uses it")
 	w.build("linux-x64/cpu/zen4").Want(t, 1, "this ggml has no level zen4")
@@ -72,7 +82,11 @@ func TestToolsAndOptionsAreCheckedBeforeAnythingCompiles(t *testing.T) {
 	w.build("host/cpu/x64", "--dry-run").Want(t, 0, "ggmlpack.yaml:1: this ggml declares no option GGML_RCP")
 	w.env = append(w.env, "CC=no-such-compiler")
 	w.build("host/cpu/x64").Want(t, 1, "no-such-compiler was not found; install gcc")
-	testkit.Exec(t, w.command("doctor", "linux-x64/cpu", "--toolchain", "system")).Want(t, 1, "missing", "no-such-compiler")
+	testkit.Exec(
+		t,
+		w.command("doctor", "linux-x64/cpu", "--toolchain", "system"),
+	).Want(t, 1, "missing",
+		"no-such-compiler")
 	w.wantCompiled("")
 }
 
@@ -109,7 +123,13 @@ func TestWithoutAPackageClientTheMachinesToolsAreAnnounced(t *testing.T) {
 		w.must(os.Symlink(testkit.Need(t, tool), w.path("bin/"+tool)))
 	}
 	w.env = append(w.env, "PATH="+w.path("bin"), "MAMBA_EXE=", "CONDA_EXE=")
-	w.build("linux-x64/cpu/x64", "--toolchain", "locked", "--dry-run").Want(t, 0, "using this machine's own tools", "micromamba", "CC="+w.path("cc"))
+	w.build(
+		"linux-x64/cpu/x64",
+		"--toolchain",
+		"locked",
+		"--dry-run",
+	).Want(t, 0, "using this machine's own tools", "micromamba",
+		"CC="+w.path("cc"))
 }
 
 func TestAStoppedBuildLeavesNoCompilerAndResumes(t *testing.T) {
@@ -153,7 +173,10 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func TestTwoBuildsShareOneCacheAndOneRelease(t *testing.T) {
 	w := newWorkshop(t)
-	builds := []*exec.Cmd{w.buildCommand("linux-x64/rpc/x64"), w.buildCommand("linux-x64/cpu/x64", "linux-x64/cpu/haswell")}
+	builds := []*exec.Cmd{
+		w.buildCommand("linux-x64/rpc/x64"),
+		w.buildCommand("linux-x64/cpu/x64", "linux-x64/cpu/haswell"),
+	}
 	for _, cmd := range builds {
 		w.must(cmd.Start())
 	}

@@ -68,7 +68,11 @@ type gathered struct {
 }
 
 // rememberRuntime spares a locked SDK, whose folders are named after its packages, from being installed or read again.
-func (b *Builder) rememberRuntime(module bundles.Part, request collect.Request, gather func() (gathered, error)) (gathered, error) {
+func (b *Builder) rememberRuntime(
+	module bundles.Part,
+	request collect.Request,
+	gather func() (gathered, error),
+) (gathered, error) {
 	key := cache.Inputs{
 		"runtime of": release.PartID(module), "sdk": strings.Join(request.SDK, "\n"), "ggmlpack": cache.SelfHash(),
 		"imports": fmt.Sprint(request.Imports, request.Provided, request.GPUTargets),

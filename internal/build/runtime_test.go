@@ -16,9 +16,15 @@ import (
 // addSDK gives the workshop a stand-in OpenBLAS that has no search path, and so cannot find the library that it imports.
 func (w *workshop) addSDK(answer string) {
 	library := func(name, source string, flags ...string) string {
-		return testkit.Compile(w, "gcc", w.path("sdk/lib/"+name), source, append([]string{"-shared", "-fPIC", "-Wl,-soname," + name}, flags...)...)
+		return testkit.Compile(
+			w,
+			"gcc",
+			w.path("sdk/lib/"+name),
+			source,
+			append([]string{"-shared", "-fPIC", "-Wl,-soname," + name}, flags...)...)
 	}
-	library("libopenblas.so.0", "int helper(void); int vendor(void) { return helper(); }", library("libhelper.so.1", "int helper(void) { return "+answer+"; }"))
+	library("libopenblas.so.0", "int helper(void); int vendor(void) { return helper(); }",
+		library("libhelper.so.1", "int helper(void) { return "+answer+"; }"))
 	_ = os.Symlink("libopenblas.so.0", w.path("sdk/lib/libopenblas.so"))
 	w.write("sdk/include/openblas_config.h", "")
 	w.write("sdk/LICENSE", "OpenBLAS's terms")
@@ -96,9 +102,12 @@ func TestAModuleIsLinkedAgainWhenItsForcedImportsChange(t *testing.T) {
 	w.build("linux-x64/blas/x64").Want(w, 0)
 	// The files that identify the SDK stay as they are, as they do when only our vendor tables change.
 	library := func(name, source string, flags ...string) string {
-		return testkit.Compile(w, "gcc", w.path("sdk/lib/"+name), source, append(flags, "-shared", "-fPIC", "-Wl,-soname,"+name)...)
+		return testkit.Compile(
+			w, "gcc", w.path("sdk/lib/"+name), source, append(flags, "-shared", "-fPIC", "-Wl,-soname,"+name)...,
+		)
 	}
-	library("libhelper.so.1", "int deep(void); int helper(void) { return deep(); }", library("libdeep.so.1", "int deep(void) { return 1; }"))
+	library("libhelper.so.1", "int deep(void); int helper(void) { return deep(); }",
+		library("libdeep.so.1", "int deep(void) { return 1; }"))
 	w.wantStatuses(0, "core=cached cpu/x64=cached blas=built", "linux-x64/blas/x64")
 	w.wantStatuses(0, "core=cached cpu/x64=cached blas=cached", "linux-x64/blas/x64")
 	w.build("linux-x64/blas/x64", "--verify").Want(w, 0)

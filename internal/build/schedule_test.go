@@ -54,9 +54,14 @@ func TestTheCheapestBundleStartsFirstAfterThisMachinesLevels(t *testing.T) {
 	arm := costing("arm", 1, matrix.LinuxArm64, bundles.KindCore, nil)
 	x64 := costing("x64", 1, matrix.LinuxX64, bundles.KindCore, nil)
 	jobs := []*job{
-		arm, costing("neon", 8, matrix.LinuxArm64, bundles.KindLevel, arm), costing("arm-rpc", 1, matrix.LinuxArm64, bundles.KindBackend, arm),
-		x64, costing("avx", 14, matrix.LinuxX64, bundles.KindLevel, x64),
-		costing("cuda", 30, matrix.LinuxX64, bundles.KindBackend, x64), costing("rpc", 1, matrix.LinuxX64, bundles.KindBackend, x64),
+		arm,
+		costing("neon", 8, matrix.LinuxArm64, bundles.KindLevel, arm),
+		costing("arm-rpc", 1, matrix.LinuxArm64, bundles.KindBackend, arm),
+		x64,
+		costing("avx", 14, matrix.LinuxX64, bundles.KindLevel, x64),
+		costing("cuda", 30, matrix.LinuxX64, bundles.KindBackend,
+			x64),
+		costing("rpc", 1, matrix.LinuxX64, bundles.KindBackend, x64),
 	}
 	wantStarts(t, starts(t, 1, jobs...), "x64@", "avx@1m", "rpc@15m", "arm@16m", "neon@17m", "arm-rpc@25m", "cuda@26m")
 

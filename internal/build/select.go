@@ -24,7 +24,9 @@ type selection struct {
 func (b *Builder) selectCells(ctx context.Context, texts []string) (*selection, error) {
 	s := &selection{outright: map[matrix.Cell]bool{}, forHost: map[matrix.Backend]bool{}}
 	chosen := map[matrix.Cell]bool{}
-	texts = slices.Collect(strings.FieldsFuncSeq(strings.Join(texts, ","), func(r rune) bool { return r == ',' || r == ' ' }))
+	texts = slices.Collect(
+		strings.FieldsFuncSeq(strings.Join(texts, ","), func(r rune) bool { return r == ',' || r == ' ' }),
+	)
 	if len(texts) == 0 {
 		texts = []string{"all"}
 	}
@@ -45,7 +47,10 @@ func (b *Builder) resolve(ctx context.Context, text string, s *selection) ([]mat
 	first, rest, narrowed := strings.Cut(strings.TrimSuffix(text, "/"), "/")
 	if strings.EqualFold(first, "host") {
 		if _, err := matrix.ParsePlatform(string(b.machine.platform)); err != nil {
-			return nil, fault.Inputf("ggmlpack does not build for this machine's platform, %s; name one that `ggmlpack matrix` lists", b.machine.platform)
+			return nil, fault.Inputf(
+				"ggmlpack does not build for this machine's platform, %s; name one that `ggmlpack matrix` lists",
+				b.machine.platform,
+			)
 		}
 		if !narrowed {
 			return b.hostCells(ctx, s), nil
@@ -82,7 +87,12 @@ func (b *Builder) hostCells(ctx context.Context, s *selection) []matrix.Cell {
 	platform := b.machine.platform
 	known := configured(b.config)
 	levels := matrix.Levels(platform)
-	if narrowed := slices.DeleteFunc(slices.Clone(levels), func(l matrix.Level) bool { return !slices.Contains(b.config.Levels, l.Name) }); len(narrowed) > 0 {
+	if narrowed := slices.DeleteFunc(
+		slices.Clone(levels),
+		func(l matrix.Level) bool { return !slices.Contains(b.config.Levels, l.Name) },
+	); len(
+		narrowed,
+	) > 0 {
 		levels = narrowed
 	}
 	best := levels[0]
@@ -122,7 +132,10 @@ type machine struct {
 func thisMachine() machine { return machine{platform: host.Platform(), features: host.CPUFeatures()} }
 
 func (m machine) runs(level matrix.Level) bool {
-	return !slices.ContainsFunc(level.Features, func(feature string) bool { return !slices.Contains(m.features, feature) })
+	return !slices.ContainsFunc(
+		level.Features,
+		func(feature string) bool { return !slices.Contains(m.features, feature) },
+	)
 }
 
 // gpus maps each backend that has a GPU on this machine to those GPUs' targets.

@@ -58,14 +58,25 @@ func (b *Builder) Shards(ctx context.Context, selectors []string, count int) ([]
 	}
 	shards := make([]Shard, len(loads))
 	for i, l := range loads {
-		shards[i] = Shard{Name: l.name, Runner: l.runner, Setup: b.setupFor(l), Cells: spaced(l.cells), Minutes: minutes(l.cost), DeviceCode: costs.deviceCodeFor(l)}
+		shards[i] = Shard{
+			Name:       l.name,
+			Runner:     l.runner,
+			Setup:      b.setupFor(l),
+			Cells:      spaced(l.cells),
+			Minutes:    minutes(l.cost),
+			DeviceCode: costs.deviceCodeFor(l),
+		}
 		// Only a need for MSVC or Xcode takes a platform off Linux.
 		if !strings.HasPrefix(l.runner, "ubuntu") {
 			shards[i].Toolchain = "system"
 		}
 		if l.cost > shardLimit {
-			b.progress.Printf("warning: %s, with %s, takes about %.1f hours on two cores, and GitHub ends a job after six; name fewer gpu-targets, or allow more shards",
-				l.name, l.cells[0], l.cost.Hours()/2)
+			b.progress.Printf(
+				"warning: %s, with %s, takes about %.1f hours on two cores, and GitHub ends a job after six; name fewer gpu-targets, or allow more shards",
+				l.name,
+				l.cells[0],
+				l.cost.Hours()/2,
+			)
 		}
 	}
 	return shards, nil
@@ -101,7 +112,9 @@ func systemRunner(cells []matrix.Cell) func(matrix.Platform, matrix.Backend) str
 func workByRunner(cells []matrix.Cell, runnerOf func(matrix.Platform, matrix.Backend) string) map[string][]matrix.Cell {
 	runners := map[matrix.Platform]string{}
 	for _, cell := range cells {
-		if runner := runnerOf(cell.Platform, cell.Backend); runners[cell.Platform] == "" || runner != runnerOf(cell.Platform, matrix.CPU) {
+		if runner := runnerOf(cell.Platform,
+			cell.Backend); runners[cell.Platform] == "" ||
+			runner != runnerOf(cell.Platform, matrix.CPU) {
 			runners[cell.Platform] = runner
 		}
 	}
@@ -116,9 +129,10 @@ func workByRunner(cells []matrix.Cell, runnerOf func(matrix.Platform, matrix.Bac
 		if cell.Platform.OS() == "windows" {
 			runner = runnerOf(cell.Platform, cell.Backend)
 		}
-		if strings.HasPrefix(runner, "windows") && lacksUnderMSVC(cell) && slices.ContainsFunc(cells, func(other matrix.Cell) bool {
-			return other.Platform == cell.Platform && other.Backend == cell.Backend && !lacksUnderMSVC(other)
-		}) {
+		if strings.HasPrefix(runner, "windows") && lacksUnderMSVC(cell) &&
+			slices.ContainsFunc(cells, func(other matrix.Cell) bool {
+				return other.Platform == cell.Platform && other.Backend == cell.Backend && !lacksUnderMSVC(other)
+			}) {
 			continue
 		}
 		module := part{matrix.Cell{Platform: cell.Platform, Backend: cell.Backend}, runner}

@@ -35,7 +35,8 @@ func balance(work map[string][]matrix.Cell, count int, costs *shardCosts) ([]*lo
 	case len(runners) == 0:
 		return nil, fault.Inputf("the configuration excludes every selected cell, which leaves nothing to build")
 	case count != 0 && count < len(runners):
-		return nil, fault.Inputf("these cells need at least %d shards, one for each of %s", len(runners), strings.Join(runners, ", "))
+		return nil, fault.Inputf("these cells need at least %d shards, one for each of %s",
+			len(runners), strings.Join(runners, ", "))
 	}
 	totals := map[string]time.Duration{}
 	machines := map[string]int{}
@@ -62,7 +63,8 @@ func balance(work map[string][]matrix.Cell, count int, costs *shardCosts) ([]*lo
 		machines[busiest]++
 	}
 	divisible := func(l *load) bool {
-		return l.cost > shardLimit && slices.ContainsFunc(l.cells[1:], func(cell matrix.Cell) bool { return !costs.together(l.cells[0], cell) })
+		return l.cost > shardLimit &&
+			slices.ContainsFunc(l.cells[1:], func(cell matrix.Cell) bool { return !costs.together(l.cells[0], cell) })
 	}
 	var all []*load
 	for _, runner := range runners {
@@ -91,7 +93,10 @@ func spread(cells []matrix.Cell, machines int, costs *shardCosts) []*load {
 		if slices.ContainsFunc(placed, func(other matrix.Cell) bool { return costs.together(other, cell) }) {
 			continue
 		}
-		group := slices.DeleteFunc(slices.Clone(cells), func(other matrix.Cell) bool { return other != cell && !costs.together(other, cell) })
+		group := slices.DeleteFunc(
+			slices.Clone(cells),
+			func(other matrix.Cell) bool { return other != cell && !costs.together(other, cell) },
+		)
 		with := func(l *load) time.Duration { return costs.total(slices.Concat(l.cells, group)) }
 		best := slices.MinFunc(loads, func(a, b *load) int { return cmp.Compare(with(a), with(b)) })
 		best.cost = with(best)

@@ -33,7 +33,12 @@ type shardCosts struct {
 
 // shardCosts is given the cells that go to the locked toolchain's runner.
 func (b *Builder) shardCosts(cells []matrix.Cell, project time.Duration) *shardCosts {
-	c := &shardCosts{alone: b.cost, project: project, shared: map[matrix.Cell]time.Duration{}, ahead: map[matrix.Backend][]DeviceCodeBuild{}}
+	c := &shardCosts{
+		alone:   b.cost,
+		project: project,
+		shared:  map[matrix.Cell]time.Duration{},
+		ahead:   map[matrix.Backend][]DeviceCodeBuild{},
+	}
 	for _, backend := range matrix.Backends() {
 		var modules []matrix.Cell
 		var compiled []string
@@ -80,7 +85,12 @@ func (b *Builder) splitTargets(cell matrix.Cell) ([]string, time.Duration) {
 	if b.system || !needs.CrossWhenLocked {
 		return nil, 0
 	}
-	target := recipes.Target{Platform: cell.Platform, Locked: true, SDK: needs.SDK.Locked, GPUTargets: b.config.GPUTargets[cell.Backend]}
+	target := recipes.Target{
+		Platform:   cell.Platform,
+		Locked:     true,
+		SDK:        needs.SDK.Locked,
+		GPUTargets: b.config.GPUTargets[cell.Backend],
+	}
 	// Only the machine that builds can judge a target such as "native".
 	module, err := backends.Recipe(cell.Backend).Module(target)
 	if err != nil || module.SplitCUDA == nil {
@@ -117,7 +127,10 @@ func (c *shardCosts) together(a, b matrix.Cell) bool {
 // deviceCodeFor returns the builds that a machine waits for. Their names start with its own.
 func (c *shardCosts) deviceCodeFor(l *load) (builds []DeviceCodeBuild) {
 	for _, backend := range matrix.Backends() {
-		if slices.ContainsFunc(l.cells, func(cell matrix.Cell) bool { return cell.Backend == backend && c.shared[cell] > 0 }) {
+		if slices.ContainsFunc(
+			l.cells,
+			func(cell matrix.Cell) bool { return cell.Backend == backend && c.shared[cell] > 0 },
+		) {
 			builds = append(builds, c.ahead[backend]...)
 		}
 	}

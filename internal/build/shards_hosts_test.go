@@ -37,13 +37,17 @@ func describeRunner(t *testing.T, runner, setup string) *describedHost {
 	for name := range strings.FieldsSeq(setup) {
 		switch name + " on " + platform.OS() {
 		case "android-ndk on linux":
-			testkit.Write(t, h.sdk("ANDROID_NDK_HOME", "toolchains/llvm/prebuilt/linux-x86_64/bin/clang"), map[string]string{"source.properties": "Pkg.Revision = 27.2.12479018"})
+			testkit.Write(t, h.sdk("ANDROID_NDK_HOME", "toolchains/llvm/prebuilt/linux-x86_64/bin/clang"),
+				map[string]string{"source.properties": "Pkg.Revision = 27.2.12479018"})
 		case "rocm on linux":
 			h.sdk("ROCM_PATH", rocm)
 		case "hip-sdk on windows":
 			h.sdk("HIP_PATH", rocm)
 		case "oneapi on windows":
-			h.sdk("ONEAPI_ROOT", "compiler/latest/bin/icx.exe compiler/latest/include/sycl/version.hpp mkl/latest/include/mkl_version.h tbb/latest/lib/cmake/tbb/TBBConfigVersion.cmake")
+			h.sdk(
+				"ONEAPI_ROOT",
+				"compiler/latest/bin/icx.exe compiler/latest/include/sycl/version.hpp mkl/latest/include/mkl_version.h tbb/latest/lib/cmake/tbb/TBBConfigVersion.cmake",
+			)
 		default:
 			t.Fatalf("%s cannot install %s", runner, name)
 		}
@@ -85,7 +89,14 @@ func TestEveryDefaultShardPassesADryRunOnItsRunner(t *testing.T) {
 		})
 	}
 	for _, cell := range configured(&config.Config{}) {
-		if module := string(cell.Platform) + "/" + string(cell.Backend) + "/"; !slices.ContainsFunc(built, func(name string) bool { return strings.HasPrefix(name, module) }) {
+		if module := string(
+			cell.Platform,
+		) + "/" + string(
+			cell.Backend,
+		) + "/"; !slices.ContainsFunc(
+			built,
+			func(name string) bool { return strings.HasPrefix(name, module) },
+		) {
 			t.Errorf("no shard builds %s", cell)
 		}
 	}

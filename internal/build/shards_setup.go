@@ -28,7 +28,10 @@ func (b *Builder) setupFor(l *load) string {
 		if name := setups[matrix.Cell{Platform: cell.Platform, Backend: cell.Backend}]; name != "" {
 			names = append(names, name)
 		} else if needs.SDK.Name != "" && (b.system || len(needs.SDK.Locked) == 0) {
-			b.sayOnce("warning: %s needs %s, which does not come from the lock; install it with the workflow's `prepare` script", l.name, needs.SDK.Name)
+			b.sayOnce(
+				"warning: %s needs %s, which does not come from the lock; install it with the workflow's `prepare` script",
+				l.name, needs.SDK.Name,
+			)
 		}
 	}
 	slices.Sort(names)

@@ -40,7 +40,9 @@ func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
 		var built []string
 		for _, shard := range shards {
 			built = append(built, strings.Fields(spaced(shard.cells))...)
-			if apple := strings.Contains(spaced(shard.cells), "osx"); int(shard.cost.Minutes()) > want.longest || apple != (shard.runner == "mac") {
+			if apple := strings.Contains(spaced(shard.cells),
+				"osx"); int(shard.cost.Minutes()) > want.longest ||
+				apple != (shard.runner == "mac") {
 				t.Errorf("asked for %d, got %+v", count, shard)
 			}
 		}
@@ -69,7 +71,10 @@ func shardsOf(t *testing.T, cfg config.Config, count int, selectors ...string) (
 }
 
 func TestOnlyWhatNeedsMSVCLeavesLinux(t *testing.T) {
-	cfg := config.Config{Backends: []matrix.Backend{matrix.CPU, matrix.Vulkan, matrix.HIP}, Levels: []string{"x64", "haswell", "zen4"}}
+	cfg := config.Config{
+		Backends: []matrix.Backend{matrix.CPU, matrix.Vulkan, matrix.HIP},
+		Levels:   []string{"x64", "haswell", "zen4"},
+	}
 	shards, _ := shardsOf(t, cfg, 2, "win-x64")
 	for i, want := range []string{
 		"  win-x64/vulkan/x64 win-x64/cpu/x64 win-x64/cpu/haswell win-x64/cpu/zen4",
@@ -81,7 +86,8 @@ func TestOnlyWhatNeedsMSVCLeavesLinux(t *testing.T) {
 	}
 	cfg.Toolchain = "system"
 	shards, said := shardsOf(t, cfg, 1, "win-x64")
-	if shards[0].Toolchain != "system" || strings.Contains(shards[0].Cells, "zen4") || !strings.Contains(said, "needs the Vulkan SDK") {
+	if shards[0].Toolchain != "system" || strings.Contains(shards[0].Cells, "zen4") ||
+		!strings.Contains(said, "needs the Vulkan SDK") {
 		t.Errorf("with the system's toolchain: %v\n%s", shards, said)
 	}
 }

@@ -17,7 +17,11 @@ func (b *Builder) sourceDigest(tree *source.Tree, j *cmake.Tree) (string, error)
 		shared, err := b.sourceDigest(tree, &cmake.Tree{})
 		return shared + tree.Digest(outsideBackends(tree)), err
 	}
-	inputs := cache.Inputs{"digest of": strings.Join(ownFolders(j), " "), "tree": tree.SHA256, "ggmlpack": cache.SelfHash()}
+	inputs := cache.Inputs{
+		"digest of": strings.Join(ownFolders(j), " "),
+		"tree":      tree.SHA256,
+		"ggmlpack":  cache.SelfHash(),
+	}
 	digest, _, err := cache.Remember(b.parts, inputs, func(string) (string, error) {
 		reads, err := sourcesOf(tree, j)
 		return tree.Digest(reads), err
@@ -76,7 +80,8 @@ func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
 		for _, match := range includeLine.FindAllSubmatch(text, -1) {
 			included := string(match[1])
 			for _, candidate := range byName[path.Base(included)] {
-				reachable := candidate == path.Join(path.Dir(name), included) || candidate == path.Join(src, included) || candidate == path.Clean(included)
+				reachable := candidate == path.Join(path.Dir(name), included) || candidate == path.Join(src, included) ||
+					candidate == path.Clean(included)
 				if reachable && !read[candidate] {
 					read[candidate] = true
 					pending = append(pending, candidate)
@@ -98,9 +103,11 @@ func belongs(ggmlDir, name string, own []string) bool {
 		return path.Base(name) == "CMakeLists.txt" || path.Ext(name) == ".cmake"
 	}
 	folders := strings.Split(path.Dir(inside), "/")
-	if slices.Contains([]string{"examples", "tests", "docs", "ci", "scripts", ".github"}, folders[0]) || path.Ext(inside) == ".md" {
+	if slices.Contains([]string{"examples", "tests", "docs", "ci", "scripts", ".github"}, folders[0]) ||
+		path.Ext(inside) == ".md" {
 		return false
 	}
-	otherBackend := len(folders) > 1 && folders[0] == "src" && strings.HasPrefix(folders[1], "ggml-") && !slices.Contains(own, folders[1])
+	otherBackend := len(folders) > 1 && folders[0] == "src" && strings.HasPrefix(folders[1], "ggml-") &&
+		!slices.Contains(own, folders[1])
 	return !otherBackend
 }

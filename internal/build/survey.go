@@ -86,7 +86,10 @@ func (b *Builder) Doctor(ctx context.Context, selectors []string) ([]ToolState, 
 	for _, cell := range s.cells {
 		pair := string(cell.Platform) + "/" + string(cell.Backend)
 		for _, state := range b.toolStates(ctx, cell) {
-			i := slices.IndexFunc(report, func(other ToolState) bool { return other.Tool == state.Tool && other.Detail == state.Detail })
+			i := slices.IndexFunc(
+				report,
+				func(other ToolState) bool { return other.Tool == state.Tool && other.Detail == state.Detail },
+			)
 			if i < 0 {
 				i = len(report)
 				report = append(report, state)
@@ -114,7 +117,8 @@ func (b *Builder) toolStates(ctx context.Context, cell matrix.Cell) []ToolState 
 		states = append(states, state)
 	}
 	if !found.Compiler.Locked() {
-		states = append(states, ToolState{Tool: found.Compiler.CXX[0], State: "found", Detail: describe(found.Compiler.Components)})
+		states = append(states,
+			ToolState{Tool: found.Compiler.CXX[0], State: "found", Detail: describe(found.Compiler.Components)})
 	}
 	if len(found.SDK.Found) > 0 {
 		states = append(states, ToolState{Tool: found.Needs.SDK.Name, State: "found", Detail: found.SDK.Dirs[0]})

@@ -15,7 +15,10 @@ func (w *workshop) backtrace(settings ...string) string {
 	for _, setting := range settings {
 		args = append(args, "-iex", "set "+setting)
 	}
-	return w.tool("gdb", append(args, "-ex", "run", "-ex", "backtrace", "--args", "app/paint-cli", "crash")...).Want(w, 0, "SIGSEGV").Stdout
+	return w.tool(
+		"gdb",
+		append(args, "-ex", "run", "-ex", "backtrace", "--args", "app/paint-cli", "crash")...).Want(w, 0,
+		"SIGSEGV").Stdout
 }
 
 func TestGDBNamesACrashFromTheSymbols(t *testing.T) {
@@ -29,7 +32,13 @@ func TestGDBNamesACrashFromTheSymbols(t *testing.T) {
 			}
 			w.run("merge", "merged", "dist").Want(t, 0)
 			w.run("pack", "merged", "--format", "symbols", "--out", "symbols").Want(t, 0, "written")
-			if trace := w.backtrace("debuginfod enabled off", "debug-file-directory "+w.path("symbols")); !strings.Contains(trace, want) {
+			if trace := w.backtrace(
+				"debuginfod enabled off",
+				"debug-file-directory "+w.path("symbols"),
+			); !strings.Contains(
+				trace,
+				want,
+			) {
 				t.Errorf("gdb did not say %q:\n%s", want, trace)
 			}
 			w.env = append(w.env, "DEBUGINFOD_URLS=file://"+w.path("symbols"), "DEBUGINFOD_CACHE_PATH="+w.path("debuginfod"))

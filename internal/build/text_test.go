@@ -27,8 +27,23 @@ func (w *workshop) wantInLevel(texts ...string) {
 func TestDefinitionsReachTheCompilerAsTyped(t *testing.T) {
 	w := newWorkshop(t)
 	values := []string{
-		`"a#b"`, `a;b`, `"a;b"`, `a,b`, `"[a"`, `"b]"`, `"]=]"`, `"$<CONFIG>"`, `"$(false)"`, `"${HOME} $HOME @CMAKE_C_COMPILER@"`,
-		`a==`, `"C:\\dir\\"`, `"it's  two"`, "\"`false` & | < > * ? ~ ! %PATH%\"", `'x'`, `(1 << 4)`, `"é 字"`,
+		`"a#b"`,
+		`a;b`,
+		`"a;b"`,
+		`a,b`,
+		`"[a"`,
+		`"b]"`,
+		`"]=]"`,
+		`"$<CONFIG>"`,
+		`"$(false)"`,
+		`"${HOME} $HOME @CMAKE_C_COMPILER@"`,
+		`a==`,
+		`"C:\\dir\\"`,
+		`"it's  two"`,
+		"\"`false` & | < > * ? ~ ! %PATH%\"",
+		`'x'`,
+		`(1 << 4)`,
+		`"é 字"`,
 	}
 	config := "defines:\n  GGML_MAX_NAME: 64+64\n"
 	source := "#define QUOTE(...) #__VA_ARGS__\n#define TEXT(...) QUOTE(__VA_ARGS__)\n"
@@ -66,7 +81,8 @@ cmake:
   QUOTED: "'a'"
   LIST: [c, d]
 `)
-	w.write("source/src/ggml-cpu/kernel.c", "#include \"own.h\"\nconst char a[] = A, b[] = B, c[] = C, kept[] = KEPT, options[] = OPTIONS;\n")
+	w.write("source/src/ggml-cpu/kernel.c",
+		"#include \"own.h\"\nconst char a[] = A, b[] = B, c[] = C, kept[] = KEPT, options[] = OPTIONS;\n")
 	w.build("linux-x64/cpu/x64").Want(t, 0, "CMAKE_C_COMPILER_LAUNCHER is not used")
 	w.wantInLevel("$HOME;#", "second line", "listed", "kept", "<'a'|c;d>", "$ORIGIN/more:$ORIGIN")
 }

@@ -30,11 +30,14 @@ func (b *Builder) toolsFor(ctx context.Context, platform matrix.Platform, backen
 			return tools, nil
 		}
 		if platform != b.machine.platform {
-			return cmake.Tools{}, fmt.Errorf("outside a %s machine only the locked toolchain builds it, and %w", platform, err)
+			return cmake.Tools{}, fmt.Errorf("outside a %s machine only the locked toolchain builds it, and %w",
+				platform, err)
 		}
 	}
 	if needs.NativeOnly && platform != b.machine.platform {
-		return cmake.Tools{}, fmt.Errorf("its compiler runs only on a %s machine; build it there and join the releases with `ggmlpack merge`", platform)
+		return cmake.Tools{}, fmt.Errorf(
+			"its compiler runs only on a %s machine; build it there and join the releases with `ggmlpack merge`", platform,
+		)
 	}
 	found, ok := b.compilers[platform]
 	if !ok {
@@ -45,7 +48,10 @@ func (b *Builder) toolsFor(ctx context.Context, platform matrix.Platform, backen
 		return cmake.Tools{}, found.err
 	}
 	if needs.MSVC && found.compiler.ABI != toolchains.ABIMSVC {
-		return cmake.Tools{}, fmt.Errorf("it needs MSVC; build it with --toolchain system where Visual Studio is installed, and join that to the rest of %s with `ggmlpack merge`", platform)
+		return cmake.Tools{}, fmt.Errorf(
+			"it needs MSVC; build it with --toolchain system where Visual Studio is installed, and join that to the rest of %s with `ggmlpack merge`",
+			platform,
+		)
 	}
 	sdk, err := b.findSDK(needs.SDK)
 	if err != nil {
@@ -53,7 +59,10 @@ func (b *Builder) toolsFor(ctx context.Context, platform matrix.Platform, backen
 	}
 	if found.compiler.LockedSDKsOnly && len(sdk.Found) > 0 {
 		if found.compiler, err = b.ownCompiler(ctx, platform); err != nil {
-			return cmake.Tools{}, fmt.Errorf("the lock lacks %s for %s machines, and this machine's own needs its own compiler: %w", needs.SDK.Name, b.machine.platform, err)
+			return cmake.Tools{}, fmt.Errorf(
+				"the lock lacks %s for %s machines, and this machine's own needs its own compiler: %w",
+				needs.SDK.Name, b.machine.platform, err,
+			)
 		}
 	}
 	tools := cmake.Tools{Compiler: found.compiler, SDK: sdk, Needs: needs}

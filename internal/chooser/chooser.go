@@ -26,5 +26,6 @@ func Program(platform matrix.Platform) string {
 
 // In reports whether a part is a core that was built with the chooser.
 func In(part bundles.Part) bool {
-	return part.Kind == bundles.KindCore && slices.ContainsFunc(part.Files, func(file bundles.File) bool { return file.Path == Program(part.Platform) })
+	return part.Kind == bundles.KindCore &&
+		slices.ContainsFunc(part.Files, func(file bundles.File) bool { return file.Path == Program(part.Platform) })
 }

@@ -40,9 +40,12 @@ It exits with status 1 if it finds an error.`,
 			return run(cmd.Context(), a, job.Run, PrintAudit(tree))
 		},
 	}
-	cmd.Flags().StringArrayVar(&job.With, "with", nil, "add a companion package at `PATH`, such as a runtime that is shipped apart")
-	cmd.Flags().StringArrayVar(&job.Baseline, "baseline", nil, "the oldest `HOST` to serve, such as glibc=2.17, macos=12 or ubuntu-22.04")
-	cmd.Flags().StringVar(&policy, "policy", "", "accept the findings that this `FILE` gives reasons for (default: audit.policy in ggmlpack.yaml)")
+	cmd.Flags().StringArrayVar(&job.With, "with", nil,
+		"add a companion package at `PATH`, such as a runtime that is shipped apart")
+	cmd.Flags().StringArrayVar(&job.Baseline, "baseline", nil,
+		"the oldest `HOST` to serve, such as glibc=2.17, macos=12 or ubuntu-22.04")
+	cmd.Flags().StringVar(&policy, "policy", "",
+		"accept the findings that this `FILE` gives reasons for (default: audit.policy in ggmlpack.yaml)")
 	cmd.Flags().BoolVar(&tree, "tree", false, "also show what each library loads, and from where")
 	cmd.Flags().BoolVar(&job.Diff, "diff", false, "show what is lost from the first PATH to the second")
 	cmd.Flags().BoolVar(&sarif, "sarif", false, "print the findings as SARIF 2.1.0, for code scanning")

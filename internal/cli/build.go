@@ -31,17 +31,23 @@ that can be built here. "host" is this machine's best level, the baseline, and i
 	addProjectFlags(cmd, &job.Project)
 	flags := cmd.Flags()
 	flags.StringVar(&job.Out, "out", "dist", "the release's `DIR`")
-	flags.StringVar(&job.Project.Version, "version", "", "the release's own `VERSION`, such as b6123 or 1.1.1.1 ($GGMLPACK_VERSION)")
-	flags.StringArrayVar(&job.Project.GPUTargets, "gpu-targets", nil, "compile a backend for these GPUs and not the configured ones, as `BACKEND=A,B`")
+	flags.StringVar(&job.Project.Version, "version", "",
+		"the release's own `VERSION`, such as b6123 or 1.1.1.1 ($GGMLPACK_VERSION)")
+	flags.StringArrayVar(&job.Project.GPUTargets, "gpu-targets", nil,
+		"compile a backend for these GPUs and not the configured ones, as `BACKEND=A,B`")
 	flags.BoolVar(&job.Replace, "replace", false, "drop a release of another source that is in --out")
 	flags.BoolVar(&job.Strict, "strict", false, "fail if any selected cell cannot be built here")
 	flags.BoolVar(&job.DryRun, "dry-run", false, "print the exact commands and run none")
 	flags.BoolVar(&job.Explain, "explain", false, "name the changed files and options of each part that is not cached")
 	flags.BoolVar(&job.Verify, "verify", false, "compile afresh and compare with the cache")
-	flags.IntVarP(&job.Jobs, "jobs", "j", 0, "compile steps at once (default: $GGMLPACK_JOBS, else what cores and memory allow)")
-	flags.StringVar(&job.Launcher, "launcher", "", "hand each compile to this `PROGRAM`, such as ccache, sccache or distcc")
-	flags.StringVar(&job.CacheFrom, "cache-from", "", "take compiled parts and objects from `oci://HOST/REPO` ($GGMLPACK_CACHE_FROM)")
-	flags.StringVar(&job.CacheTo, "cache-to", "", "take compiled parts and objects from `oci://HOST/REPO`, and add new ones ($GGMLPACK_CACHE_TO)")
+	flags.IntVarP(&job.Jobs, "jobs", "j", 0,
+		"compile steps at once (default: $GGMLPACK_JOBS, else what cores and memory allow)")
+	flags.StringVar(&job.Launcher, "launcher", "",
+		"hand each compile to this `PROGRAM`, such as ccache, sccache or distcc")
+	flags.StringVar(&job.CacheFrom, "cache-from", "",
+		"take compiled parts and objects from `oci://HOST/REPO` ($GGMLPACK_CACHE_FROM)")
+	flags.StringVar(&job.CacheTo, "cache-to", "",
+		"take compiled parts and objects from `oci://HOST/REPO`, and add new ones ($GGMLPACK_CACHE_TO)")
 	return cmd
 }
 
@@ -79,7 +85,8 @@ func PrintBuild(out io.Writer, result *build.Result) {
 }
 
 func addConfigFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "config", "", "configuration `FILE` (default: $GGMLPACK_CONFIG, else ggmlpack.yaml if there is one)")
+	cmd.Flags().StringVar(path, "config", "",
+		"configuration `FILE` (default: $GGMLPACK_CONFIG, else ggmlpack.yaml if there is one)")
 }
 
 func addProjectFlags(cmd *cobra.Command, p *jobs.Project) {

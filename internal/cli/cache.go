@@ -28,12 +28,20 @@ A build that compiles does the same afterwards, but spares whatever was used in 
 			return run(cmd.Context(), a, job.Run, PrintPrune)
 		},
 	}
-	pruneCommand.Flags().StringVar(&job.MaxSize, "max-size", "", "the most to keep (default: $"+cache.LimitVariable+", or "+cache.DefaultLimit+")")
-	pruneCommand.Flags().DurationVar(&job.Unused, "unused", jobs.DefaultUnused, "drop stored bundles that have not been loaded for this long")
-	pruneCommand.Flags().BoolVar(&job.DryRun, "dry-run", false, "tell what the build cache would lose, and remove nothing")
-	cmd := &cobra.Command{Use: "cache", Short: "Look after the cache", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return fault.Inputf("cache needs a command; try `ggmlpack cache prune`")
-	}}
+	pruneCommand.Flags().StringVar(&job.MaxSize, "max-size", "",
+		"the most to keep (default: $"+cache.LimitVariable+", or "+cache.DefaultLimit+")")
+	pruneCommand.Flags().DurationVar(&job.Unused, "unused", jobs.DefaultUnused,
+		"drop stored bundles that have not been loaded for this long")
+	pruneCommand.Flags().BoolVar(&job.DryRun, "dry-run", false,
+		"tell what the build cache would lose, and remove nothing")
+	cmd := &cobra.Command{
+		Use:   "cache",
+		Short: "Look after the cache",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return fault.Inputf("cache needs a command; try `ggmlpack cache prune`")
+		},
+	}
 	cmd.AddCommand(pruneCommand)
 	return cmd
 }

@@ -24,9 +24,12 @@ func checkCommand(a *app) *cobra.Command {
 	addFromFlags(cmd, &job.From)
 	addAllFlag(cmd, &job.All)
 	var emulated jobs.EmulatedCheck
-	cmd.Flags().StringVar(&emulated.Platform, "platform", "", "check each CPU level of this `platform`, under qemu or wine")
-	cmd.Flags().StringVar(&emulated.Runner, "runner", "", "with --platform: the ggmlpack `program` for that platform (default: compile the loader with Go)")
-	cmd.Flags().StringVar(&emulated.Sysroot, "sysroot", "", "with --platform: the `folder` that holds that platform's C library, or its wine")
+	cmd.Flags().StringVar(&emulated.Platform, "platform", "",
+		"check each CPU level of this `platform`, under qemu or wine")
+	cmd.Flags().StringVar(&emulated.Runner, "runner", "",
+		"with --platform: the ggmlpack `program` for that platform (default: compile the loader with Go)")
+	cmd.Flags().StringVar(&emulated.Sysroot, "sysroot", "",
+		"with --platform: the `folder` that holds that platform's C library, or its wine")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.From.Location = args[0]
 		emulated.From = job.From
@@ -43,7 +46,17 @@ func PrintCheck(out io.Writer, r *jobs.Checked) {
 	printDevices(out, &jobs.Devices{Choice: r.Choice, Devices: r.Devices})
 	rows := [][]string{{"DEVICE", "MATRIX PRODUCT", "AGAINST", "ERROR", "LIMIT", "RESULT"}}
 	for _, p := range r.Products {
-		rows = append(rows, []string{p.Device, p.Product, p.Against, fmt.Sprintf("%.1e", p.Deviation), fmt.Sprintf("%.0e", p.Tolerance), joinSet(p.Status, p.Message)})
+		rows = append(
+			rows,
+			[]string{
+				p.Device,
+				p.Product,
+				p.Against,
+				fmt.Sprintf("%.1e", p.Deviation),
+				fmt.Sprintf("%.0e", p.Tolerance),
+				joinSet(p.Status, p.Message),
+			},
+		)
 	}
 	fmt.Fprintln(out)
 	ui.Table(out, rows)
@@ -58,7 +71,8 @@ func printEmulated(out io.Writer, r *jobs.Emulated) {
 			for _, product := range o.Products {
 				devices = append(devices, product.Device)
 			}
-			o.Message = fmt.Sprintf("%d matrix products checked on %s", len(o.Products), strings.Join(slices.Compact(devices), ", "))
+			o.Message = fmt.Sprintf("%d matrix products checked on %s",
+				len(o.Products), strings.Join(slices.Compact(devices), ", "))
 		}
 		rows = append(rows, []string{o.Level, o.RanOn, strings.ReplaceAll(o.Status, "-", " ") + ": " + o.Message})
 	}

@@ -36,7 +36,18 @@ func printDevices(out io.Writer, r *jobs.Devices) {
 		if d.Default {
 			name += " (default)"
 		}
-		rows = append(rows, []string{strconv.Itoa(i), name, string(d.Backend), string(d.Type), memorySize(d.Memory), identityOf(d.Identity), d.Description})
+		rows = append(
+			rows,
+			[]string{
+				strconv.Itoa(i),
+				name,
+				string(d.Backend),
+				string(d.Type),
+				memorySize(d.Memory),
+				identityOf(d.Identity),
+				d.Description,
+			},
+		)
 	}
 	fmt.Fprintln(out)
 	ui.Table(out, rows)

@@ -37,7 +37,10 @@ func PrintTools(out io.Writer, result *jobs.Tools) {
 	var tools []build.ToolState
 	for _, tool := range result.Tools {
 		// One cause often stops several backends.
-		if i := slices.IndexFunc(tools, func(other build.ToolState) bool { return other.State == "missing" && other.Detail == tool.Detail }); i >= 0 {
+		if i := slices.IndexFunc(
+			tools,
+			func(other build.ToolState) bool { return other.State == "missing" && other.Detail == tool.Detail },
+		); i >= 0 {
 			tools[i].Tool += ", " + strings.TrimPrefix(tool.Tool, "tools for ")
 			tools[i].For = slices.Concat(tools[i].For, tool.For)
 		} else {

@@ -22,7 +22,8 @@ func execCommand(a *app) *cobra.Command {
 	}
 	var job jobs.Exec
 	addFromFlags(cmd, &job.From)
-	cmd.Flags().StringVar(&job.Device, "device", "", "show the program only this `device` and the CPU: a name, number, type, PCI address or UUID")
+	cmd.Flags().StringVar(&job.Device, "device", "",
+		"show the program only this `device` and the CPU: a name, number, type, PCI address or UUID")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.From.Location = args[0]
 		job.Program = args[1:]

@@ -18,7 +18,8 @@ func inFolderWithRelease(t *testing.T) {
 	t.Helper()
 	dist := testkit.Release(t)
 	t.Chdir(filepath.Dir(dist))
-	gone := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libgone.so"), "void f(void) {}", "-shared", "-Wl,-soname,libgone.so")
+	gone := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libgone.so"), "void f(void) {}", "-shared",
+		"-Wl,-soname,libgone.so")
 	testkit.Compile(t, "gcc", "broken/libbroken.so", "void f(void); void g(void) { f(); }", "-shared", "-fPIC", gone)
 }
 

@@ -17,7 +17,8 @@ func addFromFlags(cmd *cobra.Command, f *jobs.From) {
 
 func addChoiceFlags(cmd *cobra.Command, f *jobs.From) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.Backends, "backend", nil, "use exactly these `backends`, or fail (default: $GGMLPACK_BACKEND, else the best for each GPU)")
+	flags.StringSliceVar(&f.Backends, "backend", nil,
+		"use exactly these `backends`, or fail (default: $GGMLPACK_BACKEND, else the best for each GPU)")
 	flags.StringSliceVar(&f.Prefer, "prefer", nil, "try these `backends` first")
 	flags.StringSliceVar(&f.Without, "without", nil, "leave these `backends` out")
 	flags.StringVar(&f.MinMemory, "min-memory", "", "leave out each GPU with less memory than this `size`, such as 6GiB")
@@ -34,15 +35,26 @@ func addPinFlags(cmd *cobra.Command, f *jobs.From) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Versions, "ggml", "", "refuse a release whose ggml is outside this `range`")
 	flags.StringVar(&f.Project.Name, "project", "", "refuse a release whose project does not have this `name`")
-	flags.StringVar(&f.Project.Version, "project-version", "", "refuse a release whose project is not of this `version` or range")
+	flags.StringVar(&f.Project.Version, "project-version", "",
+		"refuse a release whose project is not of this `version` or range")
 	flags.StringVar(&f.Project.Commit, "project-commit", "", "refuse a release whose project is not at this `commit`")
 	// These are lists, so that a flag given an unset variable is an error and not the absence of a pin.
-	flags.StringArrayVar(&f.PinKeys, "pin-key", nil, "refuse a release that this minisign public `key`, or the key in this file, has not signed; repeat it to accept several")
+	flags.StringArrayVar(
+		&f.PinKeys,
+		"pin-key",
+		nil,
+		"refuse a release that this minisign public `key`, or the key in this file, has not signed; repeat it to accept several",
+	)
 	flags.StringArrayVar(&f.PinDigests, "pin-digest", nil, "refuse a release whose index does not have this `SHA-256`")
 }
 
 func addHostFlag(cmd *cobra.Command, f *jobs.From) {
-	cmd.Flags().StringVar(&f.HostFile, "host", "", "choose for the machine described in this `file` by \"ggmlpack host --json\" or \"ggmlpack report\" (- for standard input)")
+	cmd.Flags().StringVar(
+		&f.HostFile,
+		"host",
+		"",
+		"choose for the machine described in this `file` by \"ggmlpack host --json\" or \"ggmlpack report\" (- for standard input)",
+	)
 }
 
 func addAllFlag(cmd *cobra.Command, all *bool) {

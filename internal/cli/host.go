@@ -39,7 +39,8 @@ func hostCommand(a *app) *cobra.Command {
 func printHost(out io.Writer, d *host.Description) {
 	var best matrix.Level
 	for _, level := range matrix.Levels(d.Platform) {
-		if level.Rank > best.Rank && !slices.ContainsFunc(level.Features, func(name string) bool { return !slices.Contains(d.CPUFeatures, name) }) {
+		if level.Rank > best.Rank &&
+			!slices.ContainsFunc(level.Features, func(name string) bool { return !slices.Contains(d.CPUFeatures, name) }) {
 			best = level
 		}
 	}
@@ -51,20 +52,40 @@ func printHost(out io.Writer, d *host.Description) {
 		system += " (Jetson)"
 	}
 	rows := slices.DeleteFunc([][]string{
-		{"platform", string(d.Platform)}, {"system", system}, {"level", best.Name}, {"features", strings.Join(d.CPUFeatures, " ")},
-		{"glibc", d.Glibc}, {"libstdc++", d.Libstdcxx},
+		{
+			"platform",
+			string(d.Platform),
+		},
+		{"system", system},
+		{"level", best.Name},
+		{"features", strings.Join(d.CPUFeatures, " ")},
+		{"glibc", d.Glibc},
+		{"libstdc++", d.Libstdcxx},
 	}, func(row []string) bool { return row[1] == "" })
 	for _, name := range slices.Sorted(maps.Keys(d.Variables)) {
 		rows = append(rows, []string{"variable", name + "=" + d.Variables[name]})
 	}
 	for _, driver := range d.Drivers {
-		rows = append(rows, []string{string(driver.API), string(driver.State) + ": " + cmp.Or(driver.Problem, joinSet(driver.Version, driver.Release, driver.Library))})
+		rows = append(
+			rows,
+			[]string{
+				string(driver.API),
+				string(driver.State) + ": " + cmp.Or(driver.Problem, joinSet(driver.Version, driver.Release, driver.Library)),
+			},
+		)
 		if driver.Notice != "" {
 			rows = append(rows, []string{"", driver.Notice})
 		}
 		for _, device := range driver.Devices {
-			rows = append(rows, []string{"", fmt.Sprintf("%d  %s", device.Index,
-				joinSet(device.Name, string(device.Type), device.Target, memorySize(device.Memory), identityOf(device.Identity), device.Driver, device.Unfit))})
+			rows = append(rows, []string{
+				"",
+				fmt.Sprintf(
+					"%d  %s",
+					device.Index,
+					joinSet(device.Name, string(device.Type), device.Target, memorySize(device.Memory),
+						identityOf(device.Identity), device.Driver, device.Unfit),
+				),
+			})
 		}
 	}
 	ui.Table(out, rows)

@@ -17,11 +17,41 @@ var idleFlags = []struct {
 	applies                        func(flagValues) bool
 }{
 	{"check", "runner sysroot", "", "without --platform", func(v flagValues) bool { return v("platform") == "" }},
-	{"check", "require-gpu", "all prefer allow-software without min-memory", "with --platform", func(v flagValues) bool { return v("platform") != "" }},
-	{"install", "require-gpu", "prefer allow-software min-memory", "with --all or --platform, which ask no machine", func(v flagValues) bool { return v("all")+v("platform") != "" }},
-	{"install", "require-gpu host variant", "prefer allow-software min-memory", "with --layout llamasharp", func(v flagValues) bool { return strings.EqualFold(v("layout"), "llamasharp") }},
-	{"build", "", "explain cache-from", "with --verify, which compiles everything", func(v flagValues) bool { return v("verify") != "" }},
-	{"prune", "", "unused", "with --dry-run, which looks only at the build cache", func(v flagValues) bool { return v("dry-run") != "" }},
+	{
+		"check",
+		"require-gpu",
+		"all prefer allow-software without min-memory",
+		"with --platform",
+		func(v flagValues) bool { return v("platform") != "" },
+	},
+	{
+		"install",
+		"require-gpu",
+		"prefer allow-software min-memory",
+		"with --all or --platform, which ask no machine",
+		func(v flagValues) bool { return v("all")+v("platform") != "" },
+	},
+	{
+		"install",
+		"require-gpu host variant",
+		"prefer allow-software min-memory",
+		"with --layout llamasharp",
+		func(v flagValues) bool { return strings.EqualFold(v("layout"), "llamasharp") },
+	},
+	{
+		"build",
+		"",
+		"explain cache-from",
+		"with --verify, which compiles everything",
+		func(v flagValues) bool { return v("verify") != "" },
+	},
+	{
+		"prune",
+		"",
+		"unused",
+		"with --dry-run, which looks only at the build cache",
+		func(v flagValues) bool { return v("dry-run") != "" },
+	},
 	{"doctor", "", "source ggml", "on the tools that are needed", func(flagValues) bool { return true }},
 }
 

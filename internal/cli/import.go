@@ -30,13 +30,17 @@ Nothing is added unless the audit passes.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&job.Cell, "cell", "", "the `PLATFORM/BACKEND` that the libraries are built for, with +VARIANT if they have one")
+	flags.StringVar(&job.Cell, "cell", "",
+		"the `PLATFORM/BACKEND` that the libraries are built for, with +VARIANT if they have one")
 	flags.StringArrayVar(&job.SDK, "sdk", nil, "take the vendor runtime from this `DIR`, not from the locked packages")
 	flags.StringVar(&job.Out, "out", "dist", "the release's `DIR`")
 	flags.StringVar(&job.GGML, "ggml", "", "ggml's `VERSION`, where the files do not hold it")
-	flags.StringVar(&job.Project.Version, "version", "", "the `VERSION` of a release that this import starts ($GGMLPACK_VERSION)")
-	flags.StringVar(&job.Compiler, "abi", "", "the compiler `FAMILY`: gnu, msvc, llvm, apple or ndk (default: what the files show)")
-	flags.StringArrayVar(&job.Defines, "define", nil, "a `NAME=VALUE` that sized ggml's structures, such as GGML_MAX_NAME=128")
+	flags.StringVar(&job.Project.Version, "version", "",
+		"the `VERSION` of a release that this import starts ($GGMLPACK_VERSION)")
+	flags.StringVar(&job.Compiler, "abi", "",
+		"the compiler `FAMILY`: gnu, msvc, llvm, apple or ndk (default: what the files show)")
+	flags.StringArrayVar(&job.Defines, "define", nil,
+		"a `NAME=VALUE` that sized ggml's structures, such as GGML_MAX_NAME=128")
 	addConfigFlag(cmd, &job.Project.Config)
 	return cmd
 }

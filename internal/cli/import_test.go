@@ -25,7 +25,10 @@ func newForeignBuild(t *testing.T, compiler, version string, maxName int) foreig
 	t.Helper()
 	b := foreignBuild{t: t, compiler: compiler, dir: testkit.Write(t, t.TempDir(), map[string]string{"LICENSE": "MIT"})}
 	b.base = b.library("ggml-base", ".1", fmt.Sprintf(
-		`void ggml_init(void) {} const char *ggml_version(void) { return %q; } unsigned long ggml_tensor_overhead(void) { return %d; }`, version, 304+maxName))
+		`void ggml_init(void) {} const char *ggml_version(void) { return %q; } unsigned long ggml_tensor_overhead(void) { return %d; }`,
+		version,
+		304+maxName,
+	))
 	b.library("ggml", ".1", "void ggml_init(void); void ggml_backend_load(void) { ggml_init(); }", b.base)
 	b.module("ggml-cpu-x64", "")
 	return b
@@ -33,16 +36,23 @@ func newForeignBuild(t *testing.T, compiler, version string, maxName int) foreig
 
 func (b foreignBuild) library(stem, major, source string, flags ...string) string {
 	if b.compiler == mingw {
-		return testkit.Compile(b.t, mingw, filepath.Join(b.dir, "bin", stem+".dll"), source, append([]string{"-O2", "-shared"}, flags...)...)
+		return testkit.Compile(b.t, mingw, filepath.Join(b.dir, "bin", stem+".dll"), source,
+			append([]string{"-O2", "-shared"}, flags...)...)
 	}
 	name := "lib" + stem + ".so" + major
 	// CMake gives a library its full version, which no importer asks for.
 	path := filepath.Join(b.dir, "lib", name+strings.Repeat(".7", len(major)))
-	return testkit.Compile(b.t, "gcc", path, source, append([]string{"-O2", "-shared", "-fPIC", "-Wl,--no-as-needed,-rpath,$ORIGIN,-soname," + name}, flags...)...)
+	return testkit.Compile(
+		b.t,
+		"gcc",
+		path,
+		source,
+		append([]string{"-O2", "-shared", "-fPIC", "-Wl,--no-as-needed,-rpath,$ORIGIN,-soname," + name}, flags...)...)
 }
 
 func (b foreignBuild) module(stem, source string, flags ...string) string {
-	return b.library(stem, "", source+"void ggml_init(void); void ggml_backend_init(void) { ggml_init(); }", append(flags, b.base)...)
+	return b.library(stem, "", source+"void ggml_init(void); void ggml_backend_init(void) { ggml_init(); }",
+		append(flags, b.base)...)
 }
 
 // alone moves one file into a folder of its own.
@@ -58,7 +68,11 @@ func alone(t *testing.T, path string) string {
 // cudaSDK returns a stand-in toolkit and its cuBLAS, which imports cuBLASLt.
 func cudaSDK(t *testing.T) (dir, cublas string) {
 	t.Helper()
-	sdk := foreignBuild{t: t, compiler: "gcc", dir: testkit.Write(t, t.TempDir(), map[string]string{"EULA.txt": "NVIDIA"})}
+	sdk := foreignBuild{
+		t:        t,
+		compiler: "gcc",
+		dir:      testkit.Write(t, t.TempDir(), map[string]string{"EULA.txt": "NVIDIA"}),
+	}
 	for _, stem := range []string{"cublasLt", "cublas"} {
 		path := sdk.library(stem, ".13", "int value;", strings.Fields(cublas)...)
 		cublas = filepath.Join(sdk.dir, "lib", "lib"+stem+".so.13")
@@ -142,12 +156,21 @@ win-x64/cpu/x64: ggml-cpu-x64.dll`, b.dir, "--cell", "win-x64/cpu")
 	}
 	// This one passes every check but the audit: the release's core lacks a function that it calls.
 	newer.base = newer.library("ggml-base", "", "void ggml_init(void) {} void ggml_novel(void) {}")
-	testkit.Ggmlpack(t, "import", "--cell", "win-x64/opencl", alone(t, newer.module("ggml-opencl", "void ggml_novel(void); void use(void) { ggml_novel(); }"))).
-		Want(t, 1, "ggml_novel")
+	testkit.Ggmlpack(t, "import", "--cell", "win-x64/opencl",
+		alone(t, newer.module("ggml-opencl", "void ggml_novel(void); void use(void) { ggml_novel(); }"))).
+		Want(t, 1,
+			"ggml_novel")
 	if after, _ := os.ReadFile("dist/index.json"); string(after) != string(before) {
 		t.Fatal("a refused import changed the release")
 	}
-	wantImport(t, "1.2.3 gnu\nwin-x64/opencl+adreno: ggml-opencl.dll", module, "--cell", "win-x64/opencl+Adreno").Want(t, 0, "taken to be of 1.2.3")
+	wantImport(
+		t,
+		"1.2.3 gnu\nwin-x64/opencl+adreno: ggml-opencl.dll",
+		module,
+		"--cell",
+		"win-x64/opencl+Adreno",
+	).Want(t, 0,
+		"taken to be of 1.2.3")
 }
 
 func TestImportTakesALibraryThatHoldsAllOfGGML(t *testing.T) {
@@ -172,7 +195,12 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 	b.module("ggml-cuda", "", cublas)
 	linked.library("ggml", ".1", "int value;", linked.module("ggml-cpu", ""))
 	for _, configuration := range []string{"Debug", "Release"} {
-		foreignBuild{t: t, compiler: "gcc", dir: filepath.Join(twice, configuration)}.library("ggml-rpc", "", "int "+configuration+";")
+		foreignBuild{
+			t:        t,
+			compiler: "gcc",
+			dir:      filepath.Join(twice, configuration),
+		}.library("ggml-rpc", "",
+			"int "+configuration+";")
 	}
 	for want, args := range map[string][]string{
 		"--cell is needed":           {b.dir},
@@ -192,7 +220,16 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 	if err := os.Remove(filepath.Join(sdk, "lib", "libcublasLt.so.13")); err != nil {
 		t.Fatal(err)
 	}
-	testkit.Ggmlpack(t, "import", b.dir, "--cell", "linux-x64/cuda13", "--sdk", sdk).Want(t, 1, "libggml-cuda.so -> libcublas.so.13 -> libcublasLt.so.13")
+	testkit.Ggmlpack(
+		t,
+		"import",
+		b.dir,
+		"--cell",
+		"linux-x64/cuda13",
+		"--sdk",
+		sdk,
+	).Want(t, 1,
+		"libggml-cuda.so -> libcublas.so.13 -> libcublasLt.so.13")
 	if _, err := os.Stat("dist"); err == nil {
 		t.Error("a refused import left a release")
 	}
@@ -203,6 +240,13 @@ func TestImportedRealGGMLComputes(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "built")
 	useNewRelease(t)
 	testkit.Ggmlpack(t, "install", from, dir, "--all").Want(t, 0)
-	testkit.Ggmlpack(t, "import", dir, "--cell", "linux-x64/cpu").Want(t, 0, "holds ggml 1.1.1 for linux-x64/cpu", "linux-x64/cpu/haswell")
+	testkit.Ggmlpack(
+		t,
+		"import",
+		dir,
+		"--cell",
+		"linux-x64/cpu",
+	).Want(t, 0, "holds ggml 1.1.1 for linux-x64/cpu",
+		"linux-x64/cpu/haswell")
 	testkit.Ggmlpack(t, "check", "dist").Want(t, 0, "ok")
 }

@@ -32,12 +32,18 @@ func windowsModule(t *testing.T, out string, imports map[string]string) {
 		def := filepath.Join(scratch, dll+".def")
 		implib := filepath.Join(scratch, dll+".a")
 		testkit.Write(t, scratch, map[string]string{dll + ".def": "LIBRARY \"" + dll + "\"\nEXPORTS\n" + export + "\n"})
-		testkit.Compile(t, mingw, filepath.Join(scratch, dll), "void "+function+"(void) {}", "-shared", def, "-Wl,--out-implib,"+implib)
+		testkit.Compile(t, mingw, filepath.Join(scratch, dll), "void "+function+"(void) {}", "-shared", def,
+			"-Wl,--out-implib,"+implib)
 		fmt.Fprintf(&source, "void %s(void);\n", function)
 		fmt.Fprintf(&calls, "%s();", function)
 		flags = append(flags, implib)
 	}
-	testkit.Compile(t, mingw, out, source.String()+"__declspec(dllexport) void *ggml_backend_init(void) {"+calls.String()+" return 0; }", flags...)
+	testkit.Compile(
+		t,
+		mingw,
+		out,
+		source.String()+"__declspec(dllexport) void *ggml_backend_init(void) {"+calls.String()+" return 0; }",
+		flags...)
 }
 
 func TestImportCollectsRealWindowsRuntimes(t *testing.T) {
@@ -84,7 +90,8 @@ func TestImportCollectsRealWindowsRuntimes(t *testing.T) {
 			entries, _ := os.ReadDir(installed)
 			var vendorFiles []string
 			for _, entry := range entries {
-				if name := entry.Name(); !strings.Contains(name, "ggml") && (inventory.NamedLikeLibrary(name) || strings.HasSuffix(name, ".spv")) {
+				if name := entry.Name(); !strings.Contains(name, "ggml") &&
+					(inventory.NamedLikeLibrary(name) || strings.HasSuffix(name, ".spv")) {
 					vendorFiles = append(vendorFiles, name)
 				}
 			}
@@ -95,7 +102,9 @@ func TestImportCollectsRealWindowsRuntimes(t *testing.T) {
 				}
 			}
 			// The module alone must bring the whole list in one run.
-			told := strings.ToLower(testkit.Ggmlpack(t, "audit", "--json", alone(t, filepath.Join(built, c.module))).Want(t, 1).Stdout)
+			told := strings.ToLower(
+				testkit.Ggmlpack(t, "audit", "--json", alone(t, filepath.Join(built, c.module))).Want(t, 1).Stdout,
+			)
 			for _, name := range vendorFiles {
 				if !strings.Contains(told, strings.ToLower(name)) {
 					t.Errorf("the audit of the module alone does not name %s", name)

@@ -33,5 +33,10 @@ func printInit(out io.Writer, result *jobs.Initialised) {
 	if targets := slices.Concat(result.Libraries, result.Programs); len(targets) > 0 {
 		which += ", and the project's targets " + strings.Join(targets, ", ")
 	}
-	fmt.Fprintf(out, "Wrote %s, which builds %s.\nIn that folder, `ggmlpack matrix` lists the cells and `ggmlpack build host` builds for this machine.\n", result.Path, which)
+	fmt.Fprintf(
+		out,
+		"Wrote %s, which builds %s.\nIn that folder, `ggmlpack matrix` lists the cells and `ggmlpack build host` builds for this machine.\n",
+		result.Path,
+		which,
+	)
 }

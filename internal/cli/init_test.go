@@ -63,7 +63,11 @@ func TestInitNeverOverwrites(t *testing.T) {
 }
 
 func TestInitTurnsTheChooserOnWhereItCanBeBuilt(t *testing.T) {
-	old := map[string]string{"CMakeLists.txt": "project(ggml)\nset(GGML_VERSION_MINOR 9)\n", "include/ggml.h": "", "src/CMakeLists.txt": ""}
+	old := map[string]string{
+		"CMakeLists.txt":     "project(ggml)\nset(GGML_VERSION_MINOR 9)\n",
+		"include/ggml.h":     "",
+		"src/CMakeLists.txt": "",
+	}
 	for dir, want := range map[string]bool{
 		t.TempDir():                        true,
 		testkit.Write(t, t.TempDir(), old): false,

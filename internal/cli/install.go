@@ -20,7 +20,8 @@ func installCommand(a *app) *cobra.Command {
 	var job jobs.Install
 	addFromFlags(cmd, &job.From)
 	addHostFlag(cmd, &job.From)
-	cmd.Flags().BoolVar(&job.All, "all", false, "keep every level and backend (or those named), whatever this machine can run")
+	cmd.Flags().BoolVar(&job.All, "all", false,
+		"keep every level and backend (or those named), whatever this machine can run")
 	cmd.Flags().StringVar(&job.Platform, "platform", "", "install for this `platform`; implies --all")
 	cmd.Flags().StringVar(&job.Layout, "layout", "", jobs.Layouts)
 	cmd.MarkFlagsMutuallyExclusive("host", "all")
@@ -34,6 +35,7 @@ func installCommand(a *app) *cobra.Command {
 }
 
 func printInstall(out io.Writer, result *jobs.Installed) {
-	fmt.Fprintf(out, "installed ggml %s for %s in %s (%s)\n", result.GGML, result.Platform, result.Dir, ui.Size(result.Size))
+	fmt.Fprintf(out, "installed ggml %s for %s in %s (%s)\n",
+		result.GGML, result.Platform, result.Dir, ui.Size(result.Size))
 	ui.Table(out, [][]string{{"levels", joinSet(result.Levels...)}, {"backends", joinSet(result.Backends...)}})
 }

@@ -29,7 +29,8 @@ func matrixCommand(a *app) *cobra.Command {
 		},
 	}
 	addProjectFlags(cmd, &job.Project)
-	cmd.Flags().BoolVar(&github, "github", false, "print balanced shards, each with its runner, as a GitHub Actions matrix")
+	cmd.Flags().BoolVar(&github, "github", false,
+		"print balanced shards, each with its runner, as a GitHub Actions matrix")
 	cmd.Flags().Uint16Var(&count, "shards", 0, "how many shards --github makes (default: as many as shorten the build)")
 	return cmd
 }

@@ -40,7 +40,10 @@ func PrintCells(out io.Writer, result *jobs.Cells) {
 		rows = append(rows, row)
 	}
 	ui.Table(out, rows)
-	fmt.Fprintln(out, "\nA time is the rough CPU time to build it here from nothing: all selected levels for cpu, and all GPU targets for a module.")
+	fmt.Fprintln(
+		out,
+		"\nA time is the rough CPU time to build it here from nothing: all selected levels for cpu, and all GPU targets for a module.",
+	)
 	for i, reason := range reasons {
 		fmt.Fprintf(out, "[%d] %s\n", i+1, reason)
 	}

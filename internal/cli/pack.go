@@ -22,8 +22,10 @@ func packCommand(a *app) *cobra.Command {
 			return run(cmd.Context(), a, job.Run, PrintSent)
 		},
 	}
-	cmd.Flags().StringVar(&job.Format, "format", "tar", "what to write: "+jobs.FormatNames()+"; tar gives .zip for Windows")
-	cmd.Flags().StringVar(&job.Out, "out", "", "the folder to write into (default: the release's for tar, else packages/FORMAT)")
+	cmd.Flags().StringVar(&job.Format, "format", "tar",
+		"what to write: "+jobs.FormatNames()+"; tar gives .zip for Windows")
+	cmd.Flags().StringVar(&job.Out, "out", "",
+		"the folder to write into (default: the release's for tar, else packages/FORMAT)")
 	cmd.Flags().StringVar(&job.Tag, "tag", "", "the tag in an OCI layout (default: the release's version)")
 	addOutgoingFlags(cmd, &job.Outgoing)
 	return cmd
@@ -32,8 +34,10 @@ func packCommand(a *app) *cobra.Command {
 func addOutgoingFlags(cmd *cobra.Command, f *jobs.Outgoing) {
 	addConfigFlag(cmd, &f.Config)
 	flags := cmd.Flags()
-	flags.StringVar(&f.MaxSize, "max-size", "", "the largest file that the destination takes; NuGet packages are split to fit (default for them: 250MB)")
-	flags.StringVar(&f.Prefix, "prefix", "", "the X in the NuGet package X.Backend.Cpu, or the wheels' name (default: the release's name)")
+	flags.StringVar(&f.MaxSize, "max-size", "",
+		"the largest file that the destination takes; NuGet packages are split to fit (default for them: 250MB)")
+	flags.StringVar(&f.Prefix, "prefix", "",
+		"the X in the NuGet package X.Backend.Cpu, or the wheels' name (default: the release's name)")
 	flags.StringVar(&f.Layout, "layout", "", jobs.Layouts+", which goes with NuGet")
 	flags.BoolVar(&f.NoSmoke, "no-smoke", false, "do not run the configuration's smoke commands, as another machine has")
 	flags.BoolVar(&f.Partial, "partial", false, "accept a release that lacks cells which the configuration asks for")

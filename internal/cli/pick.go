@@ -34,7 +34,8 @@ func pickCommand(a *app) *cobra.Command {
 			return err
 		}
 		a.report(choice, func(out io.Writer) {
-			printChoice(out, *choice, []string{"download", fmt.Sprintf("%s of %d parts", ui.Size(choice.Download), len(choice.Parts))})
+			printChoice(out, *choice,
+				[]string{"download", fmt.Sprintf("%s of %d parts", ui.Size(choice.Download), len(choice.Parts))})
 		})
 		return nil
 	}
@@ -42,13 +43,24 @@ func pickCommand(a *app) *cobra.Command {
 }
 
 func printChoice(out io.Writer, choice loader.Choice, more ...[]string) {
-	rows := [][]string{{"ggml", choice.GGML.Version + " for " + string(choice.Platform)}, {"level", choice.Level}, {"chosen", joinSet(choice.Chosen...)}}
+	rows := [][]string{
+		{"ggml", choice.GGML.Version + " for " + string(choice.Platform)},
+		{"level", choice.Level},
+		{"chosen", joinSet(choice.Chosen...)},
+	}
 	if choice.Project.Name != "" {
 		rows = slices.Insert(rows, 0, []string{"project", choice.Project.String()})
 	}
 	for _, card := range choice.Cards {
-		rows = append(rows, []string{"card", fmt.Sprintf("%s; routes: %s",
-			joinSet(card.Name, string(card.Type), memorySize(card.Memory), identityOf(card.Identity)), cmp.Or(joinSet(card.Routes...), "none"))})
+		rows = append(rows, []string{
+			"card",
+			fmt.Sprintf(
+				"%s; routes: %s",
+				joinSet(card.Name, string(card.Type), memorySize(card.Memory),
+					identityOf(card.Identity)),
+				cmp.Or(joinSet(card.Routes...), "none"),
+			),
+		})
 		for _, rejection := range card.Rejected {
 			if slices.Contains(choice.Chosen, rejection.Backend) {
 				rows = append(rows, []string{"", "not through " + rejection.String()})

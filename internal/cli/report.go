@@ -94,7 +94,11 @@ func (a *app) writeJSON(failure error) error {
 	document := a.result
 	if failure != nil {
 		if unusable, ok := errors.AsType[*loader.UnusableError](failure); ok && document == nil {
-			document = map[string]any{"level": "", "chosen": []string{}, "rejected": append([]loader.Rejection{}, unusable.Rejected...)}
+			document = map[string]any{
+				"level":    "",
+				"chosen":   []string{},
+				"rejected": append([]loader.Rejection{}, unusable.Rejected...),
+			}
 		}
 		data, err := json.Marshal(document)
 		keys := map[string]json.RawMessage{}

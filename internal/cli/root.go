@@ -53,11 +53,36 @@ func newRoot(a *app) *cobra.Command {
 	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.AddCommand(
-		matrixCommand(a), doctorCommand(a), buildCommand(a), importCommand(a), lockCommand(a), cacheCommand(a), initCommand(a),
-		auditCommand(a), whyCommand(a), smokeCommand(a),
-		packCommand(a), publishCommand(a), signCommand(a), mergeCommand(a),
-		hostCommand(a), pickCommand(a), planCommand(a), installCommand(a), devicesCommand(a), checkCommand(a), benchCommand(a), execCommand(a),
-		updateCommand(a), versionsCommand(a), crashedCommand(a), reportCommand(a),
+		matrixCommand(
+			a,
+		),
+		doctorCommand(a),
+		buildCommand(a),
+		importCommand(a),
+		lockCommand(a),
+		cacheCommand(a),
+		initCommand(a),
+		auditCommand(a),
+		whyCommand(a),
+		smokeCommand(a),
+		packCommand(a),
+		publishCommand(a),
+		signCommand(a),
+		mergeCommand(a),
+		hostCommand(
+			a,
+		),
+		pickCommand(a),
+		planCommand(a),
+		installCommand(a),
+		devicesCommand(a),
+		checkCommand(a),
+		benchCommand(a),
+		execCommand(a),
+		updateCommand(a),
+		versionsCommand(a),
+		crashedCommand(a),
+		reportCommand(a),
 	)
 	// Left alone, these two answer a word that they do not know with status 0.
 	root.InitDefaultHelpCmd()

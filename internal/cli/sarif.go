@@ -32,7 +32,10 @@ func printSARIF(out io.Writer, audited *jobs.Audited) {
 				rules = append(rules, object{"id": finding.Rule, "helpUri": rulesPage + "#" + finding.Rule})
 			}
 			result := object{
-				"ruleId": finding.Rule, "ruleIndex": slices.Index(names, finding.Rule), "level": finding.Severity, "message": sarifText(finding.Message),
+				"ruleId":              finding.Rule,
+				"ruleIndex":           slices.Index(names, finding.Rule),
+				"level":               finding.Severity,
+				"message":             sarifText(finding.Message),
 				"locations":           []object{sarifLocation(audited.Inputs[i], finding)},
 				"partialFingerprints": object{"finding/v1": fmt.Sprintf("%s %q %q", finding.Rule, finding.File, finding.Name)},
 				"properties":          object{"name": finding.Name, "bundles": append([]string{}, finding.Bundles...)},
@@ -49,11 +52,26 @@ func printSARIF(out io.Writer, audited *jobs.Audited) {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	// The writer remembers a failed write.
-	_ = encoder.Encode(object{"version": "2.1.0", "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "runs": []object{{
-		"tool":        object{"driver": object{"name": "ggmlpack", "version": cmp.Or(version(), "unknown"), "informationUri": rulesPage, "rules": rules}},
-		"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notes}},
-		"results":     results,
-	}}})
+	_ = encoder.Encode(
+		object{
+			"version": "2.1.0",
+			"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+			"runs": []object{
+				{
+					"tool": object{
+						"driver": object{
+							"name":           "ggmlpack",
+							"version":        cmp.Or(version(), "unknown"),
+							"informationUri": rulesPage,
+							"rules":          rules,
+						},
+					},
+					"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notes}},
+					"results":     results,
+				},
+			},
+		},
+	)
 }
 
 // sarifText doubles braces, which would otherwise mark a placeholder.

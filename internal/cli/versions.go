@@ -16,7 +16,12 @@ import (
 
 func versionsCommand(a *app) *cobra.Command {
 	command := func(use, short string, do func(jobs.Versions, context.Context, *ui.Progress) (*jobs.StoredVersions, error)) *cobra.Command {
-		cmd := &cobra.Command{Use: use, Short: short, Long: short + ". No network is used.\n\n" + remoteHelp, Args: cobra.ExactArgs(strings.Count(use, " "))}
+		cmd := &cobra.Command{
+			Use:   use,
+			Short: short,
+			Long:  short + ". No network is used.\n\n" + remoteHelp,
+			Args:  cobra.ExactArgs(strings.Count(use, " ")),
+		}
 		var job jobs.Versions
 		addPinFlags(cmd, &job.From)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -32,7 +37,8 @@ func versionsCommand(a *app) *cobra.Command {
 	cmd.AddCommand(
 		command("pin FROM VERSION", "Stay on a stored version, named by its number or digest", jobs.Versions.Pin),
 		command("unpin FROM", "Follow the server again", jobs.Versions.Unpin),
-		command("rollback FROM", "Go back to the version before, until the server offers a further one", jobs.Versions.RollBack),
+		command("rollback FROM", "Go back to the version before, until the server offers a further one",
+			jobs.Versions.RollBack),
 		command("remove FROM VERSION", "Remove a stored version and the parts that only it has", jobs.Versions.Remove),
 	)
 	return cmd
@@ -56,7 +62,18 @@ func printVersions(out io.Writer, r *jobs.StoredVersions) {
 			state += ": " + strings.Join(strings.Fields(v.Problem), " ")
 		}
 		digest := strings.TrimPrefix(v.Digest, "sha256:")[:12]
-		rows = append(rows, []string{v.Version, v.GGML, digest, v.Fetched.Local().Format(time.DateOnly), ui.Size(v.Size), joinSet(v.Backends...), state})
+		rows = append(
+			rows,
+			[]string{
+				v.Version,
+				v.GGML,
+				digest,
+				v.Fetched.Local().Format(time.DateOnly),
+				ui.Size(v.Size),
+				joinSet(v.Backends...),
+				state,
+			},
+		)
 	}
 	ui.Table(out, rows)
 }

@@ -35,7 +35,8 @@ It exits with status 1 if the library would not load.`,
 					(&audit.Report{Findings: report.Findings, Notes: report.Notes}).WriteText(out)
 				}
 				if report.Err() == nil && len(report.Groups) > 0 {
-					fmt.Fprintf(out, "%s should load here: every library and symbol that it needs is found.\n", report.Groups[0].Name)
+					fmt.Fprintf(out, "%s should load here: every library and symbol that it needs is found.\n",
+						report.Groups[0].Name)
 				}
 			})
 			if report.Err() != nil {

@@ -96,8 +96,11 @@ func (selector) Schema() map[string]any { return examples([]string{"linux-x64/vu
 type bundleSelector struct{ selector }
 
 func (s bundleSelector) Check() error {
-	if fields := strings.Split(s.String(), "/"); len(fields) == 3 && fields[2] != "*" && !strings.EqualFold(fields[2], "all") {
-		return fmt.Errorf("selector %q names a level, but all levels of a platform are configured together; write %q", s, fields[0]+"/"+fields[1])
+	if fields := strings.Split(s.String(),
+		"/"); len(fields) == 3 && fields[2] != "*" &&
+		!strings.EqualFold(fields[2], "all") {
+		return fmt.Errorf("selector %q names a level, but all levels of a platform are configured together; write %q",
+			s, fields[0]+"/"+fields[1])
 	}
 	return nil
 }
@@ -144,7 +147,10 @@ func (t *targetBackend) UnmarshalText(text []byte) error {
 	if err := (*backendName)(t).UnmarshalText(text); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(backendName(*t).covered(), func(b matrix.Backend) bool { return known.Profile(b).GPUTarget == nil }) {
+	if slices.ContainsFunc(
+		backendName(*t).covered(),
+		func(b matrix.Backend) bool { return known.Profile(b).GPUTarget == nil },
+	) {
 		return fmt.Errorf("%s takes no GPU targets; only these do: %s", text, strings.Join(targetBackends(), ", "))
 	}
 	return nil

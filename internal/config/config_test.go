@@ -14,7 +14,8 @@ import (
 )
 
 func load(t *testing.T, text string) (*Config, error) {
-	dir := testkit.Write(t, t.TempDir(), map[string]string{FileName: text, "p/2.patch": "", "p/1.patch": "", "p/README": ""})
+	dir := testkit.Write(t, t.TempDir(),
+		map[string]string{FileName: text, "p/2.patch": "", "p/1.patch": "", "p/README": ""})
 	return Load(filepath.Join(dir, FileName))
 }
 
@@ -28,7 +29,12 @@ func TestFormat1(t *testing.T) {
 		return path
 	}
 	want := &Config{
-		Path: c.Path, Name: "acme-ggml", Version: "12.10", GGML: ">=0.24 <2", Source: beside("third_party/ggml"), Toolchain: "system",
+		Path:       c.Path,
+		Name:       "acme-ggml",
+		Version:    "12.10",
+		GGML:       ">=0.24 <2",
+		Source:     beside("third_party/ggml"),
+		Toolchain:  "system",
 		Platforms:  []matrix.Platform{"linux-x64", "win-x64"},
 		Backends:   []matrix.Backend{"cpu", "cuda12", "cuda13", "hip", "vulkan"},
 		Levels:     []string{"x64", "haswell", "zen4"},
@@ -38,7 +44,8 @@ func TestFormat1(t *testing.T) {
 		Sign:       []string{beside("sign.sh"), "--in-place", "{file}"},
 		Audit:      Audit{beside("audit-policy.yaml")},
 		NuGet:      NuGet{"Acme.Ggml", []string{"Acme Café"}, "ggml for Acme's products", 200 << 20, ""},
-		Exclude:    c.Exclude, cmake: c.cmake,
+		Exclude:    c.Exclude,
+		cmake:      c.cmake,
 	}
 	if !reflect.DeepEqual(c, want) {
 		t.Errorf("got\n%+v, want\n%+v", c, want)
@@ -52,12 +59,19 @@ func TestFormat1(t *testing.T) {
 		}
 	}
 	for backend, want := range map[matrix.Backend]string{"hip": "No customer has asked for it", "cuda12": "No customer has asked for it", "cuda13": ""} {
-		if reason, excluded := c.Excluded(matrix.Cell{Platform: "win-x64", Backend: backend, Level: "x64"}); reason != want || excluded != (want != "") {
+		if reason, excluded := c.Excluded(
+			matrix.Cell{Platform: "win-x64", Backend: backend, Level: "x64"},
+		); reason != want ||
+			excluded != (want != "") {
 			t.Errorf("%s: excluded %t for %q", backend, excluded, reason)
 		}
 	}
 	warnings := c.UnknownOptions([]string{"GGML_LTO", "GGML_CUDA_GRAPHS", "GGML_CUDA_FA_ALL_QUANTS"})
-	if len(warnings) != 1 || !strings.HasSuffix(warnings[0], `:29: this ggml declares no option GGML_CUDA_FA_QUANTS; did you mean "GGML_CUDA_FA_ALL_QUANTS"?`) {
+	if len(warnings) != 1 ||
+		!strings.HasSuffix(
+			warnings[0],
+			`:29: this ggml declares no option GGML_CUDA_FA_QUANTS; did you mean "GGML_CUDA_FA_ALL_QUANTS"?`,
+		) {
 		t.Errorf("warnings %q", warnings)
 	}
 }

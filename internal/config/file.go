@@ -76,19 +76,31 @@ func (f *file) config(path string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Path:          path,
-		Name:          cmp.Or(string(f.Name), defaultName),
-		Version:       string(f.Version),
-		GGML:          f.GGML.text,
-		Source:        f.Source.from(dir),
-		Toolchain:     f.Toolchain,
-		Platforms:     union(matrix.Platforms(), f.Platforms),
-		Backends:      union(matrix.Backends(), f.Backends),
-		Levels:        union(allLevels(), f.Levels),
-		Sign:          f.Sign.from(dir),
-		Audit:         Audit{Policy: f.Audit.Policy.from(dir)},
-		NuGet:         NuGet{string(f.NuGet.Prefix), f.NuGet.Authors, strings.TrimSpace(f.NuGet.Description), int64(f.NuGet.MaxPackageSize), string(f.NuGet.Repository)},
-		Wheel:         Wheel{string(f.Wheel.Name), f.Wheel.Authors, strings.TrimSpace(f.Wheel.Description), string(f.Wheel.Repository), f.Wheel.VendorRuntime},
+		Path:      path,
+		Name:      cmp.Or(string(f.Name), defaultName),
+		Version:   string(f.Version),
+		GGML:      f.GGML.text,
+		Source:    f.Source.from(dir),
+		Toolchain: f.Toolchain,
+		Platforms: union(matrix.Platforms(), f.Platforms),
+		Backends:  union(matrix.Backends(), f.Backends),
+		Levels:    union(allLevels(), f.Levels),
+		Sign:      f.Sign.from(dir),
+		Audit:     Audit{Policy: f.Audit.Policy.from(dir)},
+		NuGet: NuGet{
+			string(f.NuGet.Prefix),
+			f.NuGet.Authors,
+			strings.TrimSpace(f.NuGet.Description),
+			int64(f.NuGet.MaxPackageSize),
+			string(f.NuGet.Repository),
+		},
+		Wheel: Wheel{
+			string(f.Wheel.Name),
+			f.Wheel.Authors,
+			strings.TrimSpace(f.Wheel.Description),
+			string(f.Wheel.Repository),
+			f.Wheel.VendorRuntime,
+		},
 		Symbols:       f.Symbols,
 		Chooser:       f.Chooser,
 		Linked:        f.Linked,
@@ -113,7 +125,9 @@ func (f *file) config(path string) (*Config, error) {
 		c.Defines[string(name)] = cmp.Or(string(value), "1")
 	}
 	if c.Linked && c.LibraryPrefix != "" {
-		return nil, fault.Inputf("%s: linked folders are for bindings that look for ggml's usual names; remove linked or library-prefix", path)
+		return nil, fault.Inputf(
+			"%s: linked folders are for bindings that look for ggml's usual names; remove linked or library-prefix", path,
+		)
 	}
 	for _, e := range f.Exclude {
 		exclusion := Exclusion{Reason: strings.Join(strings.Fields(e.Reason), " ")}

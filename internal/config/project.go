@@ -70,7 +70,8 @@ type commitID string
 var commitPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
 func (c *commitID) UnmarshalText(text []byte) error {
-	return match(c, strings.ToLower(string(text)), commitPattern, "a git commit; give seven or more of its hexadecimal digits")
+	return match(c, strings.ToLower(string(text)), commitPattern,
+		"a git commit; give seven or more of its hexadecimal digits")
 }
 
 // treePath is a slash path below the top of the source.

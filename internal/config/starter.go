@@ -93,6 +93,9 @@ func starter(tree *source.Tree) (string, error) {
 	}
 	var text strings.Builder
 	// Go's quoting is a subset of YAML's.
-	err = template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterText)).Execute(&text, data)
+	err = template.Must(
+		template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterText),
+	).Execute(&text,
+		data)
 	return text.String(), err
 }

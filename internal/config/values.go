@@ -48,7 +48,8 @@ func (n *releaseName) UnmarshalText(text []byte) error {
 }
 
 func (v *plainVersion) UnmarshalText(text []byte) error {
-	return match(v, string(text), versionPattern, "a version that files can carry; write one like 1.1.1, 1.1.1.1 or b6123")
+	return match(v, string(text), versionPattern,
+		"a version that files can carry; write one like 1.1.1, 1.1.1.1 or b6123")
 }
 
 func (v *releaseVersion) UnmarshalText(text []byte) error {
@@ -68,13 +69,16 @@ func CheckVersion(text string) error {
 }
 
 func (p *packageID) UnmarshalText(text []byte) error {
-	return match(p, strings.TrimSuffix(string(text), "."), packagePattern, "the start of a NuGet package id; write one like Example.Ggml")
+	return match(p, strings.TrimSuffix(string(text), "."), packagePattern,
+		"the start of a NuGet package id; write one like Example.Ggml")
 }
 
 func (u *publicURL) UnmarshalText(text []byte) error {
 	// The text is not quoted, as it may hold a password.
 	if match(u, string(text), urlPattern, "") != nil {
-		return errors.New("this is not a URL that packages can show; write one like https://example.com/team/app, with no login")
+		return errors.New(
+			"this is not a URL that packages can show; write one like https://example.com/team/app, with no login",
+		)
 	}
 	return nil
 }
@@ -213,7 +217,8 @@ func (c *command) UnmarshalText(text []byte) error {
 type signCommand struct{ command }
 
 func (c signCommand) Check() error {
-	if len(c.command) > 0 && !slices.ContainsFunc(c.command[1:], func(arg string) bool { return strings.Contains(arg, "{file}") }) {
+	if len(c.command) > 0 &&
+		!slices.ContainsFunc(c.command[1:], func(arg string) bool { return strings.Contains(arg, "{file}") }) {
 		return errors.New("the command does not say where the library's path goes; add {file} to its arguments")
 	}
 	return nil

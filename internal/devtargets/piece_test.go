@@ -8,7 +8,9 @@ import (
 
 func TestEachTestIsInOnePiece(t *testing.T) {
 	list := func() ([]byte, error) {
-		return []byte("TestA\nTestAB\nBenchmarkC\nok  \tone\t0.1s\n?   \ttwo\t[no test files]\nTestA\nFuzzD\nExample\nok  \tthree\t0.1s\n"), nil
+		return []byte(
+			"TestA\nTestAB\nBenchmarkC\nok  \tone\t0.1s\n?   \ttwo\t[no test files]\nTestA\nFuzzD\nExample\nok  \tthree\t0.1s\n",
+		), nil
 	}
 	for piece, want := range map[string]string{"1/3": "^(TestA|Example)$", "2/3": "^(TestAB)$", "3/3": "^(FuzzD)$"} {
 		if got, err := piecePattern(piece, list); got != want || err != nil {

@@ -29,20 +29,49 @@ func onlyOnPath(t *testing.T, programs ...string) {
 
 func TestOneMessageNamesEveryMissingTool(t *testing.T) {
 	onlyOnPath(t, testkit.Need(t, "apt-get"))
-	testkit.Ggmlpack(t, "doctor", "host/cpu").Want(t, 1, "pixi, uv and Python with pip", "apt-get install python3-pip", "cc was not found", "cmake was not found",
-		"ninja was not found", "apt-get install g++ cmake ninja-build")
+	testkit.Ggmlpack(
+		t,
+		"doctor",
+		"host/cpu",
+	).Want(t, 1, "pixi, uv and Python with pip", "apt-get install python3-pip", "cc was not found",
+		"cmake was not found", "ninja was not found", "apt-get install g++ cmake ninja-build")
 }
 
 func TestTheLockedToolsInstallWithNoCondaClient(t *testing.T) {
 	testkit.Full(t)
 	prefix := filepath.Join(t.TempDir(), "tools")
-	run(t, ".", testkit.Need(t, "micromamba"), "create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", "pixi", "uv").Want(t, 0)
-	python := strings.TrimSpace(run(t, ".", testkit.Need(t, "python3"), "-c", "import sys; print(sys.executable)").Want(t, 0).Stdout)
+	run(
+		t,
+		".",
+		testkit.Need(t, "micromamba"),
+		"create",
+		"--yes",
+		"--quiet",
+		"--prefix",
+		prefix,
+		"--channel",
+		"conda-forge",
+		"pixi",
+		"uv",
+	).Want(t,
+		0)
+	python := strings.TrimSpace(
+		run(t, ".", testkit.Need(t, "python3"), "-c", "import sys; print(sys.executable)").Want(t, 0).Stdout,
+	)
 	tiny := filepath.Join(testkit.Root(), "internal", "build", "testdata", "tiny")
 	for name, programs := range map[string][]string{"pip": {python}, "uv": {filepath.Join(prefix, "bin", "uv"), python}, "pixi": {filepath.Join(prefix, "bin", "pixi"), "/bin/bash", "/usr/bin/env"}} {
 		t.Run(name, func(t *testing.T) {
 			onlyOnPath(t, programs...)
-			testkit.Ggmlpack(t, "build", "host/cpu/x64", "--source", tiny, "--out", t.TempDir()).Want(t, 0, "install gcc-linux-x64")
+			testkit.Ggmlpack(
+				t,
+				"build",
+				"host/cpu/x64",
+				"--source",
+				tiny,
+				"--out",
+				t.TempDir(),
+			).Want(t, 0,
+				"install gcc-linux-x64")
 		})
 	}
 }

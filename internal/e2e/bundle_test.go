@@ -104,7 +104,11 @@ target_link_libraries(by-cmake ggml::ggml)
 `})
 	run(t, work, "cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_PREFIX_PATH="+bundle).Want(t, 0)
 	run(t, work, "cmake", "--build", "build").Want(t, 0)
-	testkit.Exec(t, withNoVariables(command(t, "/", filepath.Join(work, "build", "by-cmake"), bundle))).Want(t, 0, "CPU: 17 39")
+	testkit.Exec(
+		t,
+		withNoVariables(command(t, "/", filepath.Join(work, "build", "by-cmake"), bundle)),
+	).Want(t, 0,
+		"CPU: 17 39")
 	for _, license := range []string{"ggml", "libgomp"} {
 		must(os.Stat(filepath.Join(bundle, "licenses", license, "LICENSE")))(t)
 	}
@@ -128,7 +132,8 @@ func TestLockedOutputNeedsOnlyAnOldGlibc(t *testing.T) {
 	for _, name := range []string{"libggml.so.1", "libggml-base.so.1", "libggml-cpu-x64.so", "libggml-cpu-haswell.so", "libgomp.so.1"} {
 		path := filepath.Join(bundle, name)
 		file := must(binfile.Open(path))(t)
-		if slices.Contains(file.ImportNames(), "libstdc++.so.6") || strings.Contains(name, "cpu") && !slices.Contains(file.ImportNames(), "libgomp.so.1") {
+		if slices.Contains(file.ImportNames(), "libstdc++.so.6") ||
+			strings.Contains(name, "cpu") && !slices.Contains(file.ImportNames(), "libgomp.so.1") {
 			t.Errorf("%s imports %q", name, file.ImportNames())
 		}
 		// The binutils' reading is independent of ours.
@@ -187,7 +192,8 @@ func wantTheUsualBytes(t *testing.T, says string, variables ...string) {
 	clean := testkit.Release(t)
 	stray := t.TempDir()
 	cmd := command(t, stray, testkit.Binary(t), "build", "linux-x64/cpu/x64", "linux-x64/cpu/haswell", "--out", ".")
-	cmd.Env = slices.Concat(os.Environ(), variables, []string{"CFLAGS=-march=native", "CC=false", "CONDA_PREFIX=/nowhere", "LDFLAGS=-lmissing"})
+	cmd.Env = slices.Concat(os.Environ(), variables,
+		[]string{"CFLAGS=-march=native", "CC=false", "CONDA_PREFIX=/nowhere", "LDFLAGS=-lmissing"})
 	testkit.Exec(t, cmd).Want(t, 0, says)
 	const archive = "ggml-1.1.1-linux-x64-cpu.tar.gz"
 	for _, dist := range []string{clean, stray} {
@@ -201,7 +207,20 @@ func wantLevels(t *testing.T, dist string, levels map[string]string) {
 	t.Helper()
 	for cpu, want := range levels {
 		var checked struct{ Level string }
-		output := run(t, dist, "qemu-x86_64", "-cpu", cpu, testkit.Binary(t), "check", dist, "--backend", "cpu", "--json").Want(t, 0).Stdout
+		output := run(
+			t,
+			dist,
+			"qemu-x86_64",
+			"-cpu",
+			cpu,
+			testkit.Binary(t),
+			"check",
+			dist,
+			"--backend",
+			"cpu",
+			"--json",
+		).Want(t,
+			0).Stdout
 		if err := json.Unmarshal([]byte(output), &checked); err != nil || checked.Level != want {
 			t.Errorf("%s got level %q (%v), want %s", cpu, checked.Level, err, want)
 		}
@@ -214,7 +233,17 @@ func TestEachOfAllLevelsGoesToItsCPU(t *testing.T) {
 	if levels := must(filepath.Glob(filepath.Join(dist, "part-linux-x64-cpu-*")))(t); len(levels) != 14 {
 		t.Errorf("%d levels were built", len(levels))
 	}
-	wantLevels(t, dist, map[string]string{"qemu64": "x64", "Nehalem": "sse42", "SandyBridge": "sandybridge", "Haswell": "haswell", "Haswell,-xsave": "sse42"})
+	wantLevels(
+		t,
+		dist,
+		map[string]string{
+			"qemu64":         "x64",
+			"Nehalem":        "sse42",
+			"SandyBridge":    "sandybridge",
+			"Haswell":        "haswell",
+			"Haswell,-xsave": "sse42",
+		},
+	)
 }
 
 func TestEveryLockedVersionBuildsAndComputes(t *testing.T) {

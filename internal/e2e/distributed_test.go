@@ -20,8 +20,26 @@ func startDistcc(t *testing.T) (host, log string) {
 	log = filepath.Join(t.TempDir(), "log")
 	return testkit.Daemon(t, func(port string) *exec.Cmd {
 		// The locked compiler is not in distcc's list of approved ones.
-		words := []string{testkit.Need(t, "distccd"), "--daemon", "--no-detach", "--listen", "127.0.0.1", "--allow", "127.0.0.1", "--enable-tcp-insecure",
-			"--port", port, "--jobs", "1", "--nice", "0", "--log-level", "info", "--log-file", log}
+		words := []string{
+			testkit.Need(t, "distccd"),
+			"--daemon",
+			"--no-detach",
+			"--listen",
+			"127.0.0.1",
+			"--allow",
+			"127.0.0.1",
+			"--enable-tcp-insecure",
+			"--port",
+			port,
+			"--jobs",
+			"1",
+			"--nice",
+			"0",
+			"--log-level",
+			"info",
+			"--log-file",
+			log,
+		}
 		if os.Getuid() == 0 {
 			// As root, distccd would become a user who cannot read root's cache.
 			words = append([]string{testkit.Need(t, "unshare"), "--map-user=1000", "--map-group=1000"}, words...)

@@ -34,11 +34,30 @@ ENABLED = false
 // gitea starts the real one on loopback, closed to all but one user, and returns its host:port and that user's token.
 func gitea(t *testing.T) (host, token string) {
 	program := filepath.Join(filepath.Dir(published.Fetched(t, "gitea 1.25", "conda-meta", func(dir string) {
-		run(t, dir, "micromamba", "create", "-q", "-y", "-p", filepath.Join(dir, "prefix"), "-c", "conda-forge", "--override-channels", "--no-deps", "gitea=1.25").Want(t, 0)
+		run(
+			t,
+			dir,
+			"micromamba",
+			"create",
+			"-q",
+			"-y",
+			"-p",
+			filepath.Join(dir, "prefix"),
+			"-c",
+			"conda-forge",
+			"--override-channels",
+			"--no-deps",
+			"gitea=1.25",
+		).Want(t,
+			0)
 	})), "bin", "gitea")
 	dir := t.TempDir()
 	admin := func(words string) *exec.Cmd {
-		return command(t, dir, program, append([]string{"--work-path", dir, "--config", filepath.Join(dir, "app.ini")}, strings.Fields(words)...)...)
+		return command(
+			t,
+			dir,
+			program,
+			append([]string{"--work-path", dir, "--config", filepath.Join(dir, "app.ini")}, strings.Fields(words)...)...)
 	}
 	host = testkit.Daemon(t, func(port string) *exec.Cmd {
 		testkit.Write(t, dir, map[string]string{"app.ini": strings.ReplaceAll(giteaSettings, "PORT_NUMBER", port)})
@@ -70,7 +89,19 @@ func TestAPrivateGiteaServesImagesPackagesAndWheels(t *testing.T) {
 	feed := "http://" + packages + "/nuget/index.json"
 	for _, destination := range []string{image, "nuget+" + feed, "pypi+http://" + packages + "/pypi"} {
 		testkit.Ggmlpack(t, "publish", dist, destination).Want(t, 0, "written")
-		if again := testkit.Ggmlpack(t, "publish", dist, destination).Want(t, 0, "present"); strings.Contains(again.Stdout, "written") {
+		if again := testkit.Ggmlpack(
+			t,
+			"publish",
+			dist,
+			destination,
+		).Want(
+			t,
+			0,
+			"present",
+		); strings.Contains(
+			again.Stdout,
+			"written",
+		) {
 			t.Errorf("a second run sent more:\n%s", again.Stdout)
 		}
 	}
@@ -80,11 +111,25 @@ func TestAPrivateGiteaServesImagesPackagesAndWheels(t *testing.T) {
 
 	s := testkit.NewSolution(t, feed)
 	s.Project("App", "Exe", printVersion, "Ggml.Backend.Rpc")
-	s.Run(s.Dotnet, "nuget", "update", "source", "local", "--username", standin.User, "--password", token, "--store-password-in-clear-text", "--allow-insecure-connections").Want(t, 0)
+	s.Run(
+		s.Dotnet,
+		"nuget",
+		"update",
+		"source",
+		"local",
+		"--username",
+		standin.User,
+		"--password",
+		token,
+		"--store-password-in-clear-text",
+		"--allow-insecure-connections",
+	).Want(t,
+		0)
 	s.Run(s.Dotnet, "run", "--project", "App").Want(t, 0, "ggml 1.1.1")
 
 	site := t.TempDir()
-	pip := command(t, site, "pip", "--isolated", "install", "--no-cache-dir", "--target", site, "--index-url", "http://"+standin.User+":"+token+"@"+packages+"/pypi/simple", "ggml[rpc]")
+	pip := command(t, site, "pip", "--isolated", "install", "--no-cache-dir", "--target", site, "--index-url",
+		"http://"+standin.User+":"+token+"@"+packages+"/pypi/simple", "ggml[rpc]")
 	// No other index may be asked for these names.
 	pip.Env = []string{"PATH=" + os.Getenv("PATH"), "PIP_CONFIG_FILE=" + os.DevNull}
 	testkit.Exec(t, pip).Want(t, 0, "ggml-rpc")

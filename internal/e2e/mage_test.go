@@ -25,7 +25,14 @@ func TestMageDoesTheMainJob(t *testing.T) {
 	run(t, work, mage, "audit:all").Want(t, 0)
 	public, secret, err := minisign.GenerateKey(nil)
 	must(true, err)(t)
-	testkit.Write(t, work, map[string]string{"release.key": string(must(secret.MarshalText())(t)), "other.yaml": "platforms: linux-x64\nbackends: cpu\nlevels: sse42\n"})
+	testkit.Write(
+		t,
+		work,
+		map[string]string{
+			"release.key": string(must(secret.MarshalText())(t)),
+			"other.yaml":  "platforms: linux-x64\nbackends: cpu\nlevels: sse42\n",
+		},
+	)
 	run(t, work, mage, "release:sign", "-key=release.key").Want(t, 0, "index.json.minisig")
 	testkit.Ggmlpack(t, "pick", filepath.Join(work, "dist"), "--pin-key", public.String()).Want(t, 0)
 	run(t, work, "env", "GGMLPACK_CONFIG=other.yaml", mage, "build:all", "-dryrun").Want(t, 0, "linux-x64/cpu/sse42")

@@ -16,7 +16,12 @@ import (
 
 func TestABundleHoldsTheNoticesOfAllThatIsInIt(t *testing.T) {
 	needLockedTools(t)
-	everywhere := []string{"Version 3, 29 June 2007", "GCC RUNTIME LIBRARY EXCEPTION", "Copyright 2024 Mozilla Foundation", "Jeffrey Quesnelle and Bowen Peng"}
+	everywhere := []string{
+		"Version 3, 29 June 2007",
+		"GCC RUNTIME LIBRARY EXCEPTION",
+		"Copyright 2024 Mozilla Foundation",
+		"Jeffrey Quesnelle and Bowen Peng",
+	}
 	for cell, want := range map[string]struct{ texts, embedded []string }{
 		"linux-x64/cpu/x64": {everywhere, []string{"libgcc", "libstdc++", "llamafile", "yarn"}},
 		"win-x64/cpu/x64": {
@@ -57,15 +62,21 @@ func TestABundleHoldsTheNoticesOfAllThatIsInIt(t *testing.T) {
 
 func TestTheSYCLBackendsSourceCallsForLLVMsTerms(t *testing.T) {
 	tree := must(source.Get(t.Context(), source.Request{Version: "1.1.1", Cache: must(fsutil.CacheRoot())(t)}))(t)
-	names := slices.DeleteFunc(slices.Clone(tree.Files()), func(name string) bool { return !strings.HasPrefix(name, "src/ggml-sycl/") })
+	names := slices.DeleteFunc(
+		slices.Clone(tree.Files()),
+		func(name string) bool { return !strings.HasPrefix(name, "src/ggml-sycl/") },
+	)
 	set := notices.New("licenses/ggml-sycl")
 	if err := set.AddSource(tree, names, nil); err != nil {
 		t.Fatal(err)
 	}
 	const terms = "Apache License Version 2.0, January 2004 ... END OF TERMS AND CONDITIONS ... LLVM Exceptions to the Apache 2.0 License"
 	set.AddTerms(nil, []string{testkit.Write(t, t.TempDir(), map[string]string{"LICENSE": terms}) + "/LICENSE"})
-	if notice := string(set.Texts["NOTICE"]); !strings.Contains(notice, "Intel Corporation") || !strings.Contains(notice, "Codeplay") ||
-		string(set.Texts["Apache-2.0.txt"]) != terms || len(set.Lacking) > 0 {
+	if notice := string(
+		set.Texts["NOTICE"],
+	); !strings.Contains(notice, "Intel Corporation") || !strings.Contains(notice, "Codeplay") ||
+		string(set.Texts["Apache-2.0.txt"]) != terms ||
+		len(set.Lacking) > 0 {
 		t.Errorf("components %v, lacking %v, notice:\n%s", set.Components, set.Lacking, notice)
 	}
 }

@@ -29,8 +29,15 @@ func product(t *testing.T, ggmlVersion, configuration string) string {
 	appendTo(t, filepath.Join(dir, "ggml/src/CMakeLists.txt"), "ggml_add_backend(ACME)\n")
 	registry := string(must(os.ReadFile(filepath.Join(dir, "ggml/src/ggml-backend-reg.cpp")))(t))
 	const cpu = "register_backend(ggml_backend_cpu_reg());\n"
-	testkit.Write(t, dir, map[string]string{"ggml/src/ggml-backend-reg.cpp": `extern "C" struct ggml_backend_reg *ggml_backend_acme_reg();` + "\n" +
-		strings.Replace(registry, cpu, cpu+"#endif\n#ifdef GGML_USE_ACME\nregister_backend(ggml_backend_acme_reg());\n", 1)})
+	testkit.Write(
+		t,
+		dir,
+		map[string]string{
+			"ggml/src/ggml-backend-reg.cpp": `extern "C" struct ggml_backend_reg *ggml_backend_acme_reg();` + "\n" +
+				strings.Replace(registry, cpu,
+					cpu+"#endif\n#ifdef GGML_USE_ACME\nregister_backend(ggml_backend_acme_reg());\n", 1),
+		},
+	)
 	appendTo(t, filepath.Join(dir, "ggmlpack.yaml"), configuration)
 	return dir
 }
@@ -60,7 +67,12 @@ func TestAProductGoesFromItsRepositoryToItsUsers(t *testing.T) {
 	run(t, dir, "go", "tool", "mage", "-compile", mage).Want(t, 0)
 	run(t, dir, mage, "build:all", "-strict").Want(t, 0, "linux-x64/acme", "win-x64/project")
 	dist := filepath.Join(dir, "dist")
-	if index := string(must(os.ReadFile(filepath.Join(dist, "index.json")))(t)); !strings.Contains(index, `"GGML_MAX_NAME": "128"`) {
+	if index := string(
+		must(os.ReadFile(filepath.Join(dist, "index.json")))(t),
+	); !strings.Contains(
+		index,
+		`"GGML_MAX_NAME": "128"`,
+	) {
 		t.Error("the index does not record the project's GGML_MAX_NAME")
 	}
 
@@ -68,15 +80,35 @@ func TestAProductGoesFromItsRepositoryToItsUsers(t *testing.T) {
 	t.Run("exec", func(t *testing.T) { testkit.Ggmlpack(t, "exec", dist, "--", "product-cli").Want(t, 0, computed) })
 	t.Run("linked", func(t *testing.T) {
 		folder := unpacked(t, dist, "product-1.1.1-linux-x64-acme-linked-x64")
-		testkit.Exec(t, withNoVariables(command(t, "/", filepath.Join(folder, "product-cli"), "load nothing"))).Want(t, 0, computed, "ACME")
+		testkit.Exec(
+			t,
+			withNoVariables(command(t, "/", filepath.Join(folder, "product-cli"), "load nothing")),
+		).Want(t, 0, computed,
+			"ACME")
 	})
 	t.Run("Windows", func(t *testing.T) {
 		testkit.Need(t, "wine")
 		wine := must(emulate.New(t.Context(), must(fsutil.CacheRoot())(t), matrix.WinX64, ""))(t)
 		for variant, args := range map[string][]string{"": nil, "linked-x64": {"load nothing"}} {
 			folder := filepath.Join(t.TempDir(), "product")
-			testkit.Ggmlpack(t, "install", dist, folder, "--platform", "win-x64", "--variant", variant, "--backend", "cpu").Want(t, 0)
-			testkit.Exec(t, wine.Command(t.Context(), "", filepath.Join(folder, "product-cli.exe"), args...)).Want(t, 0, computed)
+			testkit.Ggmlpack(
+				t,
+				"install",
+				dist,
+				folder,
+				"--platform",
+				"win-x64",
+				"--variant",
+				variant,
+				"--backend",
+				"cpu",
+			).Want(t,
+				0)
+			testkit.Exec(
+				t,
+				wine.Command(t.Context(), "", filepath.Join(folder, "product-cli.exe"), args...),
+			).Want(t, 0,
+				computed)
 		}
 	})
 	t.Run("yzma", func(t *testing.T) {
@@ -94,7 +126,9 @@ func TestAProductGoesFromItsRepositoryToItsUsers(t *testing.T) {
 				appendTo(t, filepath.Join(dir, file), "// "+rand.Text()+"\n")
 				since := time.Now()
 				output := run(t, dir, mage, "build:cells", "linux-x64/acme", "-out="+t.TempDir()).Want(t, 0).Stdout
-				if built := strings.Count(output, " "+string(build.Built)+" "); built != 1 || !strings.Contains(strings.Join(strings.Fields(output), " "), want+" built") {
+				if built := strings.Count(output,
+					" "+string(build.Built)+" "); built != 1 ||
+					!strings.Contains(strings.Join(strings.Fields(output), " "), want+" built") {
 					t.Fatalf("editing %s:\n%s", file, output)
 				}
 				if runs := compilerRuns(t, since); round == 1 && runs != 1 {
@@ -130,7 +164,16 @@ func fromCSharp(t *testing.T, dist string) {
 	solution.Run(app, "snippet").Want(t, 0, computed, "modules: acme/libggml-acme.so avx")
 
 	var installed struct{ Backends []string }
-	output := testkit.Ggmlpack(t, "install", dist, filepath.Join(t.TempDir(), "app"), "--layout", "llamasharp", "--json").Want(t, 0).Stdout
+	output := testkit.Ggmlpack(
+		t,
+		"install",
+		dist,
+		filepath.Join(t.TempDir(), "app"),
+		"--layout",
+		"llamasharp",
+		"--json",
+	).Want(t,
+		0).Stdout
 	if err := json.Unmarshal([]byte(output), &installed); err != nil || len(installed.Backends) < 2 {
 		t.Errorf("%v: %s", err, output)
 	}
@@ -141,7 +184,16 @@ func TestTwoProductsWithPrivateNamesShareAProcess(t *testing.T) {
 	for prefix, version := range map[string]string{"one": "1.1.1", "two": "0.27.0"} {
 		dir := product(t, version, "library-prefix: "+prefix+"\n")
 		// Each product has a library name of its own, and the command knows no recipe for the fork's backend.
-		text := strings.NewReplacer(", acme", "", "name: product", "name: "+prefix, "  switches: {acme: PRODUCT_ACME}\n", "").Replace(string(must(os.ReadFile(filepath.Join(dir, "ggmlpack.yaml")))(t)))
+		text := strings.NewReplacer(
+			", acme",
+			"",
+			"name: product",
+			"name: "+prefix,
+			"  switches: {acme: PRODUCT_ACME}\n",
+			"",
+		).Replace(
+			string(must(os.ReadFile(filepath.Join(dir, "ggmlpack.yaml")))(t)),
+		)
 		testkit.Write(t, dir, map[string]string{"ggmlpack.yaml": text + "cmake: {PRODUCT_NAME: " + prefix + "}\n"})
 		releases = append(releases, testkit.Release(t, "linux-x64/cpu", "--config", filepath.Join(dir, "ggmlpack.yaml")))
 	}

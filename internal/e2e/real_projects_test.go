@@ -32,14 +32,24 @@ var realProjects = map[string]realProject{
   - run: [llama-cli, -m, MODEL, -p, "What is the capital of France?", -n, 12, -c, 256, -t, 1, --temp, 0, --single-turn]
     expect: Paris
 `},
-	"whisper.cpp": {binding: "pywhispercpp==1.5.1", folder: "whisper.cpp", converter: "whisper.py", arguments: []string{"models/for-tests-ggml-tiny.bin"}, smoke: `
+	"whisper.cpp": {
+		binding:   "pywhispercpp==1.5.1",
+		folder:    "whisper.cpp",
+		converter: "whisper.py",
+		arguments: []string{"models/for-tests-ggml-tiny.bin"},
+		smoke: `
   run: [whisper-cli, -m, MODEL, -t, 1, -bs, 1, samples/jfk.wav]
   expect: what you can do for your country
-`},
-	"stable-diffusion.cpp": {binding: "stable-diffusion-cpp-python==0.4.7", folder: "vendor/stable-diffusion.cpp", smoke: `
+`,
+	},
+	"stable-diffusion.cpp": {
+		binding: "stable-diffusion-cpp-python==0.4.7",
+		folder:  "vendor/stable-diffusion.cpp",
+		smoke: `
   run: sd-cli --version
   expect: commit 1234567
-`},
+`,
+	},
 }
 
 // unpacked returns a fresh copy of the tree.
@@ -58,7 +68,20 @@ func (p realProject) model(t *testing.T, tree string) string {
 		return ""
 	}
 	libraries := filepath.Dir(published.Fetched(t, "model converters", "gguf", func(dir string) {
-		run(t, dir, testkit.Need(t, "pip"), "install", "-q", "--no-compile", "--target", dir, "gguf", "safetensors", "huggingface_hub").Want(t, 0)
+		run(
+			t,
+			dir,
+			testkit.Need(t, "pip"),
+			"install",
+			"-q",
+			"--no-compile",
+			"--target",
+			dir,
+			"gguf",
+			"safetensors",
+			"huggingface_hub",
+		).Want(t,
+			0)
 	}))
 	return published.Fetched(t, "model "+p.converter, "model.bin", func(dir string) {
 		script := must(filepath.Abs(filepath.Join("testdata", "models", p.converter)))(t)
@@ -79,7 +102,8 @@ func (p realProject) configure(t *testing.T, tree string) {
 		text = strings.Replace(text, "\nproject:\n", "\nproject:\n"+quick, 1)
 	}
 	text = strings.Replace(text, "\nproject:\n", "\nproject:\n  commit: 1234567\n", 1)
-	testkit.Write(t, tree, map[string]string{"ggmlpack.yaml": text + "smoke:" + strings.ReplaceAll(p.smoke, "MODEL", p.model(t, tree))})
+	testkit.Write(t, tree,
+		map[string]string{"ggmlpack.yaml": text + "smoke:" + strings.ReplaceAll(p.smoke, "MODEL", p.model(t, tree))})
 }
 
 func TestRealProjectsGoFromInitToBundlesThatRun(t *testing.T) {
@@ -94,9 +118,24 @@ func TestRealProjectsGoFromInitToBundlesThatRun(t *testing.T) {
 			for platform, ranOn := range map[string]string{"linux-x64": "this machine", "win-x64": "wine"} {
 				t.Run(platform, func(t *testing.T) {
 					dist := filepath.Join(t.TempDir(), "dist")
-					ggmlpack(t, "build", platform+"/cpu/x64", platform+"/cpu/haswell", "--version", "b6123", "--out", dist).Want(t, 0)
+					ggmlpack(
+						t,
+						"build",
+						platform+"/cpu/x64",
+						platform+"/cpu/haswell",
+						"--version",
+						"b6123",
+						"--out",
+						dist,
+					).Want(t,
+						0)
 					var sent jobs.Sent
-					must(true, json.Unmarshal([]byte(ggmlpack(t, "publish", dist, t.TempDir(), "--json").Want(t, 0).Stdout), &sent))(t)
+					must(
+						true,
+						json.Unmarshal([]byte(ggmlpack(t, "publish", dist, t.TempDir(), "--json").Want(t, 0).Stdout), &sent),
+					)(
+						t,
+					)
 					for i := range strings.Count(project.smoke, "run:") {
 						if len(sent.Smoke) <= i || sent.Smoke[i].Status != "ok" || sent.Smoke[i].RanOn != ranOn {
 							t.Fatalf("the commands did not all run on %s: %+v", ranOn, sent.Smoke)

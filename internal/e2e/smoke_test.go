@@ -42,7 +42,8 @@ func TestAReleaseGoesOutOnlyIfItsCommandWorks(t *testing.T) {
 }
 
 func TestBundlesThatCannotRunHereAreListed(t *testing.T) {
-	dist := standin.Release(t, standin.Spec{Platforms: []matrix.Platform{matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}})
+	dist := standin.Release(t,
+		standin.Spec{Platforms: []matrix.Platform{matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}})
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "smoke: {run: 'false', cells: '*/vulkan'}"})
 	run(t, dir, testkit.Binary(t), "smoke", dist).Want(t, 1, "win-x64/vulkan", "not-run", "no bundle could be run here")
 	run(t, dir, testkit.Binary(t), "publish", dist, "site").Want(t, 0, "not-run", "on a win-x64 machine")

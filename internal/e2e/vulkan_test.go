@@ -46,5 +46,16 @@ func TestVulkanForArmComputesUnderQEMU(t *testing.T) {
 		must(true, os.Symlink("usr/lib", filepath.Join(dir, "lib")))(t)
 	}))
 	dist := testkit.Release(t, "linux-arm64/vulkan/armv8.0_1")
-	testkit.Ggmlpack(t, "check", dist, "--platform", "linux-arm64", "--backend", "vulkan", "--sysroot", root).Want(t, 0, "checked on CPU, Vulkan0")
+	testkit.Ggmlpack(
+		t,
+		"check",
+		dist,
+		"--platform",
+		"linux-arm64",
+		"--backend",
+		"vulkan",
+		"--sysroot",
+		root,
+	).Want(t, 0,
+		"checked on CPU, Vulkan0")
 }

@@ -38,7 +38,8 @@ func New(ctx context.Context, cache string, platform matrix.Platform, sysroot st
 	case platform.OS() == "windows" && native && runtime.GOOS != "windows":
 		return m, m.prepareWine(ctx, filepath.Join(cache, "emulate", "wine"))
 	case arch.GNU == "" || platform.OS() != "linux" && platform != matrix.WinArm64 || runtime.GOOS != "linux":
-		return nil, fmt.Errorf("no emulator runs %s programs on %s; run `ggmlpack check` on such a machine", platform, host.Platform())
+		return nil, fmt.Errorf("no emulator runs %s programs on %s; run `ggmlpack check` on such a machine",
+			platform, host.Platform())
 	}
 	qemu := "qemu-" + arch.GNU
 	for _, name := range []string{qemu + "-static", qemu} {
@@ -72,8 +73,14 @@ func New(ctx context.Context, cache string, platform matrix.Platform, sysroot st
 	if platform.Musl() {
 		packages = "musl:" + platform.Arch()
 	}
-	return nil, fmt.Errorf("%s is in none of %q; install it (Debian: %s), or pass a root folder that holds it with --sysroot",
-		platforms.Of(platform).Interpreter(), slices.DeleteFunc(roots, func(root string) bool { return root == "" }), packages)
+	return nil, fmt.Errorf(
+		"%s is in none of %q; install it (Debian: %s), or pass a root folder that holds it with --sysroot",
+		platforms.Of(
+			platform,
+		).Interpreter(),
+		slices.DeleteFunc(roots, func(root string) bool { return root == "" }),
+		packages,
+	)
 }
 
 func unlessSet(name, value string) string { return name + "=" + cmp.Or(os.Getenv(name), value) }

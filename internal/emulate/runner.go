@@ -30,7 +30,8 @@ func BuildRunner(ctx context.Context, cache string, platform matrix.Platform) (s
 	}
 	source, err := moduleFolder(ctx)
 	if err != nil {
-		return "", fmt.Errorf("checking %s needs ggmlpack's source (%w); run this in a Go module that requires it, %s", platform, err, remedy)
+		return "", fmt.Errorf("checking %s needs ggmlpack's source (%w); run this in a Go module that requires it, %s",
+			platform, err, remedy)
 	}
 	out := filepath.Join(cache, "emulate", fsutil.HashBytes([]byte(source))[:12], "runner-"+string(platform))
 	unlock, err := fsutil.Lock(ctx, out+".lock", nil)
@@ -49,7 +50,8 @@ func BuildRunner(ctx context.Context, cache string, platform matrix.Platform) (s
 	}
 	cmd := proc.Command(ctx, "go", append(args, runnerPath)...)
 	cmd.Dir = source
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS(), "GOARCH="+platform.Arch(), "GOAMD64=v1", "GOARM64=v8.0")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS(),
+		"GOARCH="+platform.Arch(), "GOAMD64=v1", "GOARM64=v8.0")
 	if _, err := proc.Output(ctx, cmd); err != nil {
 		return "", fmt.Errorf("the loader does not compile for %s: %w", platform, err)
 	}

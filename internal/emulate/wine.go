@@ -21,7 +21,14 @@ const (
 
 // Wine reads file names in the locale's encoding. The overrides stop it from offering to fetch Mono and Gecko.
 func wineEnvironment(prefix string) []string {
-	return []string{"WINEPREFIX=" + prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree=;mshtml=;winemenubuilder.exe=", "LC_ALL=C.UTF-8", "DISPLAY=", "WAYLAND_DISPLAY="}
+	return []string{
+		"WINEPREFIX=" + prefix,
+		"WINEDEBUG=-all",
+		"WINEDLLOVERRIDES=mscoree=;mshtml=;winemenubuilder.exe=",
+		"LC_ALL=C.UTF-8",
+		"DISPLAY=",
+		"WAYLAND_DISPLAY=",
+	}
 }
 
 // prepareWine makes a prefix of our own, so that the user's is never touched.
@@ -45,7 +52,9 @@ func (m *Machine) prepareWine(ctx context.Context, prefix string) error {
 	if _, err := os.Stat(library); err == nil {
 		return nil
 	}
-	if _, err := proc.Output(ctx, m.Command(ctx, "", "wineboot", "--init")); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if _, err := proc.Output(ctx,
+		m.Command(ctx, "", "wineboot", "--init")); err != nil &&
+		!errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("wine cannot set up %s: %w", prefix, err)
 	}
 	if _, err := os.Stat(library); err == nil {
@@ -56,7 +65,8 @@ func (m *Machine) prepareWine(ctx context.Context, prefix string) error {
 
 // Go's runtime takes its random numbers from a DLL that wine 8 lacks.
 func (m *Machine) addRandomLibrary(prefix string) error {
-	return fsutil.WriteFile(filepath.Join(prefix, randomLibrary), shim.ForwardingDLL(m.platform.Arch(), "bcryptprimitives.dll", "ProcessPrng", "advapi32.SystemFunction036"))
+	return fsutil.WriteFile(filepath.Join(prefix, randomLibrary),
+		shim.ForwardingDLL(m.platform.Arch(), "bcryptprimitives.dll", "ProcessPrng", "advapi32.SystemFunction036"))
 }
 
 // Path returns a file's name as the emulated program sees it.

@@ -51,7 +51,8 @@ func (m *Machine) prepareArmWine(ctx context.Context, dir, root string) (err err
 		for _, folder := range []string{"usr/lib/aarch64-linux-gnu/wine/aarch64-windows", "usr/share/wine/nls"} {
 			files, err := os.ReadDir(filepath.Join(root, folder))
 			for _, file := range files {
-				err = cmp.Or(err, os.Symlink(filepath.Join(root, folder, file.Name()), filepath.Join(prefix, system32, file.Name())))
+				err = cmp.Or(err,
+					os.Symlink(filepath.Join(root, folder, file.Name()), filepath.Join(prefix, system32, file.Name())))
 			}
 			if err != nil {
 				return err

@@ -10,7 +10,9 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 )
 
-var hostName = regexp.MustCompile(`^(localhost|([a-z0-9-]+\.){2,}[a-z]+|[a-z0-9-]+\.(com|dev|io|net|org)|(\d+\.){3}\d+)$`)
+var hostName = regexp.MustCompile(
+	`^(localhost|([a-z0-9-]+\.){2,}[a-z]+|[a-z0-9-]+\.(com|dev|io|net|org)|(\d+\.){3}\d+)$`,
+)
 
 // checkFolder refuses to make a folder of what was meant as a registry's or a feed's address.
 func checkFolder(dir string) error {
@@ -19,7 +21,10 @@ func checkFolder(dir string) error {
 	}
 	first, _, nested := strings.Cut(dir, "/")
 	if _, absent := os.Stat(first); strings.Contains(dir, ":") || nested && absent != nil && hostName.MatchString(first) {
-		return fault.Inputf("%q looks like an address; `ggmlpack publish` takes %s, and a folder of that name is written with ./ in front", transfer.Redact(dir), Destinations())
+		return fault.Inputf(
+			"%q looks like an address; `ggmlpack publish` takes %s, and a folder of that name is written with ./ in front",
+			transfer.Redact(dir), Destinations(),
+		)
 	}
 	return nil
 }

@@ -52,7 +52,12 @@ func (j Audit) Run(ctx context.Context, progress *ui.Progress) (*Audited, error)
 		}
 		j.Policy = &cfg.Audit.Policy
 	}
-	opts := []audit.Option{audit.With(j.With...), audit.Baseline(j.Baseline...), audit.Policy(*j.Policy), audit.Progress(progress)}
+	opts := []audit.Option{
+		audit.With(j.With...),
+		audit.Baseline(j.Baseline...),
+		audit.Policy(*j.Policy),
+		audit.Progress(progress),
+	}
 	judge := audit.Path
 	inputs := j.Paths
 	if j.Diff {

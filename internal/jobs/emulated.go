@@ -68,7 +68,13 @@ func (c EmulatedCheck) Run(ctx context.Context, progress *ui.Progress) (*Emulate
 		return nil, err
 	}
 	result := Emulated{}
-	result.Choice = loader.Choice{Platform: platform, GGML: index.GGML, Project: index.Project, Chosen: []matrix.Backend{}, Rejected: []loader.Rejection{}}
+	result.Choice = loader.Choice{
+		Platform: platform,
+		GGML:     index.GGML,
+		Project:  index.Project,
+		Chosen:   []matrix.Backend{},
+		Rejected: []loader.Rejection{},
+	}
 	machine, unavailable := c.prepare(ctx, progress, cache, platform)
 	if fault.IsInput(unavailable) {
 		return nil, unavailable
@@ -100,7 +106,12 @@ func (c EmulatedCheck) Run(ctx context.Context, progress *ui.Progress) (*Emulate
 	return &result, err
 }
 
-func (c *EmulatedCheck) prepare(ctx context.Context, progress *ui.Progress, cache string, platform matrix.Platform) (machine *emulate.Machine, err error) {
+func (c *EmulatedCheck) prepare(
+	ctx context.Context,
+	progress *ui.Progress,
+	cache string,
+	platform matrix.Platform,
+) (machine *emulate.Machine, err error) {
 	defer progress.Start("preparing to run " + string(platform) + " programs").End()
 	if machine, err = emulate.New(ctx, cache, platform, c.Sysroot); err != nil {
 		return nil, err
@@ -116,12 +127,19 @@ func (c *EmulatedCheck) prepare(ctx context.Context, progress *ui.Progress, cach
 	return machine, err
 }
 
-func (c *EmulatedCheck) checkLevel(ctx context.Context, progress *ui.Progress, machine *emulate.Machine, dir, level string, result *Emulated) levelOutcome {
+func (c *EmulatedCheck) checkLevel(
+	ctx context.Context,
+	progress *ui.Progress,
+	machine *emulate.Machine,
+	dir, level string,
+	result *Emulated,
+) levelOutcome {
 	model := machine.Model(level)
 	outcome := levelOutcome{Level: level, Status: "failed", RanOn: machine.Name(model)}
 	defer progress.Start("checking " + level + " on " + outcome.RanOn).End()
 	backends := cmp.Or(strings.Join(c.From.Backends, ","), "cpu")
-	cmd := machine.Command(ctx, model, c.Runner, "check", machine.Path(dir), "--json", "--level", level, "--backend", backends)
+	cmd := machine.Command(ctx, model, c.Runner, "check", machine.Path(dir), "--json", "--level", level,
+		"--backend", backends)
 	if backends != "cpu" {
 		// Wine reaches Vulkan through its display driver.
 		cmd.Env = append(cmd.Env, "DISPLAY="+os.Getenv("DISPLAY"))

@@ -38,12 +38,29 @@ type format struct {
 }
 
 var formats = []format{
-	{names: []string{"tar", "tarball", "tar.gz", "zip"}, destination: "a folder", flags: []string{"--take-over"}, besideRelease: true, carriesIndex: true,
-		writer: func(settings) writer { return archives{} }},
-	{names: []string{"oci"}, destination: "oci://HOST/REPO:TAG", scheme: "oci://", flags: []string{"--tag", "--take-over"}, carriesIndex: true,
-		writer: func(s settings) writer { return images(s) }},
-	{names: []string{"nuget", "nupkg"}, destination: "nuget+URL", scheme: "nuget+", flags: []string{"--prefix", "--layout"},
-		writer: func(s settings) writer { return packages(s) }},
+	{
+		names:         []string{"tar", "tarball", "tar.gz", "zip"},
+		destination:   "a folder",
+		flags:         []string{"--take-over"},
+		besideRelease: true,
+		carriesIndex:  true,
+		writer:        func(settings) writer { return archives{} },
+	},
+	{
+		names:        []string{"oci"},
+		destination:  "oci://HOST/REPO:TAG",
+		scheme:       "oci://",
+		flags:        []string{"--tag", "--take-over"},
+		carriesIndex: true,
+		writer:       func(s settings) writer { return images(s) },
+	},
+	{
+		names:       []string{"nuget", "nupkg"},
+		destination: "nuget+URL",
+		scheme:      "nuget+",
+		flags:       []string{"--prefix", "--layout"},
+		writer:      func(s settings) writer { return packages(s) },
+	},
 	{names: []string{"wheel", "whl", "pypi"}, destination: "pypi+URL", scheme: "pypi+", flags: []string{"--prefix"},
 		writer: func(s settings) writer { return wheels(s) }},
 	{names: []string{"symbols"}, writer: func(settings) writer { return symbolFiles{} }},
@@ -113,8 +130,13 @@ func (p packages) Push(ctx context.Context, rel *publish.Release, destination st
 func (p packages) configure(rel *publish.Release) nuget.Metadata {
 	stated := p.config.NuGet
 	rel.MaxSize = cmp.Or(rel.MaxSize, stated.MaxPackageSize)
-	return nuget.Metadata{Prefix: cmp.Or(p.prefix, stated.Prefix), Authors: strings.Join(stated.Authors, ", "), Description: stated.Description,
-		Repository: stated.Repository, LLamaSharp: p.llamaSharp}
+	return nuget.Metadata{
+		Prefix:      cmp.Or(p.prefix, stated.Prefix),
+		Authors:     strings.Join(stated.Authors, ", "),
+		Description: stated.Description,
+		Repository:  stated.Repository,
+		LLamaSharp:  p.llamaSharp,
+	}
 }
 
 type wheels settings
@@ -130,6 +152,11 @@ func (w wheels) Push(ctx context.Context, rel *publish.Release, destination stri
 
 func (w wheels) metadata() wheel.Metadata {
 	stated := w.config.Wheel
-	return wheel.Metadata{Name: cmp.Or(w.prefix, stated.Name), Authors: strings.Join(stated.Authors, ", "), Description: stated.Description,
-		Repository: stated.Repository, VendorRuntime: wheel.VendorRuntime(stated.VendorRuntime)}
+	return wheel.Metadata{
+		Name:          cmp.Or(w.prefix, stated.Name),
+		Authors:       strings.Join(stated.Authors, ", "),
+		Description:   stated.Description,
+		Repository:    stated.Repository,
+		VendorRuntime: wheel.VendorRuntime(stated.VendorRuntime),
+	}
 }

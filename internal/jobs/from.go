@@ -45,8 +45,17 @@ func (f From) Locate(progress *ui.Progress) (loader.Source, []loader.Option, err
 	if err != nil {
 		return nil, nil, err
 	}
-	options = append(options, loader.Level(f.Level), loader.Variant(f.Variant), loader.RequireVersion(f.Versions), loader.LogTo(f.logger(progress)),
-		loader.OnProgress(func(p loader.Progress) { progress.Transfer(p.Part, p.Done, p.Total) }), loader.OnPhase(printPhases(progress)))
+	options = append(
+		options,
+		loader.Level(f.Level),
+		loader.Variant(f.Variant),
+		loader.RequireVersion(f.Versions),
+		loader.LogTo(f.logger(progress)),
+		loader.OnProgress(
+			func(p loader.Progress) { progress.Transfer(p.Part, p.Done, p.Total) },
+		),
+		loader.OnPhase(printPhases(progress)),
+	)
 	options = append(options, loader.RequireProject(f.Project))
 	for _, name := range f.Backends {
 		options = append(options, loader.Only(matrix.Backend(name)))
@@ -89,7 +98,11 @@ func (f From) Locate(progress *ui.Progress) (loader.Source, []loader.Option, err
 
 // printPhases tells of those that only a first start has, so that later ones are silent.
 func printPhases(progress *ui.Progress) func(loader.Phase, string) {
-	words := map[loader.Phase]string{loader.PhaseDrivers: "asking the GPU drivers", loader.PhaseFetch: "fetching ", loader.PhaseTrial: "trying "}
+	words := map[loader.Phase]string{
+		loader.PhaseDrivers: "asking the GPU drivers",
+		loader.PhaseFetch:   "fetching ",
+		loader.PhaseTrial:   "trying ",
+	}
 	return func(phase loader.Phase, subject string) {
 		if words[phase] != "" {
 			progress.Printf("%s%s", words[phase], subject)
@@ -108,7 +121,10 @@ func (f From) pins() ([]loader.Option, error) {
 		if err == nil {
 			key = string(text)
 		} else if !strings.HasPrefix(strings.TrimSpace(key), "RW") && !strings.Contains(key, "\n") {
-			return nil, fault.Inputf("--pin-key is neither a public key, which starts with RW, nor a file that can be read (%w)", errors.Unwrap(err))
+			return nil, fault.Inputf(
+				"--pin-key is neither a public key, which starts with RW, nor a file that can be read (%w)",
+				errors.Unwrap(err),
+			)
 		}
 		keys = append(keys, key)
 	}

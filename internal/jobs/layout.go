@@ -30,7 +30,15 @@ func forLLamaSharp(layout string) (bool, error) {
 
 // installForLLamaSharp installs each of LLamaSharp's folders under dir, and returns an index of them all.
 // The CPU's folders are always among them.
-func installForLLamaSharp(ctx context.Context, progress *ui.Progress, source loader.Source, dir string, platform matrix.Platform, backends []string, options []loader.Option) (*bundles.Index, error) {
+func installForLLamaSharp(
+	ctx context.Context,
+	progress *ui.Progress,
+	source loader.Source,
+	dir string,
+	platform matrix.Platform,
+	backends []string,
+	options []loader.Option,
+) (*bundles.Index, error) {
 	var wanted []matrix.Selector
 	for _, name := range backends {
 		selector, err := matrix.ParseSelector("*/" + name)
@@ -48,7 +56,10 @@ func installForLLamaSharp(ctx context.Context, progress *ui.Progress, source loa
 		return nil, err
 	}
 	index.Bundles = slices.DeleteFunc(index.Bundles, func(b bundles.Bundle) bool {
-		named := slices.ContainsFunc(wanted, func(s matrix.Selector) bool { return s.Matches(matrix.Cell{Backend: b.Backend}) })
+		named := slices.ContainsFunc(
+			wanted,
+			func(s matrix.Selector) bool { return s.Matches(matrix.Cell{Backend: b.Backend}) },
+		)
 		return b.Platform != platform || len(backends) > 0 && !named && b.Backend != matrix.CPU
 	})
 	slots, err := llamasharp.Slots(index, progress.Printf)
@@ -56,8 +67,12 @@ func installForLLamaSharp(ctx context.Context, progress *ui.Progress, source loa
 		return nil, err
 	}
 	for _, selector := range wanted {
-		if !slices.ContainsFunc(slots, func(s llamasharp.Slot) bool { return selector.Matches(matrix.Cell{Backend: s.Bundle.Backend}) }) {
-			return nil, fault.Inputf("the release has no linked bundle of %s for %s; build it with `linked: true`", selector, platform)
+		if !slices.ContainsFunc(
+			slots,
+			func(s llamasharp.Slot) bool { return selector.Matches(matrix.Cell{Backend: s.Bundle.Backend}) },
+		) {
+			return nil, fault.Inputf("the release has no linked bundle of %s for %s; build it with `linked: true`",
+				selector, platform)
 		}
 	}
 	index.Bundles = nil

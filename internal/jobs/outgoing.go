@@ -27,7 +27,12 @@ type Sent struct {
 }
 
 // smoke runs the configured commands, unless the format is not for users.
-func (o Outgoing) smoke(ctx context.Context, progress *ui.Progress, f format, rel *publish.Release) ([]SmokeOutcome, error) {
+func (o Outgoing) smoke(
+	ctx context.Context,
+	progress *ui.Progress,
+	f format,
+	rel *publish.Release,
+) ([]SmokeOutcome, error) {
 	cfg, err := config.Load(o.Config)
 	if err != nil || len(cfg.Smoke) == 0 || o.NoSmoke || f.destination == "" {
 		return nil, err

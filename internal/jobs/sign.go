@@ -60,7 +60,10 @@ func sign(progress *ui.Progress, index []byte, keyFile string) ([]byte, error) {
 	}
 	password := os.Getenv(SignPasswordVariable)
 	signed, err := signature.Sign(index, key, password)
-	if terminal := int(os.Stdin.Fd()); errors.Is(err, signature.ErrPassword) && password == "" && term.IsTerminal(terminal) {
+	if terminal := int(
+		os.Stdin.Fd(),
+	); errors.Is(err, signature.ErrPassword) && password == "" &&
+		term.IsTerminal(terminal) {
 		fmt.Fprint(progress, "Password of the key: ")
 		typed, _ := term.ReadPassword(terminal)
 		fmt.Fprintln(progress)

@@ -44,7 +44,9 @@ func (j Smoke) Run(ctx context.Context, progress *ui.Progress) (*Smoked, error) 
 		return nil, err
 	}
 	if len(cfg.Smoke) == 0 {
-		return nil, fault.Inputf("the configuration gives no command to run; add one to ggmlpack.yaml, as in `smoke: {run: llama-cli --version}`")
+		return nil, fault.Inputf(
+			"the configuration gives no command to run; add one to ggmlpack.yaml, as in `smoke: {run: llama-cli --version}`",
+		)
 	}
 	rel, err := release.Open(j.Release)
 	if err != nil {
@@ -58,7 +60,13 @@ func (j Smoke) Run(ctx context.Context, progress *ui.Progress) (*Smoked, error) 
 }
 
 // smoke runs every command in every bundle. With trustEarlier, a run that has passed with the same files is not repeated.
-func smoke(ctx context.Context, progress *ui.Progress, cfg *config.Config, rel *release.Release, trustEarlier bool) (outcomes []SmokeOutcome, failure error) {
+func smoke(
+	ctx context.Context,
+	progress *ui.Progress,
+	cfg *config.Config,
+	rel *release.Release,
+	trustEarlier bool,
+) (outcomes []SmokeOutcome, failure error) {
 	root, err := fsutil.CacheRoot()
 	if err != nil {
 		return nil, err
@@ -100,7 +108,11 @@ func covers(cells []matrix.Selector, bundle bundles.Bundle) bool {
 
 // inputs are the command, what is expected of it, and the files that it names, such as a model.
 func (r smokeRun) inputs() cache.Inputs {
-	inputs := cache.Inputs{"smoke run": proc.Quote(r.Run...), "expect": proc.Quote(r.Expect...), "ggmlpack": cache.SelfHash()}
+	inputs := cache.Inputs{
+		"smoke run": proc.Quote(r.Run...),
+		"expect":    proc.Quote(r.Expect...),
+		"ggmlpack":  cache.SelfHash(),
+	}
 	for _, word := range r.Run {
 		if !filepath.IsAbs(word) {
 			word = filepath.Join(r.dir, word)

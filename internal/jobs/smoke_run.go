@@ -64,7 +64,8 @@ func (r smokeRun) try(ctx context.Context, bundle bundles.Bundle) (ranOn string,
 		return "", cannotRun{err}
 	}
 	folder := filepath.Join(work, "bundle")
-	installed, err := loader.InstallAll(ctx, source, folder, bundle.Platform, loader.Only(bundle.Backend), loader.Variant(bundle.Variant))
+	installed, err := loader.InstallAll(ctx, source, folder, bundle.Platform, loader.Only(bundle.Backend),
+		loader.Variant(bundle.Variant))
 	if err != nil {
 		return "", err
 	}
@@ -76,7 +77,9 @@ func (r smokeRun) try(ctx context.Context, bundle bundles.Bundle) (ranOn string,
 		// The loader proves that the backend loads, where ggml's own discovery would fall back to the CPU in silence.
 		self, _ := os.Executable()
 		ranOn = "this machine"
-		cmd = proc.Command(ctx, self, slices.Concat([]string{execMarker, folder, string(bundle.Backend), bundle.Variant}, r.Run)...)
+		cmd = proc.Command(
+			ctx, self, slices.Concat([]string{execMarker, folder, string(bundle.Backend), bundle.Variant}, r.Run)...,
+		)
 	case program == "":
 		return "", cannotRun{fmt.Errorf("%s is not a program of the release, so it cannot run with this bundle", r.Run[0])}
 	default:
@@ -93,7 +96,11 @@ func (r smokeRun) try(ctx context.Context, bundle bundles.Bundle) (ranOn string,
 }
 
 // machineFor returns what runs the bundle's programs, or why nothing here can.
-func (r smokeRun) machineFor(ctx context.Context, source loader.Source, bundle bundles.Bundle) (*emulate.Machine, error) {
+func (r smokeRun) machineFor(
+	ctx context.Context,
+	source loader.Source,
+	bundle bundles.Bundle,
+) (*emulate.Machine, error) {
 	switch {
 	case bundle.Platform == host.Platform():
 		options := []loader.Option{loader.Only(bundle.Backend)}
@@ -104,14 +111,17 @@ func (r smokeRun) machineFor(ctx context.Context, source loader.Source, bundle b
 			return nil, errors.New(strings.Join(strings.Fields(err.Error()), " "))
 		}
 	case bundle.Backend != matrix.CPU:
-		return nil, fmt.Errorf("an emulator runs only the CPU backend; run `ggmlpack smoke` on a %s machine", bundle.Platform)
+		return nil, fmt.Errorf("an emulator runs only the CPU backend; run `ggmlpack smoke` on a %s machine",
+			bundle.Platform)
 	case bundle.Platform.OS() == "windows" && bundle.Platform.Arch() != host.Platform().Arch():
 		// That wine cannot start child processes, so a sound program could fail in it and block the release.
-		return nil, fmt.Errorf("wine under qemu cannot run every program; run `ggmlpack smoke` on a %s machine", bundle.Platform)
+		return nil, fmt.Errorf("wine under qemu cannot run every program; run `ggmlpack smoke` on a %s machine",
+			bundle.Platform)
 	}
 	for _, need := range bundle.Requires {
 		lacks := func(feature string) bool { return !slices.Contains(host.CPUFeatures(), feature) }
-		if need.Type == bundles.RequireCPUFeatures && bundle.Platform.Arch() == host.Platform().Arch() && slices.ContainsFunc(need.Names, lacks) {
+		if need.Type == bundles.RequireCPUFeatures && bundle.Platform.Arch() == host.Platform().Arch() &&
+			slices.ContainsFunc(need.Names, lacks) {
 			return nil, errors.New("this CPU lacks instructions of its level")
 		}
 	}
@@ -121,7 +131,8 @@ func (r smokeRun) machineFor(ctx context.Context, source loader.Source, bundle b
 func programIn(installed *bundles.Index, bundle bundles.Bundle, folder, name string) string {
 	for _, part := range installed.PartsOf(bundle) {
 		for _, file := range part.Files {
-			if file.Role == bundles.RoleProgram && strings.TrimSuffix(filepath.Base(file.Path), ".exe") == strings.TrimSuffix(name, ".exe") {
+			if file.Role == bundles.RoleProgram &&
+				strings.TrimSuffix(filepath.Base(file.Path), ".exe") == strings.TrimSuffix(name, ".exe") {
 				return filepath.Join(folder, file.Path)
 			}
 		}

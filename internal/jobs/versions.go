@@ -51,7 +51,11 @@ type StoredVersions struct {
 	Freed    int64            `json:"freed,omitempty"`
 }
 
-func (j Versions) listAfter(ctx context.Context, progress *ui.Progress, change func(loader.Source, []loader.Option) (freed int64, err error)) (*StoredVersions, error) {
+func (j Versions) listAfter(
+	ctx context.Context,
+	progress *ui.Progress,
+	change func(loader.Source, []loader.Option) (freed int64, err error),
+) (*StoredVersions, error) {
 	source, options, err := j.From.Locate(progress)
 	if err != nil {
 		return nil, err

@@ -19,12 +19,17 @@ func (f From) logger(progress *ui.Progress) *slog.Logger {
 	if !f.Verbose {
 		return slog.New(warnings{progress: progress})
 	}
-	return slog.New(slog.NewTextHandler(progress, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-		if attr.Key == slog.TimeKey {
-			return slog.Attr{}
-		}
-		return attr
-	}}))
+	return slog.New(
+		slog.NewTextHandler(
+			progress,
+			&slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+				if attr.Key == slog.TimeKey {
+					return slog.Attr{}
+				}
+				return attr
+			}},
+		),
+	)
 }
 
 // showingChoice is for a command whose result holds the choice, so that no warning repeats it.

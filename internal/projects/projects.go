@@ -35,23 +35,39 @@ type Option struct{ Name, Value, Why string }
 // known is keyed by a project's main library, which forks keep when they take another name.
 var known = map[string]Preset{
 	"llama": {
-		Libraries: []string{"llama", "mtmd"}, Programs: []string{"llama-cli", "llama-server"},
-		Headers:      []string{"include/*.h", "tools/mtmd/mtmd.h", "tools/mtmd/mtmd-helper.h"},
-		ProjectCMake: []Option{{"LLAMA_USE_PREBUILT_UI", "OFF", "The server's web page would be downloaded during the build."}},
-		OpenSSL:      true, WebPage: "tools/ui/dist",
-		librariesCost: 8 * time.Minute, programsCost: 14 * time.Minute,
+		Libraries: []string{"llama", "mtmd"},
+		Programs:  []string{"llama-cli", "llama-server"},
+		Headers:   []string{"include/*.h", "tools/mtmd/mtmd.h", "tools/mtmd/mtmd-helper.h"},
+		ProjectCMake: []Option{
+			{"LLAMA_USE_PREBUILT_UI", "OFF", "The server's web page would be downloaded during the build."},
+		},
+		OpenSSL:       true,
+		WebPage:       "tools/ui/dist",
+		librariesCost: 8 * time.Minute,
+		programsCost:  14 * time.Minute,
 	},
 	"whisper": {
 		Libraries: []string{"whisper"}, Programs: []string{"whisper-cli"}, Headers: []string{"include/whisper.h"},
 		librariesCost: time.Minute, programsCost: time.Minute,
 	},
 	"stable-diffusion": {
-		Libraries: []string{"stable-diffusion"}, Programs: []string{"sd-cli"}, Headers: []string{"include/*.h"},
-		CMake: []Option{{"SD_BUILD_SHARED_LIBS", "ON", "The project would otherwise link everything statically."}, {"SD_BUILD_SHARED_GGML_LIB", "ON", ""}},
-		Switches: map[string]string{
-			"cuda": "SD_CUDA", "hip": "SD_HIPBLAS", "metal": "SD_METAL", "opencl": "SD_OPENCL", "sycl": "SD_SYCL", "vulkan": "SD_VULKAN",
+		Libraries: []string{"stable-diffusion"},
+		Programs:  []string{"sd-cli"},
+		Headers:   []string{"include/*.h"},
+		CMake: []Option{
+			{"SD_BUILD_SHARED_LIBS", "ON", "The project would otherwise link everything statically."},
+			{"SD_BUILD_SHARED_GGML_LIB", "ON", ""},
 		},
-		librariesCost: 4 * time.Minute, programsCost: time.Minute,
+		Switches: map[string]string{
+			"cuda":   "SD_CUDA",
+			"hip":    "SD_HIPBLAS",
+			"metal":  "SD_METAL",
+			"opencl": "SD_OPENCL",
+			"sycl":   "SD_SYCL",
+			"vulkan": "SD_VULKAN",
+		},
+		librariesCost: 4 * time.Minute,
+		programsCost:  time.Minute,
 	},
 }
 
@@ -80,7 +96,10 @@ func For(tree *source.Tree) (Preset, error) {
 	}
 	preset.Libraries = among(preset.Libraries, targets.Libraries)
 	preset.Programs = among(preset.Programs, targets.Programs)
-	preset.Others = slices.DeleteFunc(slices.Clone(targets.Programs), func(name string) bool { return slices.Contains(preset.Programs, name) })
+	preset.Others = slices.DeleteFunc(
+		slices.Clone(targets.Programs),
+		func(name string) bool { return slices.Contains(preset.Programs, name) },
+	)
 	files := tree.Files()
 	preset.Headers = slices.DeleteFunc(slices.Clone(preset.Headers), func(glob string) bool {
 		return !slices.ContainsFunc(files, func(name string) bool {
@@ -103,7 +122,12 @@ func Cost(tree *source.Tree, withPrograms bool) (cost time.Duration) {
 	} else if isKnown {
 		return preset.librariesCost
 	}
-	perFile := map[string]time.Duration{".c": time.Second, ".cc": 5 * time.Second, ".cpp": 5 * time.Second, ".cxx": 5 * time.Second}
+	perFile := map[string]time.Duration{
+		".c":   time.Second,
+		".cc":  5 * time.Second,
+		".cpp": 5 * time.Second,
+		".cxx": 5 * time.Second,
+	}
 	for _, name := range tree.Files() {
 		if !strings.HasPrefix(name, tree.GGMLDir+"/") && !strings.HasPrefix(name, "test") {
 			cost += perFile[path.Ext(name)]

@@ -29,7 +29,13 @@ func TestAKnownProjectGetsTheTargetsThatItsVersionHas(t *testing.T) {
 		"include/llama.h":      "",
 	})
 	preset, err := For(old)
-	if got, want := fmt.Sprint(preset.Libraries, preset.Programs, preset.Others, preset.Headers, err), "[llama] [llama-cli] [llama-bench] [include/*.h] <nil>"; got != want {
+	if got, want := fmt.Sprint(
+		preset.Libraries,
+		preset.Programs,
+		preset.Others,
+		preset.Headers,
+		err,
+	), "[llama] [llama-cli] [llama-bench] [include/*.h] <nil>"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if libraries, all := Cost(old, false), Cost(old, true); libraries < 5*time.Minute || all <= libraries {

@@ -102,9 +102,13 @@ func Writable(dir string) (*Release, error) {
 func (r *Release) survivors(source bundles.Source, incoming []bundles.Part) ([]bundles.Part, error) {
 	const remedy = "choose another --out, or start afresh with `ggmlpack build --replace`"
 	if r.Index.GGML.Version != source.Version {
-		return nil, fault.Inputf("%s holds ggml %s, which cannot be mixed with ggml %s; %s", r.Dir, r.Index.GGML.Version, source.Version, remedy)
+		return nil, fault.Inputf("%s holds ggml %s, which cannot be mixed with ggml %s; %s",
+			r.Dir, r.Index.GGML.Version, source.Version, remedy)
 	}
-	kept := slices.DeleteFunc(slices.Clone(r.Index.Parts), func(old bundles.Part) bool { return replaced(old, r.Index.Parts, incoming) })
+	kept := slices.DeleteFunc(
+		slices.Clone(r.Index.Parts),
+		func(old bundles.Part) bool { return replaced(old, r.Index.Parts, incoming) },
+	)
 	if len(kept) > 0 && r.Index.GGML.SHA256 != "" && source.SHA256 != "" && r.Index.GGML.SHA256 != source.SHA256 {
 		return nil, fault.Inputf("%s in %s comes from another source tree (%.12s, now %.12s); build it again too, %s",
 			kept[0].ID, r.Dir, r.Index.GGML.SHA256, source.SHA256, remedy)

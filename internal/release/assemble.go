@@ -10,12 +10,26 @@ import (
 )
 
 // kindOrder is the order in which a bundle's parts are unpacked and loaded.
-var kindOrder = []bundles.Kind{bundles.KindCore, bundles.KindLevel, bundles.KindRuntime, bundles.KindBackend, bundles.KindProject, bundles.KindDev}
+var kindOrder = []bundles.Kind{
+	bundles.KindCore,
+	bundles.KindLevel,
+	bundles.KindRuntime,
+	bundles.KindBackend,
+	bundles.KindProject,
+	bundles.KindDev,
+}
 
 // Assemble returns head's name, version and source with the given parts, grouped into bundles:
 // for each core, one for the CPU levels and one for each backend module, then the linked ones.
 func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) {
-	index := &bundles.Index{Format: bundles.Format, Name: head.Name, Version: head.Version, GGML: head.GGML, Project: head.Project, Bundles: []bundles.Bundle{}}
+	index := &bundles.Index{
+		Format:  bundles.Format,
+		Name:    head.Name,
+		Version: head.Version,
+		GGML:    head.GGML,
+		Project: head.Project,
+		Bundles: []bundles.Bundle{},
+	}
 	index.Parts = slices.SortedFunc(slices.Values(withCores(parts)), func(a, b bundles.Part) int {
 		return cmp.Or(
 			cmp.Compare(a.Platform, b.Platform),
@@ -31,7 +45,10 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 		if err := checkABIs(core, index.Parts); err != nil {
 			return nil, err
 		}
-		own := slices.DeleteFunc(slices.Clone(index.Parts), func(p bundles.Part) bool { return p.Platform != core.Platform || p.Core != core.Core })
+		own := slices.DeleteFunc(
+			slices.Clone(index.Parts),
+			func(p bundles.Part) bool { return p.Platform != core.Platform || p.Core != core.Core },
+		)
 		modular := slices.DeleteFunc(slices.Clone(own), func(p bundles.Part) bool { return p.Variant == bundles.Linked })
 		var made []bundles.Bundle
 		if slices.ContainsFunc(modular, func(p bundles.Part) bool { return p.Kind == bundles.KindLevel }) {
@@ -48,10 +65,16 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 		}
 	}
 	for _, module := range index.Parts {
-		hasCore := slices.ContainsFunc(index.Parts, func(p bundles.Part) bool { return p.Kind == bundles.KindCore && p.Platform == module.Platform })
+		hasCore := slices.ContainsFunc(
+			index.Parts,
+			func(p bundles.Part) bool { return p.Kind == bundles.KindCore && p.Platform == module.Platform },
+		)
 		if module.Kind == bundles.KindBackend && !hasCore {
 			// An imported library may hold all of ggml itself. It is audited and packed like any other bundle.
-			own := slices.DeleteFunc(slices.Clone(index.Parts), func(p bundles.Part) bool { return p.Platform != module.Platform })
+			own := slices.DeleteFunc(
+				slices.Clone(index.Parts),
+				func(p bundles.Part) bool { return p.Platform != module.Platform },
+			)
 			index.Bundles = append(index.Bundles, bundleOf(module, own, module.Backend, module.Variant))
 		}
 	}
@@ -61,15 +84,22 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 // linkedBundles returns one bundle for each level, if the platform has a core that links to the modular bundle's backend.
 func linkedBundles(modular bundles.Bundle, platformParts []bundles.Part) []bundles.Bundle {
 	isLinked := func(p bundles.Part, kind bundles.Kind) bool { return p.Kind == kind && p.Variant == bundles.Linked }
-	i := slices.IndexFunc(platformParts, func(p bundles.Part) bool { return isLinked(p, bundles.KindCore) && p.Backend == modular.Backend })
+	i := slices.IndexFunc(
+		platformParts,
+		func(p bundles.Part) bool { return isLinked(p, bundles.KindCore) && p.Backend == modular.Backend },
+	)
 	if i < 0 {
 		return nil
 	}
-	shared := slices.DeleteFunc(slices.Clone(platformParts), func(p bundles.Part) bool { return p.Kind == bundles.KindCore || p.Kind == bundles.KindLevel })
+	shared := slices.DeleteFunc(
+		slices.Clone(platformParts),
+		func(p bundles.Part) bool { return p.Kind == bundles.KindCore || p.Kind == bundles.KindLevel },
+	)
 	var linked []bundles.Bundle
 	for _, level := range platformParts {
 		if isLinked(level, bundles.KindLevel) {
-			bundle := bundleOf(platformParts[i], append([]bundles.Part{platformParts[i], level}, shared...), modular.Backend, modular.Variant)
+			bundle := bundleOf(platformParts[i], append([]bundles.Part{platformParts[i], level}, shared...),
+				modular.Backend, modular.Variant)
 			bundle.Variant = strings.TrimSuffix(bundles.Linked+"-"+level.Level+"-"+modular.Variant, "-")
 			bundle.Requires = MergeRequirements(bundle.Requires, level.Requires...)
 			linked = append(linked, bundle)
@@ -81,7 +111,8 @@ func linkedBundles(modular bundles.Bundle, platformParts []bundles.Part) []bundl
 func bundleOf(core bundles.Part, platformParts []bundles.Part, backend matrix.Backend, variant string) bundles.Bundle {
 	bundle := bundles.Bundle{Platform: core.Platform, Backend: backend, Variant: variant, ABI: core.ABI}
 	for _, part := range platformParts {
-		if (part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime) && (part.Backend != backend || part.Variant != variant) {
+		if (part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime) &&
+			(part.Backend != backend || part.Variant != variant) {
 			continue
 		}
 		bundle.Parts = append(bundle.Parts, part.ID)

@@ -40,11 +40,13 @@ func TestABundleHoldsItsPlatformsSharedPartsAndItsOwnBackend(t *testing.T) {
 			t.Error("the order of the parts changed the index")
 		}
 		for _, part := range parts {
-			if part.Kind == bundles.KindBackend && !slices.ContainsFunc(index.Bundles, func(b bundles.Bundle) bool { return b.String() == part.ID }) {
+			if part.Kind == bundles.KindBackend &&
+				!slices.ContainsFunc(index.Bundles, func(b bundles.Bundle) bool { return b.String() == part.ID }) {
 				t.Errorf("%s has no bundle", part.ID)
 			}
 			for _, b := range index.Bundles {
-				belongs := part.Platform == b.Platform && (part.Backend == "" || part.Backend == b.Backend && part.Variant == b.Variant)
+				belongs := part.Platform == b.Platform &&
+					(part.Backend == "" || part.Backend == b.Backend && part.Variant == b.Variant)
 				if slices.Contains(b.Parts, part.ID) != belongs {
 					t.Errorf("%s has %v, which is wrong about %s", b, b.Parts, part.ID)
 				}
@@ -58,7 +60,11 @@ func TestMergedRequirementsAskForAllThatAnyAsks(t *testing.T) {
 		var given []bundles.Requirement
 		for range 6 {
 			given = append(given, bundles.Requirement{
-				Type: bundles.RequirementType(fmt.Sprint(random.IntN(3))), Min: fmt.Sprint("2.", random.IntN(40)), Names: []string{fmt.Sprint(random.IntN(4))},
+				Type: bundles.RequirementType(
+					fmt.Sprint(random.IntN(3)),
+				),
+				Min:   fmt.Sprint("2.", random.IntN(40)),
+				Names: []string{fmt.Sprint(random.IntN(4))},
 			})
 		}
 		merged := release.MergeRequirements(nil, given...)
@@ -67,7 +73,8 @@ func TestMergedRequirementsAskForAllThatAnyAsks(t *testing.T) {
 		}
 		for _, one := range given {
 			ofType := slices.DeleteFunc(slices.Clone(merged), func(r bundles.Requirement) bool { return r.Type != one.Type })
-			if len(ofType) != 1 || base.CompareVersions(ofType[0].Min, one.Min) < 0 || !slices.Contains(ofType[0].Names, one.Names[0]) {
+			if len(ofType) != 1 || base.CompareVersions(ofType[0].Min, one.Min) < 0 ||
+				!slices.Contains(ofType[0].Names, one.Names[0]) {
 				t.Errorf("%v asks for less than %v", merged, one)
 			}
 		}

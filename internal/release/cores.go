@@ -71,8 +71,13 @@ func checkABIs(core bundles.Part, parts []bundles.Part) error {
 			abi.Compiler = core.ABI.Compiler
 		}
 		if part.Platform == core.Platform && part.ABI.Compiler != "" && !abi.Equal(core.ABI) {
-			return fmt.Errorf("%s has ABI %q and %s has %q, which must never meet; build both with one toolchain and one configuration, or keep them in separate releases",
-				part.ID, part.ABI, core.ID, core.ABI)
+			return fmt.Errorf(
+				"%s has ABI %q and %s has %q, which must never meet; build both with one toolchain and one configuration, or keep them in separate releases",
+				part.ID,
+				part.ABI,
+				core.ID,
+				core.ABI,
+			)
 		}
 	}
 	return nil
@@ -80,15 +85,20 @@ func checkABIs(core bundles.Part, parts []bundles.Part) error {
 
 // replaced reports whether an old part goes when the incoming ones are added.
 func replaced(old bundles.Part, before, incoming []bundles.Part) bool {
-	return old.ABI.Compiler != "" && rebuiltWhole(old, before, incoming) || slices.ContainsFunc(incoming, func(part bundles.Part) bool {
-		// A part that is only planned has no ABI yet. A new module brings its own runtime, or needs none.
-		return SameRole(old, part) || part.ABI.Compiler == "" && plainID(old) == plainID(part) || isRuntimeOf(old, part) || isProgramsOf(old, part)
-	})
+	return old.ABI.Compiler != "" && rebuiltWhole(old, before, incoming) ||
+		slices.ContainsFunc(incoming, func(part bundles.Part) bool {
+			// A part that is only planned has no ABI yet. A new module brings its own runtime, or needs none.
+			return SameRole(old, part) || part.ABI.Compiler == "" && plainID(old) == plainID(part) ||
+				isRuntimeOf(old, part) ||
+				isProgramsOf(old, part)
+		})
 }
 
 func isProgramsOf(programs, project bundles.Part) bool {
-	return programs.Kind == bundles.KindProject && programs.Variant == bundles.Programs && project.Kind == bundles.KindProject &&
-		programs.Platform == project.Platform && (project.ABI.Compiler == "" || SameCore(programs.ABI, project.ABI))
+	return programs.Kind == bundles.KindProject && programs.Variant == bundles.Programs &&
+		project.Kind == bundles.KindProject &&
+		programs.Platform == project.Platform &&
+		(project.ABI.Compiler == "" || SameCore(programs.ABI, project.ABI))
 }
 
 // rebuiltWhole reports whether the incoming parts are all that old's platform had, and no further backend.
@@ -96,9 +106,11 @@ func isProgramsOf(programs, project bundles.Part) bool {
 func rebuiltWhole(old bundles.Part, before, incoming []bundles.Part) bool {
 	lacking := func(parts []bundles.Part, counts func(bundles.Part) bool) func(bundles.Part) bool {
 		return func(part bundles.Part) bool {
-			return part.Platform == old.Platform && counts(part) && !slices.ContainsFunc(parts, func(p bundles.Part) bool { return p.ID == part.ID })
+			return part.Platform == old.Platform && counts(part) &&
+				!slices.ContainsFunc(parts, func(p bundles.Part) bool { return p.ID == part.ID })
 		}
 	}
-	return !slices.ContainsFunc(before, lacking(incoming, func(p bundles.Part) bool { return p.Kind != bundles.KindRuntime })) &&
+	return !slices.ContainsFunc(before,
+		lacking(incoming, func(p bundles.Part) bool { return p.Kind != bundles.KindRuntime })) &&
 		!slices.ContainsFunc(incoming, lacking(before, func(p bundles.Part) bool { return p.Kind == bundles.KindBackend }))
 }

@@ -17,11 +17,16 @@ import (
 func builtBy(t *testing.T, abi bundles.ABI, backends ...matrix.Backend) (staged []release.Staged) {
 	parts := []bundles.Part{{Kind: bundles.KindCore, ABI: abi}, {Kind: bundles.KindLevel, Level: "x64", ABI: abi}}
 	for _, backend := range backends {
-		parts = append(parts, bundles.Part{Kind: bundles.KindBackend, Backend: backend, ABI: abi}, bundles.Part{Kind: bundles.KindRuntime, Backend: backend})
+		parts = append(parts, bundles.Part{Kind: bundles.KindBackend, Backend: backend, ABI: abi},
+			bundles.Part{Kind: bundles.KindRuntime, Backend: backend})
 	}
 	for _, part := range parts {
 		part.Platform = matrix.WinX64
-		staged = append(staged, standin.Stage(t, part, release.Input{Path: string(part.Kind), Role: bundles.RoleData, Data: []byte(abi.Compiler)}))
+		staged = append(
+			staged,
+			standin.Stage(t, part,
+				release.Input{Path: string(part.Kind), Role: bundles.RoleData, Data: []byte(abi.Compiler)}),
+		)
 	}
 	return staged
 }
@@ -41,12 +46,21 @@ func addAll(t *testing.T, builds ...[]release.Staged) *bundles.Index {
 }
 
 func TestMSVCsBackendsGetACoreOfTheirOwnInAnyOrder(t *testing.T) {
-	builds := [][]release.Staged{builtBy(t, gnu, "vulkan"), builtBy(t, gnu, "cuda13"), builtBy(t, msvc, "hip"), builtBy(t, msvc, "sycl")}
+	builds := [][]release.Staged{
+		builtBy(t, gnu, "vulkan"),
+		builtBy(t, gnu, "cuda13"),
+		builtBy(t, msvc, "hip"),
+		builtBy(t, msvc, "sycl"),
+	}
 	index := addAll(t, builds...)
-	if got := fmt.Sprint(index.Bundles); got != "[win-x64/cpu win-x64/cuda13 win-x64/vulkan win-x64/cpu+msvc win-x64/hip win-x64/sycl]" {
+	if got := fmt.Sprint(
+		index.Bundles,
+	); got != "[win-x64/cpu win-x64/cuda13 win-x64/vulkan win-x64/cpu+msvc win-x64/hip win-x64/sycl]" {
 		t.Fatal(got)
 	}
-	if got := fmt.Sprint(index.Bundles[4].Parts); got != "[win-x64/core+msvc win-x64/cpu/x64+msvc win-x64/hip/runtime win-x64/hip]" {
+	if got := fmt.Sprint(
+		index.Bundles[4].Parts,
+	); got != "[win-x64/core+msvc win-x64/cpu/x64+msvc win-x64/hip/runtime win-x64/hip]" {
 		t.Error(got)
 	}
 	eachSeed(t, 8, func(t *testing.T, random *rand.Rand) {

@@ -21,7 +21,11 @@ var (
 
 // Stem returns NAME-VERSION-PLATFORM-BACKEND[-VARIANT], which starts the names of a bundle's own files.
 func Stem(index *bundles.Index, bundle bundles.Bundle) string {
-	return strings.TrimSuffix(strings.Join([]string{index.Name, index.Version, string(bundle.Platform), string(bundle.Backend), bundle.Variant}, "-"), "-")
+	return strings.TrimSuffix(
+		strings.Join([]string{index.Name, index.Version, string(bundle.Platform), string(bundle.Backend), bundle.Variant},
+			"-"),
+		"-",
+	)
 }
 
 // Dotted returns a version for formats that take only numbers. The build number b6123 becomes 0.0.6123, and its
@@ -33,7 +37,9 @@ func IsPartArchive(name string) bool { return partArchive.MatchString(name) }
 
 // InTheWay returns the error, of the given kind, for something that would have to be replaced and is not ours.
 func InTheWay(path string, kind error) error {
-	return fault.Mark(fmt.Errorf("%s is in the way, and ggmlpack did not make it; move it, or choose another folder", path), kind)
+	return fault.Mark(
+		fmt.Errorf("%s is in the way, and ggmlpack did not make it; move it, or choose another folder", path), kind,
+	)
 }
 
 // CheckSuccession returns an error unless next may take the place of the named release without being told to.
@@ -41,7 +47,8 @@ func CheckSuccession(name, version string, next *bundles.Index) error {
 	if name == next.Name && !older(next.Version, version) {
 		return nil
 	}
-	return fmt.Errorf("it serves %s %s, and its clients would be moved to %s %s; give --take-over if that is meant", name, version, next.Name, next.Version)
+	return fmt.Errorf("it serves %s %s, and its clients would be moved to %s %s; give --take-over if that is meant",
+		name, version, next.Name, next.Version)
 }
 
 // older puts 1.1.1-rc.1 before 1.1.1, and 1.1.1.1 and 1.1.1-2 after it. Versions such as commit IDs have no order.
@@ -56,5 +63,9 @@ func older(a, b string) bool {
 		return cmp.Or(strings.ToLower(strings.TrimLeft(preRelease.FindString(suffix), "-._")), "~")
 	}
 	numbers := func(suffix string) string { return strings.Join(number.FindAllString(suffix, -1), ".") }
-	return cmp.Or(base.CompareVersions(x[1], y[1]), cmp.Compare(stage(x[2]), stage(y[2])), base.CompareVersions(numbers(x[2]), numbers(y[2]))) < 0
+	return cmp.Or(
+		base.CompareVersions(x[1], y[1]),
+		cmp.Compare(stage(x[2]), stage(y[2])),
+		base.CompareVersions(numbers(x[2]), numbers(y[2])),
+	) < 0
 }

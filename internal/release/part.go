@@ -42,7 +42,10 @@ func (s Staged) StagedSymbols() (Staged, bool) {
 	if s.Symbols == nil {
 		return Staged{}, false
 	}
-	return Staged{Part: bundles.Part{ID: s.ID + "/symbols", Archive: s.Symbols.Archive, Files: s.Symbols.Files}, ArchivePath: s.SymbolsPath}, true
+	return Staged{
+		Part:        bundles.Part{ID: s.ID + "/symbols", Archive: s.Symbols.Archive, Files: s.Symbols.Files},
+		ArchivePath: s.SymbolsPath,
+	}, true
 }
 
 // PartID names a part after what it holds.
@@ -84,7 +87,14 @@ func Stage(dir string, part bundles.Part, inputs []Input) (Staged, error) {
 		if err := out.Close(); err != nil {
 			return "", err
 		}
-		name := partPrefix + strings.NewReplacer("/", "-", "+", "-").Replace(part.ID) + "-" + whole.SHA256()[:12] + partSuffix
+		name := partPrefix + strings.NewReplacer(
+			"/",
+			"-",
+			"+",
+			"-",
+		).Replace(
+			part.ID,
+		) + "-" + whole.SHA256()[:12] + partSuffix
 		part.Archive = bundles.Archive{Name: name, Size: whole.Size, SHA256: whole.SHA256()}
 		return name, nil
 	})
@@ -111,7 +121,8 @@ func add(out archive.Writer, input Input) (bundles.File, error) {
 		file.Size = info.Size()
 	}
 	hasher := fsutil.NewHasher()
-	err := out.Add(archive.Entry{Path: file.Path, Mode: unpack.Mode(file), Size: file.Size}, io.TeeReader(content, hasher))
+	err := out.Add(archive.Entry{Path: file.Path, Mode: unpack.Mode(file), Size: file.Size},
+		io.TeeReader(content, hasher))
 	file.SHA256 = hasher.SHA256()
 	return file, err
 }

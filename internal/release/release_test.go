@@ -41,7 +41,8 @@ func must(t *testing.T, err error) {
 
 func stage(t *testing.T, part bundles.Part, content string) release.Staged {
 	t.Helper()
-	staged, err := release.Stage(t.TempDir(), part, []release.Input{{Path: "file", Role: bundles.RoleModule, Data: []byte(content)}})
+	staged, err := release.Stage(t.TempDir(), part,
+		[]release.Input{{Path: "file", Role: bundles.RoleModule, Data: []byte(content)}})
 	must(t, err)
 	return staged
 }
@@ -86,11 +87,16 @@ func TestARefusedAddChangesNothing(t *testing.T) {
 	_, err := release.Add(t.Context(), dir, first, []release.Staged{stage(t, core, "core")})
 	must(t, err)
 	before, _ := os.ReadFile(filepath.Join(dir, bundles.IndexFile))
-	level := stage(t, bundles.Part{Kind: bundles.KindLevel, Platform: matrix.LinuxX64, Level: "x64", ABI: bundles.ABI{Compiler: "clang"}}, "level")
+	level := stage(
+		t,
+		bundles.Part{Kind: bundles.KindLevel, Platform: matrix.LinuxX64, Level: "x64", ABI: bundles.ABI{Compiler: "clang"}},
+		"level",
+	)
 	for says, source := range map[string]bundles.Source{
 		"cannot be mixed": {Version: "1.2.0"}, "another source tree": {Version: "1.1.1", SHA256: "another tree"}, "must never meet": first.GGML,
 	} {
-		_, err := release.Add(t.Context(), dir, bundles.Index{Name: "ggml", Version: "1.1.1", GGML: source}, []release.Staged{level})
+		_, err := release.Add(t.Context(), dir, bundles.Index{Name: "ggml", Version: "1.1.1", GGML: source},
+			[]release.Staged{level})
 		testkit.WantError(t, err, says)
 	}
 	after, _ := os.ReadFile(filepath.Join(dir, bundles.IndexFile))
@@ -106,7 +112,11 @@ func TestEachVersionMayFollowOnlyThoseBeforeIt(t *testing.T) {
 	} {
 		for i, there := range ordered {
 			for j, next := range ordered {
-				if err := release.CheckSuccession("ggml", there, &bundles.Index{Name: "ggml", Version: next}); (err == nil) != (j >= i) {
+				if err := release.CheckSuccession(
+					"ggml",
+					there,
+					&bundles.Index{Name: "ggml", Version: next},
+				); (err == nil) != (j >= i) {
 					t.Errorf("%s after %s: %v", next, there, err)
 				}
 			}

@@ -13,7 +13,11 @@ import (
 )
 
 // Stream is [Staged.Walk] for one of the release's parts, which stops when ctx ends.
-func (r *Release) Stream(ctx context.Context, part bundles.Part, visit func(file bundles.File, content io.Reader) error) error {
+func (r *Release) Stream(
+	ctx context.Context,
+	part bundles.Part,
+	visit func(file bundles.File, content io.Reader) error,
+) error {
 	err := r.Staged(part).Walk(func(file bundles.File, content io.Reader) error {
 		return visit(file, cancellable{ctx, content})
 	})

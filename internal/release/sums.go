@@ -48,7 +48,8 @@ func ReadSums(dir, name string) (*Sums, error) {
 	for file, sum := range listed {
 		// Our archives are always listed with their bundle's SBOM.
 		bundle := bundleFile.FindStringSubmatch(file)
-		ofRelease := strings.HasSuffix(strings.TrimSuffix(file, ".minisig"), ".index.json") || bundle != nil && listed[bundle[1]+".cdx.json"] != ""
+		ofRelease := strings.HasSuffix(strings.TrimSuffix(file, ".minisig"), ".index.json") ||
+			bundle != nil && listed[bundle[1]+".cdx.json"] != ""
 		if IsPartArchive(file) || ofRelease && strings.HasPrefix(file, name+"-") {
 			s.wasOurs[file] = sum
 			if _, err := os.Stat(filepath.Join(dir, file)); err == nil {

@@ -22,7 +22,11 @@ type treeCache struct {
 }
 
 // tree returns the tree that key names. On a miss it calls produce with an empty work folder, in one process at a time.
-func (s treeCache) tree(ctx context.Context, origin, key string, produce func(work string) (*Tree, error)) (*Tree, error) {
+func (s treeCache) tree(
+	ctx context.Context,
+	origin, key string,
+	produce func(work string) (*Tree, error),
+) (*Tree, error) {
 	id := fsutil.HashBytes([]byte(key))[:32]
 	tree := s.read(id)
 	if tree == nil {
@@ -46,7 +50,12 @@ func (s treeCache) tree(ctx context.Context, origin, key string, produce func(wo
 }
 
 // fill produces and stores the tree, unless another process has meanwhile stored one that will do.
-func (s treeCache) fill(ctx context.Context, origin, id string, produce func(work string) (*Tree, error), willDo func(*Tree) bool) (*Tree, error) {
+func (s treeCache) fill(
+	ctx context.Context,
+	origin, id string,
+	produce func(work string) (*Tree, error),
+	willDo func(*Tree) bool,
+) (*Tree, error) {
 	work, release, err := s.workFolder(ctx, origin, id)
 	if err != nil {
 		return nil, err
@@ -63,7 +72,8 @@ func (s treeCache) fill(ctx context.Context, origin, id string, produce func(wor
 		return nil, err
 	}
 	var record strings.Builder
-	fmt.Fprintf(&record, "%s\n%s\n%s\n", recordHeader, tree.SHA256, strings.TrimSuffix(tree.Commit+" "+tree.History.Commit, " "))
+	fmt.Fprintf(&record, "%s\n%s\n%s\n",
+		recordHeader, tree.SHA256, strings.TrimSuffix(tree.Commit+" "+tree.History.Commit, " "))
 	for _, e := range tree.files {
 		fmt.Fprintf(&record, "%s %c %s\n", e.sha256, e.kind, e.path)
 	}

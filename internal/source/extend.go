@@ -17,7 +17,10 @@ func (g getter) extended(ctx context.Context, tree *Tree) (*Tree, error) {
 	for _, name := range g.Include {
 		_, files, err := g.filesAt(ctx, filepath.Join(tree.Dir, filepath.FromSlash(name)))
 		if err != nil {
-			return nil, fault.Inputf("include has %q, which %s lacks (%w); make it first, or take it out of the configuration", name, tree.origin, err)
+			return nil, fault.Inputf(
+				"include has %q, which %s lacks (%w); make it first, or take it out of the configuration",
+				name, tree.origin, err,
+			)
 		}
 		tree.files = tree.files.with(name, files)
 		tree.SHA256 = tree.files.digest(nil)
@@ -41,13 +44,20 @@ func (g getter) added(ctx context.Context, base *Tree, name, from string) (*Tree
 		return nil, fault.Inputf("add cannot read what goes to %s (%w); paths are relative to the configuration", name, err)
 	}
 	whole := base.files.with(name, files)
-	tree, err := g.trees().tree(ctx, base.origin+" with "+name, "added "+whole.digest(nil), func(work string) (*Tree, error) {
-		tree := &Tree{Dir: filepath.Join(work, "tree"), SHA256: whole.digest(nil), files: whole}
-		if err := base.repairing(func() error { return base.files.with(name, nil).mirror(base.Dir, tree.Dir) }); err != nil {
-			return nil, err
-		}
-		return tree, files.copy(root, filepath.Join(tree.Dir, filepath.FromSlash(name)))
-	})
+	tree, err := g.trees().tree(
+		ctx,
+		base.origin+" with "+name,
+		"added "+whole.digest(nil),
+		func(work string) (*Tree, error) {
+			tree := &Tree{Dir: filepath.Join(work, "tree"), SHA256: whole.digest(nil), files: whole}
+			if err := base.repairing(
+				func() error { return base.files.with(name, nil).mirror(base.Dir, tree.Dir) },
+			); err != nil {
+				return nil, err
+			}
+			return tree, files.copy(root, filepath.Join(tree.Dir, filepath.FromSlash(name)))
+		},
+	)
 	if err != nil {
 		return nil, err
 	}

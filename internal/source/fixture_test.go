@@ -135,7 +135,13 @@ func runGit(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	identity := []string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}
-	return strings.TrimSpace(testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, "git"), append(identity, args...)...)).Want(t, 0).Stdout)
+	return strings.TrimSpace(
+		testkit.Exec(
+			t,
+			exec.CommandContext(t.Context(), testkit.Need(t, "git"), append(identity, args...)...),
+		).Want(t,
+			0).Stdout,
+	)
 }
 
 func commitAll(t *testing.T, dir string) string {

@@ -15,8 +15,10 @@ import (
 
 func TestFactsComeFromTheCMakeFiles(t *testing.T) {
 	tree := get(t, tinyGetter(t, testkit.Write(t, t.TempDir(), tinyTree())))
-	if tree.Version != "1.1.1" || tree.GGMLDir != "." || !slices.Equal(tree.Options(), []string{"GGML_ONE", "GGML_TWO"}) ||
-		!tree.HasOption("GGML_TWO") || !slices.Equal(tree.Levels(), []string{"x64", "haswell"}) {
+	if tree.Version != "1.1.1" || tree.GGMLDir != "." ||
+		!slices.Equal(tree.Options(), []string{"GGML_ONE", "GGML_TWO"}) ||
+		!tree.HasOption("GGML_TWO") ||
+		!slices.Equal(tree.Levels(), []string{"x64", "haswell"}) {
 		t.Errorf("version %s in %s, facts %q", tree.Version, tree.GGMLDir, tree.facts)
 	}
 	if !tree.HasBackend("cpu") || tree.HasBackend("vulkan") {

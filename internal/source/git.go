@@ -39,7 +39,8 @@ func isRepository(source string) bool {
 }
 
 func isBareRepository(dir string) bool {
-	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
+	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) &&
+		exists(filepath.Join(dir, "refs"))
 }
 
 func (g getter) gitTree(ctx context.Context) (*Tree, error) {
@@ -55,7 +56,8 @@ func (g getter) gitTree(ctx context.Context) (*Tree, error) {
 		remote, _ = filepath.Abs(remote)
 	}
 	explain := func(err error) error {
-		return fault.Inputf("%s could not be fetched; check the address, the ref and your access: %w", origin, transfer.Scrub(err))
+		return fault.Inputf("%s could not be fetched; check the address, the ref and your access: %w",
+			origin, transfer.Scrub(err))
 	}
 	ref, commit, err := g.resolveRef(ctx, remote, cmp.Or(ref, "HEAD"))
 	if err != nil {

@@ -54,7 +54,9 @@ func applyChange(before []byte, change *gitdiff.File) ([]byte, error) {
 	}
 	after.WriteString(strings.Join(lines[done:], ""))
 	if change.IsDelete && len(change.TextFragments) > 0 && after.Len() > 0 {
-		return nil, errors.New("the patch deletes it, but it has lines that the patch does not know; remake the patch for this tree")
+		return nil, errors.New(
+			"the patch deletes it, but it has lines that the patch does not know; remake the patch for this tree",
+		)
 	}
 	return after.Bytes(), nil
 }

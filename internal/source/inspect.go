@@ -39,7 +39,9 @@ func (t *Tree) inspect() (err error) {
 				continue
 			}
 			t.facts.note(command, args, ggml)
-			if field, ok := strings.CutPrefix(args[0], "GGML_VERSION_"); ok && command == "set" && len(args) > 1 && e.path == cmakeLists {
+			if field, ok := strings.CutPrefix(args[0],
+				"GGML_VERSION_"); ok && command == "set" && len(args) > 1 &&
+				e.path == cmakeLists {
 				version[field] = cmp.Or(version[field], args[1])
 			}
 		}
@@ -77,7 +79,8 @@ func findGGML(files manifest, origin string) (string, error) {
 	var found []string
 	for _, e := range files {
 		dir := path.Dir(path.Dir(e.path))
-		if strings.HasSuffix(e.path, "include/ggml.h") && files.has(path.Join(dir, cmakeLists)) && files.has(path.Join(dir, "src", cmakeLists)) {
+		if strings.HasSuffix(e.path, "include/ggml.h") && files.has(path.Join(dir, cmakeLists)) &&
+			files.has(path.Join(dir, "src", cmakeLists)) {
 			found = append(found, dir)
 		}
 	}
@@ -85,11 +88,18 @@ func findGGML(files manifest, origin string) (string, error) {
 	slices.SortStableFunc(found, func(a, b string) int { return depth(a) - depth(b) })
 	switch {
 	case len(found) == 0 && files.has(".gitmodules"):
-		return "", fault.Inputf("%s holds no ggml; if it is a submodule there, run `git submodule update --init --recursive` in a clone and pass that folder", origin)
+		return "", fault.Inputf(
+			"%s holds no ggml; if it is a submodule there, run `git submodule update --init --recursive` in a clone and pass that folder",
+			origin,
+		)
 	case len(found) == 0:
-		return "", fault.Inputf("%s holds no ggml: no folder in it has CMakeLists.txt, include/ggml.h and src/CMakeLists.txt; pass ggml's source or a CMake project that carries it", origin)
+		return "", fault.Inputf(
+			"%s holds no ggml: no folder in it has CMakeLists.txt, include/ggml.h and src/CMakeLists.txt; pass ggml's source or a CMake project that carries it",
+			origin,
+		)
 	case !files.has(cmakeLists):
-		return "", fault.Inputf("%s has no CMakeLists.txt at its top; pass the folder %s in it, which holds ggml", origin, found[0])
+		return "", fault.Inputf("%s has no CMakeLists.txt at its top; pass the folder %s in it, which holds ggml",
+			origin, found[0])
 	case found[0] != "." && slices.Contains(found, "ggml"):
 		return "ggml", nil
 	case len(found) > 1 && depth(found[0]) == depth(found[1]):

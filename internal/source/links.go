@@ -63,7 +63,8 @@ func (l links) confine(top string) error {
 func (l links) widen(keep func(string) bool) func(string) bool {
 	var ends []string
 	wide := func(file string) bool {
-		return keep(file) || slices.ContainsFunc(ends, func(end string) bool { return end == "." || strings.HasPrefix(file+"/", end+"/") })
+		return keep(file) ||
+			slices.ContainsFunc(ends, func(end string) bool { return end == "." || strings.HasPrefix(file+"/", end+"/") })
 	}
 	for known := -1; known < len(ends); {
 		known = len(ends)

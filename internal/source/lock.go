@@ -82,7 +82,8 @@ func parseRange(text string) (accepts func(version string) bool, err error) {
 	}
 	constraint, err := semver.NewConstraint(lower)
 	if err != nil {
-		return nil, fault.Inputf(`ggml version %q is neither a version such as %s nor a range such as ">=0.24 <1"`, text, DefaultVersion)
+		return nil, fault.Inputf(`ggml version %q is neither a version such as %s nor a range such as ">=0.24 <1"`,
+			text, DefaultVersion)
 	}
 	return func(version string) bool {
 		parsed, err := semver.NewVersion(version)

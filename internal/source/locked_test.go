@@ -25,7 +25,10 @@ func TestDescribe(t *testing.T) {
 	for wanted, version := range map[string]string{
 		"": "1.1.1", "latest": "1.1.1", "0.17.0": "0.17.0", " V0.24.0 ": "0.24.0", "0.24": "0.24.0", "<1": "0.27.0", ">=0.17 <0.27": "0.24.0", "^1": "1.1.1",
 	} {
-		if locked, err := Describe(wanted); err != nil || locked.Version != version || !locked.HasBackend("vulkan") || !slices.Contains(locked.Levels, "haswell") {
+		if locked, err := Describe(
+			wanted,
+		); err != nil || locked.Version != version || !locked.HasBackend("vulkan") ||
+			!slices.Contains(locked.Levels, "haswell") {
 			t.Errorf("Describe(%q) = %v, %v; want %s", wanted, locked, err, version)
 		}
 	}
@@ -59,7 +62,8 @@ func TestLockedVersionIsFetchedOnce(t *testing.T) {
 	g, requests := withUpstream(t, tinyGetter(t, ""), tinyTree())
 	// What a killed run leaves must not get in the way.
 	id := fsutil.HashBytes([]byte("locked " + g.locked[0].SHA256))[:32]
-	leftover := testkit.Write(t, filepath.Join(g.trees().dir, fsutil.TempPrefix+id), map[string]string{"upstream/tree/ggml-1.1.1/src/ggml.c": "half"})
+	leftover := testkit.Write(t, filepath.Join(g.trees().dir, fsutil.TempPrefix+id),
+		map[string]string{"upstream/tree/ggml-1.1.1/src/ggml.c": "half"})
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
@@ -121,7 +125,10 @@ func TestCachedRecordOfFormat1(t *testing.T) {
 		"records/id":                  "ggmlpack source 1\n" + tree + "\n" + someCommit + "\n" + file + " x a b\n",
 		"trees/" + tree[:32] + "/a b": "",
 	})}
-	if got := s.read("id"); got == nil || got.Commit != someCommit || !slices.Equal(got.files, manifest{{"a b", file, executable}}) {
+	if got := s.read(
+		"id",
+	); got == nil || got.Commit != someCommit ||
+		!slices.Equal(got.files, manifest{{"a b", file, executable}}) {
 		t.Fatalf("read %+v", got)
 	}
 }
@@ -133,7 +140,9 @@ func debianHost(t *testing.T, version string) (keyring, root string) {
 	gpg := testkit.Need(t, "gpg")
 	home, served, root := t.TempDir(), t.TempDir(), t.TempDir()
 	sign := func(stdin string, args ...string) string {
-		cmd := exec.CommandContext(t.Context(), gpg, append([]string{"--homedir", home, "--batch", "--passphrase="}, args...)...)
+		cmd := exec.CommandContext(
+			t.Context(), gpg, append([]string{"--homedir", home, "--batch", "--passphrase="}, args...)...,
+		)
 		cmd.Stdin = strings.NewReader(stdin)
 		return testkit.Exec(t, cmd).Want(t, 0).Stdout
 	}
@@ -151,20 +160,36 @@ func debianHost(t *testing.T, version string) (keyring, root string) {
 	}
 	name := "ggml_" + version + ".orig.tar.gz"
 	orig := string(gzipped(t, tarOf(t, inFolder("ggml-org-ggml-1234567", tinyTree()))))
-	sources := "Package: ggml\nBinary: libggml\nVersion: " + version + "-3~bpo13+1\nDirectory: pool\nChecksums-Sha256:\n" + listed(name, orig)
+	sources := "Package: ggml\nBinary: libggml\nVersion: " + version + "-3~bpo13+1\nDirectory: pool\nChecksums-Sha256:\n" + listed(
+		name,
+		orig,
+	)
 	files := map[string]string{"pool/" + name: orig}
 	for _, suite := range []string{"stable", "backports"} {
 		files["dists/"+suite+"/main/source/Sources"] = sources
-		files["dists/"+suite+"/InRelease"] = sign("Origin: Debian\nLabel: Debian\nSuite: "+suite+"\nComponents: main\nDate: Sat, 01 Jan 2022 00:00:00 UTC\nSHA256:\n"+
-			listed("main/source/Sources", sources), "--clearsign")
+		files["dists/"+suite+"/InRelease"] = sign(
+			"Origin: Debian\nLabel: Debian\nSuite: "+suite+"\nComponents: main\nDate: Sat, 01 Jan 2022 00:00:00 UTC\nSHA256:\n"+
+				listed(
+					"main/source/Sources",
+					sources,
+				),
+			"--clearsign",
+		)
 	}
 	server := httptest.NewServer(http.FileServer(http.Dir(testkit.Write(t, served, files))))
 	t.Cleanup(server.Close)
 
 	testkit.Write(t, root, map[string]string{
-		"apt.conf": fmt.Sprintf("Dir %q;\nDir::State::status \"%s/status\";\nAcquire::http::Proxy \"DIRECT\";\nAPT::Update::Post-Invoke {\"echo ran >> %[2]s/hook\";};\n", root, root),
-		"status":   "", "etc/apt/apt.conf.d/empty": "", "var/lib/apt/lists/partial/.keep": "", "var/cache/apt/archives/partial/.keep": "",
-		"etc/apt/sources.list": "deb-src [signed-by=" + public.Name() + "] " + server.URL + " stable main\n",
+		"apt.conf": fmt.Sprintf(
+			"Dir %q;\nDir::State::status \"%s/status\";\nAcquire::http::Proxy \"DIRECT\";\nAPT::Update::Post-Invoke {\"echo ran >> %[2]s/hook\";};\n",
+			root,
+			root,
+		),
+		"status":                               "",
+		"etc/apt/apt.conf.d/empty":             "",
+		"var/lib/apt/lists/partial/.keep":      "",
+		"var/cache/apt/archives/partial/.keep": "",
+		"etc/apt/sources.list":                 "deb-src [signed-by=" + public.Name() + "] " + server.URL + " stable main\n",
 	})
 	t.Setenv("APT_CONFIG", filepath.Join(root, "apt.conf"))
 	testkit.Exec(t, exec.CommandContext(t.Context(), aptGet, "update")).Want(t, 0)
@@ -177,7 +202,9 @@ func TestAptUsesTheHostsMirrorAndChangesNothing(t *testing.T) {
 	g.keyring, root = debianHost(t, "1.1.1")
 	before := contents(t, root)
 	wantLocked(t, g)
-	if after := contents(t, root); requests.Load() != 0 || before["hook"] != "ran\n" || !reflect.DeepEqual(before, after) {
+	if after := contents(t,
+		root); requests.Load() != 0 || before["hook"] != "ran\n" ||
+		!reflect.DeepEqual(before, after) {
 		t.Errorf("%d requests upstream; the host's apt went from\n%q to\n%q", requests.Load(), before, after)
 	}
 }
@@ -204,7 +231,10 @@ func TestLockDescribesTheRealTrees(t *testing.T) {
 		must(t, err)
 		g.Source = archive
 		tree := get(t, g)
-		if found := (Locked{tree.Version, tree.Commit, tree.SHA256, locked.Suite, tree.facts.levels, tree.facts.backends}); !reflect.DeepEqual(found, locked) {
+		if found := (Locked{tree.Version, tree.Commit, tree.SHA256, locked.Suite, tree.facts.levels, tree.facts.backends}); !reflect.DeepEqual(
+			found,
+			locked,
+		) {
 			entry, _ := json.MarshalIndent(found, "    ", "  ")
 			t.Errorf("the entry for %s should be\n%s", locked.Version, entry)
 		}

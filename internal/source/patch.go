@@ -65,21 +65,26 @@ func (g getter) patched(ctx context.Context, base *Tree, patches []patch) (*Tree
 	for _, p := range patches {
 		key = append(key, p.sha256)
 	}
-	tree, err := g.trees().tree(ctx, base.origin+" with its patches", strings.Join(key, " "), func(work string) (*Tree, error) {
-		tree := &Tree{Dir: filepath.Join(work, "tree"), GGMLDir: base.GGMLDir, files: slices.Clone(base.files)}
-		if err := base.Mirror(tree.Dir); err != nil {
-			return nil, err
-		}
-		for _, p := range patches {
-			for _, change := range p.changes {
-				if err := tree.apply(change); err != nil {
-					return nil, fault.Inputf("patch %s does not apply to ggml %s: %w", p.path, base.Version, err)
+	tree, err := g.trees().tree(
+		ctx,
+		base.origin+" with its patches",
+		strings.Join(key, " "),
+		func(work string) (*Tree, error) {
+			tree := &Tree{Dir: filepath.Join(work, "tree"), GGMLDir: base.GGMLDir, files: slices.Clone(base.files)}
+			if err := base.Mirror(tree.Dir); err != nil {
+				return nil, err
+			}
+			for _, p := range patches {
+				for _, change := range p.changes {
+					if err := tree.apply(change); err != nil {
+						return nil, fault.Inputf("patch %s does not apply to ggml %s: %w", p.path, base.Version, err)
+					}
 				}
 			}
-		}
-		tree.SHA256 = tree.files.digest(nil)
-		return tree, nil
-	})
+			tree.SHA256 = tree.files.digest(nil)
+			return tree, nil
+		},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +107,9 @@ func (t *Tree) apply(change *gitdiff.File) error {
 	case !isNew && !found:
 		return fmt.Errorf("there is no file %s; remake the patch for this tree", rename(name))
 	case old.kind == link, change.NewMode&0o170000 > 0o100000:
-		return fmt.Errorf("%s is a link or a submodule, which a patch cannot change; pass a tree that has the change with --source", name)
+		return fmt.Errorf(
+			"%s is a link or a submodule, which a patch cannot change; pass a tree that has the change with --source", name,
+		)
 	case !isNew:
 		var err error
 		if before, err = os.ReadFile(old.in(t.Dir)); err != nil {
@@ -133,7 +140,8 @@ func (t *Tree) add(e entry, content []byte) (err error) {
 	}
 	for taken := e.path; taken != "."; taken = path.Dir(taken) {
 		if t.files.has(taken) {
-			return fmt.Errorf("it creates %s, but the file %s is already there; drop the patch if this tree has its change", e.path, taken)
+			return fmt.Errorf("it creates %s, but the file %s is already there; drop the patch if this tree has its change",
+				e.path, taken)
 		}
 	}
 	if e.sha256, err = e.create(t.Dir, bytes.NewReader(content)); err != nil {
@@ -150,14 +158,19 @@ func (t *Tree) naming(sample string) func(string) string {
 	asIs := path.Clean
 	dropFolder := func(name string) string { return path.Clean(name[strings.IndexByte(name, '/')+1:]) }
 	ways := []func(string) string{asIs}
-	if first, _, _ := strings.Cut(sample, "/"); first == "ggml" || !t.files.hasFolder(first) && !t.files.hasFolder(path.Join(t.GGMLDir, first)) {
+	if first, _, _ := strings.Cut(sample,
+		"/"); first == "ggml" ||
+		!t.files.hasFolder(first) && !t.files.hasFolder(path.Join(t.GGMLDir, first)) {
 		ways = append(ways, dropFolder)
 		if first == "a" || first == "b" {
 			slices.Reverse(ways)
 		}
 	}
 	for _, way := range ways {
-		ways = append(ways, func(name string) string { return path.Join(t.GGMLDir, strings.TrimPrefix(way(name), "ggml/")) })
+		ways = append(
+			ways,
+			func(name string) string { return path.Join(t.GGMLDir, strings.TrimPrefix(way(name), "ggml/")) },
+		)
 	}
 	fit := func(way func(string) string) int {
 		name := way(sample)

@@ -28,7 +28,12 @@ func patchGetter(t *testing.T, files map[string]string, patches ...string) gette
 }
 
 func TestPatchesAsPeopleMakeThem(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(gitDiff, "\n", "\r\n"))
+	utf16, err := unicode.UTF16(
+		unicode.LittleEndian,
+		unicode.UseBOM,
+	).NewEncoder().String(
+		strings.ReplaceAll(gitDiff, "\n", "\r\n"),
+	)
 	must(t, err)
 	for name, text := range map[string]string{
 		"git":           gitDiff,
@@ -47,7 +52,8 @@ func TestPatchesAsPeopleMakeThem(t *testing.T) {
 			g := patchGetter(t, tinyTree(), text)
 			tree := get(t, g)
 			wantMirror(t, tree, t.TempDir(), tinyTree("src/ggml.c", changed))
-			if tree.Commit != someCommit || tree.SHA256 == g.locked[0].SHA256 || !maps.Equal(contents(t, g.Source), tinyTree()) {
+			if tree.Commit != someCommit || tree.SHA256 == g.locked[0].SHA256 ||
+				!maps.Equal(contents(t, g.Source), tinyTree()) {
 				t.Errorf("commit %q; the hash must change and the source must not", tree.Commit)
 			}
 			project := inFolder("ggml", tinyTree())
@@ -65,7 +71,8 @@ func TestPatchesInOrderKeepTheFilesLineEndings(t *testing.T) {
 	second := "--- a/src/ggml.c\n+++ b/src/ggml.c\n@@ -3,0 +4 @@\n+3.5\n@@ -6 +7 @@\n-six\n+6\n\\ No newline at end of file\n" +
 		"--- /dev/null\n+++ b/NEWS\n@@ -0,0 +1 @@\n+news\n"
 	g := patchGetter(t, tinyTree("src/ggml.c", crlf(tinyTree()["src/ggml.c"])), gitDiff, second)
-	wantMirror(t, get(t, g), t.TempDir(), tinyTree("src/ggml.c", crlf("one\ntwo\n3\n3.5\nfour\nfive\n6"), "NEWS", "news\n"))
+	wantMirror(t, get(t, g), t.TempDir(),
+		tinyTree("src/ggml.c", crlf("one\ntwo\n3\n3.5\nfour\nfive\n6"), "NEWS", "news\n"))
 }
 
 func TestPatchFromGitGivesGitsTree(t *testing.T) {
@@ -76,7 +83,10 @@ func TestPatchFromGitGivesGitsTree(t *testing.T) {
 	must(t, os.Remove(filepath.Join(dir, "old name")))
 	must(t, os.Chmod(filepath.Join(dir, "run.sh"), 0o755))
 	commitAll(t, testkit.Write(t, dir, map[string]string{
-		"docs/café": "a\nb\nc\nd\ne\n", "blob": "\x00\x02", "empty": "", "src/ggml-vulkan/CMakeLists.txt": "option(GGML_NEW \"\" ON)\n",
+		"docs/café":                      "a\nb\nc\nd\ne\n",
+		"blob":                           "\x00\x02",
+		"empty":                          "",
+		"src/ggml-vulkan/CMakeLists.txt": "option(GGML_NEW \"\" ON)\n",
 	}))
 	want := get(t, tinyGetter(t, dir))
 	got := get(t, patchGetter(t, before, runGit(t, dir, "format-patch", "--stdout", "-1")))

@@ -36,7 +36,14 @@ type Request struct {
 
 // Get returns the tree. A locked version that is in the cache needs no network.
 func Get(ctx context.Context, request Request) (*Tree, error) {
-	return getter{Request: request, locked: lockedVersions(), upstream: defaultUpstream, keyring: apt.DebianKeyring}.get(ctx)
+	return getter{
+		Request:  request,
+		locked:   lockedVersions(),
+		upstream: defaultUpstream,
+		keyring:  apt.DebianKeyring,
+	}.get(
+		ctx,
+	)
 }
 
 // getter is a request with the outside facts that tests replace.
@@ -112,7 +119,8 @@ func (g getter) identify(tree *Tree) error {
 	}
 	accepts, err := parseRange(g.Version)
 	if err == nil && !accepts(tree.Version) {
-		err = fault.Inputf("%s holds ggml %s, but %s was asked for; give another source, or ask for no version", tree.origin, tree.Version, g.Version)
+		err = fault.Inputf("%s holds ggml %s, but %s was asked for; give another source, or ask for no version",
+			tree.origin, tree.Version, g.Version)
 	}
 	return err
 }
@@ -149,15 +157,19 @@ func (g getter) lockedTree(ctx context.Context) (*Tree, error) {
 			}
 			causes = append(causes, fmt.Sprintf("%s: %v", route.name, err))
 		}
-		return nil, fmt.Errorf("%s could not be fetched.\n%s\nGet its source another way and pass the folder, archive or git URL with --source",
-			name, strings.Join(causes, "\n"))
+		return nil, fmt.Errorf(
+			"%s could not be fetched.\n%s\nGet its source another way and pass the folder, archive or git URL with --source",
+			name,
+			strings.Join(causes, "\n"),
+		)
 	})
 }
 
 func extractLocked(ctx context.Context, locked Locked, archive, dir string) (*Tree, error) {
 	tree, err := extract(ctx, archive, filepath.Base(archive), dir)
 	if err == nil && tree.SHA256 != locked.SHA256 {
-		return nil, fmt.Errorf("%s is not the locked source: its content has SHA-256 %s, and the lock says %s", filepath.Base(archive), tree.SHA256, locked.SHA256)
+		return nil, fmt.Errorf("%s is not the locked source: its content has SHA-256 %s, and the lock says %s",
+			filepath.Base(archive), tree.SHA256, locked.SHA256)
 	}
 	return tree, err
 }

@@ -32,7 +32,11 @@ func TestASilentServerEndsTheFetch(t *testing.T) {
 
 func TestASilentMirrorEndsApt(t *testing.T) {
 	testkit.Need(t, "apt-get")
-	t.Setenv("APT_CONFIG", testkit.Write(t, t.TempDir(), map[string]string{"apt.conf": `Acquire::http::Proxy::127.0.0.1 "DIRECT";`})+"/apt.conf")
+	t.Setenv(
+		"APT_CONFIG",
+		testkit.Write(t, t.TempDir(),
+			map[string]string{"apt.conf": `Acquire::http::Proxy::127.0.0.1 "DIRECT";`})+"/apt.conf",
+	)
 	_, err := tinyGetter(t, "").aptSource(t.Context(), "http://"+testkit.Silent(t), Locked{Suite: "stable"}, t.TempDir())
 	testkit.WantError(t, err, "Failed to fetch")
 }

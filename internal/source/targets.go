@@ -14,7 +14,16 @@ type Targets struct {
 	Libraries, Programs []string
 }
 
-var notTheProjects = []string{"test", "tests", "vendor", "thirdparty", "third_party", "third-party", "3rdparty", "external"}
+var notTheProjects = []string{
+	"test",
+	"tests",
+	"vendor",
+	"thirdparty",
+	"third_party",
+	"third-party",
+	"3rdparty",
+	"external",
+}
 
 // Targets follows the project's CMake files from the top.
 func (t *Tree) Targets() (found Targets, err error) {
@@ -23,7 +32,8 @@ func (t *Tree) Targets() (found Targets, err error) {
 }
 
 func (t *Tree) readTargets(found *Targets, dir string, variables map[string]string, visited map[string]bool) error {
-	if visited[dir] || !t.files.has(path.Join(dir, cmakeLists)) || slices.Contains(notTheProjects, strings.ToLower(path.Base(dir))) {
+	if visited[dir] || !t.files.has(path.Join(dir, cmakeLists)) ||
+		slices.Contains(notTheProjects, strings.ToLower(path.Base(dir))) {
 		return nil
 	}
 	visited[dir] = true

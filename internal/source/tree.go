@@ -136,7 +136,10 @@ func (t *Tree) repairing(read func() error) error {
 		return fmt.Errorf("the cached copy of %s is damaged (%w), and it could not be replaced: %w", t.origin, err, again)
 	}
 	if err := read(); err != nil {
-		return fmt.Errorf("the cached copy of %s is still damaged after a new fetch (%w); delete %s and run the command again", t.origin, err, t.Dir)
+		return fmt.Errorf(
+			"the cached copy of %s is still damaged after a new fetch (%w); delete %s and run the command again",
+			t.origin, err, t.Dir,
+		)
 	}
 	return nil
 }

@@ -71,14 +71,20 @@ func (s *Store) unpackArchive(ctx context.Context, archive, key, dir string) err
 	if err := extract(ctx, archive, temp); ctx.Err() != nil || isFull(err) {
 		return err
 	} else if err != nil {
-		return FromSource(fault.Inputf("%s is not a readable bundle archive (%w); it must be a whole .tar.gz or .zip from `ggmlpack pack`", archive, err))
+		return FromSource(
+			fault.Inputf(
+				"%s is not a readable bundle archive (%w); it must be a whole .tar.gz or .zip from `ggmlpack pack`",
+				archive, err,
+			),
+		)
 	}
 	top := temp
 	if entries, _ := os.ReadDir(temp); len(entries) == 1 && entries[0].IsDir() {
 		top = filepath.Join(temp, entries[0].Name())
 	}
 	if _, err := os.Stat(filepath.Join(top, bundles.InstalledFile)); err != nil {
-		return fault.Inputf("%s is not a bundle archive: it holds no %s; `ggmlpack pack --format tar` makes them", archive, bundles.InstalledFile)
+		return fault.Inputf("%s is not a bundle archive: it holds no %s; `ggmlpack pack --format tar` makes them",
+			archive, bundles.InstalledFile)
 	}
 	// Checking the files seals them.
 	s.holdsBundle(top)

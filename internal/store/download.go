@@ -35,7 +35,13 @@ type Opener func(ctx context.Context, offset int64) (io.ReadCloser, error)
 
 // Download fetches an archive, carrying on where an earlier try or process stopped, and hands it to use once its
 // SHA-256 is right. It is kept until use succeeds.
-func (s *Store) Download(ctx context.Context, archive bundles.Archive, open Opener, progress func(done int64), use func(io.Reader) error) error {
+func (s *Store) Download(
+	ctx context.Context,
+	archive bundles.Archive,
+	open Opener,
+	progress func(done int64),
+	use func(io.Reader) error,
+) error {
 	if s.missing != nil {
 		return s.missing
 	}
@@ -50,7 +56,11 @@ func (s *Store) Download(ctx context.Context, archive bundles.Archive, open Open
 	}
 	// The bytes kept from before may be the wrong ones, so a mismatch earns one try from the start.
 	for fresh := false; ; fresh = true {
-		if err := Retry.Do(ctx, nil, func() (bool, error) { return extend(ctx, path, archive.Size, open, progress) }); err != nil {
+		if err := Retry.Do(
+			ctx,
+			nil,
+			func() (bool, error) { return extend(ctx, path, archive.Size, open, progress) },
+		); err != nil {
 			return err
 		}
 		sum, _, err := fsutil.HashFile(path)
@@ -103,7 +113,10 @@ func extend(ctx context.Context, path string, size int64, open Opener, progress 
 		progress(done)
 		watchdog.Expect(limit)
 		if readErr != nil && done < size {
-			return done > start, FromSource(fmt.Errorf("the download stopped after %d of %d bytes (%w); the next try carries on from there", done, size, watchdog.Explain(readErr)))
+			return done > start, FromSource(
+				fmt.Errorf("the download stopped after %d of %d bytes (%w); the next try carries on from there",
+					done, size, watchdog.Explain(readErr)),
+			)
 		}
 	}
 	return true, nil

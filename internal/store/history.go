@@ -47,10 +47,14 @@ func (h History) read() (ledger *Ledger, text []byte, err error) {
 	var stored Ledger
 	switch damage := json.Unmarshal(text, &stored); {
 	case stored.Format > ledgerFormat:
-		err = fmt.Errorf("%s has format %d, which is newer than this program reads; upgrade it", h.path(ledgerFile), stored.Format)
+		err = fmt.Errorf("%s has format %d, which is newer than this program reads; upgrade it",
+			h.path(ledgerFile), stored.Format)
 	case damage == nil && stored.Format == ledgerFormat:
 		ledger = &stored
-		ledger.Versions = slices.DeleteFunc(ledger.Versions, func(v *Version) bool { return v == nil || !digestName.MatchString(v.Digest) })
+		ledger.Versions = slices.DeleteFunc(
+			ledger.Versions,
+			func(v *Version) bool { return v == nil || !digestName.MatchString(v.Digest) },
+		)
 	}
 	h.importShared(ledger)
 	return ledger, text, err

@@ -61,7 +61,13 @@ func (l *Ledger) Add(index []byte, companions map[string][]byte) *Version {
 			GGML          bundles.Source
 		}
 		_ = json.Unmarshal(base.Text(index), &head)
-		v = &Version{Digest: digest, Name: head.Name, Version: head.Version, GGML: head.GGML.Version, Fetched: time.Now().UTC().Truncate(time.Second)}
+		v = &Version{
+			Digest:  digest,
+			Name:    head.Name,
+			Version: head.Version,
+			GGML:    head.GGML.Version,
+			Fetched: time.Now().UTC().Truncate(time.Second),
+		}
 		l.Versions = append(l.Versions, v)
 	}
 	v.index = index

@@ -40,7 +40,8 @@ func (s *Store) Prune(unused time.Duration) (freed int64, err error) {
 				continue
 			}
 			info, statErr := entry.Info()
-			recent := statErr != nil || info.ModTime().After(cutoff) || inUse && strings.HasPrefix(key, sharedPrefix) || kind == partsDir && pinned[key]
+			recent := statErr != nil || info.ModTime().After(cutoff) || inUse && strings.HasPrefix(key, sharedPrefix) ||
+				kind == partsDir && pinned[key]
 			if recent && (!abandoned || kind == answersDir) {
 				inUse = inUse || kind == setsDir
 				continue

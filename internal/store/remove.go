@@ -81,7 +81,10 @@ func (h History) Remove(ctx context.Context, v *Version) (freed int64, err error
 		}
 		for _, set := range sets {
 			dir := filepath.Join(s.dir, setsDir, set.Name())
-			lacks := slices.ContainsFunc(part.Files, func(f bundles.File) bool { return f.Link == "" && !Sealed(pathOf(dir, f), f) })
+			lacks := slices.ContainsFunc(
+				part.Files,
+				func(f bundles.File) bool { return f.Link == "" && !Sealed(pathOf(dir, f), f) },
+			)
 			if ownName.MatchString(set.Name()) && !lacks {
 				removed, removeErr := s.removeIdle(dir, set.Name(), setsDir, false)
 				idle = idle && removed

@@ -111,7 +111,13 @@ func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (strin
 				return "", s.Explain(err)
 			}
 		}
-		if err := s.mend(ctx, setsDir, key, files, func(temp string, bad []bundles.File) error { return s.link(temp, parts, bad) }); err != nil {
+		if err := s.mend(
+			ctx,
+			setsDir,
+			key,
+			files,
+			func(temp string, bad []bundles.File) error { return s.link(temp, parts, bad) },
+		); err != nil {
 			return "", s.Explain(err)
 		}
 	}
@@ -124,7 +130,12 @@ func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (strin
 
 // mend has produce write the folder's damaged files in a scratch folder, and moves them in. Sound files stay, as
 // other processes may have them loaded.
-func (s *Store) mend(ctx context.Context, kind, key string, files []bundles.File, produce func(temp string, bad []bundles.File) error) error {
+func (s *Store) mend(
+	ctx context.Context,
+	kind, key string,
+	files []bundles.File,
+	produce func(temp string, bad []bundles.File) error,
+) error {
 	unlock, err := fsutil.Lock(ctx, s.lockPath(key), nil)
 	if err != nil {
 		return err
@@ -149,7 +160,11 @@ func (s *Store) mend(ctx context.Context, kind, key string, files []bundles.File
 	for _, file := range bad {
 		if target := pathOf(dir, file); !moved[target] {
 			moved[target] = true
-			if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o755), os.Rename(pathOf(temp, file), target)); err != nil {
+			if err := errors.Join(
+				os.RemoveAll(target),
+				os.MkdirAll(filepath.Dir(target), 0o755),
+				os.Rename(pathOf(temp, file), target),
+			); err != nil {
 				return err
 			}
 		}
@@ -167,7 +182,8 @@ func (s *Store) link(temp string, parts []bundles.Part, wanted []bundles.File) e
 			target := pathOf(temp, file)
 			if _, err := os.Stat(target); err == nil {
 				if Verify(target, file) != nil {
-					return fmt.Errorf("two parts of the release hold different files named %s; tell the release's publisher", file.Path)
+					return fmt.Errorf("two parts of the release hold different files named %s; tell the release's publisher",
+						file.Path)
 				}
 				continue
 			}
@@ -201,16 +217,23 @@ func (s *Store) Explain(err error) error {
 	case err == nil || errors.As(err, &source):
 		return err
 	case isFull(err):
-		return fmt.Errorf("the disk that holds %s is full (%w); free some space, or set %s to a folder on another", s.dir, err, fsutil.CacheVariable)
+		return fmt.Errorf("the disk that holds %s is full (%w); free some space, or set %s to a folder on another",
+			s.dir, err, fsutil.CacheVariable)
 	case errors.Is(err, fs.ErrPermission) || isUnwritable(err):
-		return fmt.Errorf("the store in %s is read-only or cannot be made (%w); set %s to a writable folder, or ship the output of `ggmlpack install`", s.dir, err, fsutil.CacheVariable)
+		return fmt.Errorf(
+			"the store in %s is read-only or cannot be made (%w); set %s to a writable folder, or ship the output of `ggmlpack install`",
+			s.dir,
+			err,
+			fsutil.CacheVariable,
+		)
 	}
 	return err
 }
 
 // Unwritable returns the error for an answer that had to be kept and was not.
 func (s *Store) Unwritable() error {
-	return cmp.Or(s.missing, fmt.Errorf("the store in %s cannot be written; set %s to a writable folder", s.dir, fsutil.CacheVariable))
+	return cmp.Or(s.missing,
+		fmt.Errorf("the store in %s cannot be written; set %s to a writable folder", s.dir, fsutil.CacheVariable))
 }
 
 type sourceError struct{ error }

@@ -21,7 +21,8 @@ import (
 // partOf returns a part whose files each hold their own name.
 func partOf(names ...string) (part bundles.Part) {
 	for _, name := range names {
-		part.Files = append(part.Files, bundles.File{Path: name, Size: int64(len(name)), SHA256: fsutil.HashBytes([]byte(name))})
+		part.Files = append(part.Files,
+			bundles.File{Path: name, Size: int64(len(name)), SHA256: fsutil.HashBytes([]byte(name))})
 	}
 	return part
 }
@@ -42,7 +43,11 @@ func set(t *testing.T, s *store.Store, parts ...bundles.Part) (dir string, fetch
 }
 
 func TestASetIsWholeAfterAnyDamageAndThenCostsNoFetch(t *testing.T) {
-	all := []bundles.Part{partOf("core.so", "licenses/MIT"), partOf("level.so", "licenses/MIT"), partOf("gpu.so", "data/kernels")}
+	all := []bundles.Part{
+		partOf("core.so", "licenses/MIT"),
+		partOf("level.so", "licenses/MIT"),
+		partOf("gpu.so", "data/kernels"),
+	}
 	damages := []func(string) error{
 		os.RemoveAll,
 		func(path string) error { return os.Truncate(path, 2) },
@@ -86,7 +91,9 @@ func TestADownloadThatIsCutFetchesNoByteTwice(t *testing.T) {
 					t.Fatalf("seed %d: asked from %d, after %d bytes", seed, offset, sent)
 				}
 				sent = min(sent+1+random.Int64N(400), archive.Size)
-				return io.NopCloser(io.MultiReader(bytes.NewReader(data[offset:sent]), iotest.ErrReader(io.ErrUnexpectedEOF))), nil
+				return io.NopCloser(
+					io.MultiReader(bytes.NewReader(data[offset:sent]), iotest.ErrReader(io.ErrUnexpectedEOF)),
+				), nil
 			}, func(int64) {}, func(whole io.Reader) (err error) {
 				got, err = io.ReadAll(whole)
 				return err
@@ -121,7 +128,8 @@ func TestPruneRemovesOnlyWhatTheStoreMade(t *testing.T) {
 		users[kind+"/notes.txt"] = ""
 	}
 	testkit.Write(t, filepath.Join(root, "v1"), users)
-	testkit.Write(t, filepath.Join(root, "v1"), map[string]string{"parts/" + fsutil.TempPrefix + strings.Repeat("b", 32) + "/half.so": ""})
+	testkit.Write(t, filepath.Join(root, "v1"),
+		map[string]string{"parts/" + fsutil.TempPrefix + strings.Repeat("b", 32) + "/half.so": ""})
 	if _, err := store.At(root).Prune(0); err != nil {
 		t.Fatal(err)
 	}

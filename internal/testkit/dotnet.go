@@ -40,7 +40,10 @@ func (s Solution) Project(name, outputType, code string, references ...string) {
 		}
 	}
 	Write(s.t, filepath.Join(s.Dir, name), map[string]string{"Code.cs": code, name + ".csproj": fmt.Sprintf(
-		`<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net$(NETCoreAppMaximumVersion)</TargetFramework><OutputType>%s</OutputType></PropertyGroup><ItemGroup>%s</ItemGroup></Project>`, outputType, &items)})
+		`<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net$(NETCoreAppMaximumVersion)</TargetFramework><OutputType>%s</OutputType></PropertyGroup><ItemGroup>%s</ItemGroup></Project>`,
+		outputType,
+		&items,
+	)})
 }
 
 // Run runs a program in the folder, with a home of its own and no telemetry.
@@ -49,10 +52,19 @@ func (s Solution) Run(program string, args ...string) Result {
 	cmd := exec.CommandContext(s.t.Context(), program, args...)
 	cmd.Dir = s.Dir
 	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(s.Dir), "LANG=C.UTF-8", "DOTNET_ROOT=" + filepath.Dir(s.Dotnet),
-		"DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1", "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=1",
-		"DOTNET_GENERATE_ASPNET_CERTIFICATE=0", "DOTNET_NOLOGO=1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
-		"NUGET_CERT_REVOCATION_MODE=offline", "MSBUILDDISABLENODEREUSE=1", "DOTNET_CLI_USE_MSBUILD_SERVER=0",
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + filepath.Dir(s.Dir),
+		"LANG=C.UTF-8",
+		"DOTNET_ROOT=" + filepath.Dir(s.Dotnet),
+		"DOTNET_CLI_TELEMETRY_OPTOUT=1",
+		"DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1",
+		"DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=1",
+		"DOTNET_GENERATE_ASPNET_CERTIFICATE=0",
+		"DOTNET_NOLOGO=1",
+		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+		"NUGET_CERT_REVOCATION_MODE=offline",
+		"MSBUILDDISABLENODEREUSE=1",
+		"DOTNET_CLI_USE_MSBUILD_SERVER=0",
 	}
 	return Exec(s.t, cmd)
 }

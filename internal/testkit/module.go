@@ -19,7 +19,13 @@ func Module(t testing.TB, dir string) string {
 		t.Fatal(err)
 	}
 	return Write(t, dir, map[string]string{
-		"go.mod": strings.Replace(string(own), name, "example.com/product", 1) + fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", name, Root()),
+		"go.mod": strings.Replace(
+			string(own),
+			name,
+			"example.com/product",
+			1,
+		) + fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n",
+			name, Root()),
 		"go.sum": string(sums),
 	})
 }

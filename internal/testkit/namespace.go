@@ -12,7 +12,16 @@ import (
 func Unshare(t testing.TB) string {
 	t.Helper()
 	unshare := Need(t, "unshare")
-	if output, err := exec.CommandContext(t.Context(), unshare, "-rmn", "mount", "-t", "tmpfs", "none", t.TempDir()).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(
+		t.Context(),
+		unshare,
+		"-rmn",
+		"mount",
+		"-t",
+		"tmpfs",
+		"none",
+		t.TempDir(),
+	).CombinedOutput(); err != nil {
 		unable(t, "this user may not make namespaces (a container needs CAP_SYS_ADMIN): "+string(output))
 	}
 	return unshare
@@ -28,7 +37,8 @@ func Namespaced(t *testing.T) bool {
 	}
 	unshare := Unshare(t)
 	binary := Binary(t)
-	cmd := exec.CommandContext(t.Context(), unshare, "-rmn", os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
+	cmd := exec.CommandContext(t.Context(), unshare, "-rmn", os.Args[0], "-test.v",
+		"-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
 	cmd.Env = append(os.Environ(), variable+"=1", "GGMLPACK_TEST_BINARY="+binary)
 	if result := Exec(t, cmd).Want(t, 0); strings.Contains(result.Stdout, "--- SKIP") {
 		unable(t, result.Stdout)

@@ -49,7 +49,10 @@ func Write(t testing.TB, dir string, files map[string]string) string {
 	t.Helper()
 	for name, content := range files {
 		path := filepath.Join(dir, filepath.FromSlash(name))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte(content), 0o644),
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -67,7 +70,9 @@ func Compile(t testing.TB, compiler, out, source string, flags ...string) string
 	if err := os.MkdirAll(filepath.Dir(out), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), Need(t, compiler), append([]string{"-o", out, "-x", language, "-", "-x", "none"}, flags...)...)
+	cmd := exec.CommandContext(
+		t.Context(), Need(t, compiler), append([]string{"-o", out, "-x", language, "-", "-x", "none"}, flags...)...,
+	)
 	cmd.Stdin = strings.NewReader(source)
 	Exec(t, cmd).Want(t, 0)
 	return out

@@ -42,12 +42,16 @@ type RuntimeSource struct {
 // RuntimeSourceFor returns a source of one of the missing libraries, from a catalog that none of the chosen ones is in.
 func RuntimeSourceFor(platform matrix.Platform, missing []string, chosen []RuntimeSource) (RuntimeSource, bool) {
 	isChosen := func(runtime toolchains.Runtime) bool {
-		return slices.ContainsFunc(chosen, func(source RuntimeSource) bool { return slices.Equal(source.Sets, runtime.Sets) })
+		return slices.ContainsFunc(
+			chosen,
+			func(source RuntimeSource) bool { return slices.Equal(source.Sets, runtime.Sets) },
+		)
 	}
 	all := catalogs()
 	for i, catalog := range all {
 		for _, runtime := range catalog.Runtimes {
-			if runtime.Platform == platform && slices.ContainsFunc(missing, base.ParseGlobs(runtime.Imports).Match) && !slices.ContainsFunc(catalog.Runtimes, isChosen) {
+			if runtime.Platform == platform && slices.ContainsFunc(missing, base.ParseGlobs(runtime.Imports).Match) &&
+				!slices.ContainsFunc(catalog.Runtimes, isChosen) {
 				return RuntimeSource{Sets: runtime.Sets, OfCompiler: i == len(all)-1}, true
 			}
 		}

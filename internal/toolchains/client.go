@@ -36,12 +36,19 @@ func Client() (string, error) {
 	if python := pythonWithPip(); python != "" {
 		return python, nil
 	}
-	return "", errors.New("the locked tools need one of micromamba, mamba, conda, pixi, uv and Python with pip" + installHint(func(m packageManager) string { return m.pip }))
+	return "", errors.New(
+		"the locked tools need one of micromamba, mamba, conda, pixi, uv and Python with pip" + installHint(
+			func(m packageManager) string { return m.pip },
+		),
+	)
 }
 
 var pythonWithPip = sync.OnceValue(func() string {
 	for _, name := range []string{"python3", "python", "py"} {
-		if path, err := exec.LookPath(name); err == nil && proc.Command(context.Background(), path, "-m", "pip", "--version").Run() == nil {
+		if path, err := exec.LookPath(
+			name,
+		); err == nil &&
+			proc.Command(context.Background(), path, "-m", "pip", "--version").Run() == nil {
 			return path
 		}
 	}
@@ -60,7 +67,8 @@ func clientCommand(ctx context.Context, dir string) ([]string, error) {
 	case "uv":
 		return fetchClient(ctx, dir, []string{client, "run", "--no-project", "--with", rattler, "python"}, nil)
 	case "python3", "python", "py":
-		return fetchClient(ctx, dir, []string{client}, []string{client, "-m", "pip", "install", "--no-input", "--only-binary=:all:", rattler, "--target"})
+		return fetchClient(ctx, dir, []string{client},
+			[]string{client, "-m", "pip", "install", "--no-input", "--only-binary=:all:", rattler, "--target"})
 	}
 	return []string{client}, nil
 }
@@ -87,12 +95,18 @@ func fetchClient(ctx context.Context, dir string, python, install []string) ([]s
 		_, err = proc.Output(ctx, proc.Command(ctx, install[0], append(install[1:], filepath.Join(scratch, "site"))...))
 	}
 	if err == nil {
-		cmd := proc.Command(ctx, python[0], append(python[1:], "-c", fetchClientScript, fetchedClient, set.Prefix(), scratch)...)
+		cmd := proc.Command(
+			ctx, python[0], append(python[1:], "-c", fetchClientScript, fetchedClient, set.Prefix(), scratch)...,
+		)
 		cmd.Env = append(os.Environ(), "PYTHONPATH="+filepath.Join(scratch, "site"))
 		_, err = proc.Output(ctx, cmd)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s could not fetch micromamba, which takes Python 3.10 or later; install micromamba or pixi", python[0]), err)
+		return nil, errors.Join(
+			fmt.Errorf("%s could not fetch micromamba, which takes Python 3.10 or later; install micromamba or pixi",
+				python[0]),
+			err,
+		)
 	}
 	return []string{program}, fsutil.WriteFile(set.receipt(), []byte("{}"))
 }

@@ -72,10 +72,14 @@ var passedThrough = []string{"HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "Sy
 func (c *Compiler) Environ(extra map[string]string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc([]string{"CCACHE_", "SCCACHE_", "DISTCC_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if slices.ContainsFunc(
+			[]string{"CCACHE_", "SCCACHE_", "DISTCC_"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) },
+		) {
 			return false
 		}
-		return c.Locked() && !slices.ContainsFunc(passedThrough, func(kept string) bool { return strings.EqualFold(kept, name) })
+		return c.Locked() &&
+			!slices.ContainsFunc(passedThrough, func(kept string) bool { return strings.EqualFold(kept, name) })
 	})
 	if len(c.searchPath) > 0 {
 		env = append(env, "PATH="+strings.Join(c.searchPath, string(os.PathListSeparator)))

@@ -28,9 +28,11 @@ func condaCreate(ctx context.Context, prefix, packages, subdir string, args ...s
 		return nil, err
 	}
 	// With --quiet, micromamba would not say why it failed.
-	args = append([]string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, args...)
+	args = append([]string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"},
+		args...)
 	cmd := proc.Command(ctx, client[0], append(client[1:], args...)...)
-	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false", "CONDA_SUBDIR="+cmp.Or(subdir, condaHost))
+	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false",
+		"CONDA_SUBDIR="+cmp.Or(subdir, condaHost))
 	// A client takes only packages that run on the system it finds, so it is told the baseline of another.
 	switch system, _, _ := strings.Cut(subdir, "-"); {
 	case system == "osx":
@@ -56,7 +58,8 @@ func installConda(ctx context.Context, set Set) error {
 			return err
 		}
 		if record.SHA256 != p.SHA256 {
-			return fmt.Errorf("package %s %s has SHA-256 %s, but the lock says %s", p.Name, p.Version, record.SHA256, p.SHA256)
+			return fmt.Errorf("package %s %s has SHA-256 %s, but the lock says %s",
+				p.Name, p.Version, record.SHA256, p.SHA256)
 		}
 	}
 	// conda's gcc puts its own prefix into the run path of all it links, through this file alone.
@@ -105,7 +108,12 @@ func (s Set) Record(p Package) (Record, error) {
 }
 
 func solveConda(ctx context.Context, scratch, subdir string, specs []string) ([]Package, error) {
-	output, err := condaCreate(ctx, filepath.Join(scratch, "prefix"), filepath.Join(scratch, "packages"), subdir, append([]string{"--dry-run", "--json", "--quiet"}, specs...)...)
+	output, err := condaCreate(
+		ctx,
+		filepath.Join(scratch, "prefix"),
+		filepath.Join(scratch, "packages"),
+		subdir,
+		append([]string{"--dry-run", "--json", "--quiet"}, specs...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +128,8 @@ func solveConda(ctx context.Context, scratch, subdir string, specs []string) ([]
 	}
 	packages := plan.Actions.Fetch
 	if len(packages) == 0 || slices.ContainsFunc(packages, func(p Package) bool { return p.SHA256 == "" }) {
-		return nil, fmt.Errorf("the package client gave no hashes for %s; use micromamba 2 or later", strings.Join(specs, " "))
+		return nil, fmt.Errorf("the package client gave no hashes for %s; use micromamba 2 or later",
+			strings.Join(specs, " "))
 	}
 	slices.SortFunc(packages, func(a, b Package) int { return cmp.Compare(a.Name, b.Name) })
 	return packages, nil

@@ -21,7 +21,9 @@ func (l *Lock) AddOpenMP(cache string, c *Compiler) error {
 	for _, language := range []string{"OpenMP_C", "OpenMP_CXX"} {
 		// Xcode's driver refuses a plain -fopenmp, though the compiler behind it does not.
 		maps.Copy(c.Options, map[string]string{
-			language + "_FLAGS": "-Xclang -fopenmp", language + "_LIB_NAMES": "omp", language + "_INCLUDE_DIR": filepath.Join(set.Prefix(), "include"),
+			language + "_FLAGS":       "-Xclang -fopenmp",
+			language + "_LIB_NAMES":   "omp",
+			language + "_INCLUDE_DIR": filepath.Join(set.Prefix(), "include"),
 		})
 	}
 	return nil

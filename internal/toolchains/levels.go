@@ -14,11 +14,19 @@ import (
 var gccBanner = regexp.MustCompile(`^\S+ \(.*\) (\d+)\.\d+`)
 
 // firstGCC is the first release of gcc that takes ggml's flag for a CPU feature.
-var firstGCC = map[string]string{"avx512bf16": "10", "i8mm": "10", "sve2": "10", "avxvnni": "11", "amx-int8": "11", "sme": "14"}
+var firstGCC = map[string]string{
+	"avx512bf16": "10",
+	"i8mm":       "10",
+	"sve2":       "10",
+	"avxvnni":    "11",
+	"amx-int8":   "11",
+	"sme":        "14",
+}
 
 // Lacks says why this compiler cannot build a CPU level, or returns nil.
 func (c *Compiler) Lacks(name string) error {
-	if c.ABI == ABIMSVC && slices.Contains([]string{"ivybridge", "piledriver", "cooperlake", "zen4", "sapphirerapids"}, name) {
+	if c.ABI == ABIMSVC &&
+		slices.Contains([]string{"ivybridge", "piledriver", "cooperlake", "zen4", "sapphirerapids"}, name) {
 		return errors.New("ggml does not define this level under MSVC")
 	}
 	gcc := gccBanner.FindStringSubmatch(c.banner)

@@ -99,7 +99,8 @@ func parseLock(data []byte, name string) (*Lock, error) {
 	err := json.Unmarshal(base.Text(data), &lock)
 	switch {
 	case lock.Format > lockFormat:
-		return nil, fault.Inputf("%s has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack", name, lock.Format, lockFormat)
+		return nil, fault.Inputf("%s has format %d, which is newer than this ggmlpack reads (%d); upgrade ggmlpack",
+			name, lock.Format, lockFormat)
 	case err != nil:
 		return nil, fault.Inputf("%s is damaged (%w); %s", name, err, remedy)
 	case lock.Format < 1:

@@ -34,7 +34,10 @@ func TestTheBuiltInLockAnswersEverySet(t *testing.T) {
 		for _, spec := range declared.Conda {
 			_, version, _ := strings.Cut(spec, "=")
 			if !slices.ContainsFunc(set.Conda, func(p Package) bool {
-				return p.Name == specName(spec) && strings.HasPrefix(p.Version, strings.TrimRight(strings.Split(strings.TrimLeft(version, "="), "=")[0], ".*")) && len(p.SHA256) == 64
+				return p.Name == specName(spec) &&
+					strings.HasPrefix(p.Version,
+						strings.TrimRight(strings.Split(strings.TrimLeft(version, "="), "=")[0], ".*")) &&
+					len(p.SHA256) == 64
 			}) {
 				t.Errorf("%s lacks %s; run `go run ./cmd/ggmlpack lock %[1]s --out toolchains/ggmlpack.lock`", name, spec)
 			}
@@ -105,7 +108,13 @@ func TestNothingOfTheCallersShellReachesALockedBuild(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if all := strings.Join(compiler.Environ(nil), " ") + compiler.CFlags + compiler.CXXFlags + compiler.LinkFlags; strings.Contains(all, "stray") {
+		if all := strings.Join(
+			compiler.Environ(nil),
+			" ",
+		) + compiler.CFlags + compiler.CXXFlags + compiler.LinkFlags; strings.Contains(
+			all,
+			"stray",
+		) {
 			t.Errorf("%s: %s", platform, all)
 		}
 	}

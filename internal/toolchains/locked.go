@@ -42,8 +42,14 @@ func (l *Lock) Compiler(cache string, platform matrix.Platform) (*Compiler, erro
 
 		LockedSDKsOnly: tools.Name != name,
 		// What the build machine happens to have installed must never be found.
-		Options: map[string]string{"CMAKE_IGNORE_PREFIX_PATH": "/;/usr;/usr/local;/opt", "CMAKE_FIND_USE_PACKAGE_REGISTRY": "OFF"},
-		Env:     map[string]string{"PATH": strings.Join([]string{bin, filepath.Dir(cmake.Program("ninja")), "/usr/bin", "/bin"}, string(os.PathListSeparator))},
+		Options: map[string]string{
+			"CMAKE_IGNORE_PREFIX_PATH":        "/;/usr;/usr/local;/opt",
+			"CMAKE_FIND_USE_PACKAGE_REGISTRY": "OFF",
+		},
+		Env: map[string]string{
+			"PATH": strings.Join([]string{bin, filepath.Dir(cmake.Program("ninja")), "/usr/bin", "/bin"},
+				string(os.PathListSeparator)),
+		},
 	}
 	if name == "zig" || platform.OS() != l.Machine.OS() || platform.Arch() != l.Machine.Arch() {
 		maps.Copy(c.Options, crossOptions(platform))

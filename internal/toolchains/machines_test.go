@@ -17,7 +17,11 @@ func TestOtherMachinesToolsInstallWhereTheyAreLookedFor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	programs := map[string]string{"cmake": "cmake ninja", "zig": "zig", "gcc-linux-arm64": "aarch64-conda-linux-gnu-g++ aarch64-conda-linux-gnu-objcopy"}
+	programs := map[string]string{
+		"cmake":           "cmake ninja",
+		"zig":             "zig",
+		"gcc-linux-arm64": "aarch64-conda-linux-gnu-g++ aarch64-conda-linux-gnu-objcopy",
+	}
 	for declared := range declaredSets() {
 		name, machine, ok := strings.Cut(declared, onMachine)
 		if !ok {

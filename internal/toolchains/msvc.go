@@ -44,7 +44,9 @@ func (c *Compiler) useMSVC(ctx context.Context, host matrix.Platform, limits []M
 		args = append(args, "-vcvars_ver="+chosen.version)
 	}
 	// Running in the script's folder keeps its path out of cmd's quoting rules. /u makes `set` write UTF-16.
-	cmd := proc.Command(ctx, "cmd", slices.Concat([]string{"/u", "/c", `.\vcvarsall.bat`}, args, []string{">nul", "&&", "set"})...)
+	cmd := proc.Command(
+		ctx, "cmd", slices.Concat([]string{"/u", "/c", `.\vcvarsall.bat`}, args, []string{">nul", "&&", "set"})...,
+	)
 	cmd.Dir = scriptsOf(chosen.studio)
 	// In another Visual Studio's developer prompt, these would lead the script back to that one.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), promptVariable.MatchString)
@@ -92,7 +94,8 @@ func (c *Compiler) adoptMSVC(variables map[string]string, compiler string) error
 	c.LinkFlags = "/Brepro"
 	c.Identity += c.toolset + " " + variables["WINDOWSSDKVERSION"] + "\n"
 	c.Components = append(c.Components, bundles.Component{Name: "msvc", Version: c.toolset})
-	redistributable := filepath.Join(EscapeGlob(variables["VCTOOLSREDISTDIR"]), strings.TrimPrefix(string(c.Platform), "win-"))
+	redistributable := filepath.Join(EscapeGlob(variables["VCTOOLSREDISTDIR"]),
+		strings.TrimPrefix(string(c.Platform), "win-"))
 	for _, pattern := range []string{"Microsoft.VC*.CRT", "Microsoft.VC*.Open[Mm][Pp]"} {
 		dirs, _ := filepath.Glob(filepath.Join(redistributable, pattern))
 		c.RuntimeDirs = append(c.RuntimeDirs, dirs...)

@@ -26,10 +26,19 @@ var runtimes = []struct {
 	files *regexp.Regexp
 	Runtime
 }{
-	{regexp.MustCompile(`^libgomp(\.so\.1|-1\.dll)$`), Runtime{
-		Name: "libgomp", license: "GPL-3.0-or-later WITH GCC-exception-3.1", home: "https://gcc.gnu.org/",
-		texts: []string{"share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION", "usr/share/doc/libgomp1/copyright", "usr/share/licenses/libgcc/COPYING*"},
-	}},
+	{
+		regexp.MustCompile(`^libgomp(\.so\.1|-1\.dll)$`),
+		Runtime{
+			Name:    "libgomp",
+			license: "GPL-3.0-or-later WITH GCC-exception-3.1",
+			home:    "https://gcc.gnu.org/",
+			texts: []string{
+				"share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION",
+				"usr/share/doc/libgomp1/copyright",
+				"usr/share/licenses/libgcc/COPYING*",
+			},
+		},
+	},
 	{regexp.MustCompile(`^libomp\.(so(\.5)?|dylib)$`), Runtime{
 		Name: "llvm-openmp", license: "Apache-2.0 WITH LLVM-exception", home: "https://openmp.llvm.org/",
 		texts: []string{"usr/share/doc/libomp5*/copyright", "usr/share/licenses/libomp/*"},
@@ -37,9 +46,14 @@ var runtimes = []struct {
 	{regexp.MustCompile(`^libc\+\+_shared\.so$`), Runtime{
 		Name: "llvm-libcxx", license: "Apache-2.0 WITH LLVM-exception", home: "https://libcxx.llvm.org/",
 	}},
-	{regexp.MustCompile(`^(vcruntime|msvcp|vcomp|concrt)140\w*\.dll$`), Runtime{
-		Name: "vc-runtime", license: "LicenseRef-Microsoft-Visual-Studio", home: "https://visualstudio.microsoft.com/license-terms/",
-	}},
+	{
+		regexp.MustCompile(`^(vcruntime|msvcp|vcomp|concrt)140\w*\.dll$`),
+		Runtime{
+			Name:    "vc-runtime",
+			license: "LicenseRef-Microsoft-Visual-Studio",
+			home:    "https://visualstudio.microsoft.com/license-terms/",
+		},
+	},
 }
 
 // RuntimeOf tells whether an imported name is a compiler's runtime library.
@@ -68,7 +82,8 @@ func (c *Compiler) RuntimeComponent(runtime Runtime) bundles.Component {
 
 // LicenseText states the runtime's terms and origin, followed by whatever text of them came with the compiler.
 func (c *Compiler) LicenseText(runtime Runtime) []byte {
-	text := fmt.Appendf(nil, "%s is shipped unmodified.\nLicence: %s\nFull terms and origin: %s\n", runtime.Name, runtime.license, runtime.home)
+	text := fmt.Appendf(nil, "%s is shipped unmodified.\nLicence: %s\nFull terms and origin: %s\n",
+		runtime.Name, runtime.license, runtime.home)
 	root := string(filepath.Separator)
 	if c.Locked() {
 		root = c.Sets[len(c.Sets)-1].Prefix()

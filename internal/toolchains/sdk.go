@@ -73,7 +73,9 @@ func SystemSDK(want recipes.SDK) (*SDK, error) {
 func placesOf(want recipes.SDK) (places []string) {
 	// An installer of releases that share a variable also sets one for each, such as CUDA_PATH_V12_9.
 	for _, entry := range slices.Backward(slices.Sorted(slices.Values(os.Environ()))) {
-		if name, dir, _ := strings.Cut(entry, "="); len(want.OtherReleases) > 0 && strings.HasPrefix(name, want.Variable+"_V") && dir != "" {
+		if name, dir, _ := strings.Cut(entry,
+			"="); len(want.OtherReleases) > 0 && strings.HasPrefix(name, want.Variable+"_V") &&
+			dir != "" {
 			places = append(places, dir)
 		}
 	}

@@ -48,7 +48,11 @@ func (l *Lock) Set(cache, name string) (Set, error) {
 		return Set{}, fmt.Errorf("the lock has no set %q for %s machines; `ggmlpack lock %[1]s` adds it", name, host)
 	}
 	data, err := json.Marshal(locked)
-	return Set{LockedSet: locked, Name: name, dir: filepath.Join(cache, "toolchains", name+"-"+fsutil.HashBytes(data)[:16])}, err
+	return Set{
+		LockedSet: locked,
+		Name:      name,
+		dir:       filepath.Join(cache, "toolchains", name+"-"+fsutil.HashBytes(data)[:16]),
+	}, err
 }
 
 // Prefix is the folder that holds the set's bin, lib and include.
@@ -106,7 +110,11 @@ func (s Set) Components() []bundles.Component {
 
 // Install makes the set usable. One that has lost or truncated a file is installed again.
 func (s Set) Install(ctx context.Context, progress *ui.Progress) error {
-	unlock, err := fsutil.Lock(ctx, s.dir+".lock", func() { progress.Printf("waiting for another process that installs %s", s.Name) })
+	unlock, err := fsutil.Lock(
+		ctx,
+		s.dir+".lock",
+		func() { progress.Printf("waiting for another process that installs %s", s.Name) },
+	)
 	if err != nil {
 		return err
 	}
@@ -129,7 +137,11 @@ func (s Set) Install(ctx context.Context, progress *ui.Progress) error {
 		install = installWheels
 	}
 	if err := install(ctx, s); err != nil {
-		return fmt.Errorf("cannot install the locked set %q: %w\nIf a package is no longer served, renew the lock with `ggmlpack lock %[1]s`; --toolchain system needs no network", s.Name, err)
+		return fmt.Errorf(
+			"cannot install the locked set %q: %w\nIf a package is no longer served, renew the lock with `ggmlpack lock %[1]s`; --toolchain system needs no network",
+			s.Name,
+			err,
+		)
 	}
 	sizes, err := s.sizes()
 	if err != nil {

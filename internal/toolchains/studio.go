@@ -33,7 +33,10 @@ func findToolset(ctx context.Context, component string, limits []MSVCLimit) (bes
 	most := -1
 	for _, studio := range studios {
 		for _, next := range toolsetsOf(studio) {
-			accepting := slices.DeleteFunc(slices.Clone(limits), func(limit MSVCLimit) bool { return limit.refuses(next.version) })
+			accepting := slices.DeleteFunc(
+				slices.Clone(limits),
+				func(limit MSVCLimit) bool { return limit.refuses(next.version) },
+			)
 			if len(accepting) > most {
 				best = next
 				most = len(accepting)
@@ -55,7 +58,10 @@ func findStudios(ctx context.Context, component string) (studios []string, err e
 	case named != "" && exists(filepath.Join(scriptsOf(named), "vcvarsall.bat")):
 		return []string{named}, nil
 	case named != "":
-		return nil, fmt.Errorf(`%s is %s, which is no Visual Studio; set it to 2019, 2022, 2026 or the folder that holds VC\Auxiliary`, studioVariable, named)
+		return nil, fmt.Errorf(
+			`%s is %s, which is no Visual Studio; set it to 2019, 2022, 2026 or the folder that holds VC\Auxiliary`,
+			studioVariable, named,
+		)
 	}
 	vswhere := filepath.Join(os.Getenv("ProgramFiles(x86)"), "Microsoft Visual Studio", "Installer", "vswhere.exe")
 	output, err := proc.Output(ctx, proc.Command(ctx, vswhere, args...))
@@ -73,7 +79,9 @@ func toolsetsOf(studio string) []toolset {
 	text, _ := os.ReadFile(filepath.Join(scriptsOf(studio), "Microsoft.VCToolsVersion.default.txt"))
 	toolsets := []toolset{{studio, strings.TrimSpace(string(text)), true}}
 	// An update can leave an old toolset's folder behind, without its headers.
-	headers, _ := filepath.Glob(filepath.Join(EscapeGlob(studio), "VC", "Tools", "MSVC", "14.*", "include", "vcruntime.h"))
+	headers, _ := filepath.Glob(
+		filepath.Join(EscapeGlob(studio), "VC", "Tools", "MSVC", "14.*", "include", "vcruntime.h"),
+	)
 	for _, header := range slices.Backward(headers) {
 		toolsets = append(toolsets, toolset{studio: studio, version: filepath.Base(filepath.Dir(filepath.Dir(header)))})
 	}
@@ -106,6 +114,11 @@ func (c *Compiler) RefusedBy(name string, sdk *SDK) error {
 	if c.ABI != ABIMSVC || !sdk.MSVCLimit.refuses(c.toolset) || os.Getenv(studioVariable) != "" {
 		return nil
 	}
-	return fmt.Errorf("%s needs an MSVC toolset below %s, and this machine's is %s; add an older one with the Visual Studio Installer, or set %s to try this one",
-		name, sdk.MSVCLimit, c.toolset, studioVariable)
+	return fmt.Errorf(
+		"%s needs an MSVC toolset below %s, and this machine's is %s; add an older one with the Visual Studio Installer, or set %s to try this one",
+		name,
+		sdk.MSVCLimit,
+		c.toolset,
+		studioVariable,
+	)
 }

@@ -67,7 +67,9 @@ func System(ctx context.Context, platform, host matrix.Platform, limits ...MSVCL
 // listMissing joins errors on one line, and ends it with this system's command for the tools.
 func listMissing(errs ...error) error {
 	if err := errors.Join(errs...); err != nil {
-		return errors.New(strings.ReplaceAll(err.Error(), "\n", ", and ") + installHint(func(m packageManager) string { return m.tools }))
+		return errors.New(
+			strings.ReplaceAll(err.Error(), "\n", ", and ") + installHint(func(m packageManager) string { return m.tools }),
+		)
 	}
 	return nil
 }
@@ -123,7 +125,8 @@ func cxxBeside(cc string) string {
 	if match == nil {
 		return "c++"
 	}
-	return strings.TrimSuffix(cc, match[0]) + map[string]string{"gcc": "g++", "clang": "clang++", "icx": "icpx"}[match[1]] + match[2]
+	return strings.TrimSuffix(cc,
+		match[0]) + map[string]string{"gcc": "g++", "clang": "clang++", "icx": "icpx"}[match[1]] + match[2]
 }
 
 var versionNumber = regexp.MustCompile(`\b\d+\.\d+(\.\d+)?\b`)
@@ -151,6 +154,7 @@ func (c *Compiler) findTool(ctx context.Context, command, remedy string) (words 
 	}
 	banner, _, _ = strings.Cut(string(output), "\n")
 	c.Identity += banner + "\n"
-	c.Components = append(c.Components, bundles.Component{Name: filepath.Base(words[len(words)-1]), Version: versionNumber.FindString(banner)})
+	c.Components = append(c.Components,
+		bundles.Component{Name: filepath.Base(words[len(words)-1]), Version: versionNumber.FindString(banner)})
 	return words, banner, nil
 }

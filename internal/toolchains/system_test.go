@@ -36,7 +36,8 @@ func withTools(t *testing.T, scripts map[string]string) {
 func TestMSVCIsFoundThroughVswhere(t *testing.T) {
 	studio := filepath.Join(t.TempDir(), "Visual Studio é")
 	set, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(
-		"Path=" + studio + "/bin;other\r\nINCLUDE=a;b\r\nVCToolsVersion=14.44.1\r\nVCToolsRedistDir=" + studio + "/Redist/\r\n")
+		"Path=" + studio + "/bin;other\r\nINCLUDE=a;b\r\nVCToolsVersion=14.44.1\r\nVCToolsRedistDir=" + studio + "/Redist/\r\n",
+	)
 	testkit.Write(t, studio, map[string]string{
 		"bin/cl.exe": "", "VC/Auxiliary/Build/set": set,
 		"Redist/x64/Microsoft.VC143.CRT/vcruntime140.dll":                             "",
@@ -51,7 +52,10 @@ func TestMSVCIsFoundThroughVswhere(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c.ABI != ABIMSVC || c.CXX[0] != studio+"/bin/cl.exe" || c.Env["INCLUDE"] != "a;b" || !strings.Contains(c.CXXFlags, "/EHsc") || c.Lacks("zen4") == nil || c.Lacks("haswell") != nil {
+	if c.ABI != ABIMSVC || c.CXX[0] != studio+"/bin/cl.exe" || c.Env["INCLUDE"] != "a;b" ||
+		!strings.Contains(c.CXXFlags, "/EHsc") ||
+		c.Lacks("zen4") == nil ||
+		c.Lacks("haswell") != nil {
 		t.Errorf("%+v", c)
 	}
 	for name, shipped := range map[string]bool{"VCRUNTIME140.dll": true, "VCOMP140.DLL": true, "libomp140.x86_64.dll": false} {
@@ -68,7 +72,8 @@ func TestXcodeBuildsTheOtherArchitecture(t *testing.T) {
 	t.Setenv("CC", "")
 	t.Setenv("CXX", "")
 	c, err := System(t.Context(), matrix.OSXX64, matrix.OSXArm64)
-	if err != nil || c.ABI != ABIApple || c.Options["CMAKE_OSX_ARCHITECTURES"] != "x86_64" || !strings.Contains(c.LinkFlags, "-adhoc_codesign") {
+	if err != nil || c.ABI != ABIApple || c.Options["CMAKE_OSX_ARCHITECTURES"] != "x86_64" ||
+		!strings.Contains(c.LinkFlags, "-adhoc_codesign") {
 		t.Errorf("%+v (%v)", c, err)
 	}
 }
@@ -84,7 +89,8 @@ func TestTheNDKAlignsFor16KBPages(t *testing.T) {
 		"toolchains/llvm/prebuilt/linux-x86_64/sysroot/usr/lib/aarch64-linux-android/libc++_shared.so": "",
 	})
 	c, err := System(t.Context(), matrix.AndroidArm64, matrix.LinuxX64)
-	if err != nil || c.Options["ANDROID_ABI"] != "arm64-v8a" || !strings.Contains(c.LinkFlags, "max-page-size=16384") || c.FindLibrary(t.Context(), "libc++_shared.so") == "" {
+	if err != nil || c.Options["ANDROID_ABI"] != "arm64-v8a" || !strings.Contains(c.LinkFlags, "max-page-size=16384") ||
+		c.FindLibrary(t.Context(), "libc++_shared.so") == "" {
 		t.Errorf("%+v (%v)", c, err)
 	}
 }
@@ -104,7 +110,12 @@ func TestCCChoosesBothCompilersAndAnOldCMakeIsNamed(t *testing.T) {
 
 func TestAnSDKVariableIsNeverSecondGuessed(t *testing.T) {
 	usual := testkit.Write(t, t.TempDir(), map[string]string{"1.0/bin/tool": "old", "2.0/bin/tool": "new"})
-	want := recipes.SDK{Name: "the SDK", Variable: "SOME_SDK", Folders: []string{usual + "/*"}, Markers: [][]string{{"bin/tool"}}}
+	want := recipes.SDK{
+		Name:     "the SDK",
+		Variable: "SOME_SDK",
+		Folders:  []string{usual + "/*"},
+		Markers:  [][]string{{"bin/tool"}},
+	}
 	newest, err := SystemSDK(want)
 	if err != nil || newest.Dirs[0] != filepath.Join(usual, "2.0") {
 		t.Fatalf("%+v (%v)", newest, err)

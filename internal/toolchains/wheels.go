@@ -101,7 +101,14 @@ func installWheels(ctx context.Context, set Set) error {
 		tags = append(tags, strings.Split(p.Build, ".")...)
 		if p.Python != "" {
 			// pip would take the wheel for this machine's Python, which has another hash.
-			python = []string{"--implementation", "cp", "--python-version", strings.TrimPrefix(p.Python, "cp"), "--abi", p.Python}
+			python = []string{
+				"--implementation",
+				"cp",
+				"--python-version",
+				strings.TrimPrefix(p.Python, "cp"),
+				"--abi",
+				p.Python,
+			}
 		}
 	}
 	list := filepath.Join(downloads, "requirements.txt")
@@ -109,7 +116,11 @@ func installWheels(ctx context.Context, set Set) error {
 		return err
 	}
 	slices.Sort(tags)
-	if err := pipDownload(ctx, downloads, slices.Compact(tags), append(python, "--require-hashes", "--requirement", list)...); err != nil {
+	if err := pipDownload(
+		ctx,
+		downloads,
+		slices.Compact(tags),
+		append(python, "--require-hashes", "--requirement", list)...); err != nil {
 		return err
 	}
 	wheels, err := wheelsIn(downloads)

@@ -59,7 +59,9 @@ func TestWheelsForAnotherPlatform(t *testing.T) {
 	t.Cleanup(func() { base.AddedBackends = nil })
 
 	lock := &Lock{Format: lockFormat}
-	if changed, err := lock.Renew(t.Context(), []string{"acme"}, progress); err != nil || !slices.Equal(changed, []string{"acme"}) {
+	if changed, err := lock.Renew(t.Context(), []string{"acme"},
+		progress); err != nil ||
+		!slices.Equal(changed, []string{"acme"}) {
 		t.Fatalf("Renew changed %q: %v", changed, err)
 	}
 	if text, _ := lock.Marshal(); strings.Contains(string(text), "/") || len(lock.Hosts[anyHost]) != 1 {
@@ -69,7 +71,8 @@ func TestWheelsForAnotherPlatform(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if p := set.Packages(); len(p) != 1 || p[0].Name != "acme-blas" || p[0].Version != "1.2" || p[0].Build != "win_amd64" {
+	if p := set.Packages(); len(p) != 1 || p[0].Name != "acme-blas" || p[0].Version != "1.2" ||
+		p[0].Build != "win_amd64" {
 		t.Fatalf("locked %+v", p)
 	}
 	if err := set.Install(t.Context(), progress); err != nil {
@@ -80,7 +83,10 @@ func TestWheelsForAnotherPlatform(t *testing.T) {
 		t.Fatalf("record %+v: %v", record, err)
 	}
 	for name, want := range map[string]string{"Library/bin/acme.dll": "MZ one", "acme/bin/more.dll": "MZ two", record.Licenses[0]: "terms"} {
-		if got, err := os.ReadFile(filepath.Join(record.Pristine, name)); string(got) != want || !slices.Contains(record.Files, name) {
+		if got, err := os.ReadFile(
+			filepath.Join(record.Pristine, name),
+		); string(got) != want ||
+			!slices.Contains(record.Files, name) {
 			t.Errorf("%s holds %q, want %q and a place in %q: %v", name, got, want, record.Files, err)
 		}
 	}
@@ -150,5 +156,10 @@ type acme struct {
 }
 
 func (a acme) Profile() recipes.Profile {
-	return recipes.Profile{Catalog: toolchains.Catalog{Lock: a.lock, Sets: map[string]toolchains.Set{"acme": {Platform: matrix.WinX64, Wheels: []string{"acme-blas==1.*"}}}}}
+	return recipes.Profile{
+		Catalog: toolchains.Catalog{
+			Lock: a.lock,
+			Sets: map[string]toolchains.Set{"acme": {Platform: matrix.WinX64, Wheels: []string{"acme-blas==1.*"}}},
+		},
+	}
 }

@@ -73,7 +73,8 @@ func (c *Compiler) useZig(zig, cache string) {
 	switch c.Platform.Arch() {
 	case "arm64":
 		// For macOS, clang's intrinsics assume at least an M1.
-		c.AdjustTarget = fmt.Sprintf(zigArmFlags, cmp.Or(map[string]string{"darwin": "apple_m1"}[c.Platform.OS()], "generic"))
+		c.AdjustTarget = fmt.Sprintf(zigArmFlags,
+			cmp.Or(map[string]string{"darwin": "apple_m1"}[c.Platform.OS()], "generic"))
 	case "riscv64":
 		c.AdjustTarget = zigRiscvFlags
 	case "amd64":

@@ -41,7 +41,9 @@ type folder struct {
 func Source(address string, transport http.RoundTripper) (loader.Source, error) {
 	base, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || base.Host == "" {
-		return nil, fault.Inputf("the release's URL is malformed; write it as https://HOST/FOLDER, with special characters in a password percent-encoded")
+		return nil, fault.Inputf(
+			"the release's URL is malformed; write it as https://HOST/FOLDER, with special characters in a password percent-encoded",
+		)
 	}
 	if transfer.CheckScheme(base) != nil {
 		return nil, fault.Inputf("%s is not an https:// URL; only a loopback address may use plain HTTP", public(base))

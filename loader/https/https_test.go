@@ -51,13 +51,17 @@ func TestSecretsStayWithTheirHost(t *testing.T) {
 	testkit.WantError(t, plain, "loopback")
 	_, malformed := https.Source(withSecrets("https://example.com:port"), nil)
 	testkit.WantError(t, malformed, "malformed")
-	if all := fmt.Sprint(source, missing, loop, gone, plain, malformed); strings.Contains(all, "secret") || strings.Contains(all, "ann:") {
+	if all := fmt.Sprint(source, missing, loop, gone, plain,
+		malformed); strings.Contains(all, "secret") ||
+		strings.Contains(all, "ann:") {
 		t.Errorf("a secret shows in %s", all)
 	}
 }
 
 func TestTLS(t *testing.T) {
-	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect to plain HTTP was followed") }))
+	plain := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect to plain HTTP was followed") }),
+	)
 	defer plain.Close()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/away" {

@@ -31,7 +31,8 @@ func newFixture(t *testing.T, versions ...string) fixture {
 	f.repo = "oci://" + f.Host + "/ggml"
 	standin.Login(t, f.Host, standin.Password)
 	for _, version := range versions {
-		dir := standin.Release(t, standin.Spec{GGML: version, Backends: []matrix.Backend{matrix.OpenCL, matrix.Vulkan}, Runtime: 1 << 20})
+		dir := standin.Release(t,
+			standin.Spec{GGML: version, Backends: []matrix.Backend{matrix.OpenCL, matrix.Vulkan}, Runtime: 1 << 20})
 		if _, err := pushing.Push(t.Context(), standin.Open(t, dir, publish.Options{}), f.repo); err != nil {
 			t.Fatal(err)
 		}
@@ -58,7 +59,9 @@ func TestASecondGGMLFetchesNoVendorByte(t *testing.T) {
 		}
 		requests := strings.Join(f.Take(), "\n")
 		for _, part := range index.Parts {
-			if fetched, want := strings.Contains(requests, part.Archive.SHA256), i == 0 || part.Kind != bundles.KindRuntime; fetched != want {
+			if fetched, want := strings.Contains(requests,
+				part.Archive.SHA256), i == 0 ||
+				part.Kind != bundles.KindRuntime; fetched != want {
 				t.Errorf("%s of %s: fetched is %v", part.ID, tag, fetched)
 			}
 		}

@@ -44,7 +44,13 @@ func Push(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 	}
 	var files []file
 	for _, part := range rel.Index.Parts {
-		files = append(files, file{Artifact: publish.Artifact{Name: part.Archive.Name, Size: part.Archive.Size, SHA256: part.Archive.SHA256}, from: rel.Dir})
+		files = append(
+			files,
+			file{
+				Artifact: publish.Artifact{Name: part.Archive.Name, Size: part.Archive.Size, SHA256: part.Archive.SHA256},
+				from:     rel.Dir,
+			},
+		)
 	}
 	for _, artifact := range packed {
 		files = append(files, file{Artifact: artifact, from: packDir})
@@ -95,7 +101,15 @@ func checkDestination(rel *publish.Release, dir string) error {
 			return fault.Inputf("%s has a file %s that is not a release's index; choose another folder", dir, name)
 		}
 		if old.Name == rel.Index.Name && old.Version == rel.Index.Version && !bytes.Equal(data, rel.IndexData) {
-			return fault.Mark(fmt.Errorf("%s %s is already published in %s with other bytes, and is never replaced; give the release a new version in ggmlpack.yaml", old.Name, old.Version, dir), publish.ErrTaken)
+			return fault.Mark(
+				fmt.Errorf(
+					"%s %s is already published in %s with other bytes, and is never replaced; give the release a new version in ggmlpack.yaml",
+					old.Name,
+					old.Version,
+					dir,
+				),
+				publish.ErrTaken,
+			)
 		}
 		if err := release.CheckSuccession(old.Name, old.Version, rel.Index); err != nil && !rel.TakeOver {
 			return fault.Mark(fmt.Errorf("cannot publish to %s: %w", dir, err), publish.ErrTaken)

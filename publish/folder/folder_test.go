@@ -75,7 +75,9 @@ func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
 func TestRefusalsAndDryRunsWriteNothing(t *testing.T) {
 	dir := standin.Release(t, standin.Spec{})
 	site := filepath.Join(t.TempDir(), "site")
-	if planned, err := push(t, dir, site, publish.Options{DryRun: true}); err != nil || planned[0].Status != publish.Planned {
+	if planned, err := push(t, dir, site,
+		publish.Options{DryRun: true}); err != nil ||
+		planned[0].Status != publish.Planned {
 		t.Errorf("the dry run gave %v, %v", planned, err)
 	}
 	_, err := push(t, dir, site, publish.Options{MaxSize: 100})

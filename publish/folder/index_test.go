@@ -26,16 +26,24 @@ func TestOnlyANewerVersionTakesOverUnasked(t *testing.T) {
 	mustPush(t, standin.Release(t, standin.Spec{Version: "1.9.0"}), site)
 	renamed := standin.Release(t, standin.Spec{Version: "2.0.0"})
 	index, _ := os.ReadFile(filepath.Join(renamed, "index.json"))
-	testkit.Write(t, renamed, map[string]string{"index.json": strings.Replace(string(index), `"name": "ggml"`, `"name": "other"`, 1)})
+	testkit.Write(t, renamed,
+		map[string]string{"index.json": strings.Replace(string(index), `"name": "ggml"`, `"name": "other"`, 1)})
 	for _, dir := range []string{standin.Release(t, standin.Spec{Version: "1.9.0"}), standin.Release(t, standin.Spec{Version: "1.10.0-rc.1"}), renamed} {
 		if _, err := push(t, newer, site, publish.Options{TakeOver: true}); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := push(t, dir, site, publish.Options{}); !errors.Is(err, publish.ErrTaken) || !strings.Contains(err.Error(), "--take-over") {
+		if _, err := push(t, dir, site,
+			publish.Options{}); !errors.Is(err, publish.ErrTaken) ||
+			!strings.Contains(err.Error(), "--take-over") {
 			t.Errorf("unasked: %v", err)
 		}
 		_, err := push(t, dir, site, publish.Options{TakeOver: true})
-		if err != nil || string(standin.Open(t, site, publish.Options{}).IndexData) != string(standin.Open(t, dir, publish.Options{}).IndexData) {
+		if err != nil ||
+			string(
+				standin.Open(t, site, publish.Options{}).IndexData,
+			) != string(
+				standin.Open(t, dir, publish.Options{}).IndexData,
+			) {
 			t.Errorf("asked: %v", err)
 		}
 	}
@@ -67,12 +75,20 @@ func TestACutPublishLocksOutNoPinnedClient(t *testing.T) {
 			ctx = cutWhenSigned{ctx, site, string(rel.Signature)}
 		}
 		_, cut := folder.Push(ctx, rel, site)
-		if _, err := loader.InstallAll(t.Context(), loader.FS(os.DirFS(site)), t.TempDir(), matrix.LinuxX64, loader.PinKey(public.String())); err != nil {
+		if _, err := loader.InstallAll(
+			t.Context(),
+			loader.FS(os.DirFS(site)),
+			t.TempDir(),
+			matrix.LinuxX64,
+			loader.PinKey(public.String()),
+		); err != nil {
 			t.Errorf("after %s ended in %v: %v", version, cut, err)
 		}
 	}
 	var log strings.Builder
-	if _, err := push(t, standin.Release(t, standin.Spec{Version: "3.0.0"}), site, publish.Options{Log: &log}); err != nil || !strings.Contains(log.String(), "pin a key") {
+	if _, err := push(t, standin.Release(t, standin.Spec{Version: "3.0.0"}), site,
+		publish.Options{Log: &log}); err != nil ||
+		!strings.Contains(log.String(), "pin a key") {
 		t.Errorf("an unsigned release gave %v after\n%s", err, &log)
 	}
 	if left := standin.Open(t, site, publish.Options{}).Signature; left != nil {

@@ -38,7 +38,8 @@ func switchSteps(dir string, content map[string][]byte) (steps []func() error) {
 	}
 	for _, name := range pair {
 		steps = append(steps, func() error {
-			return errors.Join(fsutil.Copy(in("old", name), filepath.Join(dir, name)), fsutil.WriteFile(in("new", name), content[name]))
+			return errors.Join(fsutil.Copy(in("old", name), filepath.Join(dir, name)),
+				fsutil.WriteFile(in("new", name), content[name]))
 		})
 	}
 	linked := false

@@ -30,7 +30,10 @@ func TestThePairMatchesAfterEveryStep(t *testing.T) {
 			t.Errorf("cut after %d steps, the folder serves %q", cut, before)
 		}
 		err := settle(dir)
-		if left, _ := os.ReadDir(dir); err != nil || served() != before || len(left) != 2 || !left[0].Type().IsRegular() || !left[1].Type().IsRegular() {
+		if left, _ := os.ReadDir(
+			dir,
+		); err != nil || served() != before || len(left) != 2 || !left[0].Type().IsRegular() ||
+			!left[1].Type().IsRegular() {
 			t.Errorf("settled after %d steps, it holds %v and serves %q: %v", cut, left, served(), err)
 		}
 	}

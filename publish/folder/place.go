@@ -24,7 +24,10 @@ type file struct {
 }
 
 func inMemory(name string, data []byte) file {
-	return file{Artifact: publish.Artifact{Name: name, Size: int64(len(data)), SHA256: fsutil.HashBytes(data)}, data: data}
+	return file{
+		Artifact: publish.Artifact{Name: name, Size: int64(len(data)), SHA256: fsutil.HashBytes(data)},
+		data:     data,
+	}
 }
 
 func place(ctx context.Context, rel *publish.Release, dir string, files []file) ([]publish.Artifact, error) {
@@ -34,7 +37,8 @@ func place(ctx context.Context, rel *publish.Release, dir string, files []file) 
 	}
 	files = append(files, inMemory(keptIndex(rel.Index), rel.IndexData))
 	if rel.Signature != nil {
-		files = append(files, inMemory(keptIndex(rel.Index)+signature.Suffix, rel.Signature), inMemory(signature.File, rel.Signature))
+		files = append(files, inMemory(keptIndex(rel.Index)+signature.Suffix, rel.Signature),
+			inMemory(signature.File, rel.Signature))
 	}
 	files = append(files, inMemory(bundles.IndexFile, rel.IndexData))
 	var artifacts []publish.Artifact
@@ -104,7 +108,11 @@ func writeIndex(rel *publish.Release, dir string, sums *release.Sums, files []fi
 		}
 	}
 	if stale && rel.Signature == nil {
-		fmt.Fprintf(rel.Log, "warning: the last release in %s was signed and this one is not, so clients that pin a key refuse it; run `ggmlpack sign` and publish again\n", dir)
+		fmt.Fprintf(
+			rel.Log,
+			"warning: the last release in %s was signed and this one is not, so clients that pin a key refuse it; run `ggmlpack sign` and publish again\n",
+			dir,
+		)
 		return os.Remove(filepath.Join(dir, signature.File))
 	}
 	return nil

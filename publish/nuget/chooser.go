@@ -45,7 +45,15 @@ func (c choosers) addIndexes(cores map[string]*group) error {
 			return err
 		}
 		g := cores[folder.Core.Core]
-		g.files = append(g.files, &payload{File: pkgfile.Generated(bundles.InstalledFile, bundles.RoleData, data), platform: folder.Core.Platform, core: folder.Core.Core, data: data})
+		g.files = append(
+			g.files,
+			&payload{
+				File:     pkgfile.Generated(bundles.InstalledFile, bundles.RoleData, data),
+				platform: folder.Core.Platform,
+				core:     folder.Core.Core,
+				data:     data,
+			},
+		)
 		library := folder.Library()
 		if folder.Core.Platform.OS() != "windows" {
 			library = strings.TrimPrefix(library, "lib")
@@ -58,7 +66,10 @@ func (c choosers) addIndexes(cores map[string]*group) error {
 func chooserDocuments(library string) []document {
 	return []document{
 		{"buildTransitive/shared/chooser.targets", chooserTargets},
-		{"buildTransitive/shared/Chooser.cs", bytes.Replace(chooserClass, []byte(`Library = "ggml"`), []byte("Library = "+strconv.Quote(library)), 1)},
+		{
+			"buildTransitive/shared/Chooser.cs",
+			bytes.Replace(chooserClass, []byte(`Library = "ggml"`), []byte("Library = "+strconv.Quote(library)), 1),
+		},
 		{"buildTransitive/shared/without-runtime.json", []byte(`{"format": 1, "without_runtime": true}` + "\n")},
 	}
 }

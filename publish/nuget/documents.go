@@ -38,7 +38,18 @@ type document struct {
 func (w *writer) documents(p *pkg) []document {
 	documents := []document{
 		{p.id + ".nuspec", w.nuspec(p)},
-		{"_rels/.rels", marshal(relationships{Link: relationship{"http://schemas.microsoft.com/packaging/2010/07/manifest", "/" + p.id + ".nuspec", "nuspec"}})},
+		{
+			"_rels/.rels",
+			marshal(
+				relationships{
+					Link: relationship{
+						"http://schemas.microsoft.com/packaging/2010/07/manifest",
+						"/" + p.id + ".nuspec",
+						"nuspec",
+					},
+				},
+			),
+		},
 		{"LICENSE.txt", w.license(p.group)},
 		{"buildTransitive/" + p.id + ".targets", targets(p)},
 	}
@@ -117,12 +128,20 @@ const licenseFileURL = "https://aka.ms/deprecateLicenseUrl"
 
 func (w *writer) nuspec(p *pkg) []byte {
 	index := w.rel.Index
-	description := fmt.Sprintf("ggml %s: %s, for %s.", index.GGML.Version, p.group.summary, strings.Join(p.group.platforms(), ", "))
+	description := fmt.Sprintf("ggml %s: %s, for %s.",
+		index.GGML.Version, p.group.summary, strings.Join(p.group.platforms(), ", "))
 	if p.id != p.group.backend && p.group.backend != "" {
 		description += " Reference " + p.group.backend + ", which brings this package with it."
 	}
-	spec := nuspec{ID: p.id, Version: w.version, Authors: cmp.Or(w.Authors, index.Name), Description: strings.TrimSpace(w.Description + "\n\n" + description),
-		License: license{"file", "LICENSE.txt"}, LicenseURL: licenseFileURL, Tags: "ggml native"}
+	spec := nuspec{
+		ID:          p.id,
+		Version:     w.version,
+		Authors:     cmp.Or(w.Authors, index.Name),
+		Description: strings.TrimSpace(w.Description + "\n\n" + description),
+		License:     license{"file", "LICENSE.txt"},
+		LicenseURL:  licenseFileURL,
+		Tags:        "ggml native",
+	}
 	if w.Repository != "" {
 		spec.Repository = &repository{"git", w.Repository}
 	}
@@ -146,7 +165,11 @@ func contentTypes(names []string) []byte {
 		Types   []contentType
 	}{}
 	for _, name := range names {
-		next := contentType{XMLName: xml.Name{Local: "Default"}, Extension: strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")), ContentType: "application/octet"}
+		next := contentType{
+			XMLName:     xml.Name{Local: "Default"},
+			Extension:   strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")),
+			ContentType: "application/octet",
+		}
 		switch next.Extension {
 		case "":
 			next.XMLName.Local = "Override"

@@ -21,7 +21,8 @@ import (
 // natives lists what lies under a folder of the solution, less .NET's own files.
 func natives(s testkit.Solution, folder string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(filepath.Join(s.Dir, folder)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "App") && !strings.HasPrefix(name, "Lib.") && !strings.Contains(name, "licenses/") {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "App") && !strings.HasPrefix(name, "Lib.") &&
+			!strings.Contains(name, "licenses/") {
 			names = append(names, name)
 		}
 		return nil
@@ -49,7 +50,9 @@ Console.WriteLine("one ggml: " + (Find("ggml") == Find("ggml-base")));
 func TestDotnetRunsRealGGMLFromSplitPackages(t *testing.T) {
 	testkit.Need(t, "dotnet")
 	feed := newFeed(t)
-	if _, err := push(t, testkit.Release(t), feed.Index, publish.Options{MaxSize: 600e3}); err != nil || len(feed.Pushed()) < 3 {
+	if _, err := push(t, testkit.Release(t), feed.Index,
+		publish.Options{MaxSize: 600e3}); err != nil ||
+		len(feed.Pushed()) < 3 {
 		t.Fatalf("pushed %v: %v", feed.Pushed(), err)
 	}
 	s := testkit.NewSolution(t, feed.Index)
@@ -69,13 +72,22 @@ func TestDotnetRunsRealGGMLFromSplitPackages(t *testing.T) {
 
 func TestDotnetCopiesTheTargetsFilesInTheirFolders(t *testing.T) {
 	const odd = "kernels/50% $(A) @(B);'ü' & c+.dat"
-	spec := standin.Spec{Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan, matrix.OpenCL}, Runtime: 250e3}
+	spec := standin.Spec{
+		Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64},
+		Backends:  []matrix.Backend{matrix.Vulkan, matrix.OpenCL},
+		Runtime:   250e3,
+	}
 	dir := standin.Release(t, spec)
 	feed := t.TempDir()
 	// Both runtimes have this file, with other bytes, as cuda12 and cuda13 both have libggml-cuda.so.
 	for _, backend := range spec.Backends {
-		standin.Add(t, dir, spec, standin.Stage(t, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: backend},
-			release.Input{Path: odd, Role: bundles.RoleData, Data: standin.Noise(string(backend), 250e3)}))
+		standin.Add(
+			t,
+			dir,
+			spec,
+			standin.Stage(t, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: backend},
+				release.Input{Path: odd, Role: bundles.RoleData, Data: standin.Noise(string(backend), 250e3)}),
+		)
 	}
 	pack(t, dir, feed, 100e3, nuget.Metadata{})
 	s := testkit.NewSolution(t, feed)
@@ -92,20 +104,31 @@ func TestDotnetCopiesTheTargetsFilesInTheirFolders(t *testing.T) {
 
 	s.Project("App", "Exe", "return 0;", "../Lib/Lib.csproj", "Ggml.Backend.Opencl")
 	s.Run(s.Dotnet, "publish", "App", "-r", "linux-x64", "-o", "both").Want(t, 0)
-	want("both", "libggml-base.so.1", "libggml-cpu-x64.so", "libggml.so", "libggml.so.1", "opencl/"+odd, "opencl/libggml-opencl.so", "vulkan/"+odd, "vulkan/libggml-vulkan.so")
-	if joined, _ := os.ReadFile(filepath.Join(s.Dir, "both", "vulkan", odd)); !bytes.Equal(joined, standin.Noise("vulkan", 250e3)) {
+	want("both", "libggml-base.so.1", "libggml-cpu-x64.so", "libggml.so", "libggml.so.1", "opencl/"+odd,
+		"opencl/libggml-opencl.so", "vulkan/"+odd, "vulkan/libggml-vulkan.so")
+	if joined, _ := os.ReadFile(
+		filepath.Join(s.Dir, "both", "vulkan", odd),
+	); !bytes.Equal(
+		joined,
+		standin.Noise("vulkan", 250e3),
+	) {
 		t.Error("the joined file differs")
 	}
 
 	s.Run(s.Dotnet, "publish", "App", "-r", "win-x64", "-p:UseAppHost=false", "-o", "windows").Want(t, 0)
-	want("windows", "ggml-base.dll", "ggml-cpu-x64.dll", "ggml-opencl.dll", "ggml-vulkan.dll", "ggml.dll", "kernels/opencl/all.dat", "kernels/vulkan/all.dat")
+	want("windows", "ggml-base.dll", "ggml-cpu-x64.dll", "ggml-opencl.dll", "ggml-vulkan.dll", "ggml.dll",
+		"kernels/opencl/all.dat", "kernels/vulkan/all.dat")
 }
 
 func TestDotnetGivesABackendItsOwnCore(t *testing.T) {
 	windows := []matrix.Platform{matrix.WinX64}
 	feed := t.TempDir()
 	dir := standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.Vulkan}})
-	if _, err := publish.Merge(t.Context(), dir, standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc"})); err != nil {
+	if _, err := publish.Merge(
+		t.Context(),
+		dir,
+		standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc"}),
+	); err != nil {
 		t.Fatal(err)
 	}
 	pack(t, dir, feed, 0, nuget.Metadata{})
@@ -136,7 +159,10 @@ func TestDotnetFrameworkGetsTheLibrariesOfItsProcess(t *testing.T) {
 		<_UsingDefaultRuntimeIdentifier>true</_UsingDefaultRuntimeIdentifier><RuntimeIdentifier>win-x86</RuntimeIdentifier>
 		</PropertyGroup><ItemGroup><PackageReference Include="Ggml.Backend.Cpu" Version="*" /></ItemGroup></Project>`})
 	build := func(args ...string) testkit.Result {
-		return s.Run(s.Dotnet, append([]string{"msbuild", "App", "-t:ResolvePackageAssets;GgmlpackCopyToOutput", "-p:OutDir=../out/"}, args...)...)
+		return s.Run(
+			s.Dotnet,
+			append([]string{"msbuild", "App", "-t:ResolvePackageAssets;GgmlpackCopyToOutput", "-p:OutDir=../out/"},
+				args...)...)
 	}
 	build("-restore", "-p:Prefer32Bit=true").Want(t, 0, "GGMLPACK1", "no files for win-x86")
 	build("-warnaserror").Want(t, 0)

@@ -40,7 +40,9 @@ func newFeed(address, key string, progress *ui.Progress) (*feed, error) {
 	index, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || index.Host == "" {
 		// The address is not quoted: a password in one that does not parse could not be cut out.
-		return nil, fault.Inputf("the feed's address is not a URL; an example is nuget+https://feed.example.com/v3/index.json")
+		return nil, fault.Inputf(
+			"the feed's address is not a URL; an example is nuget+https://feed.example.com/v3/index.json",
+		)
 	}
 	if err := transfer.CheckScheme(index); err != nil {
 		return nil, fault.Input(err)
@@ -50,11 +52,18 @@ func newFeed(address, key string, progress *ui.Progress) (*feed, error) {
 		user := cmp.Or(index.User.Username(), strings.TrimSpace(os.Getenv(userVariable)), "ggmlpack")
 		index.User = url.UserPassword(user, strings.TrimRight(os.Getenv(passwordVariable), "\r\n"))
 	}
-	f := &feed{index: index, user: index.User, key: strings.TrimSpace(key), client: transfer.Client(nil, progress.Printf), progress: progress}
+	f := &feed{
+		index:    index,
+		user:     index.User,
+		key:      strings.TrimSpace(key),
+		client:   transfer.Client(nil, progress.Printf),
+		progress: progress,
+	}
 	f.secrets = append(transfer.Secrets(index), f.key)
 	index.User = nil
 	if f.key == "" && f.user == nil {
-		return nil, fault.Inputf("there is no API key for %s; set %s (to any text, if the feed asks for none)", index.Host, KeyVariable)
+		return nil, fault.Inputf("there is no API key for %s; set %s (to any text, if the feed asks for none)",
+			index.Host, KeyVariable)
 	}
 	if strings.ContainsFunc(f.key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, fault.Inputf("%s holds a line break or another character that no key has", KeyVariable)
@@ -82,7 +91,7 @@ func (f *feed) send(req *http.Request, read func(io.Reader) error) error {
 	req.Header.Set("User-Agent", "ggmlpack")
 	req.Header.Set("X-NuGet-Protocol-Version", "4.1.0")
 	if f.user != nil && transfer.SameHost(req.URL, f.index) {
-password, _ := f.user.Password()
+		password, _ := f.user.Password()
 		req.SetBasicAuth(f.user.Username(), password)
 	}
 	resp, err := f.client.Do(req)
@@ -136,14 +145,23 @@ func (f *feed) discover(ctx context.Context) error {
 		}
 	}
 	if f.publishAt == "" {
-		return fault.Inputf("%s is not the service index of a NuGet v3 feed that takes packages; that address usually ends in /v3/index.json", transfer.Redact(f.index.String()))
+		return fault.Inputf(
+			"%s is not the service index of a NuGet v3 feed that takes packages; that address usually ends in /v3/index.json",
+			transfer.Redact(f.index.String()),
+		)
 	}
 	return nil
 }
 
 // upload streams a package as the one part of a form.
 func (f *feed) upload(ctx context.Context, p built, task *ui.Task) error {
-	req, err := pkgfile.Form{FileField: "package", FileName: "package.nupkg", Path: p.path, Size: p.Size}.Request(ctx, http.MethodPut, f.publishAt, task)
+	req, err := pkgfile.Form{
+		FileField: "package",
+		FileName:  "package.nupkg",
+		Path:      p.path,
+		Size:      p.Size,
+	}.Request(ctx, http.MethodPut, f.publishAt,
+		task)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,10 @@ func llamaSharpGroups(index *bundles.Index, prefix string, progress *ui.Progress
 			case bundles.KindRuntime:
 				groups.find(runtimeGroup(id, backend)).addIn(slot.Dir, part)
 			default:
-				groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("LLamaSharp's %s folder", backend)}).addIn(slot.Dir, part)
+				groups.find(
+					&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("LLamaSharp's %s folder", backend)},
+				).addIn(slot.Dir,
+					part)
 			}
 		}
 	}

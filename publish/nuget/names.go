@@ -12,8 +12,10 @@ import (
 
 var (
 	validID      = regexp.MustCompile(`^\w+([.-]\w+)*$`)
-	validVersion = regexp.MustCompile(`^[vV]?(\d{1,9}(?:\.\d{1,9}){0,3})((?:-` + label + `(?:\.` + label + `)*)?)(?:\+[0-9A-Za-z.-]+)?$`)
-	word         = regexp.MustCompile(`[A-Za-z0-9]+`)
+	validVersion = regexp.MustCompile(
+		`^[vV]?(\d{1,9}(?:\.\d{1,9}){0,3})((?:-` + label + `(?:\.` + label + `)*)?)(?:\+[0-9A-Za-z.-]+)?$`,
+	)
+	word = regexp.MustCompile(`[A-Za-z0-9]+`)
 )
 
 // label is one field of a pre-release, in which a number has no leading zero.
@@ -25,18 +27,26 @@ const longestID = 100
 func normalize(version string) (string, error) {
 	match := validVersion.FindStringSubmatch(release.Dotted(version))
 	if match == nil {
-		return "", fault.Inputf("NuGet cannot take the version %q; set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1.2 or 1.1.1-rc.1, and build again", version)
+		return "", fault.Inputf(
+			"NuGet cannot take the version %q; set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1.2 or 1.1.1-rc.1, and build again",
+			version,
+		)
 	}
 	var numbers [4]int
 	for i, field := range strings.Split(match[1], ".") {
 		numbers[i], _ = strconv.Atoi(field)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d.%d.%d.%d", numbers[0], numbers[1], numbers[2], numbers[3]), ".0") + match[2], nil
+	return strings.TrimSuffix(fmt.Sprintf("%d.%d.%d.%d", numbers[0], numbers[1], numbers[2], numbers[3]),
+		".0") + match[2], nil
 }
 
 func checkID(id string) error {
 	if !validID.MatchString(id) || len(id) > longestID {
-		return fault.Inputf("%q cannot name a NuGet package; use a prefix of letters, digits and _, joined by . or -, that keeps names within %d characters", id, longestID)
+		return fault.Inputf(
+			"%q cannot name a NuGet package; use a prefix of letters, digits and _, joined by . or -, that keeps names within %d characters",
+			id,
+			longestID,
+		)
 	}
 	return nil
 }

@@ -78,7 +78,14 @@ func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (*wri
 	if err != nil {
 		return nil, nil, err
 	}
-	return &writer{Metadata: metadata, rel: rel, version: version, limit: cmp.Or(rel.MaxSize, defaultLimit)}, groups, rel.Check(ctx)
+	return &writer{
+			Metadata: metadata,
+			rel:      rel,
+			version:  version,
+			limit:    cmp.Or(rel.MaxSize, defaultLimit),
+		}, groups, rel.Check(
+			ctx,
+		)
 }
 
 // writeAll returns the packages with each after those it needs.
@@ -87,7 +94,10 @@ func (w *writer) writeAll(ctx context.Context, groups []*group) ([]built, error)
 	for _, g := range groups {
 		more, err := w.writeGroup(ctx, g)
 		if errors.Is(err, errTooLarge) {
-			return nil, fault.Mark(fmt.Errorf("%s cannot be split into packages of %s; raise --max-size", g.id, ui.Size(w.limit)), publish.ErrTooLarge)
+			return nil, fault.Mark(
+				fmt.Errorf("%s cannot be split into packages of %s; raise --max-size", g.id, ui.Size(w.limit)),
+				publish.ErrTooLarge,
+			)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", g.id, err)

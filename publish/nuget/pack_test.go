@@ -24,9 +24,21 @@ func pack(t *testing.T, dir, out string, limit int64, metadata nuget.Metadata) [
 }
 
 func TestTheVendorRuntimeHasItsOwnPackage(t *testing.T) {
-	dir := standin.Release(t, standin.Spec{Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 100})
+	dir := standin.Release(
+		t,
+		standin.Spec{
+			Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64},
+			Backends:  []matrix.Backend{matrix.Vulkan},
+			Runtime:   100,
+		},
+	)
 	out := t.TempDir()
-	metadata := nuget.Metadata{Prefix: "My.App", Authors: `R&D <"ggml">`, Description: "</description>]]> $(Secret) ü", Repository: "https://example.com/a?b&c"}
+	metadata := nuget.Metadata{
+		Prefix:      "My.App",
+		Authors:     `R&D <"ggml">`,
+		Description: "</description>]]> $(Secret) ü",
+		Repository:  "https://example.com/a?b&c",
+	}
 	first := pack(t, dir, out, 0, metadata)
 	if again := pack(t, dir, t.TempDir(), 0, metadata); len(first) != 3 || !reflect.DeepEqual(first, again) {
 		t.Errorf("two packs gave\n%v\n%v", first, again)
@@ -37,7 +49,8 @@ func TestTheVendorRuntimeHasItsOwnPackage(t *testing.T) {
 		"Vulkan.Deps": {"all.dat", "EULA", "all.dat", "EULA"},
 	} {
 		spec, err := standin.ReadNuspec(filepath.Join(out, "My.App.Backend."+id+".1.1.1.nupkg"))
-		if err != nil || spec.Authors != metadata.Authors || spec.Repository.URL != metadata.Repository || !strings.HasPrefix(spec.Description, metadata.Description) {
+		if err != nil || spec.Authors != metadata.Authors || spec.Repository.URL != metadata.Repository ||
+			!strings.HasPrefix(spec.Description, metadata.Description) {
 			t.Fatalf("%s says %+v: %v", id, spec, err)
 		}
 		var got []string
@@ -56,7 +69,8 @@ func TestNoPackageIsOverTheLimit(t *testing.T) {
 	dir := standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 3e6})
 	for limit, most := range map[int64]int{50e3: 80, 1e6: 7, 1.5e6: 6, 3e6: 5, 3.1e6: 3} {
 		artifacts := pack(t, dir, t.TempDir(), limit, nuget.Metadata{})
-		if len(artifacts) > most || slices.ContainsFunc(artifacts, func(a publish.Artifact) bool { return a.Size > limit }) {
+		if len(artifacts) > most ||
+			slices.ContainsFunc(artifacts, func(a publish.Artifact) bool { return a.Size > limit }) {
 			t.Errorf("a limit of %d gave %v", limit, artifacts)
 		}
 	}
@@ -68,8 +82,14 @@ func TestVersionsAndNames(t *testing.T) {
 			t.Errorf("version %s gave %s", version, got)
 		}
 	}
-	_, err := nuget.Pack(t.Context(), standin.Open(t, standin.Release(t, standin.Spec{Version: "nightly"}), publish.Options{}), t.TempDir(), nuget.Metadata{})
+	_, err := nuget.Pack(
+		t.Context(),
+		standin.Open(t, standin.Release(t, standin.Spec{Version: "nightly"}), publish.Options{}),
+		t.TempDir(),
+		nuget.Metadata{},
+	)
 	testkit.WantError(t, err, `cannot take the version "nightly"`)
-	_, err = nuget.Pack(t.Context(), standin.Open(t, standin.Release(t, standin.Spec{}), publish.Options{}), t.TempDir(), nuget.Metadata{Prefix: "../x"})
+	_, err = nuget.Pack(t.Context(), standin.Open(t, standin.Release(t, standin.Spec{}), publish.Options{}),
+		t.TempDir(), nuget.Metadata{Prefix: "../x"})
 	testkit.WantError(t, err, "cannot name a NuGet package")
 }

@@ -59,7 +59,13 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 	for _, part := range index.Parts {
 		if part.Core != "" {
 			id := idOf(bundles.Bundle{Backend: matrix.CPU, Variant: part.Core})
-			cores[part.Core] = groups.find(&group{id: id, needs: []string{cpuID}, summary: "the core libraries and CPU levels for the backends that MSVC built"})
+			cores[part.Core] = groups.find(
+				&group{
+					id:      id,
+					needs:   []string{cpuID},
+					summary: "the core libraries and CPU levels for the backends that MSVC built",
+				},
+			)
 		}
 	}
 	fixed, err := choosersOf(index)
@@ -73,7 +79,11 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 			return nil, err
 		}
 		for _, part := range index.PartsOf(bundle) {
-			place := payload{folder: part.Folder, rivals: rivals, backend: part.Kind == bundles.KindBackend && hasSecondCore(index, part.Platform)}
+			place := payload{
+				folder:  part.Folder,
+				rivals:  rivals,
+				backend: part.Kind == bundles.KindBackend && hasSecondCore(index, part.Platform),
+			}
 			if dir, ok := fixed.folderOf(bundle, part); ok {
 				place.Path = dir
 				place.rivals = nil
@@ -84,7 +94,9 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 			case bundles.KindRuntime:
 				groups.find(runtimeGroup(id, bundle.Backend)).add(part, place)
 			case bundles.KindBackend:
-				module := groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)})
+				module := groups.find(
+					&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)},
+				)
 				module.add(part, place)
 				if !slices.Contains(module.needs, cores[part.Core].id) {
 					module.needs = append(module.needs, cores[part.Core].id)
@@ -100,7 +112,12 @@ func hasSecondCore(index *bundles.Index, platform matrix.Platform) bool {
 }
 
 func runtimeGroup(backendID string, backend matrix.Backend) *group {
-	return &group{id: backendID + ".Deps", backend: backendID, runtime: true, summary: fmt.Sprintf("the vendor runtime of the %s backend", backend)}
+	return &group{
+		id:      backendID + ".Deps",
+		backend: backendID,
+		runtime: true,
+		summary: fmt.Sprintf("the vendor runtime of the %s backend", backend),
+	}
 }
 
 type groupList []*group
@@ -137,7 +154,10 @@ func rivalsOf(index *bundles.Index, bundle bundles.Bundle, idOf func(bundles.Bun
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return layout.Path(p, bundles.File{}) != "" }) {
+		if slices.ContainsFunc(
+			index.PartsOf(bundle),
+			func(p bundles.Part) bool { return layout.Path(p, bundles.File{}) != "" },
+		) {
 			rivals = append(rivals, idOf(other))
 		}
 	}
@@ -173,7 +193,8 @@ func (g *group) addLink(part bundles.Part, link bundles.File) {
 	case target == nil:
 	case part.Platform.OS() == "linux":
 		data := pkgfile.Forwarder(platforms.Of(part.Platform).Arch, link.Link)
-		g.files = append(g.files, &payload{File: pkgfile.Generated(link.Path, bundles.RoleLibrary, data), platform: part.Platform, data: data})
+		g.files = append(g.files,
+			&payload{File: pkgfile.Generated(link.Path, bundles.RoleLibrary, data), platform: part.Platform, data: data})
 	default:
 		target.aliases = append(target.aliases, link.Path)
 	}

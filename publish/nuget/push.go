@@ -59,7 +59,8 @@ func Push(ctx context.Context, rel *publish.Release, address string, metadata Me
 	for i, p := range packages {
 		if p.Status == publish.Written {
 			if p.Status, err = f.push(ctx, p, w.version); err != nil {
-				return nil, fmt.Errorf("%w; %d of %d packages are published, and none lacks a dependency", err, i, len(packages))
+				return nil, fmt.Errorf("%w; %d of %d packages are published, and none lacks a dependency",
+					err, i, len(packages))
 			}
 		}
 		artifacts = append(artifacts, p.Artifact)
@@ -76,7 +77,10 @@ func largestFirst(packages []built) []built {
 		}
 		return p.Size
 	}
-	return slices.SortedStableFunc(slices.Values(packages), func(a, b built) int { return cmp.Compare(weight(b), weight(a)) })
+	return slices.SortedStableFunc(
+		slices.Values(packages),
+		func(a, b built) int { return cmp.Compare(weight(b), weight(a)) },
+	)
 }
 
 func (f *feed) push(ctx context.Context, p built, version string) (publish.Status, error) {
@@ -99,8 +103,16 @@ func (f *feed) push(ctx context.Context, p built, version string) (publish.Statu
 		if !there && conflicts < 3 {
 			return transfer.Passing(refusal)
 		} else if !there {
-			return transfer.Permanent(fault.Mark(fmt.Errorf("%w, and does not serve the package; if it was pushed a moment ago, run this again once it shows, "+
-				"with a login that may read the feed; otherwise the name or version is reserved, so choose another --prefix or version", refusal), publish.ErrTaken))
+			return transfer.Permanent(
+				fault.Mark(
+					fmt.Errorf(
+						"%w, and does not serve the package; if it was pushed a moment ago, run this again once it shows, "+
+							"with a login that may read the feed; otherwise the name or version is reserved, so choose another --prefix or version",
+						refusal,
+					),
+					publish.ErrTaken,
+				),
+			)
 		}
 		status = publish.Present
 		return nil
@@ -134,7 +146,14 @@ func (f *feed) holds(ctx context.Context, p built, version string) (bool, error)
 		return false, err
 	}
 	if !sameContent(p, theirs) {
-		return false, fault.Mark(fmt.Errorf("%s %s is already published with other content, and is never replaced; give the release a new version in ggmlpack.yaml", p.id, version), publish.ErrTaken)
+		return false, fault.Mark(
+			fmt.Errorf(
+				"%s %s is already published with other content, and is never replaced; give the release a new version in ggmlpack.yaml",
+				p.id,
+				version,
+			),
+			publish.ErrTaken,
+		)
 	}
 	return true, nil
 }

@@ -130,7 +130,8 @@ func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
 func TestADryRunSendsNothing(t *testing.T) {
 	feed := newFeed(t)
 	planned, err := push(t, standin.Release(t, withRuntime), feed.Index, publish.Options{DryRun: true})
-	if err != nil || len(planned) != 3 || planned[2].Status != publish.Planned || slices.Contains(feed.Take(), "PUT /push") {
+	if err != nil || len(planned) != 3 || planned[2].Status != publish.Planned ||
+		slices.Contains(feed.Take(), "PUT /push") {
 		t.Errorf("the dry run gave %v: %v", planned, err)
 	}
 }

@@ -15,8 +15,19 @@ import (
 
 // Any change here would make a release that is already published count as other content.
 func TestABackendWithoutTheChooserKeepsItsTargets(t *testing.T) {
-	module := bundles.Part{ID: "m", Kind: bundles.KindBackend, Platform: matrix.WinX64, Files: []bundles.File{{Path: "ggml-rpc.dll", SHA256: "abc"}}}
-	groups, err := groupsOf(&bundles.Index{Parts: []bundles.Part{module}, Bundles: []bundles.Bundle{{Platform: matrix.WinX64, Backend: matrix.RPC, Parts: []string{"m"}}}}, "G")
+	module := bundles.Part{
+		ID:       "m",
+		Kind:     bundles.KindBackend,
+		Platform: matrix.WinX64,
+		Files:    []bundles.File{{Path: "ggml-rpc.dll", SHA256: "abc"}},
+	}
+	groups, err := groupsOf(
+		&bundles.Index{
+			Parts:   []bundles.Part{module},
+			Bundles: []bundles.Bundle{{Platform: matrix.WinX64, Backend: matrix.RPC, Parts: []string{"m"}}},
+		},
+		"G",
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +58,8 @@ func TestAPackageWithAnEarlierTaskIsTheSame(t *testing.T) {
 	released := earlierTasks[gatherTaskName]
 	defer func() { earlierTasks[gatherTaskName] = released }()
 	earlierTasks[gatherTaskName] = []string{fsutil.HashBytes([]byte("earlier"))}
-	if ours := (built{path: write("today")}); !sameContent(ours, write("earlier")) || sameContent(ours, write("another's")) {
+	if ours := (built{path: write("today")}); !sameContent(ours, write("earlier")) ||
+		sameContent(ours, write("another's")) {
 		t.Error("only a task that ggmlpack once wrote may differ")
 	}
 }

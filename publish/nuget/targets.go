@@ -45,7 +45,8 @@ func targets(p *pkg) []byte {
 	if p.carriesTask() {
 		listed.Imports = []projectImport{{here + "shared/ggmlpack.targets", "'$(GgmlpackTargetsImported)' == ''"}}
 		if p.group.library != "" {
-			listed.Imports = append(listed.Imports, projectImport{here + "shared/chooser.targets", "'$(GgmlpackChooserImported)' == ''"})
+			listed.Imports = append(listed.Imports,
+				projectImport{here + "shared/chooser.targets", "'$(GgmlpackChooserImported)' == ''"})
 		}
 	}
 	if p.id == p.group.backend {
@@ -54,8 +55,15 @@ func targets(p *pkg) []byte {
 	for _, piece := range p.pieces {
 		file := piece.file
 		for _, name := range append([]string{file.Path}, file.aliases...) {
-			item := fileItem{Include: here + "../" + msbuildEscape(piece.path()), Platform: msbuildEscape(string(file.platform)),
-				Path: msbuildEscape(name), Sha256: file.SHA256, Vendor: p.group.runtime, Core: file.core, Backend: file.backend}
+			item := fileItem{
+				Include:  here + "../" + msbuildEscape(piece.path()),
+				Platform: msbuildEscape(string(file.platform)),
+				Path:     msbuildEscape(name),
+				Sha256:   file.SHA256,
+				Vendor:   p.group.runtime,
+				Core:     file.core,
+				Backend:  file.backend,
+			}
 			if piece.number > 0 {
 				item.Owner = p.group.id
 				item.Piece = piece.number

@@ -91,7 +91,15 @@ func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.
 		if err := o.close(); err != nil {
 			return nil, err
 		}
-		done = append(done, built{publish.Artifact{Name: filepath.Base(o.file.Name()), Size: o.hasher.Size, SHA256: o.hasher.SHA256()}, p.id, o.file.Name(), p.needs})
+		done = append(
+			done,
+			built{
+				publish.Artifact{Name: filepath.Base(o.file.Name()), Size: o.hasher.Size, SHA256: o.hasher.SHA256()},
+				p.id,
+				o.file.Name(),
+				p.needs,
+			},
+		)
 	}
 	return done, nil
 }
@@ -147,7 +155,10 @@ func (w *writer) open(outputs []*output, i int, p *pkg) error {
 	o := &output{file: file, hasher: fsutil.NewHasher(), limit: w.limit, pending: len(p.pieces)}
 	o.zip, outputs[i] = archive.NewZip(o), o
 	for _, d := range w.documents(p) {
-		if err := o.zip.Add(archive.Entry{Path: d.name, Mode: 0o644, Size: int64(len(d.data))}, bytes.NewReader(d.data)); err != nil {
+		if err := o.zip.Add(
+			archive.Entry{Path: d.name, Mode: 0o644, Size: int64(len(d.data))},
+			bytes.NewReader(d.data),
+		); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,11 @@ type blob struct {
 func digest(sha256 string) v1.Hash { return v1.Hash{Algorithm: "sha256", Hex: sha256} }
 
 func blobOf(name string, mediaType types.MediaType, data []byte) blob {
-	return blob{Descriptor: v1.Descriptor{MediaType: mediaType, Size: int64(len(data)), Digest: digest(fsutil.HashBytes(data))}, name: name, data: data}
+	return blob{
+		Descriptor: v1.Descriptor{MediaType: mediaType, Size: int64(len(data)), Digest: digest(fsutil.HashBytes(data))},
+		name:       name,
+		data:       data,
+	}
 }
 
 // jsonBlob takes only this package's own structures, all of which marshal.

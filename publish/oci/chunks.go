@@ -95,7 +95,8 @@ func (c *chunked) patch(ctx context.Context) error {
 		c.size = length / 2
 		return nil
 	case status == http.StatusRequestEntityTooLarge:
-		return fmt.Errorf("the registry takes no layer of %s, even in chunks (%w); raise its limit", ui.Size(c.source.blob.Size), err)
+		return fmt.Errorf("the registry takes no layer of %s, even in chunks (%w); raise its limit",
+			ui.Size(c.source.blob.Size), err)
 	}
 	return err
 }
@@ -148,7 +149,11 @@ func (p *pusher) send(ctx context.Context, method, address string, fill func(*ht
 	}
 	defer resp.Body.Close()
 	location, _ := resp.Location()
-	return answer{location, resp.Header.Get("Range")}, transport.CheckError(resp, http.StatusCreated, http.StatusAccepted, http.StatusNoContent)
+	return answer{
+			location,
+			resp.Header.Get("Range"),
+		}, transport.CheckError(resp, http.StatusCreated, http.StatusAccepted,
+			http.StatusNoContent)
 }
 
 func nextLocation(a answer, err error) (*url.URL, error) {

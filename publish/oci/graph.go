@@ -76,10 +76,20 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(members))[1:], tag) {
 		if !validTag.MatchString(name) {
-			return nil, fault.Inputf("%q cannot be a tag, which has at most 128 letters, digits and ._- and starts with neither . nor -", name)
+			return nil, fault.Inputf(
+				"%q cannot be a tag, which has at most 128 letters, digits and ._- and starts with neither . nor -", name,
+			)
 		}
-		index := jsonBlob(name, types.OCIImageIndex,
-			v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: members[name], Annotations: annotations(rel.Index)})
+		index := jsonBlob(
+			name,
+			types.OCIImageIndex,
+			v1.IndexManifest{
+				SchemaVersion: 2,
+				MediaType:     types.OCIImageIndex,
+				Manifests:     members[name],
+				Annotations:   annotations(rel.Index),
+			},
+		)
 		g.tags = append(g.tags, index)
 		// People look up referrers by tag, and oras 1.2 cannot copy an index whose images have referrers while it has none.
 		g.attach(index, sboms[name]...)
@@ -111,7 +121,12 @@ func backendTag(tag string, bundle bundles.Bundle) string {
 }
 
 func annotations(index *bundles.Index) map[string]string {
-	return map[string]string{registry.FormatKey: registry.Format, registry.TitleKey: index.Name, registry.VersionKey: index.Version, registry.GGMLKey: index.GGML.Version}
+	return map[string]string{
+		registry.FormatKey:  registry.Format,
+		registry.TitleKey:   index.Name,
+		registry.VersionKey: index.Version,
+		registry.GGMLKey:    index.GGML.Version,
+	}
 }
 
 func (g *graph) add(b blob) v1.Descriptor {
@@ -134,7 +149,12 @@ func (g *graph) addImage(ctx context.Context, rel *publish.Release, bundle bundl
 	notes[registry.BundleKey] = bundle.String()
 	notes[registry.BackendKey] = string(bundle.Backend)
 	notes[registry.RequiresKey] = string(requires)
-	config := v1.ConfigFile{OS: bundle.Platform.OS(), Architecture: bundle.Platform.Arch(), Created: v1.Time{Time: archive.Epoch}, RootFS: v1.RootFS{Type: "layers"}}
+	config := v1.ConfigFile{
+		OS:           bundle.Platform.OS(),
+		Architecture: bundle.Platform.Arch(),
+		Created:      v1.Time{Time: archive.Epoch},
+		RootFS:       v1.RootFS{Type: "layers"},
+	}
 	manifest := v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Annotations: notes}
 	for _, layer := range layers {
 		if err := rel.CheckSize(layer.name, layer.Size); err != nil {
@@ -166,12 +186,18 @@ func layersOf(rel *publish.Release, bundle bundles.Bundle) ([]blob, error) {
 	var layers []blob
 	for _, part := range layout.Parts {
 		if len(part.Files) > 0 && layout.Path(part, part.Files[0]) != part.Files[0].Path {
-			return nil, fmt.Errorf("%s cannot be an image: two of its parts hold different files of one name, and one layer would hide the other; build them with one toolchain", bundle)
+			return nil, fmt.Errorf(
+				"%s cannot be an image: two of its parts hold different files of one name, and one layer would hide the other; build them with one toolchain",
+				bundle,
+			)
 		}
-		layers = append(layers, blob{name: part.ID, path: filepath.Join(rel.Dir, part.Archive.Name), Descriptor: v1.Descriptor{
-			MediaType: types.OCILayer, Size: part.Archive.Size, Digest: digest(part.Archive.SHA256),
-			Annotations: map[string]string{registry.PartKey: part.ID, registry.TitleKey: part.Archive.Name},
-		}})
+		layers = append(
+			layers,
+			blob{name: part.ID, path: filepath.Join(rel.Dir, part.Archive.Name), Descriptor: v1.Descriptor{
+				MediaType: types.OCILayer, Size: part.Archive.Size, Digest: digest(part.Archive.SHA256),
+				Annotations: map[string]string{registry.PartKey: part.ID, registry.TitleKey: part.Archive.Name},
+			}},
+		)
 	}
 	installed, err := layout.Index.Marshal()
 	if err != nil {
@@ -179,10 +205,15 @@ func layersOf(rel *publish.Release, bundle bundles.Bundle) ([]blob, error) {
 	}
 	var packed bytes.Buffer
 	out := archive.NewTarGz(&packed)
-	files := map[string][]byte{bundles.InstalledFile: installed, registry.IndexPath: rel.IndexData, registry.SignaturePath: rel.Signature}
+	files := map[string][]byte{
+		bundles.InstalledFile:  installed,
+		registry.IndexPath:     rel.IndexData,
+		registry.SignaturePath: rel.Signature,
+	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		if data := files[path]; data != nil {
-			err = errors.Join(err, out.Add(archive.Entry{Path: path, Mode: 0o644, Size: int64(len(data))}, bytes.NewReader(data)))
+			err = errors.Join(err,
+				out.Add(archive.Entry{Path: path, Mode: 0o644, Size: int64(len(data))}, bytes.NewReader(data)))
 		}
 	}
 	if err := errors.Join(err, out.Close()); err != nil {

@@ -46,7 +46,12 @@ func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish
 	for _, entry := range top.Manifests {
 		tag := entry.Annotations[refNameKey]
 		if slices.ContainsFunc(g.tags, func(index blob) bool { return index.name == tag && index.Digest != entry.Digest }) {
-			if manifest, _ := os.ReadFile(blobPath(dir, entry.Digest)); !bytes.Contains(manifest, []byte(registry.FormatKey)) {
+			if manifest, _ := os.ReadFile(
+				blobPath(dir, entry.Digest),
+			); !bytes.Contains(
+				manifest,
+				[]byte(registry.FormatKey),
+			) {
 				return nil, release.InTheWay(dir+":"+tag, publish.ErrTaken)
 			}
 		}
@@ -72,7 +77,10 @@ func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish
 	}
 	for _, index := range g.tags {
 		index.Annotations = map[string]string{refNameKey: index.name}
-		top.Manifests = slices.DeleteFunc(top.Manifests, func(d v1.Descriptor) bool { return d.Annotations[refNameKey] == index.name })
+		top.Manifests = slices.DeleteFunc(
+			top.Manifests,
+			func(d v1.Descriptor) bool { return d.Annotations[refNameKey] == index.name },
+		)
 		top.Manifests = append(top.Manifests, index.Descriptor)
 	}
 	if err := fsutil.WriteFile(filepath.Join(dir, "oci-layout"), []byte(`{"imageLayoutVersion":"1.0.0"}`)); err != nil {

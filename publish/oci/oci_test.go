@@ -72,7 +72,12 @@ func whole(t *testing.T, reference string) *v1.IndexManifest {
 }
 
 func count(requests []string, prefix, text string) int {
-	return len(slices.DeleteFunc(slices.Clone(requests), func(r string) bool { return !strings.HasPrefix(r, prefix) || !strings.Contains(r, text) }))
+	return len(
+		slices.DeleteFunc(
+			slices.Clone(requests),
+			func(r string) bool { return !strings.HasPrefix(r, prefix) || !strings.Contains(r, text) },
+		),
+	)
 }
 
 func TestOtherClientsCopyWhatWasPushed(t *testing.T) {
@@ -82,7 +87,11 @@ func TestOtherClientsCopyWhatWasPushed(t *testing.T) {
 	dir := standin.Release(t, spec)
 	repo := front.Host + "/team/ggml"
 	mustPush(t, dir, repo)
-	if requests := front.Take(); count(requests[slices.Index(requests, "PUT /v2/team/ggml/manifests/1.1.1"):], "PUT", "") != 1 {
+	if requests := front.Take(); count(
+		requests[slices.Index(requests, "PUT /v2/team/ggml/manifests/1.1.1"):],
+		"PUT",
+		"",
+	) != 1 {
 		t.Errorf("the tag did not go last: %q", requests)
 	}
 
@@ -91,18 +100,56 @@ func TestOtherClientsCopyWhatWasPushed(t *testing.T) {
 	for _, image := range images {
 		listed = append(listed, image.Platform.String()+" "+image.Annotations[registry.BackendKey])
 	}
-	if want := []string{"linux/amd64 cpu", "windows/amd64 cpu", "linux/amd64 vulkan", "windows/amd64 vulkan"}; !slices.Equal(listed, want) {
+	if want := []string{
+		"linux/amd64 cpu",
+		"windows/amd64 cpu",
+		"linux/amd64 vulkan",
+		"windows/amd64 vulkan",
+	}; !slices.Equal(
+		listed,
+		want,
+	) {
 		t.Errorf("the index lists %q, want %q", listed, want)
 	}
 	if got := images[0].Annotations[registry.RequiresKey]; got != `[{"type":"glibc","min":"2.17"}]` {
 		t.Errorf("the requirements are %s", got)
 	}
 
-	skopeo := []string{"--insecure-policy", "copy", "--authfile", keychain, "--src-tls-verify=false", "--dest-tls-verify=false"}
+	skopeo := []string{
+		"--insecure-policy",
+		"copy",
+		"--authfile",
+		keychain,
+		"--src-tls-verify=false",
+		"--dest-tls-verify=false",
+	}
 	run(t, "skopeo", append(skopeo, "--all", "docker://"+repo+":1.1.1", "docker://"+repo+"-skopeo:all")...).Want(t, 0)
-	run(t, "skopeo", append(skopeo, "--override-os=linux", "--override-arch=amd64", "docker://"+repo+":1.1.1-vulkan", "docker://"+repo+"-skopeo:one")...).Want(t, 0)
-	run(t, "oras", "cp", "--recursive", "--from-plain-http", "--to-plain-http", "--from-registry-config", keychain, "--to-registry-config", keychain,
-		repo+":1.1.1", repo+"-oras:all").Want(t, 0)
+	run(
+		t,
+		"skopeo",
+		append(
+			skopeo,
+			"--override-os=linux",
+			"--override-arch=amd64",
+			"docker://"+repo+":1.1.1-vulkan",
+			"docker://"+repo+"-skopeo:one",
+		)...).Want(t,
+		0)
+	run(
+		t,
+		"oras",
+		"cp",
+		"--recursive",
+		"--from-plain-http",
+		"--to-plain-http",
+		"--from-registry-config",
+		keychain,
+		"--to-registry-config",
+		keychain,
+		repo+":1.1.1",
+		repo+"-oras:all",
+	).Want(t,
+		0)
 	index, _ := os.ReadFile(filepath.Join(dir, "index.json"))
 	for copied, bundles := range map[string]int{"-skopeo:all": 4, "-skopeo:one": 1, "-oras:all": 4, ":1.1.1-vulkan": 2} {
 		ref, _ := name.ParseReference(repo + copied)
@@ -115,7 +162,16 @@ func TestOtherClientsCopyWhatWasPushed(t *testing.T) {
 			t.Fatalf("%s does not hold the release: %v", copied, err)
 		}
 	}
-	run(t, "oras", "discover", "--plain-http", "--registry-config", keychain, repo+"-oras@"+images[2].Digest.String()).Want(t, 0, sbom.MediaType)
+	run(
+		t,
+		"oras",
+		"discover",
+		"--plain-http",
+		"--registry-config",
+		keychain,
+		repo+"-oras@"+images[2].Digest.String(),
+	).Want(t, 0,
+		sbom.MediaType)
 }
 
 func TestASecondGGMLSendsNoVendorByte(t *testing.T) {
@@ -156,7 +212,14 @@ func TestAPublishedVersionIsNeverReplaced(t *testing.T) {
 	if requests := front.Take(); count(requests, "PUT", "")+count(requests, "PATCH", "") > 0 {
 		t.Errorf("refused pushes sent something: %q", requests)
 	}
-	if again := mustPush(t, first, repo+":v1"); slices.ContainsFunc(again, func(a publish.Artifact) bool { return a.Status != publish.Present }) {
+	if again := mustPush(
+		t,
+		first,
+		repo+":v1",
+	); slices.ContainsFunc(
+		again,
+		func(a publish.Artifact) bool { return a.Status != publish.Present },
+	) {
 		t.Errorf("pushing the same again gave %v", again)
 	}
 	mustPush(t, newer, repo+":latest")
@@ -170,7 +233,8 @@ func TestChecksComeBeforeTheFirstUpload(t *testing.T) {
 	dir := standin.Release(t, withRuntime)
 	repo := front.Host + "/ggml"
 	planned, err := push(t, dir, repo, publish.Options{DryRun: true})
-	if err != nil || len(planned) != 8 || slices.ContainsFunc(planned, func(a publish.Artifact) bool { return a.Status != publish.Planned }) {
+	if err != nil || len(planned) != 8 ||
+		slices.ContainsFunc(planned, func(a publish.Artifact) bool { return a.Status != publish.Planned }) {
 		t.Errorf("the dry run gave %v, %v", planned, err)
 	}
 	_, err = push(t, dir, repo, publish.Options{MaxSize: 1e6})
@@ -244,7 +308,10 @@ func TestOtherClientsReadTheLayout(t *testing.T) {
 	}
 	run(t, "skopeo", "--insecure-policy", "copy", "--all", "oci:"+out+":latest", "dir:"+t.TempDir()).Want(t, 0)
 	var index v1.IndexManifest
-	if err := json.Unmarshal([]byte(run(t, "oras", "manifest", "fetch", "--oci-layout", out+":1.1.1-vulkan").Want(t, 0).Stdout), &index); err != nil {
+	if err := json.Unmarshal(
+		[]byte(run(t, "oras", "manifest", "fetch", "--oci-layout", out+":1.1.1-vulkan").Want(t, 0).Stdout),
+		&index,
+	); err != nil {
 		t.Fatal(err)
 	}
 	run(t, "oras", "discover", "--oci-layout", out+"@"+index.Manifests[0].Digest.String()).Want(t, 0, sbom.MediaType)

@@ -42,7 +42,11 @@ func Push(ctx context.Context, rel *publish.Release, reference string) ([]publis
 		return nil, err
 	}
 	for _, index := range g.tags {
-		if err := p.Do(ctx, "publish "+p.Repository.Tag(index.name).Name(), func() error { _, err := p.tagged(ctx, index); return err }); err != nil {
+		if err := p.Do(
+			ctx,
+			"publish "+p.Repository.Tag(index.name).Name(),
+			func() error { _, err := p.tagged(ctx, index); return err },
+		); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +90,10 @@ func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error)
 		return nil, err
 	}
 	if err := p.putAll(ctx, g.referrers); err != nil && ctx.Err() == nil {
-		p.progress.Printf("warning: the release goes out without SBOMs that `oras discover` can find, and `ggmlpack pack` writes them as files: %v", err)
+		p.progress.Printf(
+			"warning: the release goes out without SBOMs that `oras discover` can find, and `ggmlpack pack` writes them as files: %v",
+			err,
+		)
 	}
 	tags, err := p.setTags(ctx, g.tags)
 	return append(artifacts, tags...), err
@@ -95,7 +102,11 @@ func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error)
 // putAll sends manifests under their digests.
 func (p *pusher) putAll(ctx context.Context, manifests []blob) error {
 	for _, manifest := range manifests {
-		if err := p.Do(ctx, "push "+manifest.name, func() error { return p.put(ctx, p.Repository.Digest(manifest.Digest.String()), manifest) }); err != nil {
+		if err := p.Do(
+			ctx,
+			"push "+manifest.name,
+			func() error { return p.put(ctx, p.Repository.Digest(manifest.Digest.String()), manifest) },
+		); err != nil {
 			return err
 		}
 	}

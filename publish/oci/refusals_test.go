@@ -30,7 +30,9 @@ func TestARefusedSBOMDoesNotBlockTheRelease(t *testing.T) {
 			return 0
 		})
 		var log bytes.Buffer
-		if _, err := push(t, dir, front.Host+"/ggml", publish.Options{Log: &log}); err != nil || strings.Count(log.String(), "warning") != 1 {
+		if _, err := push(t, dir, front.Host+"/ggml",
+			publish.Options{Log: &log}); err != nil ||
+			strings.Count(log.String(), "warning") != 1 {
 			t.Errorf("%v gave %v after\n%s", c, err, &log)
 			continue
 		}

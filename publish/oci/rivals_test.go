@@ -33,8 +33,10 @@ func TestAPublisherWhoseTagIsOverwrittenFails(t *testing.T) {
 			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/manifests/"+tag) {
 				once.Do(func() {
 					manifest := httptest.NewRecorder()
-					store.ServeHTTP(manifest, httptest.NewRequestWithContext(r.Context(), http.MethodGet, "/v2/ggml/manifests/rival", nil))
-					store.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(r.Context(), http.MethodPut, r.URL.Path, manifest.Body))
+					store.ServeHTTP(manifest,
+						httptest.NewRequestWithContext(r.Context(), http.MethodGet, "/v2/ggml/manifests/rival", nil))
+					store.ServeHTTP(httptest.NewRecorder(),
+						httptest.NewRequestWithContext(r.Context(), http.MethodPut, r.URL.Path, manifest.Body))
 				})
 			}
 		}))

@@ -61,7 +61,11 @@ func (p *pusher) confirm(ctx context.Context, tags []blob, pause time.Duration) 
 				// A registry's replicas may lag.
 				return transfer.Passing(err)
 			case err == nil && found.Digest != index.Digest:
-				err = fault.Mark(fmt.Errorf("it holds %s, so someone else published at the same time; let one job publish each version", found.Digest), publish.ErrTaken)
+				err = fault.Mark(
+					fmt.Errorf("it holds %s, so someone else published at the same time; let one job publish each version",
+						found.Digest),
+					publish.ErrTaken,
+				)
 				if p.moving {
 					return transfer.Passing(err)
 				}
@@ -88,13 +92,22 @@ func (p *pusher) tagged(ctx context.Context, index blob) (bool, error) {
 	_ = json.Unmarshal(found.Manifest, &old)
 	switch version := old.Annotations[registry.VersionKey]; {
 	case old.Annotations[registry.FormatKey] == "":
-		err = fmt.Errorf("the tag is already taken by %s, which is not a ggmlpack release; choose another tag", found.Digest)
+		err = fmt.Errorf("the tag is already taken by %s, which is not a ggmlpack release; choose another tag",
+			found.Digest)
 	case version == p.rel.Index.Version:
-		err = fmt.Errorf("version %s is already published there with other bytes (%s), and is never replaced; give the release a new version in ggmlpack.yaml", version, found.Digest)
+		err = fmt.Errorf(
+			"version %s is already published there with other bytes (%s), and is never replaced; give the release a new version in ggmlpack.yaml",
+			version,
+			found.Digest,
+		)
 	case !p.moving:
-		err = fmt.Errorf("version %s is already published there, and a tag with a digit in it never moves; choose another tag", version)
+		err = fmt.Errorf(
+			"version %s is already published there, and a tag with a digit in it never moves; choose another tag", version,
+		)
 	default:
-		if err = release.CheckSuccession(old.Annotations[registry.TitleKey], version, p.rel.Index); err == nil || p.rel.TakeOver {
+		if err = release.CheckSuccession(old.Annotations[registry.TitleKey], version,
+			p.rel.Index); err == nil ||
+			p.rel.TakeOver {
 			return false, nil
 		}
 	}

@@ -22,7 +22,9 @@ import (
 func BenchmarkAgainstTar(b *testing.B) {
 	files := os.Getenv("GGMLPACK_BENCH_FILES")
 	if files == "" {
-		files = strings.TrimSpace(testkit.Exec(b, exec.CommandContext(b.Context(), "go", "env", "GOTOOLDIR")).Want(b, 0).Stdout)
+		files = strings.TrimSpace(
+			testkit.Exec(b, exec.CommandContext(b.Context(), "go", "env", "GOTOOLDIR")).Want(b, 0).Stdout,
+		)
 	}
 	paths, _ := filepath.Glob(filepath.Join(files, "*"))
 	var inputs []release.Input
@@ -31,13 +33,21 @@ func BenchmarkAgainstTar(b *testing.B) {
 	}
 	spec := standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}}
 	dir := standin.Release(b, spec)
-	standin.Add(b, dir, spec, standin.Stage(b, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: matrix.Vulkan}, inputs...))
+	standin.Add(
+		b,
+		dir,
+		spec,
+		standin.Stage(b,
+			bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: matrix.Vulkan}, inputs...),
+	)
 	const policy = `accept:
 - {rule: missing-library, reason: the files are only timed}
 - {rule: missing-license, reason: the files are only timed}
 - {rule: glibc-floor, reason: the files are only timed}
 `
-	options := publish.Options{Policy: filepath.Join(testkit.Write(b, b.TempDir(), map[string]string{"policy.yaml": policy}), "policy.yaml")}
+	options := publish.Options{
+		Policy: filepath.Join(testkit.Write(b, b.TempDir(), map[string]string{"policy.yaml": policy}), "policy.yaml"),
+	}
 	pack := func(out string) {
 		if _, err := tarball.Pack(b.Context(), standin.Open(b, dir, options), out); err != nil {
 			b.Fatal(err)
@@ -51,7 +61,12 @@ func BenchmarkAgainstTar(b *testing.B) {
 	for b.Loop() {
 		out := b.TempDir()
 		theirs := timed(func() {
-			testkit.Exec(b, exec.CommandContext(b.Context(), testkit.Need(b, "tar"), "-czhf", filepath.Join(out, "theirs"), "-C", files, ".")).Want(b, 0)
+			testkit.Exec(
+				b,
+				exec.CommandContext(b.Context(), testkit.Need(b, "tar"), "-czhf", filepath.Join(out, "theirs"), "-C",
+					files, "."),
+			).Want(b,
+				0)
 		})
 		ours := timed(func() { pack(out) })
 		again := timed(func() { pack(out) })

@@ -49,7 +49,14 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	}
 	planned := func(suffix string, parts []bundles.Part, index []byte) plan {
 		name := top + suffix + extension
-		return plan{name: name, top: top, layout: layout, parts: parts, index: index, key: fsutil.HashBytes(fmt.Appendf(nil, "%d %s %s", revision, name, installed))}
+		return plan{
+			name:   name,
+			top:    top,
+			layout: layout,
+			parts:  parts,
+			index:  index,
+			key:    fsutil.HashBytes(fmt.Appendf(nil, "%d %s %s", revision, name, installed)),
+		}
 	}
 	var own, runtime []bundles.Part
 	for _, part := range layout.Parts {
@@ -84,7 +91,10 @@ func (p plan) write(w io.Writer, c *contents) error {
 		if err != nil {
 			return err
 		}
-		members = append(members, archive.Member{Entry: archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644}, Content: index})
+		members = append(
+			members,
+			archive.Member{Entry: archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644}, Content: index},
+		)
 	}
 	added := map[string]bool{}
 	for _, part := range p.parts {
@@ -92,7 +102,13 @@ func (p plan) write(w io.Writer, c *contents) error {
 			// Parts may share a file, such as a licence.
 			if name := path.Join(p.top, p.layout.Path(part, file)); !added[name] {
 				added[name] = true
-				members = append(members, archive.Member{Entry: archive.Entry{Path: name, Mode: unpack.Mode(file), Link: file.Link}, Content: c.byHash[file.SHA256]})
+				members = append(
+					members,
+					archive.Member{
+						Entry:   archive.Entry{Path: name, Mode: unpack.Mode(file), Link: file.Link},
+						Content: c.byHash[file.SHA256],
+					},
+				)
 			}
 		}
 	}

@@ -143,7 +143,14 @@ func (p packer) write(plan plan, c *contents) (publish.Artifact, error) {
 		return publish.Artifact{}, fmt.Errorf("%s: %w", plan.name, err)
 	}
 	p.ledger.Archives[plan.name] = record{Release: p.release(), Key: plan.key, SHA256: hasher.SHA256()}
-	return publish.Artifact{Name: plan.name, Size: hasher.Size, SHA256: hasher.SHA256(), Status: publish.Written}, p.ledger.write(p.dir)
+	return publish.Artifact{
+			Name:   plan.name,
+			Size:   hasher.Size,
+			SHA256: hasher.SHA256(),
+			Status: publish.Written,
+		}, p.ledger.write(
+			p.dir,
+		)
 }
 
 // prune removes the archives of ours that the release no longer gives. Those of other versions stay,

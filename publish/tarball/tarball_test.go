@@ -79,7 +79,10 @@ func TestOtherToolsUnpackWhatTheIndexStates(t *testing.T) {
 		}
 		for _, part := range index.Parts {
 			for _, file := range part.Files {
-				if sum, _, err := fsutil.HashFile(filepath.Join(whole, top, file.Path)); err != nil || file.Link == "" && sum != file.SHA256 {
+				if sum, _, err := fsutil.HashFile(
+					filepath.Join(whole, top, file.Path),
+				); err != nil ||
+					file.Link == "" && sum != file.SHA256 {
 					t.Errorf("%s of %s is not as the index states: %v", file.Path, top, err)
 				}
 			}

@@ -33,7 +33,11 @@ type index struct {
 
 func newIndex(address string, progress *ui.Progress) (_ *index, err error) {
 	x := &index{logins: map[*url.URL]*url.Userinfo{}, client: transfer.Client(nil, progress.Printf), progress: progress}
-	if x.upload, err = parseAddress(address, "the index's address", "pypi+https://index.example.com/legacy/"); err != nil {
+	if x.upload, err = parseAddress(
+		address,
+		"the index's address",
+		"pypi+https://index.example.com/legacy/",
+	); err != nil {
 		return nil, err
 	}
 	if _, inURL := x.upload.User.Password(); !inURL && os.Getenv(passwordVariable) != "" {
@@ -42,7 +46,11 @@ func newIndex(address string, progress *ui.Progress) (_ *index, err error) {
 	}
 	x.simple = simpleBeside(*x.upload)
 	if os.Getenv(indexVariable) != "" {
-		if x.simple, err = parseAddress(os.Getenv(indexVariable), indexVariable, "https://index.example.com/simple/"); err != nil {
+		if x.simple, err = parseAddress(
+			os.Getenv(indexVariable),
+			indexVariable,
+			"https://index.example.com/simple/",
+		); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +136,13 @@ func (x *index) send(req *http.Request, mayLeave bool, read func(*http.Response)
 	return read(resp)
 }
 
-func (x *index) get(ctx context.Context, what string, address *url.URL, mayLeave bool, read func(*http.Response) error) error {
+func (x *index) get(
+	ctx context.Context,
+	what string,
+	address *url.URL,
+	mayLeave bool,
+	read func(*http.Response) error,
+) error {
 	return x.do(ctx, what, func() error {
 		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 		if err != nil {

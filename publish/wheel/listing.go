@@ -43,7 +43,13 @@ func (x *index) holds(ctx context.Context, project string, w built) (there bool,
 			}
 		}
 		if !there {
-			return false, fault.Mark(fmt.Errorf("%s is already published with other content, and is never replaced; give the release a new version in ggmlpack.yaml", name), publish.ErrTaken)
+			return false, fault.Mark(
+				fmt.Errorf(
+					"%s is already published with other content, and is never replaced; give the release a new version in ggmlpack.yaml",
+					name,
+				),
+				publish.ErrTaken,
+			)
 		}
 	}
 	return there, nil

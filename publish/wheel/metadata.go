@@ -61,7 +61,10 @@ func (p *plan) headers(extra string) []pkgfile.Field {
 	for _, offered := range p.extras() {
 		if extra == "" {
 			add("Provides-Extra", offered)
-			require(p.nameOf(offered)+"=="+p.version, append(only(p.platformsOf(offered)), fmt.Sprintf("extra == %q", offered))...)
+			require(
+				p.nameOf(offered)+"=="+p.version,
+				append(only(p.platformsOf(offered)), fmt.Sprintf("extra == %q", offered))...,
+			)
 		}
 	}
 	return headers
@@ -100,7 +103,8 @@ func (p *plan) description(extra string) string {
 	}
 	text += fmt.Sprintf(" `%s.library_folder()` returns their folder.\n", p.module())
 	if extras := p.extras(); len(extras) > 0 {
-		text += fmt.Sprintf("\nOther backends are extras, as in `pip install \"%s[%s]\"`: %s.\n", p.Name, extras[0], strings.Join(extras, ", "))
+		text += fmt.Sprintf("\nOther backends are extras, as in `pip install \"%s[%s]\"`: %s.\n",
+			p.Name, extras[0], strings.Join(extras, ", "))
 	}
 	return text
 }

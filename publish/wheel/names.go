@@ -28,7 +28,10 @@ func underscored(name string) string { return strings.ReplaceAll(name, "-", "_")
 func normalName(name string) (string, error) {
 	normal := dashed(strings.TrimSpace(name))
 	if !validName.MatchString(normal) {
-		return "", fault.Inputf("%q cannot name a wheel; give --prefix or wheel.name one that starts with a letter and has only letters, digits and . _ -", name)
+		return "", fault.Inputf(
+			"%q cannot name a wheel; give --prefix or wheel.name one that starts with a letter and has only letters, digits and . _ -",
+			name,
+		)
 	}
 	return normal, nil
 }
@@ -37,7 +40,10 @@ func normalName(name string) (string, error) {
 func normalVersion(version string) (string, error) {
 	m := validVersion.FindStringSubmatch(strings.ToLower(release.Dotted(version)))
 	if m == nil {
-		return "", fault.Inputf("Python cannot take the version %q; set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1-2 or 1.1.1-rc.1, and build again", version)
+		return "", fault.Inputf(
+			"Python cannot take the version %q; set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1-2 or 1.1.1-rc.1, and build again",
+			version,
+		)
 	}
 	numbers := func(text string) string { return leadingZeros.ReplaceAllString(cmp.Or(text, "0"), "$1") }
 	normal := numbers(m[1])

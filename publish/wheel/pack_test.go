@@ -60,7 +60,8 @@ func read(t *testing.T, path ...string) map[string]string {
 		}
 		sum := sha256.Sum256(data)
 		files[file.Name] = string(data)
-		record = record + fmt.Sprintf("%s,sha256=%s,%d\n", file.Name, base64.RawURLEncoding.EncodeToString(sum[:]), len(data))
+		record = record + fmt.Sprintf("%s,sha256=%s,%d\n",
+			file.Name, base64.RawURLEncoding.EncodeToString(sum[:]), len(data))
 	}
 	t.Fatal("there is no RECORD")
 	return nil
@@ -90,9 +91,19 @@ func wantTexts(t *testing.T, text string, wanted ...string) {
 
 func TestEachBackendIsAnExtraWhereItExists(t *testing.T) {
 	dir := standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan, matrix.OpenCL}, Runtime: 100})
-	_, err := publish.Merge(t.Context(), dir, standin.Release(t, standin.Spec{Platforms: []matrix.Platform{matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}}))
+	_, err := publish.Merge(
+		t.Context(),
+		dir,
+		standin.Release(t,
+			standin.Spec{Platforms: []matrix.Platform{matrix.WinX64}, Backends: []matrix.Backend{matrix.Vulkan}}),
+	)
 	testlibs.Must(t, err)
-	metadata := wheel.Metadata{Name: "My.App", Authors: "R&D\nRequires-Dist: evil", Description: "ü\n\nName: prose", Repository: "https://example.com/app"}
+	metadata := wheel.Metadata{
+		Name:        "My.App",
+		Authors:     "R&D\nRequires-Dist: evil",
+		Description: "ü\n\nName: prose",
+		Repository:  "https://example.com/app",
+	}
 	out, first := pack(t, dir, metadata)
 	if _, again := pack(t, dir, metadata); len(first) != 5 || !reflect.DeepEqual(first, again) {
 		t.Errorf("two packs gave\n%v\n%v", first, again)
@@ -100,25 +111,38 @@ func TestEachBackendIsAnExtraWhereItExists(t *testing.T) {
 	linux := read(t, out, "my_app"+linuxTag)
 	windows := read(t, out, "my_app-1.1.1-py3-none-win_amd64.whl")
 	// Both runtimes have the licence.
-	wantLibraries(t, linux, "libggml-base.so.1 libggml-cpu-x64.so libggml.so libggml.so.1 licenses/ggml/LICENSE licenses/vendor/EULA")
+	wantLibraries(t, linux,
+		"libggml-base.so.1 libggml-cpu-x64.so libggml.so libggml.so.1 licenses/ggml/LICENSE licenses/vendor/EULA")
 	wantLibraries(t, read(t, out, "my_app_vulkan"+linuxTag), "kernels/vulkan/all.dat libggml-vulkan.so")
 	const name = "my_app-1.1.1.dist-info/METADATA"
 	if linux[name] != windows[name] {
 		t.Errorf("the platforms' metadata differ:\n%s\n%s", linux[name], windows[name])
 	}
-	wantTexts(t, linux[name], "Author: R&D Requires-Dist: evil\n", "Project-URL: Repository, https://example.com/app\n", "\n\nü\n\nName: prose",
+	wantTexts(
+		t,
+		linux[name],
+		"Author: R&D Requires-Dist: evil\n",
+		"Project-URL: Repository, https://example.com/app\n",
+		"\n\nü\n\nName: prose",
 		`Requires-Dist: my-app-vulkan==1.1.1; extra == "vulkan"`,
-		`Requires-Dist: my-app-opencl==1.1.1; (sys_platform == "linux" and platform_machine == "x86_64") and extra == "opencl"`)
+		`Requires-Dist: my-app-opencl==1.1.1; (sys_platform == "linux" and platform_machine == "x86_64") and extra == "opencl"`,
+	)
 
 	site := t.TempDir()
-	testlibs.Command(t, testkit.Need(t, "pip3"), "install", "-q", "--no-index", "--find-links", out, "--target", site, "my.app[vulkan]")
+	testlibs.Command(t, testkit.Need(t, "pip3"), "install", "-q", "--no-index", "--find-links", out, "--target",
+		site, "my.app[vulkan]")
 	python := func(args ...string) testkit.Result {
 		cmd := exec.CommandContext(t.Context(), "python3", append([]string{"-m", "my_app_libs"}, args...)...)
 		cmd.Dir = site
 		return testkit.Exec(t, cmd)
 	}
 	folder := strings.TrimSpace(python().Want(t, 0).Stdout)
-	if modules, _ := filepath.Glob(filepath.Join(folder, "libggml-[vo]*")); !slices.Equal(modules, []string{filepath.Join(site, "my_app_libs/lib/libggml-vulkan.so")}) {
+	if modules, _ := filepath.Glob(
+		filepath.Join(folder, "libggml-[vo]*"),
+	); !slices.Equal(
+		modules,
+		[]string{filepath.Join(site, "my_app_libs/lib/libggml-vulkan.so")},
+	) {
 		t.Errorf("pip installed %q", modules)
 	}
 	python("--plan").Want(t, 1, "built without `chooser: true`")
@@ -134,9 +158,30 @@ func TestAVendorsWheelsReplaceItsFiles(t *testing.T) {
 			matrix.CUDA12: {Name: "cuda-cudart", Version: "12.4.1-1"},
 		} {
 			name := "libcudart.so." + from.Version[:2]
-			standin.Add(t, dir, spec, standin.Stage(t, bundles.Part{Kind: bundles.KindRuntime, Platform: matrix.LinuxX64, Backend: backend, Components: []bundles.Component{from}},
-				release.Input{Path: name, Role: bundles.RoleLibrary, Source: testlibs.Linux.Library(t, filepath.Join(t.TempDir(), name), "", "-nostdlib")},
-				release.Input{Path: "licenses/cuda-cudart/LICENSE", Role: bundles.RoleLicense, Data: []byte("NVIDIA's terms")}))
+			standin.Add(
+				t,
+				dir,
+				spec,
+				standin.Stage(
+					t,
+					bundles.Part{
+						Kind:       bundles.KindRuntime,
+						Platform:   matrix.LinuxX64,
+						Backend:    backend,
+						Components: []bundles.Component{from},
+					},
+					release.Input{
+						Path:   name,
+						Role:   bundles.RoleLibrary,
+						Source: testlibs.Linux.Library(t, filepath.Join(t.TempDir(), name), "", "-nostdlib"),
+					},
+					release.Input{
+						Path: "licenses/cuda-cudart/LICENSE",
+						Role: bundles.RoleLicense,
+						Data: []byte("NVIDIA's terms"),
+					},
+				),
+			)
 		}
 		return dir
 	}
@@ -163,25 +208,48 @@ func TestAVendorsWheelsReplaceItsFiles(t *testing.T) {
 func TestABackendBringsItsOwnCore(t *testing.T) {
 	windows := []matrix.Platform{matrix.WinX64}
 	dir := standin.Release(t, standin.Spec{Platforms: windows, Chooser: true})
-	_, err := publish.Merge(t.Context(), dir, standin.Release(t, standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Chooser: true}))
+	_, err := publish.Merge(
+		t.Context(),
+		dir,
+		standin.Release(t,
+			standin.Spec{Platforms: windows, Backends: []matrix.Backend{matrix.HIP}, Compiler: "msvc", Chooser: true}),
+	)
 	testlibs.Must(t, err)
 	out, _ := pack(t, dir, wheel.Metadata{})
 	const tag = "-1.1.1-py3-none-win_amd64.whl"
 	hip := read(t, out, "ggml_hip"+tag)
 	wantLibraries(t, hip, "msvc/ggml-hip.dll")
 	wantTexts(t, hip["ggml_hip-1.1.1.dist-info/METADATA"], "Requires-Dist: ggml-cpu-msvc==1.1.1\n")
-	wantLibraries(t, read(t, out, "ggml_cpu_msvc"+tag), "msvc/ggml-base.dll msvc/ggml-cpu-x64.dll msvc/ggml.dll msvc/ggmlpack-chooser.exe msvc/ggmlpack.json msvc/licenses/ggml/LICENSE")
+	wantLibraries(
+		t,
+		read(t, out, "ggml_cpu_msvc"+tag),
+		"msvc/ggml-base.dll msvc/ggml-cpu-x64.dll msvc/ggml.dll msvc/ggmlpack-chooser.exe msvc/ggmlpack.json msvc/licenses/ggml/LICENSE",
+	)
 	wantTexts(t, read(t, out, "ggml"+tag)["ggml_libs/cores.json"], `{"":"ggml.dll","msvc":"msvc/ggml.dll"}`)
-	testkit.Ggmlpack(t, "audit", filepath.Join(out, "ggml"+tag)).Want(t, 0, "win-x64/hip is in the index and is not installed", "0 warnings")
+	testkit.Ggmlpack(
+		t,
+		"audit",
+		filepath.Join(out, "ggml"+tag),
+	).Want(t, 0, "win-x64/hip is in the index and is not installed",
+		"0 warnings")
 }
 
 func TestTheAuditTellsALostModuleFromAnAbsentWheel(t *testing.T) {
-	out, _ := pack(t, standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 100, Chooser: true}), wheel.Metadata{})
+	out, _ := pack(
+		t,
+		standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 100, Chooser: true}),
+		wheel.Metadata{},
+	)
 	site := testkit.Write(t, t.TempDir(), read(t, out, "ggml"+linuxTag))
 	testkit.Ggmlpack(t, "audit", site).Want(t, 0, "linux-x64/vulkan is in the index and is not installed")
 	vulkan := read(t, out, "ggml_vulkan"+linuxTag)
 	delete(vulkan, "ggml_libs/lib/libggml-vulkan.so")
-	testkit.Ggmlpack(t, "audit", testkit.Write(t, site, vulkan)).Want(t, 1, "libggml-vulkan.so is in the index, but not in the folder")
+	testkit.Ggmlpack(
+		t,
+		"audit",
+		testkit.Write(t, site, vulkan),
+	).Want(t, 1,
+		"libggml-vulkan.so is in the index, but not in the folder")
 }
 
 func TestPackRefuses(t *testing.T) {
@@ -196,7 +264,10 @@ func TestPackRefuses(t *testing.T) {
 	testkit.WantError(t, again(publish.Options{MaxSize: 1000}, wheel.Metadata{}), "over the limit")
 	testkit.Write(t, out, map[string]string{"ggml" + linuxTag: "someone else's"})
 	err := again(publish.Options{}, wheel.Metadata{})
-	if kept, _ := os.ReadFile(filepath.Join(out, "ggml"+linuxTag)); !errors.Is(err, publish.ErrTaken) || string(kept) != "someone else's" {
+	if kept, _ := os.ReadFile(
+		filepath.Join(out, "ggml"+linuxTag),
+	); !errors.Is(err, publish.ErrTaken) ||
+		string(kept) != "someone else's" {
 		t.Errorf("another's file gave %v", err)
 	}
 }

@@ -61,7 +61,11 @@ func (p *plan) fill() error {
 		}
 	}
 	if slices.ContainsFunc(folders, func(f pkgfile.Folder) bool { return f.Core.Core == "" && !f.HasChooser() }) {
-		ui.New(p.rel.Log).Printf("warning: the release was built without `chooser: true`, so a program must load the backends itself, and vendors' runtimes are copied")
+		ui.New(
+			p.rel.Log,
+		).Printf(
+			"warning: the release was built without `chooser: true`, so a program must load the backends itself, and vendors' runtimes are copied",
+		)
 	}
 	for _, w := range p.wheels {
 		p.shareFiles(w)
@@ -85,7 +89,10 @@ func (p *plan) nameOf(extra string) string { return strings.TrimSuffix(p.Name+"-
 
 // wheel returns the wheel, which it adds to the plan if it is new.
 func (p *plan) wheel(platform matrix.Platform, extra string) *wheel {
-	if i := slices.IndexFunc(p.wheels, func(w *wheel) bool { return w.platform == platform && w.extra == extra }); i >= 0 {
+	if i := slices.IndexFunc(
+		p.wheels,
+		func(w *wheel) bool { return w.platform == platform && w.extra == extra },
+	); i >= 0 {
 		return p.wheels[i]
 	}
 	w := &wheel{platform: platform, extra: extra, cores: map[string]string{}}

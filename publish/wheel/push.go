@@ -52,7 +52,8 @@ func Push(ctx context.Context, rel *publish.Release, address string, metadata Me
 	for i, w := range wheels {
 		if w.Status == publish.Written {
 			if w.Status, err = x.push(ctx, p, w); err != nil {
-				return nil, fmt.Errorf("%w; %d of %d wheels are published, and the same command sends the rest", err, i, len(wheels))
+				return nil, fmt.Errorf("%w; %d of %d wheels are published, and the same command sends the rest",
+					err, i, len(wheels))
 			}
 		}
 		artifacts = append(artifacts, w.Artifact)
@@ -82,7 +83,11 @@ func (x *index) push(ctx context.Context, p *plan, w built) (publish.Status, err
 			return publish.Present, err
 		}
 		if transfer.Status(refusal) == http.StatusConflict {
-			return "", fault.Mark(fmt.Errorf("%w, and %w; the name or version is reserved, so choose another --prefix or version", refusal, errNotListed), publish.ErrTaken)
+			return "", fault.Mark(
+				fmt.Errorf("%w, and %w; the name or version is reserved, so choose another --prefix or version",
+					refusal, errNotListed),
+				publish.ErrTaken,
+			)
 		}
 		return "", refusal
 	}
@@ -95,7 +100,10 @@ func (x *index) push(ctx context.Context, p *plan, w built) (publish.Status, err
 		return nil
 	})
 	if errors.Is(err, errNotListed) {
-		err = fmt.Errorf("%w at %s; if pip reads it at another address, set %s to that, and otherwise wait until the wheel shows", err, transfer.Redact(x.simple.String()), indexVariable)
+		err = fmt.Errorf(
+			"%w at %s; if pip reads it at another address, set %s to that, and otherwise wait until the wheel shows",
+			err, transfer.Redact(x.simple.String()), indexVariable,
+		)
 	}
 	return publish.Written, err
 }
@@ -103,8 +111,18 @@ func (x *index) push(ctx context.Context, p *plan, w built) (publish.Status, err
 // form repeats the metadata, as indexes show and check these fields and not those in the wheel.
 func (p *plan) form(w built) pkgfile.Form {
 	form := pkgfile.Form{FileField: "content", FileName: w.Name, Path: w.path, Size: w.Size, Fields: []pkgfile.Field{
-		{Name: ":action", Value: "file_upload"}, {Name: "protocol_version", Value: "1"}, {Name: "filetype", Value: "bdist_wheel"},
-		{Name: "pyversion", Value: "py3"}, {Name: "sha256_digest", Value: w.SHA256}, {Name: "description", Value: p.description(w.extra)},
+		{
+			Name:  ":action",
+			Value: "file_upload",
+		},
+		{Name: "protocol_version", Value: "1"},
+		{Name: "filetype", Value: "bdist_wheel"},
+		{
+			Name:  "pyversion",
+			Value: "py3",
+		},
+		{Name: "sha256_digest", Value: w.SHA256},
+		{Name: "description", Value: p.description(w.extra)},
 	}}
 	for _, header := range p.headers(w.extra) {
 		header.Name = strings.Replace(underscored(strings.ToLower(header.Name)), "project_url", "project_urls", 1)

@@ -40,15 +40,19 @@ func newIndex(t *testing.T, x *index) *index {
 	x.files = map[string][]byte{}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /legacy/", x.accept)
-	routes.HandleFunc("GET /files/{name}", func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(x.files[r.PathValue("name")]) })
+	routes.HandleFunc(
+		"GET /files/{name}",
+		func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(x.files[r.PathValue("name")]) },
+	)
 	routes.HandleFunc("GET /simple/{project}/", func(w http.ResponseWriter, r *http.Request) {
 		if x.elsewhere != "" && len(x.files) == 0 {
 			http.Redirect(w, r, x.elsewhere, http.StatusSeeOther)
 		}
 		for name, data := range x.files {
 			if !x.hidden && strings.HasPrefix(name, strings.ReplaceAll(r.PathValue("project"), "-", "_")+"-") {
-hash := "#sha256=" + fsutil.HashBytes(data)
-				fmt.Fprintf(w, `<a data-requires-python=">=3.9" href="../../files/%s%s">%[1]s</a>`, name, map[bool]string{false: hash}[x.unhashed])
+				hash := "#sha256=" + fsutil.HashBytes(data)
+				fmt.Fprintf(w, `<a data-requires-python=">=3.9" href="../../files/%s%s">%[1]s</a>`,
+					name, map[bool]string{false: hash}[x.unhashed])
 			}
 		}
 	})
@@ -66,11 +70,15 @@ func (x *index) accept(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	file, header, err := r.FormFile("content")
-	if err != nil || r.FormValue(":action") != "file_upload" || r.FormValue("metadata_version") == "" || r.FormValue("requires_dist") == "" {
+	if err != nil || r.FormValue(":action") != "file_upload" || r.FormValue("metadata_version") == "" ||
+		r.FormValue("requires_dist") == "" {
 		http.Error(w, "bad form", http.StatusBadRequest)
 		return
 	}
-	if data, _ := io.ReadAll(file); x.files[header.Filename] != nil || fsutil.HashBytes(data) != r.FormValue("sha256_digest") {
+	if data, _ := io.ReadAll(
+		file,
+	); x.files[header.Filename] != nil ||
+		fsutil.HashBytes(data) != r.FormValue("sha256_digest") {
 		http.Error(w, "File already exists", http.StatusBadRequest)
 	} else {
 		x.files[header.Filename], x.order = data, append(x.order, r.FormValue("name"))
@@ -96,8 +104,19 @@ func TestPushSendsEachWheelOnce(t *testing.T) {
 	rebuilt.Build = "another compiler"
 	other := standin.Release(t, rebuilt)
 	newerHosts := standin.Release(t, withVulkan)
-	standin.Add(t, newerHosts, withVulkan, standin.Stage(t, bundles.Part{Kind: bundles.KindProject, Platform: matrix.LinuxX64, ABI: bundles.ABI{Compiler: "gnu"},
-		Requires: []bundles.Requirement{{Type: bundles.RequireGlibc, Min: "2.28"}}}, release.Input{Path: "app.dat", Role: bundles.RoleData, Data: []byte("x")}))
+	standin.Add(
+		t,
+		newerHosts,
+		withVulkan,
+		standin.Stage(t, bundles.Part{
+			Kind:     bundles.KindProject,
+			Platform: matrix.LinuxX64,
+			ABI:      bundles.ABI{Compiler: "gnu"},
+			Requires: []bundles.Requirement{
+				{Type: bundles.RequireGlibc, Min: "2.28"},
+			},
+		}, release.Input{Path: "app.dat", Role: bundles.RoleData, Data: []byte("x")}),
+	)
 	for _, x := range []*index{{}, {unhashed: true}} {
 		newIndex(t, x)
 		for _, step := range []struct {
@@ -129,7 +148,9 @@ func TestPushSurvivesFaults(t *testing.T) {
 			}
 			return 0
 		})
-		if _, err := x.push(t, dir, publish.Options{}); err != nil || !slices.Equal(x.order, []string{"ggml-vulkan", "ggml"}) {
+		if _, err := x.push(t, dir,
+			publish.Options{}); err != nil ||
+			!slices.Equal(x.order, []string{"ggml-vulkan", "ggml"}) {
 			t.Errorf("fault %d: the index took %v: %v", fault, x.order, err)
 		}
 	}
@@ -166,8 +187,16 @@ func TestPushKeepsTheLoginToItself(t *testing.T) {
 	x = newIndex(t, &index{})
 	t.Setenv("TWINE_PASSWORD", "wrong-token")
 	for _, host := range []string{x.Host, "me:wrong-token@" + x.Host} {
-		result := testkit.Ggmlpack(t, "publish", dir, "pypi+http://"+host+"/legacy/", "--json").Want(t, 1, "403", "TWINE_PASSWORD")
-		if said := result.Stdout + result.Stderr; strings.Contains(said, "wrong-token") || !strings.Contains(said, "Basic ***") {
+		result := testkit.Ggmlpack(
+			t,
+			"publish",
+			dir,
+			"pypi+http://"+host+"/legacy/",
+			"--json",
+		).Want(t, 1, "403",
+			"TWINE_PASSWORD")
+		if said := result.Stdout + result.Stderr; strings.Contains(said, "wrong-token") ||
+			!strings.Contains(said, "Basic ***") {
 			t.Errorf("the password shows in %s", said)
 		}
 	}
@@ -176,8 +205,21 @@ func TestPushKeepsTheLoginToItself(t *testing.T) {
 func TestAReleaseThatFailsTheAuditStaysHome(t *testing.T) {
 	dir := standin.Release(t, withVulkan)
 	x := newIndex(t, &index{})
-	standin.Add(t, dir, withVulkan, standin.Stage(t, bundles.Part{Kind: bundles.KindBackend, Platform: matrix.LinuxX64, Backend: matrix.Vulkan, ABI: bundles.ABI{Compiler: "gnu"}},
-		release.Input{Path: "libggml-vulkan.so", Role: bundles.RoleModule, Data: []byte("\x7fELF cut short")}))
+	standin.Add(
+		t,
+		dir,
+		withVulkan,
+		standin.Stage(
+			t,
+			bundles.Part{
+				Kind:     bundles.KindBackend,
+				Platform: matrix.LinuxX64,
+				Backend:  matrix.Vulkan,
+				ABI:      bundles.ABI{Compiler: "gnu"},
+			},
+			release.Input{Path: "libggml-vulkan.so", Role: bundles.RoleModule, Data: []byte("\x7fELF cut short")},
+		),
+	)
 	if _, err := x.push(t, dir, publish.Options{}); !errors.Is(err, publish.ErrAudit) || len(x.Take()) > 0 {
 		t.Errorf("got %v", err)
 	}

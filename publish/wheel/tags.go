@@ -74,12 +74,17 @@ func manylinuxFor(floors map[bundles.RequirementType]string) (string, error) {
 	}
 	for _, glibc := range candidates {
 		host := systems.OldestWithGlibc(glibc)
-		if base.CompareVersions(glibc, oldestManylinux) >= 0 && covers(glibc, bundles.RequireGlibc) && covers(host.Libstdcxx, bundles.RequireLibstdcxx) && covers(host.CXXABI, bundles.RequireCXXABI) {
+		if base.CompareVersions(glibc, oldestManylinux) >= 0 && covers(glibc, bundles.RequireGlibc) &&
+			covers(host.Libstdcxx, bundles.RequireLibstdcxx) &&
+			covers(host.CXXABI, bundles.RequireCXXABI) {
 			return strings.Join(strings.Split(glibc, ".")[:2], "."), nil
 		}
 	}
-	return "", fault.Inputf("it needs a newer libstdc++ (GLIBCXX_%s, CXXABI_%s) than any manylinux tag that this ggmlpack knows; build with the locked toolchain",
-		floors[bundles.RequireLibstdcxx], floors[bundles.RequireCXXABI])
+	return "", fault.Inputf(
+		"it needs a newer libstdc++ (GLIBCXX_%s, CXXABI_%s) than any manylinux tag that this ggmlpack knows; build with the locked toolchain",
+		floors[bundles.RequireLibstdcxx],
+		floors[bundles.RequireCXXABI],
+	)
 }
 
 // machineOf returns what Python's platform.machine() gives.
@@ -98,7 +103,11 @@ func machineOf(platform matrix.Platform) string {
 func markerOf(on []matrix.Platform) string {
 	var cases []string
 	for _, platform := range on {
-		cases = append(cases, fmt.Sprintf(`sys_platform == %q and platform_machine == %q`, strings.Replace(platform.OS(), "windows", "win32", 1), machineOf(platform)))
+		cases = append(
+			cases,
+			fmt.Sprintf(`sys_platform == %q and platform_machine == %q`,
+				strings.Replace(platform.OS(), "windows", "win32", 1), machineOf(platform)),
+		)
 	}
 	return "(" + strings.Join(slices.Compact(slices.Sorted(slices.Values(cases))), " or ") + ")"
 }

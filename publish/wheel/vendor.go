@@ -17,14 +17,19 @@ import (
 
 // dependOnVendor makes w need the vendor's wheels for a runtime. It returns what is left to copy, and the folders that those wheels fill.
 // Only a file that came from a wheel or its conda twin is sure to have a wheel of its version.
-func (w *wheel) dependOnVendor(runtime bundles.Part, backend matrix.Backend, how VendorRuntime) (rest bundles.Part, folders []string) {
+func (w *wheel) dependOnVendor(
+	runtime bundles.Part,
+	backend matrix.Backend,
+	how VendorRuntime,
+) (rest bundles.Part, folders []string) {
 	rest = runtime
 	rest.Files = slices.Clone(rest.Files)
 	rest.Components = slices.Clone(rest.Components)
 	for _, theirs := range backends.Profile(backend).Wheels {
 		folder := theirs.Folders[w.platform.OS()]
 		i := slices.IndexFunc(rest.Components, func(c bundles.Component) bool {
-			return strings.HasPrefix(c.PURL, "pkg:pypi/"+theirs.Name+"@") || strings.HasPrefix(c.PURL, "pkg:conda/") && c.Name == theirs.Conda
+			return strings.HasPrefix(c.PURL, "pkg:pypi/"+theirs.Name+"@") ||
+				strings.HasPrefix(c.PURL, "pkg:conda/") && c.Name == theirs.Conda
 		})
 		if i < 0 || folder == "" {
 			continue
@@ -33,7 +38,8 @@ func (w *wheel) dependOnVendor(runtime bundles.Part, backend matrix.Backend, how
 		globs := base.ParseGlobs(theirs.Files)
 		rest.Components = slices.Delete(rest.Components, i, i+1)
 		rest.Files = slices.DeleteFunc(rest.Files, func(file bundles.File) bool {
-			return globs.Match(file.Path) || file.Role == bundles.RoleLicense && strings.HasPrefix(file.Path, "licenses/"+component.Name+"/")
+			return globs.Match(file.Path) ||
+				file.Role == bundles.RoleLicense && strings.HasPrefix(file.Path, "licenses/"+component.Name+"/")
 		})
 		first, _, _ := strings.Cut(component.Version, ".")
 		if major, err := strconv.Atoi(first); err == nil && how == Compatible && theirs.StableInMajor {

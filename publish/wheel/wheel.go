@@ -67,7 +67,8 @@ func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (_ *p
 	p := &plan{Metadata: metadata, rel: rel}
 	p.VendorRuntime = cmp.Or(p.VendorRuntime, Exact)
 	if !slices.Contains([]VendorRuntime{Exact, Compatible, Copy}, p.VendorRuntime) {
-		return nil, fault.Inputf("%q is no way to get a vendor's runtime; use %s, %s or %s", p.VendorRuntime, Exact, Compatible, Copy)
+		return nil, fault.Inputf("%q is no way to get a vendor's runtime; use %s, %s or %s",
+			p.VendorRuntime, Exact, Compatible, Copy)
 	}
 	if p.Name, err = normalName(cmp.Or(p.Name, rel.Index.Name)); err != nil {
 		return nil, err

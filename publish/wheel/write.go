@@ -45,7 +45,10 @@ func (p *plan) writeAll(ctx context.Context, dir string) ([]built, error) {
 		next := built{wheel: w, path: filepath.Join(dir, name)}
 		hasher := fsutil.NewHasher()
 		task := ui.New(p.rel.Log).Start("pack " + name)
-		err := fsutil.Write(next.path, func(out io.Writer) error { return p.write(ctx, io.MultiWriter(out, hasher), dir, p.contents(w)) })
+		err := fsutil.Write(
+			next.path,
+			func(out io.Writer) error { return p.write(ctx, io.MultiWriter(out, hasher), dir, p.contents(w)) },
+		)
 		task.End()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
@@ -86,14 +89,17 @@ func (p *plan) contents(w *wheel) []payload {
 		fmt.Fprintf(&metadata, "%s: %s\n", header.Name, header.Value)
 	}
 	fmt.Fprintf(&metadata, "\n%s", p.description(w.extra))
-	all.generate(info+"licenses/"+licenseFile, bundles.RoleData, pkgfile.Licenses(p.nameOf(w.extra), p.rel.Index, w.parts, described))
+	all.generate(info+"licenses/"+licenseFile, bundles.RoleData,
+		pkgfile.Licenses(p.nameOf(w.extra), p.rel.Index, w.parts, described))
 	all.generate(info+"METADATA", bundles.RoleData, metadata.Bytes())
-	all.generate(info+"WHEEL", bundles.RoleData, fmt.Appendf(nil, "Wheel-Version: 1.0\n%sRoot-Is-Purelib: false\nTag: py3-none-%s\n", generator, w.tag))
+	all.generate(info+"WHEEL", bundles.RoleData,
+		fmt.Appendf(nil, "Wheel-Version: 1.0\n%sRoot-Is-Purelib: false\nTag: py3-none-%s\n", generator, w.tag))
 	var rows [][]string
 	for _, file := range all.files {
 		// The index has been checked, and memory takes every write.
 		sum, _ := hex.DecodeString(file.SHA256)
-		rows = append(rows, []string{file.Path, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(file.Size, 10)})
+		rows = append(rows,
+			[]string{file.Path, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(file.Size, 10)})
 	}
 	_ = csv.NewWriter(&record).WriteAll(append(rows, []string{info + "RECORD", "", ""}))
 	all.generate(info+"RECORD", bundles.RoleData, record.Bytes())
@@ -126,7 +132,13 @@ func (p *plan) write(ctx context.Context, out io.Writer, dir string, files []pay
 		if err != nil {
 			return err
 		}
-		members = append(members, archive.Member{Entry: archive.Entry{Path: file.Path, Mode: unpack.Mode(file.File), Size: file.Size}, Content: deflated[key]})
+		members = append(
+			members,
+			archive.Member{
+				Entry:   archive.Entry{Path: file.Path, Mode: unpack.Mode(file.File), Size: file.Size},
+				Content: deflated[key],
+			},
+		)
 	}
 	return archive.SpliceWheel(out, members)
 }

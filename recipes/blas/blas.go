@@ -40,7 +40,9 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 			needs.CrossWhenLocked = true
 		}
 	default:
-		return recipes.Needs{}, errors.New("blas is built for glibc Linux and macOS only; `ggmlpack import` takes a build for any other platform")
+		return recipes.Needs{}, errors.New(
+			"blas is built for glibc Linux and macOS only; `ggmlpack import` takes a build for any other platform",
+		)
 	}
 	return needs, nil
 }
@@ -78,10 +80,17 @@ func (Recipe) Profile() recipes.Profile {
 				"openblas":             {Conda: []string{"openblas=*=pthreads*"}},
 				"openblas-linux-arm64": {Platform: matrix.LinuxArm64, Conda: []string{"openblas=*=pthreads*"}},
 			},
-			Runtimes: []toolchains.Runtime{{Platform: matrix.LinuxX64, Imports: "libopenblas.so.0", Sets: []string{"openblas"}}},
+			Runtimes: []toolchains.Runtime{
+				{Platform: matrix.LinuxX64, Imports: "libopenblas.so.0", Sets: []string{"openblas"}},
+			},
 		},
 		Vendor: recipes.Vendor{Packages: []recipes.Package{
-			{Name: "OpenBLAS", Files: `libopenblas*.so* libopenblas*.dylib openblas.dll libopenblas*.dll`, From: "the libopenblas conda package", Licensor: []string{"openblas"}},
+			{
+				Name:     "OpenBLAS",
+				Files:    `libopenblas*.so* libopenblas*.dylib openblas.dll libopenblas*.dll`,
+				From:     "the libopenblas conda package",
+				Licensor: []string{"openblas"},
+			},
 		}},
 	}
 }

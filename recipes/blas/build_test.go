@@ -28,7 +28,16 @@ func TestComputesWithTheBundledOpenBLAS(t *testing.T) {
 func TestCrossCompilesForArm(t *testing.T) {
 	testkit.Full(t)
 	dir := filepath.Join(t.TempDir(), "installed")
-	testkit.Ggmlpack(t, "install", testkit.Release(t, "linux-arm64/blas/armv8.0_1"), dir, "--all", "--platform", "linux-arm64").Want(t, 0)
+	testkit.Ggmlpack(
+		t,
+		"install",
+		testkit.Release(t, "linux-arm64/blas/armv8.0_1"),
+		dir,
+		"--all",
+		"--platform",
+		"linux-arm64",
+	).Want(t,
+		0)
 	testkit.Ggmlpack(t, "audit", dir).Want(t, 0)
 	if err := os.Remove(filepath.Join(dir, "libopenblas.so.0")); err != nil {
 		t.Fatal(err)

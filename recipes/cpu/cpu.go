@@ -34,7 +34,9 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		options["GGML_CPU_ARM_ARCH"] = "armv8.2-a+dotprod+fp16"
 	}
 	return recipes.Module{
-		Options:  options,
-		Degraded: map[string]string{"OpenMP not found": "the compiler has no OpenMP, without which small graphs are several times slower"},
+		Options: options,
+		Degraded: map[string]string{
+			"OpenMP not found": "the compiler has no OpenMP, without which small graphs are several times slower",
+		},
 	}, nil
 }

@@ -32,10 +32,20 @@ func TestMachinesOwnToolkit(t *testing.T) {
 	packages := lockedToolkit(t, "cuda13")
 	t.Setenv("CUDA_PATH", inNVIDIAsLayout(t, packages))
 	dist := filepath.Join(t.TempDir(), "dist")
-	testkit.Ggmlpack(t, "build", "linux-x64/cuda13/x64", "--toolchain", "system", "--config", cutDown(t, "sm_90, compute_75"), "--out", dist).
-		Want(t, 0, "no licence text was found for libcudart.so.13")
+	testkit.Ggmlpack(t, "build", "linux-x64/cuda13/x64", "--toolchain", "system", "--config",
+		cutDown(t, "sm_90, compute_75"), "--out", dist).
+		Want(t, 0,
+			"no licence text was found for libcudart.so.13")
 	checkRelease(t, dist, "13", "13.0", packages)
-	testkit.Ggmlpack(t, "build", "linux-x64/cuda12/x64", "--toolchain", "system", "--dry-run").Want(t, 1, "not the CUDA 12 Toolkit")
+	testkit.Ggmlpack(
+		t,
+		"build",
+		"linux-x64/cuda12/x64",
+		"--toolchain",
+		"system",
+		"--dry-run",
+	).Want(t, 1,
+		"not the CUDA 12 Toolkit")
 }
 
 func lockedToolkit(t *testing.T, name string) (prefix string) {
@@ -82,7 +92,8 @@ func inNVIDIAsLayout(t *testing.T, packages string) string {
 		}
 	}
 	// conda's profile takes the target's folder for the top one.
-	profile := strings.NewReplacer("$(_HERE_)/../$(_TARGET_DIR_)", "$(_HERE_)/..", "$(TOP)/include", "$(TOP)/$(_TARGET_DIR_)/include", "-L$(TOP)/lib", "-L$(TOP)/$(_TARGET_DIR_)/lib")
+	profile := strings.NewReplacer("$(_HERE_)/../$(_TARGET_DIR_)", "$(_HERE_)/..", "$(TOP)/include",
+		"$(TOP)/$(_TARGET_DIR_)/include", "-L$(TOP)/lib", "-L$(TOP)/$(_TARGET_DIR_)/lib")
 	const nvml = "targets/x86_64-linux/include/nvml.h"
 	text, err := os.ReadFile(filepath.Join(root, "bin", "nvcc.profile"))
 	if err := errors.Join(err,

@@ -70,8 +70,13 @@ func (r Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 		return recipes.Needs{}, errors.New("CUDA is built for linux-x64, linux-arm64 and win-x64 only")
 	}
 	return recipes.Needs{
-		SDK: sdk, NativeOnly: true, MSVC: platform == matrix.WinX64, CrossWhenLocked: true,
-		Cost: 87 * time.Minute, DefaultTargets: len(r.releaseDefaults(recipes.Target{Platform: platform, Locked: true})), MemoryPerJob: 2 << 30,
+		SDK:             sdk,
+		NativeOnly:      true,
+		MSVC:            platform == matrix.WinX64,
+		CrossWhenLocked: true,
+		Cost:            87 * time.Minute,
+		DefaultTargets:  len(r.releaseDefaults(recipes.Target{Platform: platform, Locked: true})),
+		MemoryPerJob:    2 << 30,
 	}, nil
 }
 

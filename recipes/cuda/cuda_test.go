@@ -13,12 +13,18 @@ import (
 )
 
 func locked(gpuTargets ...string) recipes.Target {
-	return recipes.Target{Platform: matrix.LinuxX64, Locked: true, SDK: []string{"toolkit", "nvml"}, GPUTargets: gpuTargets}
+	return recipes.Target{
+		Platform:   matrix.LinuxX64,
+		Locked:     true,
+		SDK:        []string{"toolkit", "nvml"},
+		GPUTargets: gpuTargets,
+	}
 }
 
 func TestTargetSpellings(t *testing.T) {
 	module, err := cuda.Recipe{Major: 13}.Module(locked("90", "9.0", "sm_90", "90-real", "compute_75", "120a", "SM_86"))
-	if got, want := module.Options["CMAKE_CUDA_ARCHITECTURES"], "90;90-real;75-virtual;120a;86-real"; err != nil || got != want {
+	if got, want := module.Options["CMAKE_CUDA_ARCHITECTURES"], "90;90-real;75-virtual;120a;86-real"; err != nil ||
+		got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 	_, err = cuda.Recipe{Major: 13}.Module(locked("gfx1100"))
@@ -28,7 +34,13 @@ func TestTargetSpellings(t *testing.T) {
 }
 
 // ownToolkit finds a toolkit of the given files as a build would.
-func ownToolkit(t *testing.T, recipe cuda.Recipe, platform matrix.Platform, folder string, files ...string) (recipes.Target, error) {
+func ownToolkit(
+	t *testing.T,
+	recipe cuda.Recipe,
+	platform matrix.Platform,
+	folder string,
+	files ...string,
+) (recipes.Target, error) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), folder)
 	for _, name := range append(files, "include/cublas_api.h") {

@@ -22,7 +22,8 @@ func cutDown(t *testing.T, gpuTargets string, files ...string) string {
 	}
 	return filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{
 		"cut-down.patch": sourcesPatch(sources),
-		"ggmlpack.yaml":  fmt.Sprintf("patches: cut-down.patch\ngpu-targets: {cuda12: [%s], cuda13: [%[1]s]}\n", gpuTargets),
+		"ggmlpack.yaml": fmt.Sprintf("patches: cut-down.patch\ngpu-targets: {cuda12: [%s], cuda13: [%[1]s]}\n",
+			gpuTargets),
 	}), "ggmlpack.yaml")
 }
 

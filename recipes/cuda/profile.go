@@ -19,7 +19,8 @@ func (r Recipe) Profile() recipes.Profile {
 		Switch:    "GGML_CUDA",
 		GPUTarget: architecture,
 		Serves: func(gpu recipes.GPU) bool {
-			return r.Major < 13 || base.CompareVersions(gpu.DriverVersion, r.spell("#.0")) >= 0 && capability(gpu.Target) >= oldestFor13
+			return r.Major < 13 ||
+				base.CompareVersions(gpu.DriverVersion, r.spell("#.0")) >= 0 && capability(gpu.Target) >= oldestFor13
 		},
 		Imported: r.imported,
 		Catalog:  catalog,
@@ -66,33 +67,74 @@ var catalog = toolchains.Catalog{
 		"cuda13-runtime-win-x64":     {Platform: matrix.WinX64, Wheels: wheels13},
 	},
 	Runtimes: []toolchains.Runtime{
-		{Platform: matrix.LinuxX64, Imports: "libcudart.so.12 libcublas*.so.12", Sets: []string{"cuda12-runtime-linux-x64"}},
-		{Platform: matrix.LinuxX64, Imports: "libcudart.so.13 libcublas*.so.13", Sets: []string{"cuda13-runtime-linux-x64"}},
-		{Platform: matrix.LinuxArm64, Imports: "libcudart.so.12 libcublas*.so.12", Sets: []string{"cuda12-runtime-linux-arm64"}},
-		{Platform: matrix.LinuxArm64, Imports: "libcudart.so.13 libcublas*.so.13", Sets: []string{"cuda13-runtime-linux-arm64"}},
+		{
+			Platform: matrix.LinuxX64,
+			Imports:  "libcudart.so.12 libcublas*.so.12",
+			Sets:     []string{"cuda12-runtime-linux-x64"},
+		},
+		{
+			Platform: matrix.LinuxX64,
+			Imports:  "libcudart.so.13 libcublas*.so.13",
+			Sets:     []string{"cuda13-runtime-linux-x64"},
+		},
+		{
+			Platform: matrix.LinuxArm64,
+			Imports:  "libcudart.so.12 libcublas*.so.12",
+			Sets:     []string{"cuda12-runtime-linux-arm64"},
+		},
+		{
+			Platform: matrix.LinuxArm64,
+			Imports:  "libcudart.so.13 libcublas*.so.13",
+			Sets:     []string{"cuda13-runtime-linux-arm64"},
+		},
 		{Platform: matrix.WinX64, Imports: "cudart64_12.dll cublas*64_12.dll", Sets: []string{"cuda12-runtime-win-x64"}},
 		{Platform: matrix.WinX64, Imports: "cudart64_13.dll cublas*64_13.dll", Sets: []string{"cuda13-runtime-win-x64"}},
 	},
 }
 
 var vendor = recipes.Vendor{
-	Product: "CUDA", Versioned: `libcudart.so.* cudart64_*.dll`, Known: `libcudart.so.1[23] libcudart.so.11.0 cudart64_1[23].dll cudart64_110.dll`,
+	Product:   "CUDA",
+	Versioned: `libcudart.so.* cudart64_*.dll`,
+	Known:     `libcudart.so.1[23] libcudart.so.11.0 cudart64_1[23].dll cudart64_110.dll`,
 	Drivers: []recipes.Driver{
-		{From: "the NVIDIA driver", Files: `libcuda.so* nvcuda.dll libnvidia-*.so* nvml.dll nvapi64.dll libnvcuvid.so* nvcuvid.dll libcudadebugger.so*`},
+		{
+			From:  "the NVIDIA driver",
+			Files: `libcuda.so* nvcuda.dll libnvidia-*.so* nvml.dll nvapi64.dll libnvcuvid.so* nvcuvid.dll libcudadebugger.so*`,
+		},
 	},
 	Imports: []recipes.Import{
 		{By: "libcublas.so.12", Files: "libcublasLt.so.12"}, {By: "cublas64_12.dll", Files: "cublasLt64_12.dll"},
 		{By: "libcublas.so.13", Files: "libcublasLt.so.13"}, {By: "cublas64_13.dll", Files: "cublasLt64_13.dll"},
 	},
 	Packages: []recipes.Package{
-		{Name: "the CUDA runtime", Files: `libcudart.so* cudart64_*.dll`,
-			From: "the CUDA Toolkit, the nvidia-cuda-runtime wheel or the cuda-cudart conda package", Licensor: nvidia, Unmodified: true},
-		{Name: "cuBLAS", Files: `libcublas.so* libcublasLt.so* libnvblas.so* cublas64_*.dll cublasLt64_*.dll nvblas64_*.dll`,
-			From: "the CUDA Toolkit, the nvidia-cublas wheel or the libcublas conda package", Licensor: nvidia, Unmodified: true},
-		{Name: "NVRTC", Files: `libnvrtc*.so* nvrtc*.dll`,
-			From: "the CUDA Toolkit, the nvidia-cuda-nvrtc wheel or the cuda-nvrtc conda package", Licensor: nvidia, Unmodified: true},
-		{Name: "nvJitLink", Files: `libnvJitLink.so* nvJitLink_*.dll`,
-			From: "the CUDA Toolkit, the nvidia-nvjitlink wheel or the libnvjitlink conda package", Licensor: nvidia, Unmodified: true},
+		{
+			Name:       "the CUDA runtime",
+			Files:      `libcudart.so* cudart64_*.dll`,
+			From:       "the CUDA Toolkit, the nvidia-cuda-runtime wheel or the cuda-cudart conda package",
+			Licensor:   nvidia,
+			Unmodified: true,
+		},
+		{
+			Name:       "cuBLAS",
+			Files:      `libcublas.so* libcublasLt.so* libnvblas.so* cublas64_*.dll cublasLt64_*.dll nvblas64_*.dll`,
+			From:       "the CUDA Toolkit, the nvidia-cublas wheel or the libcublas conda package",
+			Licensor:   nvidia,
+			Unmodified: true,
+		},
+		{
+			Name:       "NVRTC",
+			Files:      `libnvrtc*.so* nvrtc*.dll`,
+			From:       "the CUDA Toolkit, the nvidia-cuda-nvrtc wheel or the cuda-nvrtc conda package",
+			Licensor:   nvidia,
+			Unmodified: true,
+		},
+		{
+			Name:       "nvJitLink",
+			Files:      `libnvJitLink.so* nvJitLink_*.dll`,
+			From:       "the CUDA Toolkit, the nvidia-nvjitlink wheel or the libnvjitlink conda package",
+			Licensor:   nvidia,
+			Unmodified: true,
+		},
 		{Name: "NCCL", Files: `libnccl.so*`,
 			From: "the nvidia-nccl wheel or the nccl conda package; GGML_CUDA_NCCL=OFF builds without it", Licensor: nvidia},
 	},

@@ -50,7 +50,8 @@ func (r Recipe) architectures(target recipes.Target) ([]string, error) {
 			return nil, err
 		}
 		if r.Major >= 13 && capability(architecture) < oldestFor13 {
-			return nil, fmt.Errorf("CUDA %d cannot compile for %s, nor any card below sm_%d; build cuda12 for it", r.Major, text, oldestFor13)
+			return nil, fmt.Errorf("CUDA %d cannot compile for %s, nor any card below sm_%d; build cuda12 for it",
+				r.Major, text, oldestFor13)
 		}
 		if !slices.Contains(architectures, architecture) {
 			architectures = append(architectures, architecture)

@@ -58,7 +58,14 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 		// Visual Studio 2026's <cmath> clashes with the math headers of AMD's clang.
 		sdk.MSVCBelow = "14.50"
 	}
-	needs := recipes.Needs{SDK: sdk, NativeOnly: true, MSVC: platform == matrix.WinX64, Cost: 50 * time.Minute, DefaultTargets: len(radeonTargets), MemoryPerJob: 2 << 30}
+	needs := recipes.Needs{
+		SDK:            sdk,
+		NativeOnly:     true,
+		MSVC:           platform == matrix.WinX64,
+		Cost:           50 * time.Minute,
+		DefaultTargets: len(radeonTargets),
+		MemoryPerJob:   2 << 30,
+	}
 	if platform == matrix.LinuxX64 {
 		needs.DefaultTargets += len(instinctTargets)
 	}
@@ -138,7 +145,9 @@ func gfxTarget(text string) (string, error) {
 	if name := "gfx" + strings.TrimPrefix(strings.ToLower(text), "gfx"); gfxName.MatchString(name) {
 		return name, nil
 	}
-	return "", fmt.Errorf("%q is no GPU target of hip; write one like gfx1100, gfx90a or gfx11-generic, as rocminfo prints them", text)
+	return "", fmt.Errorf(
+		"%q is no GPU target of hip; write one like gfx1100, gfx90a or gfx11-generic, as rocminfo prints them", text,
+	)
 }
 
 // gfxTargets returns a CMake list in a fixed order, so that the order of a configuration does not cause a compile.

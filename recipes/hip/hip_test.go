@@ -51,7 +51,8 @@ func TestCommandsForEachLayout(t *testing.T) {
 				"-DCMAKE_HIP_COMPILER="+root+"/"+layout.clang, "HIP_DEVICE_LIB_PATH="+root+"/"+layout.deviceLibraries,
 				"-DCMAKE_HIP_ARCHITECTURES=gfx1100;gfx90a'", "-DGGML_HIP_RCCL=OFF")
 			for line := range strings.Lines(result.Stdout) {
-				if strings.Contains(line, "-DGGML_HIP=ON") && strings.Contains(line, "_LINKER_FLAGS=-Wl,--build-id=sha1 -Wl,--enable-new-dtags -static-libstdc++") {
+				if strings.Contains(line, "-DGGML_HIP=ON") &&
+					strings.Contains(line, "_LINKER_FLAGS=-Wl,--build-id=sha1 -Wl,--enable-new-dtags -static-libstdc++") {
 					t.Errorf("the module must share ROCm's libstdc++: %s", line)
 				}
 			}
@@ -83,7 +84,8 @@ func TestWindows(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := module.Options["CMAKE_CXX_COMPILER"]; got != filepath.ToSlash(sdk.Dirs[0])+"/bin/clang++.exe" || module.Options["CMAKE_HIP_COMPILER"] != "" {
+	if got := module.Options["CMAKE_CXX_COMPILER"]; got != filepath.ToSlash(sdk.Dirs[0])+"/bin/clang++.exe" ||
+		module.Options["CMAKE_HIP_COMPILER"] != "" {
 		t.Errorf("AMD's clang must be the C++ compiler: %v", module.Options)
 	}
 	if module.Flags == nil {

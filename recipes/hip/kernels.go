@@ -21,11 +21,13 @@ func lackingKernels(files map[string]bool, target string) []string {
 	names := slices.Sorted(maps.Keys(files))
 	has := func(prefix, suffix string, forTarget bool) bool {
 		return slices.ContainsFunc(names, func(name string) bool {
-			return strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) && (!forTarget || base.GfxTargetIn(name) == target)
+			return strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) &&
+				(!forTarget || base.GfxTargetIn(name) == target)
 		})
 	}
 	if !files["TensileLibrary.dat"] || !has("", "co", true) {
-		need("TensileLibrary_lazy_"+target+".dat", "TensileLibrary_"+target+".dat", "TensileLibrary_lazy_"+target+".yaml", "TensileLibrary_"+target+".yaml")
+		need("TensileLibrary_lazy_"+target+".dat", "TensileLibrary_"+target+".dat",
+			"TensileLibrary_lazy_"+target+".yaml", "TensileLibrary_"+target+".yaml")
 	}
 	const kind = "TensileLibrary_Type_"
 	if (has("Kernels.so", "", false) || has(kind, ".hsaco", true)) && !has("Kernels.so", "", true) {

@@ -31,14 +31,54 @@ var vendor = recipes.Vendor{
 		{From: "the graphics driver's libdrm packages", Portable: true, Files: `libdrm.so.2* libdrm_amdgpu.so.1*`},
 	},
 	Packages: []recipes.Package{
-		{Name: "the HIP runtime", Files: `libamdhip64.so* libhiprtc*.so* amdhip64*.dll hiprtc*.dll`, From: "ROCm's hip-runtime-amd package or the HIP SDK", Licensor: amd},
-		{Name: "the HSA runtime", Files: `libhsa-runtime64.so* libhsakmt.so*`, From: "ROCm's hsa-rocr package", Licensor: amd},
-		{Name: "comgr", Files: `libamd_comgr.so* amd_comgr*.dll`, From: "ROCm's comgr package or the HIP SDK", Licensor: amd},
-		{Name: "hipBLAS", Files: `libhipblas.so* hipblas.dll libhipblas.dll`, From: "ROCm's hipblas package or the HIP SDK", Licensor: amd},
-		{Name: "hipBLASLt", Files: `libhipblaslt.so* hipblaslt.dll libhipblaslt.dll librocroller.so*`, From: "ROCm's hipblaslt package or the HIP SDK", Licensor: amd},
-		{Name: "rocBLAS", Files: `librocblas.so* rocblas.dll`, From: "ROCm's rocblas package or the HIP SDK", Licensor: amd},
-		{Name: "rocSOLVER", Files: `librocsolver.so* rocsolver.dll`, From: "ROCm's rocsolver package or the HIP SDK", Licensor: amd},
-		{Name: "ROCm's tracing hooks", Files: `librocprofiler-register.so* libroctx64.so*`, From: "ROCm's rocprofiler-register and roctracer packages", Licensor: amd},
+		{
+			Name:     "the HIP runtime",
+			Files:    `libamdhip64.so* libhiprtc*.so* amdhip64*.dll hiprtc*.dll`,
+			From:     "ROCm's hip-runtime-amd package or the HIP SDK",
+			Licensor: amd,
+		},
+		{
+			Name:     "the HSA runtime",
+			Files:    `libhsa-runtime64.so* libhsakmt.so*`,
+			From:     "ROCm's hsa-rocr package",
+			Licensor: amd,
+		},
+		{
+			Name:     "comgr",
+			Files:    `libamd_comgr.so* amd_comgr*.dll`,
+			From:     "ROCm's comgr package or the HIP SDK",
+			Licensor: amd,
+		},
+		{
+			Name:     "hipBLAS",
+			Files:    `libhipblas.so* hipblas.dll libhipblas.dll`,
+			From:     "ROCm's hipblas package or the HIP SDK",
+			Licensor: amd,
+		},
+		{
+			Name:     "hipBLASLt",
+			Files:    `libhipblaslt.so* hipblaslt.dll libhipblaslt.dll librocroller.so*`,
+			From:     "ROCm's hipblaslt package or the HIP SDK",
+			Licensor: amd,
+		},
+		{
+			Name:     "rocBLAS",
+			Files:    `librocblas.so* rocblas.dll`,
+			From:     "ROCm's rocblas package or the HIP SDK",
+			Licensor: amd,
+		},
+		{
+			Name:     "rocSOLVER",
+			Files:    `librocsolver.so* rocsolver.dll`,
+			From:     "ROCm's rocsolver package or the HIP SDK",
+			Licensor: amd,
+		},
+		{
+			Name:     "ROCm's tracing hooks",
+			Files:    `librocprofiler-register.so* libroctx64.so*`,
+			From:     "ROCm's rocprofiler-register and roctracer packages",
+			Licensor: amd,
+		},
 	},
 	Imports: []recipes.Import{
 		{By: "libhipblas.so.2", Files: "librocblas.so.4"},
@@ -52,13 +92,26 @@ var vendor = recipes.Vendor{
 	Opens: []recipes.Opening{
 		// ROCm 6.4 moved comgr from version 2 to 3.
 		{By: `libamdhip64\.so\.[56](\..*)?`, Files: "libamd_comgr.so.3|libamd_comgr.so.2", Effect: noComgr, Searched: true},
-		{By: `libamdhip64\.so\.([7-9]|\d\d)(\..*)?`, Files: "libamd_comgr.so.3|libamd_comgr.so.[4-9]", Effect: noComgr, Searched: true},
+		{
+			By:       `libamdhip64\.so\.([7-9]|\d\d)(\..*)?`,
+			Files:    "libamd_comgr.so.3|libamd_comgr.so.[4-9]",
+			Effect:   noComgr,
+			Searched: true,
+		},
 		{By: `amdhip64(_\d+)?\.dll`, Files: "amd_comgr*.dll", Effect: noComgr},
 		{By: `libhipblas\.so\..*`, Files: "librocsolver.so.[0-9]", Necessity: recipes.Spare, Effect: noSolver},
 		{By: `(lib)?hipblas\.dll`, Files: "rocsolver.dll", Necessity: recipes.Spare, Effect: noSolver},
 	},
 	Kernels: []recipes.Kernels{
-		{Of: `librocblas.so* rocblas.dll`, Folders: []string{"rocblas/library", "rocblas/*/library", "library", "../rocblas/library"}, EveryTarget: true, Lacking: lackingKernels},
-		{Of: `libhipblaslt.so* hipblaslt.dll libhipblaslt.dll`, Folders: []string{"hipblaslt/library", "hipblaslt/*/library", "../hipblaslt/library"}},
+		{
+			Of:          `librocblas.so* rocblas.dll`,
+			Folders:     []string{"rocblas/library", "rocblas/*/library", "library", "../rocblas/library"},
+			EveryTarget: true,
+			Lacking:     lackingKernels,
+		},
+		{
+			Of:      `libhipblaslt.so* hipblaslt.dll libhipblaslt.dll`,
+			Folders: []string{"hipblaslt/library", "hipblaslt/*/library", "../hipblaslt/library"},
+		},
 	},
 }

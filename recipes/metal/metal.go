@@ -32,5 +32,9 @@ func (Recipe) Module(recipes.Target) (recipes.Module, error) {
 
 // Profile implements recipes.Profiled.
 func (Recipe) Profile() recipes.Profile {
-	return recipes.Profile{Traits: bundles.Traits{Driver: "metal", Priority: 300, Registry: "MTL"}, Switch: "GGML_METAL", OnByDefault: true}
+	return recipes.Profile{
+		Traits:      bundles.Traits{Driver: "metal", Priority: 300, Registry: "MTL"},
+		Switch:      "GGML_METAL",
+		OnByDefault: true,
+	}
 }

@@ -35,5 +35,11 @@ func TestLoadsOnPoCLAndSaysWhyItHasNoDevice(t *testing.T) {
 	testkit.Ggmlpack(t, "install", dist, dir, "--all").Want(t, 0)
 	program := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "devices"), listDevices,
 		"-I"+filepath.Join(dir, "include"), "-L"+dir, "-lggml", "-lggml-base", "-Wl,-rpath,"+dir)
-	t.Log(testkit.Exec(t, exec.CommandContext(t.Context(), program, dir)).Want(t, 0, "OpenCL is loaded, with 0 devices", "Portable Computing Language").Stderr)
+	t.Log(
+		testkit.Exec(
+			t,
+			exec.CommandContext(t.Context(), program, dir),
+		).Want(t, 0, "OpenCL is loaded, with 0 devices",
+			"Portable Computing Language").Stderr,
+	)
 }

@@ -20,13 +20,18 @@ type Recipe struct{}
 func (Recipe) Backend() matrix.Backend { return matrix.OpenCL }
 
 var loaderNames = map[matrix.Platform]string{
-	matrix.LinuxX64: "libOpenCL.so.1", matrix.WinX64: "OpenCL.dll", matrix.WinArm64: "OpenCL.dll", matrix.AndroidArm64: "libOpenCL.so",
+	matrix.LinuxX64:     "libOpenCL.so.1",
+	matrix.WinX64:       "OpenCL.dll",
+	matrix.WinArm64:     "OpenCL.dll",
+	matrix.AndroidArm64: "libOpenCL.so",
 }
 
 // Needs implements recipes.Recipe.
 func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 	if loaderNames[platform] == "" {
-		return recipes.Needs{}, errors.New("opencl is built for Intel GPUs on linux-x64 and win-x64, and for Adreno on win-arm64 and android-arm64")
+		return recipes.Needs{}, errors.New(
+			"opencl is built for Intel GPUs on linux-x64 and win-x64, and for Adreno on win-arm64 and android-arm64",
+		)
 	}
 	return recipes.Needs{
 		SDK: recipes.SDK{
@@ -88,6 +93,10 @@ func (Recipe) Profile() recipes.Profile {
 		Switch:  "GGML_OPENCL",
 		Serves:  func(gpu recipes.GPU) bool { return gpu.Vendor == "qualcomm" || gpu.Vendor == "intel" },
 		Catalog: toolchains.Catalog{Sets: map[string]toolchains.Set{"opencl-headers": {Conda: []string{"opencl-headers"}}}},
-		Vendor:  recipes.Vendor{Drivers: []recipes.Driver{{From: "the OpenCL loader, which comes with the GPU driver", Loader: true, Files: `libOpenCL.so* OpenCL.dll`}}},
+		Vendor: recipes.Vendor{
+			Drivers: []recipes.Driver{
+				{From: "the OpenCL loader, which comes with the GPU driver", Loader: true, Files: `libOpenCL.so* OpenCL.dll`},
+			},
+		},
 	}
 }

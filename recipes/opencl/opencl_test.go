@@ -22,7 +22,12 @@ func TestEachPlatformGetsItsGPUsKernelsAndDownloadsNothing(t *testing.T) {
 			if err != nil || module.Options["GGML_OPENCL_ADRENO_BIN_KERNELS_FETCH"] != "OFF" {
 				t.Fatalf("%s: %v, %v", platform, module.Options, err)
 			}
-			got = [4]string{module.Variant, module.Options["GGML_OPENCL_USE_ADRENO_KERNELS"], module.Options["GGML_OPENCL_TARGET_VERSION"], module.Stub.File}
+			got = [4]string{
+				module.Variant,
+				module.Options["GGML_OPENCL_USE_ADRENO_KERNELS"],
+				module.Options["GGML_OPENCL_TARGET_VERSION"],
+				module.Stub.File,
+			}
 		}
 		if got != want[platform] {
 			t.Errorf("%s: got %q, want %q", platform, got, want[platform])

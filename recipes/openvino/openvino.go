@@ -31,8 +31,12 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 	}
 	return recipes.Needs{
 		SDK: recipes.SDK{
-			Name:     "OpenVINO",
-			Locked:   []string{lockedWheel: "openvino-linux-x64", lockedHeaders: "opencl-cxx-headers", lockedCompiler: "gcc11-linux-x64"},
+			Name: "OpenVINO",
+			Locked: []string{
+				lockedWheel:    "openvino-linux-x64",
+				lockedHeaders:  "opencl-cxx-headers",
+				lockedCompiler: "gcc11-linux-x64",
+			},
 			Variable: "INTEL_OPENVINO_DIR",
 			Folders:  []string{"/opt/intel/openvino*"},
 			// Intel's archive has the first layout, and its wheel the second.
@@ -64,7 +68,10 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	module.Options["OpenCL_INCLUDE_DIR"] = headers
 	module.Options["CMAKE_CXX_COMPILER"] = filepath.Join(target.SDK[lockedCompiler], "bin", "x86_64-conda-linux-gnu-g++")
 	module.Stub = &recipes.Stub{
-		File: "libOpenCL.so.1", Header: filepath.Join(headers, "CL", "cl.h"), Pattern: `CL_API_CALL\s+(cl\w+)\s*\(`, Option: "OpenCL_LIBRARY",
+		File:    "libOpenCL.so.1",
+		Header:  filepath.Join(headers, "CL", "cl.h"),
+		Pattern: `CL_API_CALL\s+(cl\w+)\s*\(`,
+		Option:  "OpenCL_LIBRARY",
 	}
 	return module, nil
 }

@@ -18,11 +18,21 @@ import (
 
 func TestTheRuntimeHoldsTheDevicePlugInsAndNoOtherFrontEnd(t *testing.T) {
 	sdk := testkit.Write(t, t.TempDir(), map[string]string{"LICENSE": "Intel", "libs/cache.json": "{}"})
-	want := []string{"libopenvino.so.2641", "libopenvino_intel_cpu_plugin.so", "libopenvino_intel_gpu_plugin.so", "libopenvino_ir_frontend.so.2641"}
+	want := []string{
+		"libopenvino.so.2641",
+		"libopenvino_intel_cpu_plugin.so",
+		"libopenvino_intel_gpu_plugin.so",
+		"libopenvino_ir_frontend.so.2641",
+	}
 	for _, name := range append([]string{"libopenvino_onnx_frontend.so.2641", "libopenvino_hetero_plugin.so"}, want...) {
 		testkit.Compile(t, "gcc", filepath.Join(sdk, "libs", name), "int value;", "-shared", "-fPIC", "-Wl,-soname,"+name)
 	}
-	request := collect.Request{Platform: matrix.LinuxX64, SDK: []string{sdk}, Importer: "libggml-openvino.so", Imports: want[:1]}
+	request := collect.Request{
+		Platform: matrix.LinuxX64,
+		SDK:      []string{sdk},
+		Importer: "libggml-openvino.so",
+		Imports:  want[:1],
+	}
 	runtime, err := collect.Gather(request)
 	if err != nil {
 		t.Fatal(err)
@@ -59,7 +69,11 @@ func TestComputesOnTheCPUPlugIn(t *testing.T) {
 func TestOnlyAConfigurationThatListsItAsksForIt(t *testing.T) {
 	for _, listed := range [][]matrix.Backend{nil, {matrix.OpenVINO}} {
 		cells, err := build.Wanted(&config.Config{Backends: listed})
-		if asked := slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Backend == matrix.OpenVINO }); err != nil || asked != (listed != nil) {
+		if asked := slices.ContainsFunc(
+			cells,
+			func(c matrix.Cell) bool { return c.Backend == matrix.OpenVINO },
+		); err != nil ||
+			asked != (listed != nil) {
 			t.Errorf("with the backends %q: %t, %v", listed, asked, err)
 		}
 	}

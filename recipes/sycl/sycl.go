@@ -43,14 +43,24 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 	}
 	switch platform {
 	case matrix.LinuxX64:
-		sdk.Locked = []string{lockedRuntime: "sycl-runtime-linux-x64", lockedLibraries: "onemkl-linux-x64", lockedCompiler: "dpcpp"}
+		sdk.Locked = []string{
+			lockedRuntime:   "sycl-runtime-linux-x64",
+			lockedLibraries: "onemkl-linux-x64",
+			lockedCompiler:  "dpcpp",
+		}
 		sdk.Folders = []string{"/opt/intel/oneapi"}
 	case matrix.WinX64:
 		sdk.Folders = []string{"C:/Program Files (x86)/Intel/oneAPI"}
 	default:
 		return recipes.Needs{}, errors.New("oneAPI exists for x86-64 Linux with glibc and for x86-64 Windows only")
 	}
-	return recipes.Needs{SDK: sdk, NativeOnly: true, MSVC: platform == matrix.WinX64, Cost: 60 * time.Minute, MemoryPerJob: 3 << 30}, nil
+	return recipes.Needs{
+		SDK:          sdk,
+		NativeOnly:   true,
+		MSVC:         platform == matrix.WinX64,
+		Cost:         60 * time.Minute,
+		MemoryPerJob: 3 << 30,
+	}, nil
 }
 
 // Module implements recipes.Recipe.
@@ -85,7 +95,13 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		module.Flags = &recipes.Flags{Link: "-Wl,--build-id=sha1 -Wl,--enable-new-dtags"}
 		module.CMake += dropAbsoluteRunPaths + insistOnOcloc
 		// oneDNN is not here, as a configuration may turn it off. It is gathered if the module turns out to import it.
-		module.Runtime = []string{"libsycl.so.[0-9]", "libmkl_sycl_blas.so.[0-9]", "libmkl_intel_ilp64.so.[0-9]", "libmkl_tbb_thread.so.[0-9]", "libmkl_core.so.[0-9]"}
+		module.Runtime = []string{
+			"libsycl.so.[0-9]",
+			"libmkl_sycl_blas.so.[0-9]",
+			"libmkl_intel_ilp64.so.[0-9]",
+			"libmkl_tbb_thread.so.[0-9]",
+			"libmkl_core.so.[0-9]",
+		}
 	} else {
 		module.Runtime = []string{"sycl[0-9].dll", "mkl_sycl_blas.[0-9].dll"}
 	}
@@ -142,7 +158,8 @@ func device(text string) (string, error) {
 	if name := strings.ToLower(text); deviceName.MatchString(name) {
 		return name, nil
 	}
-	return "", fmt.Errorf("%q is no GPU target of sycl; write %s, or one of ocloc's names such as dg2 or bmg_g21", text, portable)
+	return "", fmt.Errorf("%q is no GPU target of sycl; write %s, or one of ocloc's names such as dg2 or bmg_g21",
+		text, portable)
 }
 
 // aheadOfTimeDevices returns the list that Intel's ocloc takes, or "" for SPIR-V.
@@ -161,7 +178,9 @@ func aheadOfTimeDevices(targets []string) (string, error) {
 		return strings.Join(devices, ","), nil
 	}
 	if len(devices) > 1 {
-		return "", fmt.Errorf("ggml builds either %s, which runs on every Intel GPU, or code for named devices; choose one", portable)
+		return "", fmt.Errorf(
+			"ggml builds either %s, which runs on every Intel GPU, or code for named devices; choose one", portable,
+		)
 	}
 	return "", nil
 }

@@ -62,7 +62,9 @@ func TestTheMachinesOneAPI(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		module, err := sycl.Recipe{}.Module(recipes.Target{Platform: platform, SDK: sdk.Dirs, Found: sdk.Found, GPUTargets: []string{"spir64"}})
+		module, err := sycl.Recipe{}.Module(
+			recipes.Target{Platform: platform, SDK: sdk.Dirs, Found: sdk.Found, GPUTargets: []string{"spir64"}},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -86,6 +88,8 @@ func TestTheMachinesOneAPI(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	_, err := sycl.Recipe{}.Needs(matrix.OSXArm64)
 	testkit.WantError(t, err, "x86-64")
-	_, err = sycl.Recipe{}.Module(recipes.Target{Platform: matrix.LinuxX64, SDK: []string{"/opt/intel/oneapi"}, GPUTargets: []string{"Arc A770"}})
+	_, err = sycl.Recipe{}.Module(
+		recipes.Target{Platform: matrix.LinuxX64, SDK: []string{"/opt/intel/oneapi"}, GPUTargets: []string{"Arc A770"}},
+	)
 	testkit.WantError(t, err, `"Arc A770"`, "dg2")
 }

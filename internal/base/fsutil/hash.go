@@ -56,7 +56,8 @@ func SizeOf(dir string) int64 {
 		if entry == nil || !entry.Type().IsRegular() {
 			return nil
 		}
-		if info, err := entry.Info(); err == nil && !slices.ContainsFunc(seen[info.Size()], func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		if info, err := entry.Info(); err == nil &&
+			!slices.ContainsFunc(seen[info.Size()], func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 			seen[info.Size()] = append(seen[info.Size()], info)
 			total += info.Size()
 		}

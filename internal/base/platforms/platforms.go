@@ -34,7 +34,14 @@ var (
 	amd64 = Arch{Go: "amd64", RID: "x64", GNU: "x86_64", ELFMachine: 62, GlibcLoader: "/lib64/ld-linux-x86-64.so.2"}
 	arm64 = Arch{Go: "arm64", RID: "arm64", GNU: "aarch64", ELFMachine: 183, GlibcLoader: "/lib/ld-linux-aarch64.so.1"}
 	// The flags say that floats are passed in registers, without which glibc refuses a library.
-	riscv64 = Arch{Go: "riscv64", RID: "riscv64", GNU: "riscv64", ELFMachine: 243, ELFFlags: 4, GlibcLoader: "/lib/ld-linux-riscv64-lp64d.so.1"}
+	riscv64 = Arch{
+		Go:          "riscv64",
+		RID:         "riscv64",
+		GNU:         "riscv64",
+		ELFMachine:  243,
+		ELFFlags:    4,
+		GlibcLoader: "/lib/ld-linux-riscv64-lp64d.so.1",
+	}
 )
 
 // Platform is one row of the table.
@@ -58,14 +65,62 @@ type Platform struct {
 
 // All lists the platforms in the order in which they are shown and built.
 var All = []Platform{
-	{Name: "linux-x64", Arch: amd64, Levels: x86Levels, GCC: "x86_64-conda-linux-gnu", Conda: "linux-64", Wheels: manylinux(amd64), Runner: "ubuntu-24.04"},
-	{Name: "linux-arm64", Arch: arm64, Levels: linuxArmLevels, GCC: "aarch64-conda-linux-gnu", Conda: "linux-aarch64", Wheels: manylinux(arm64), Runner: "ubuntu-24.04-arm"},
+	{
+		Name:   "linux-x64",
+		Arch:   amd64,
+		Levels: x86Levels,
+		GCC:    "x86_64-conda-linux-gnu",
+		Conda:  "linux-64",
+		Wheels: manylinux(amd64),
+		Runner: "ubuntu-24.04",
+	},
+	{
+		Name:   "linux-arm64",
+		Arch:   arm64,
+		Levels: linuxArmLevels,
+		GCC:    "aarch64-conda-linux-gnu",
+		Conda:  "linux-aarch64",
+		Wheels: manylinux(arm64),
+		Runner: "ubuntu-24.04-arm",
+	},
 	{Name: "linux-musl-x64", Arch: amd64, Levels: x86Levels, Zig: "x86_64-linux-musl"},
 	{Name: "linux-musl-arm64", Arch: arm64, Levels: linuxArmLevels, Zig: "aarch64-linux-musl"},
-	{Name: "win-x64", Arch: amd64, Levels: x86Levels, GCC: "x86_64-w64-mingw32", Conda: "win-64", Wheels: []string{"win_amd64"}, Runner: "windows-2022"},
-	{Name: "win-arm64", Arch: arm64, Levels: windowsArmLevels, Zig: "aarch64-windows-gnu", Conda: "win-arm64", Wheels: []string{"win_arm64"}, Runner: "windows-11-arm"},
-	{Name: "osx-arm64", Arch: arm64, Levels: appleLevels, Zig: "aarch64-macos." + MacOS, Conda: "osx-arm64", Wheels: []string{"macosx_13_0_arm64"}, Runner: "macos-15"},
-	{Name: "osx-x64", Arch: amd64, Levels: x86Levels, Zig: "x86_64-macos." + MacOS, Conda: "osx-64", Wheels: []string{"macosx_13_0_x86_64"}, Runner: "macos-15-intel"},
+	{
+		Name:   "win-x64",
+		Arch:   amd64,
+		Levels: x86Levels,
+		GCC:    "x86_64-w64-mingw32",
+		Conda:  "win-64",
+		Wheels: []string{"win_amd64"},
+		Runner: "windows-2022",
+	},
+	{
+		Name:   "win-arm64",
+		Arch:   arm64,
+		Levels: windowsArmLevels,
+		Zig:    "aarch64-windows-gnu",
+		Conda:  "win-arm64",
+		Wheels: []string{"win_arm64"},
+		Runner: "windows-11-arm",
+	},
+	{
+		Name:   "osx-arm64",
+		Arch:   arm64,
+		Levels: appleLevels,
+		Zig:    "aarch64-macos." + MacOS,
+		Conda:  "osx-arm64",
+		Wheels: []string{"macosx_13_0_arm64"},
+		Runner: "macos-15",
+	},
+	{
+		Name:   "osx-x64",
+		Arch:   amd64,
+		Levels: x86Levels,
+		Zig:    "x86_64-macos." + MacOS,
+		Conda:  "osx-64",
+		Wheels: []string{"macosx_13_0_x86_64"},
+		Runner: "macos-15-intel",
+	},
 	{Name: "android-arm64", Arch: arm64, Levels: androidLevels},
 	{Name: "linux-riscv64", Arch: riscv64, Levels: riscvLevels, Zig: "riscv64-linux-gnu." + Glibc, Optional: true},
 }

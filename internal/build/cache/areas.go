@@ -65,7 +65,9 @@ func list(root string) []item {
 			if ours.MatchString(child.Name()) {
 				proofs, _ = fs.Glob(os.DirFS(root), path.Join(a.folder, strings.ReplaceAll(a.proof, "NAME", child.Name())))
 			}
-			if temporary := takesTemporaries && strings.HasPrefix(child.Name(), fsutil.TempPrefix); len(proofs) == 0 && !temporary {
+			if temporary := takesTemporaries &&
+				strings.HasPrefix(child.Name(), fsutil.TempPrefix); len(proofs) == 0 &&
+				!temporary {
 				continue
 			}
 			if info, err := child.Info(); err == nil {

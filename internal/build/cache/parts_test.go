@@ -49,7 +49,11 @@ func TestDamageIsNeverServed(t *testing.T) {
 	parts := Parts{t.TempDir()}
 	random := rand.New(rand.NewPCG(2, 0))
 	for round := range 60 {
-		_, entry, err := Remember(parts, Inputs{"of": "x"}, func(dir string) (bool, error) { return testkit.Write(t, dir, want) != "", nil })
+		_, entry, err := Remember(
+			parts,
+			Inputs{"of": "x"},
+			func(dir string) (bool, error) { return testkit.Write(t, dir, want) != "", nil },
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -78,7 +82,10 @@ func TestDamageIsNeverServed(t *testing.T) {
 func TestWorkThatFailsLeavesNothing(t *testing.T) {
 	parts := Parts{t.TempDir()}
 	failure := errors.New("no")
-	_, err := parts.Put("key", func(dir string) (any, error) { return testkit.Write(t, dir, map[string]string{"half": ""}), failure })
+	_, err := parts.Put(
+		"key",
+		func(dir string) (any, error) { return testkit.Write(t, dir, map[string]string{"half": ""}), failure },
+	)
 	if left, _ := os.ReadDir(parts.Dir); !errors.Is(err, failure) || len(left) > 0 {
 		t.Errorf("%v, and %v is left", err, left)
 	}

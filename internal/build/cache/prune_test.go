@@ -81,10 +81,22 @@ func TestTheLeastValuableEntriesGoFirst(t *testing.T) {
 func TestPruningTouchesOnlyWhatGgmlpackMade(t *testing.T) {
 	root := usedCache(t)
 	theirs := []string{
-		"work/thesis/a.tex", "work/report-20240101/a.tex", "work/notes.txt", "work/crate/a", "work/crate.lock", "parts/x/entry.json",
-		"parts/" + hashB + "/photo.jpg", "toolchains/x/gcc", "toolchains/gcc-0123456789abcdef/gcc", "source/app/main.c",
-		"source/trees/oak/a", "source/trees/" + hashA[1:] + "0/a", "source/records/abbey-road", "budget/lease-2024-01-flat.pdf",
-		"emulate/wine-arm64/notes.txt", "emulate/0123456789ab/rom",
+		"work/thesis/a.tex",
+		"work/report-20240101/a.tex",
+		"work/notes.txt",
+		"work/crate/a",
+		"work/crate.lock",
+		"parts/x/entry.json",
+		"parts/" + hashB + "/photo.jpg",
+		"toolchains/x/gcc",
+		"toolchains/gcc-0123456789abcdef/gcc",
+		"source/app/main.c",
+		"source/trees/oak/a",
+		"source/trees/" + hashA[1:] + "0/a",
+		"source/records/abbey-road",
+		"budget/lease-2024-01-flat.pdf",
+		"emulate/wine-arm64/notes.txt",
+		"emulate/0123456789ab/rom",
 	}
 	for _, name := range theirs {
 		testkit.Write(t, root, map[string]string{name: content})

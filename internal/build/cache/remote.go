@@ -63,7 +63,11 @@ func (r *Remote) Write(ctx context.Context, tag string, data []byte, replace boo
 }
 
 // fetch hands a tag's layer to read, if there is one. The last byte is read only if the digest is right.
-func (r *Remote) fetch(ctx context.Context, tag string, read func(layer io.Reader, size int64) error) (found bool, err error) {
+func (r *Remote) fetch(
+	ctx context.Context,
+	tag string,
+	read func(layer io.Reader, size int64) error,
+) (found bool, err error) {
 	if r.down.Load() {
 		return false, nil
 	}
@@ -90,7 +94,8 @@ func (r *Remote) fetch(ctx context.Context, tag string, read func(layer io.Reade
 	if registry.Status(err) == http.StatusNotFound {
 		return false, nil
 	}
-	if errors.As(err, new(*url.Error)) || errors.As(err, new(retry.Stall)) || registry.Status(err) >= http.StatusTooManyRequests {
+	if errors.As(err, new(*url.Error)) || errors.As(err, new(retry.Stall)) ||
+		registry.Status(err) >= http.StatusTooManyRequests {
 		r.down.Store(true)
 		return false, fmt.Errorf("%w; nothing more is asked of it", err)
 	}
@@ -104,9 +109,15 @@ func (r *Remote) HasTag(ctx context.Context, tag string) bool {
 }
 
 func (r *Remote) store(ctx context.Context, tag string, layer v1.Layer) error {
-	image, err := mutate.AppendLayers(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), layer)
+	image, err := mutate.AppendLayers(
+		mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), layer,
+	)
 	if err != nil {
 		return err
 	}
-	return r.client.Do(ctx, "store "+tag, func() error { return remote.Write(r.client.Repository.Tag(tag), image, r.client.Options(ctx)...) })
+	return r.client.Do(
+		ctx,
+		"store "+tag,
+		func() error { return remote.Write(r.client.Repository.Tag(tag), image, r.client.Options(ctx)...) },
+	)
 }

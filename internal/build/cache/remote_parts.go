@@ -23,7 +23,12 @@ import (
 const tagPrefix = "part1-"
 
 // Pull copies the entry for key into local, and reports whether the registry had it. arriving hears of the bytes so far.
-func (r *Remote) Pull(ctx context.Context, key Key, local Parts, arriving func(done, total int64)) (found bool, err error) {
+func (r *Remote) Pull(
+	ctx context.Context,
+	key Key,
+	local Parts,
+	arriving func(done, total int64),
+) (found bool, err error) {
 	return r.fetch(ctx, tagPrefix+string(key), func(layer io.Reader, size int64) error {
 		defer arriving(size, size)
 		counted := io.TeeReader(layer, &counter{report: func(done int64) { arriving(done, size) }})

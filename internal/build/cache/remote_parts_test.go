@@ -23,12 +23,22 @@ func TestAPulledEntryReportsItsBytes(t *testing.T) {
 	}
 	noise := make([]byte, 1<<20)
 	_, _ = rand.Read(noise)
-	entry, err := Parts{Dir: t.TempDir()}.Put("key", func(dir string) (any, error) { return "", os.WriteFile(filepath.Join(dir, "file"), noise, 0o644) })
+	entry, err := Parts{
+		Dir: t.TempDir(),
+	}.Put(
+		"key",
+		func(dir string) (any, error) { return "", os.WriteFile(filepath.Join(dir, "file"), noise, 0o644) },
+	)
 	if err := errors.Join(err, shared.Push(t.Context(), "key", entry)); err != nil {
 		t.Fatal(err)
 	}
 	var left []int64
-	found, err := shared.Pull(t.Context(), "key", Parts{Dir: t.TempDir()}, func(done, total int64) { left = append(left, total-done) })
+	found, err := shared.Pull(
+		t.Context(),
+		"key",
+		Parts{Dir: t.TempDir()},
+		func(done, total int64) { left = append(left, total-done) },
+	)
 	if !found || err != nil || left[0] <= 0 || left[len(left)-1] != 0 {
 		t.Errorf("found %v, error %v, bytes left %v", found, err, left)
 	}

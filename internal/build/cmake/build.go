@@ -41,7 +41,11 @@ type Run struct {
 
 // Claim takes the tree for this process alone.
 func (t *Tree) Claim(ctx context.Context, progress *ui.Progress) (unlock func(), err error) {
-	return fsutil.Lock(ctx, t.Dir+".lock", func() { progress.Printf("%s: waiting for another build that uses the same cache", t.Name) })
+	return fsutil.Lock(
+		ctx,
+		t.Dir+".lock",
+		func() { progress.Printf("%s: waiting for another build that uses the same cache", t.Name) },
+	)
 }
 
 // Build makes the targets in a claimed tree. After an error, [Tree.Finished] tells which were made all the same.
@@ -188,9 +192,13 @@ func (t *Tree) configure(ctx context.Context, run Run) error {
 
 // Finished tells, after Build has returned err, whether these targets were made.
 func (t *Tree) Finished(ctx context.Context, err error, targets []string) bool {
-	if step, ok := errors.AsType[*stepError](err); !ok || step.step != filepath.Base(t.Compiler.Ninja) || step.log != t.logPath() {
+	if step, ok := errors.AsType[*stepError](
+		err,
+	); !ok || step.step != filepath.Base(t.Compiler.Ninja) ||
+		step.log != t.logPath() {
 		return err == nil
 	}
-	output, err := proc.Output(ctx, proc.Command(ctx, t.Compiler.Ninja, append([]string{"-C", t.buildDir(), "-n"}, targets...)...))
+	output, err := proc.Output(ctx,
+		proc.Command(ctx, t.Compiler.Ninja, append([]string{"-C", t.buildDir(), "-n"}, targets...)...))
 	return err == nil && bytes.Contains(output, []byte("no work to do"))
 }

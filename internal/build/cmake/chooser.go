@@ -19,10 +19,14 @@ func ForChooser(core *Tree) (*Tree, error) {
 	t.hooked = "ggml"
 	var levels, renames []string
 	for _, level := range matrix.Levels(t.Platform) {
-		levels = append(levels, fmt.Sprintf("{%q, %q}", level.Name, ModuleName(t.Platform, LevelTarget(t.Platform, level.Name))))
+		levels = append(levels,
+			fmt.Sprintf("{%q, %q}", level.Name, ModuleName(t.Platform, LevelTarget(t.Platform, level.Name))))
 	}
-	t.lastly = writeLayerFile("platform.h", fmt.Sprintf("#define GGMLPACK_INDEX %q\n#define GGMLPACK_COMPANION %q\n#define GGMLPACK_LEVELS %s\n",
-		bundles.InstalledFile, chooser.Program(t.Platform), strings.Join(levels, ", ")))
+	t.lastly = writeLayerFile(
+		"platform.h",
+		fmt.Sprintf("#define GGMLPACK_INDEX %q\n#define GGMLPACK_COMPANION %q\n#define GGMLPACK_LEVELS %s\n",
+			bundles.InstalledFile, chooser.Program(t.Platform), strings.Join(levels, ", ")),
+	)
 	files, err := fs.Glob(chooser.Layer, "layer/*")
 	for _, name := range files {
 		text, err := chooser.Layer.ReadFile(name)

@@ -69,7 +69,9 @@ func (t *Tree) variables() map[string]string {
 	// The hook includes a user's own file.
 	variables["CMAKE_PROJECT_INCLUDE"] = t.hookPath()
 	if len(t.SDK.Dirs) > 0 {
-		variables["CMAKE_PREFIX_PATH"] = strings.TrimSuffix(strings.Join(t.SDK.Dirs, ";")+";"+t.Options["CMAKE_PREFIX_PATH"], ";")
+		variables["CMAKE_PREFIX_PATH"] = strings.TrimSuffix(
+			strings.Join(t.SDK.Dirs, ";")+";"+t.Options["CMAKE_PREFIX_PATH"], ";",
+		)
 	}
 	cFlags := c.CFlags
 	cxxFlags := c.CXXFlags
@@ -132,7 +134,10 @@ func (t *Tree) Script(run Run, targets []string) []string {
 	if t.Module.Stub != nil {
 		commands = slices.Insert(commands, 0, t.stubCommand())
 	}
-	lines := []string{"# " + t.Name, "cat > " + proc.Quote(t.hookPath()) + " <<'HOOK'\n" + strings.TrimSpace(t.hook()+t.launcherHook()) + "\nHOOK"}
+	lines := []string{
+		"# " + t.Name,
+		"cat > " + proc.Quote(t.hookPath()) + " <<'HOOK'\n" + strings.TrimSpace(t.hook()+t.launcherHook()) + "\nHOOK",
+	}
 	for _, command := range commands {
 		lines = append(lines, proc.Quote(slices.Concat(env, command)...))
 	}

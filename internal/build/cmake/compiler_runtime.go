@@ -35,7 +35,8 @@ func (t *Tree) addCompilerRuntime(ctx context.Context, dir string, out *Output) 
 			}
 			path := t.Compiler.FindLibrary(ctx, runtime.File)
 			if path == "" {
-				return fmt.Errorf("%s needs %s, which the compiler does not have; install its runtime package", pending[0].Path, imported)
+				return fmt.Errorf("%s needs %s, which the compiler does not have; install its runtime package",
+					pending[0].Path, imported)
 			}
 			library := File{runtime.File, bundles.RoleLibrary}
 			license := File{"licenses/" + runtime.Name + "/LICENSE", bundles.RoleLicense}

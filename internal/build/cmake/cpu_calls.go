@@ -44,7 +44,8 @@ func cpuCalls() []string {
 // They form an archive behind libggml, from which the linker takes only what the project calls.
 func cpuCallsHook() string {
 	var code strings.Builder
-	fmt.Fprintf(&code, "\nset(prelude %s)\nadd_library(ggmlpack-cpu-calls STATIC EXCLUDE_FROM_ALL)\n", cmakeText(cpuCallsPrelude))
+	fmt.Fprintf(&code, "\nset(prelude %s)\nadd_library(ggmlpack-cpu-calls STATIC EXCLUDE_FROM_ALL)\n",
+		cmakeText(cpuCallsPrelude))
 	for i, call := range cpuCalls() {
 		fmt.Fprintf(&code, addCPUCall, i, cmakeText(call+"\n"))
 	}

@@ -39,9 +39,19 @@ func (t *Tree) DevFiles(abi bundles.ABI) []release.Input {
 		}
 	}
 	major, _, _ := strings.Cut(tree.Version, ".")
-	return append(inputs,
-		release.Input{Path: "cmake/ggml-config.cmake", Role: bundles.RoleDev, Data: fmt.Appendf(nil, cmakePackage, targets.String())},
-		release.Input{Path: "cmake/ggml-config-version.cmake", Role: bundles.RoleDev, Data: fmt.Appendf(nil, cmakeVersion, tree.Version, major)})
+	return append(
+		inputs,
+		release.Input{
+			Path: "cmake/ggml-config.cmake",
+			Role: bundles.RoleDev,
+			Data: fmt.Appendf(nil, cmakePackage, targets.String()),
+		},
+		release.Input{
+			Path: "cmake/ggml-config-version.cmake",
+			Role: bundles.RoleDev,
+			Data: fmt.Appendf(nil, cmakeVersion, tree.Version, major),
+		},
+	)
 }
 
 // ggml's own package file is not used: it records the build machine's paths and asks for OpenMP's development files.
@@ -71,5 +81,9 @@ endif()
 
 // SourceFile ships one of the tree's files in a folder of the bundle.
 func SourceFile(tree *source.Tree, name, folder string, role bundles.Role) release.Input {
-	return release.Input{Path: folder + path.Base(name), Role: role, Source: filepath.Join(tree.Dir, filepath.FromSlash(name))}
+	return release.Input{
+		Path:   folder + path.Base(name),
+		Role:   role,
+		Source: filepath.Join(tree.Dir, filepath.FromSlash(name)),
+	}
 }

@@ -14,7 +14,9 @@ import (
 // sources, ggml's version and the release's name, so that Ninja compiles only what they touch.
 func (t *Tree) chooseFolder() {
 	folder := func(product string) string {
-		id := fsutil.HashBytes([]byte(product + t.Compiler.Identity + t.SDK.Identity + t.portable(strings.Join(t.Compiler.CXX, " "))))
+		id := fsutil.HashBytes(
+			[]byte(product + t.Compiler.Identity + t.SDK.Identity + t.portable(strings.Join(t.Compiler.CXX, " "))),
+		)
 		return filepath.Join(t.cache, "work", strings.ReplaceAll(t.Name, "/", "-")+"-"+id[:8])
 	}
 	t.Dir = folder("")

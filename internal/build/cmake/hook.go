@@ -19,10 +19,12 @@ func (t *Tree) hook() string {
 	if t.Compiler.ABI != toolchains.ABIMSVC {
 		// ggml's assertions hold __FILE__, which must not tell where the build ran. The last match wins.
 		for _, dir := range []string{t.cache, t.Dir} {
-			fmt.Fprintf(&code, "add_compile_options(%s)\n", cmakeText("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-ffile-prefix-map="+genexText(dir)+"/=>"))
+			fmt.Fprintf(&code, "add_compile_options(%s)\n",
+				cmakeText("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-ffile-prefix-map="+genexText(dir)+"/=>"))
 			// nvcc splits what it passes on at commas and spaces.
 			if t.Module.Options["CMAKE_CUDA_COMPILER"] != "" && !strings.ContainsAny(dir, ", ") {
-				fmt.Fprintf(&code, "add_compile_options(%s)\n", cmakeText("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffile-prefix-map="+genexText(dir)+"/=>"))
+				fmt.Fprintf(&code, "add_compile_options(%s)\n",
+					cmakeText("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffile-prefix-map="+genexText(dir)+"/=>"))
 			}
 		}
 	}

@@ -22,7 +22,10 @@ func (t *Tree) Inputs(cacheDir string) cache.Inputs {
 	for name, value := range t.Options {
 		// An option may name a file that no source tree or lock holds, such as a toolchain file.
 		for word := range strings.SplitSeq(value, ";") {
-			if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && filepath.IsAbs(word) && value != t.Module.Options[name] && value != t.Compiler.Options[name] {
+			if info, err := os.Stat(
+				word,
+			); err == nil && info.Mode().IsRegular() && filepath.IsAbs(word) && value != t.Module.Options[name] &&
+				value != t.Compiler.Options[name] {
 				sum, _, _ := fsutil.HashFile(word)
 				inputs["file in "+name] += sum
 			}
@@ -32,7 +35,8 @@ func (t *Tree) Inputs(cacheDir string) cache.Inputs {
 		inputs["core's name"] = t.library("ggml-base")
 	}
 	// A module ships OpenMP's library only if the core does not.
-	if own := t.config.CMakeOptions(t.Platform, matrix.CPU)["GGML_OPENMP"]; t.Core != nil && own != "" && own != t.Options["GGML_OPENMP"] {
+	if own := t.config.CMakeOptions(t.Platform, matrix.CPU)["GGML_OPENMP"]; t.Core != nil && own != "" &&
+		own != t.Options["GGML_OPENMP"] {
 		inputs["core's OpenMP"] = own
 	}
 	for name, value := range t.env() {

@@ -20,7 +20,9 @@ func (t *Tree) launcherHook() string {
 	if !t.isGenerator || !t.launchesSelf() {
 		return ""
 	}
-	return "set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM " + cmakeText(proc.Quote(budget.Launcher(t.selfLink())...)) + ")\n"
+	return "set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM " + cmakeText(
+		proc.Quote(budget.Launcher(t.selfLink())...),
+	) + ")\n"
 }
 
 // SharesObjects reports whether each distinct object of the tree is made once.
@@ -61,7 +63,9 @@ func (t *Tree) launcherVariables(run Run) map[string]string {
 	}
 	if t.SplitsCUDA() {
 		// The user's launcher would be handed only steps that it does not know.
-		variables["CMAKE_CUDA_COMPILER_LAUNCHER"] = strings.Join(append(budget.Launcher(t.selfLink()), t.cudaSettings(run).Launcher(t.selfLink())...), ";")
+		variables["CMAKE_CUDA_COMPILER_LAUNCHER"] = strings.Join(
+			append(budget.Launcher(t.selfLink()), t.cudaSettings(run).Launcher(t.selfLink())...), ";",
+		)
 	}
 	return variables
 }

@@ -18,7 +18,8 @@ func ForLinked(core *Tree, backend matrix.Backend) *Tree {
 	for _, linked := range slices.Compact([]matrix.Backend{matrix.CPU, backend}) {
 		family := linked.Family()
 		profile := backends.Profile(linked)
-		t.lastly += fmt.Sprintf(importModule, family, cmp.Or(profile.Symbol, "ggml_backend_"+family+"_reg"), cmp.Or(profile.Macro, "GGML_USE_"+strings.ToUpper(family)))
+		t.lastly += fmt.Sprintf(importModule, family, cmp.Or(profile.Symbol, "ggml_backend_"+family+"_reg"),
+			cmp.Or(profile.Macro, "GGML_USE_"+strings.ToUpper(family)))
 	}
 	return t
 }
@@ -38,5 +39,6 @@ set_property(TARGET ggml APPEND PROPERTY COMPILE_DEFINITIONS %[3]s)
 // nameModule gives a module the SONAME that the linked libggml asks for. LLamaSharp opens the CPU module from one
 // folder and libggml from another, and the system must see that it already has it.
 func nameModule(family string) string {
-	return fmt.Sprintf("\nset_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:-soname,libggml-%s.so)\n", family)
+	return fmt.Sprintf("\nset_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:-soname,libggml-%s.so)\n",
+		family)
 }

@@ -27,7 +27,8 @@ func (t *Tree) UseOpenSSL(set toolchains.Set) {
 		suffix = ".lib"
 		system = " crypt32"
 	}
-	config := fmt.Sprintf(openSSLPackage, cmakeText(top+"/include"), cmakeText(top+"/lib/libssl"+suffix), cmakeText(top+"/lib/libcrypto"+suffix)+system)
+	config := fmt.Sprintf(openSSLPackage, cmakeText(top+"/include"), cmakeText(top+"/lib/libssl"+suffix),
+		cmakeText(top+"/lib/libcrypto"+suffix)+system)
 	t.Module.CMake += fmt.Sprintf(redirectOpenSSL, cmakeText(config), set.Components()[0].Version)
 }
 
@@ -108,12 +109,19 @@ func (t *Tree) copyFromSet(dir, name string, out *Output) error {
 		}
 		library, err := os.ReadFile(filepath.Join(record.Pristine, record.Files[i]))
 		err = cmp.Or(err, fsutil.WriteFile(filepath.Join(dir, name), withSystemPrefix(library)))
-		if component := (bundles.Component{Name: p.Name, Version: p.Version, License: record.License, PURL: set.PURL(p)}); !slices.Contains(out.Components, component) {
+		if component := (bundles.Component{Name: p.Name, Version: p.Version, License: record.License, PURL: set.PURL(p)}); !slices.Contains(
+			out.Components,
+			component,
+		) {
 			out.Components = append(out.Components, component)
 			for _, text := range record.Licenses {
-				license := File{path.Join("licenses/project", p.Name, strings.TrimPrefix(text, "info/licenses/")), bundles.RoleLicense}
+				license := File{
+					path.Join("licenses/project", p.Name, strings.TrimPrefix(text, "info/licenses/")),
+					bundles.RoleLicense,
+				}
 				out.Files = append(out.Files, license)
-				err = cmp.Or(err, fsutil.Copy(filepath.Join(dir, entryName(license.Path)), filepath.Join(record.Pristine, text)))
+				err = cmp.Or(err,
+					fsutil.Copy(filepath.Join(dir, entryName(license.Path)), filepath.Join(record.Pristine, text)))
 			}
 		}
 		return err

@@ -44,10 +44,16 @@ func (t *Tree) layerOptions(recipe map[string]string, backend matrix.Backend) (m
 	for _, layer := range []map[string]string{shapeOptions, t.Compiler.Options, recipe} {
 		maps.Copy(options, layer)
 	}
-	maps.DeleteFunc(options, func(name, _ string) bool { return strings.HasPrefix(name, "GGML_") && !t.source.HasOption(name) })
+	maps.DeleteFunc(
+		options,
+		func(name, _ string) bool { return strings.HasPrefix(name, "GGML_") && !t.source.HasOption(name) },
+	)
 	for _, name := range slices.Sorted(maps.Keys(user)) {
 		if _, fixed := shapeOptions[name]; fixed || switches[name] {
-			return nil, fault.Inputf("%s: ggmlpack sets the CMake option %s itself; choose with `backends`, `levels` or a selector instead", t.config.Path, name)
+			return nil, fault.Inputf(
+				"%s: ggmlpack sets the CMake option %s itself; choose with `backends`, `levels` or a selector instead",
+				t.config.Path, name,
+			)
 		}
 		options[name] = user[name]
 	}
@@ -58,7 +64,8 @@ func (t *Tree) layerOptions(recipe map[string]string, backend matrix.Backend) (m
 func (t *Tree) RecordedOptions() map[string]string {
 	recorded := maps.Clone(t.Options)
 	maps.DeleteFunc(recorded, func(name, value string) bool {
-		telling := strings.HasPrefix(name, "GGML_") || strings.HasSuffix(name, "_ARCHITECTURES") || name == "CMAKE_BUILD_TYPE"
+		telling := strings.HasPrefix(name, "GGML_") || strings.HasSuffix(name, "_ARCHITECTURES") ||
+			name == "CMAKE_BUILD_TYPE"
 		return !telling || strings.ContainsAny(value, `/\`) || strings.HasSuffix(name, "_TOOLCHAIN")
 	})
 	return recorded

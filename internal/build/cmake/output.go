@@ -125,7 +125,10 @@ func (t *Tree) ABI(out Output) bundles.ABI {
 	maps.Copy(abi.Defines, out.Defines)
 	for name, value := range t.config.Defines {
 		// A value such as 64*2 cannot be read back from the commands.
-		if match := StructDefine.FindStringSubmatch("-D" + name + "=0"); match != nil && strings.Trim(value, "0123456789") != "" {
+		if match := StructDefine.FindStringSubmatch(
+			"-D" + name + "=0",
+		); match != nil &&
+			strings.Trim(value, "0123456789") != "" {
 			abi.Defines[name] = value
 		}
 	}

@@ -20,7 +20,10 @@ func ForProject(core *Tree, history source.History) (*Tree, error) {
 	t.tellHistory(history)
 	for _, name := range slices.Sorted(maps.Keys(t.config.Project.CMake)) {
 		if strings.HasPrefix(name, "GGML_") || name == "BUILD_SHARED_LIBS" {
-			return nil, fault.Inputf("%s: project.cmake has %s, which ggml's own parts must share; move it to the top-level cmake", t.config.Path, name)
+			return nil, fault.Inputf(
+				"%s: project.cmake has %s, which ggml's own parts must share; move it to the top-level cmake",
+				t.config.Path, name,
+			)
 		}
 		value := t.config.Project.CMake[name]
 		if strings.HasSuffix(name, "_FLAGS") {
@@ -38,7 +41,8 @@ func ForProject(core *Tree, history source.History) (*Tree, error) {
 		linkFlags += " -Wl,--allow-shlib-undefined"
 	}
 	t.Options["CMAKE_EXE_LINKER_FLAGS"] = strings.TrimSpace(linkFlags + " " + t.Options["CMAKE_EXE_LINKER_FLAGS"])
-	t.lastly = fmt.Sprintf(projectTargets, cmakeText(strings.Join(t.config.Project.Targets(), ";")), cmakeText(strings.Join(t.config.Project.Libraries, ";")))
+	t.lastly = fmt.Sprintf(projectTargets, cmakeText(strings.Join(t.config.Project.Targets(), ";")),
+		cmakeText(strings.Join(t.config.Project.Libraries, ";")))
 	t.lastly += cpuCallsHook()
 	return t, nil
 }

@@ -18,21 +18,46 @@ var versionedName = regexp.MustCompile(`^(lib[^/]*?)(?:(\.so)(?:\.\d+)+|(?:\.\d+
 func (t *Tree) ProjectDevFiles(out Output, binaries []release.Input, version string) []release.Input {
 	var inputs []release.Input
 	for _, binary := range binaries {
-		if _, compilers := toolchains.RuntimeOf(binary.Path); !compilers && binary.Role == bundles.RoleLibrary && versionedName.MatchString(binary.Path) {
-			inputs = append(inputs, release.Input{Path: versionedName.ReplaceAllString(binary.Path, "$1$2$3"), Role: bundles.RoleDev, Link: binary.Path})
+		if _, compilers := toolchains.RuntimeOf(
+			binary.Path,
+		); !compilers && binary.Role == bundles.RoleLibrary &&
+			versionedName.MatchString(binary.Path) {
+			inputs = append(
+				inputs,
+				release.Input{
+					Path: versionedName.ReplaceAllString(binary.Path, "$1$2$3"),
+					Role: bundles.RoleDev,
+					Link: binary.Path,
+				},
+			)
 		}
 	}
 	var targets strings.Builder
 	for _, library := range out.Libraries {
 		stem := strings.TrimSuffix(library.File, path.Ext(library.File))
-		fmt.Fprintf(&targets, projectTarget, library.Target, BinaryPath(t.Platform, library.File), stem+".lib", strings.Join(library.Definitions, ";"))
+		fmt.Fprintf(&targets, projectTarget, library.Target, BinaryPath(t.Platform, library.File), stem+".lib",
+			strings.Join(library.Definitions, ";"))
 	}
 	major, _, _ := strings.Cut(version, ".")
 	for _, library := range out.Libraries {
 		stem := "cmake/" + strings.ToLower(library.Target)
-		inputs = append(inputs, release.Input{Path: stem + "-config.cmake", Role: bundles.RoleDev, Data: []byte(projectPackage + targets.String())})
+		inputs = append(
+			inputs,
+			release.Input{
+				Path: stem + "-config.cmake",
+				Role: bundles.RoleDev,
+				Data: []byte(projectPackage + targets.String()),
+			},
+		)
 		if major != "" && strings.Trim(major, "0123456789") == "" {
-			inputs = append(inputs, release.Input{Path: stem + "-config-version.cmake", Role: bundles.RoleDev, Data: fmt.Appendf(nil, cmakeVersion, version, major)})
+			inputs = append(
+				inputs,
+				release.Input{
+					Path: stem + "-config-version.cmake",
+					Role: bundles.RoleDev,
+					Data: fmt.Appendf(nil, cmakeVersion, version, major),
+				},
+			)
 		}
 	}
 	return inputs

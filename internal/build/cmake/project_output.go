@@ -56,7 +56,10 @@ func (t *Tree) projectOutputs(targets []string) (Output, error) {
 		if err != nil {
 			return out, err
 		}
-		definitions := slices.DeleteFunc(strings.Split(string(text), ";"), func(d string) bool { return !plainDefinition.MatchString(d) })
+		definitions := slices.DeleteFunc(
+			strings.Split(string(text), ";"),
+			func(d string) bool { return !plainDefinition.MatchString(d) },
+		)
 		out.Libraries = append(out.Libraries, Library{target, name, definitions})
 	}
 	return out, nil
@@ -103,7 +106,8 @@ var graphLabel = regexp.MustCompile(`label="([^"]+)"`)
 // projectSources asks Ninja what the targets' compiles read, outside ggml. Its log also holds objects of earlier builds.
 func (t *Tree) projectSources(ctx context.Context, targets []string) ([]string, error) {
 	ask := func(args ...string) (string, error) {
-		answer, err := proc.Output(ctx, proc.Command(ctx, t.Compiler.Ninja, append([]string{"-C", t.buildDir(), "-t"}, args...)...))
+		answer, err := proc.Output(ctx,
+			proc.Command(ctx, t.Compiler.Ninja, append([]string{"-C", t.buildDir(), "-t"}, args...)...))
 		return string(answer), err
 	}
 	graph, err := ask(append([]string{"graph"}, targets...)...)
@@ -133,5 +137,8 @@ func (t *Tree) projectSources(ctx context.Context, targets []string) ([]string, 
 		name, _ = filepath.Rel(t.sourceDir(), name)
 		names[filepath.ToSlash(name)] = true
 	}
-	return slices.DeleteFunc(t.source.Files(), func(name string) bool { return !names[name] || strings.HasPrefix(name, t.source.GGMLDir+"/") }), err
+	return slices.DeleteFunc(
+		t.source.Files(),
+		func(name string) bool { return !names[name] || strings.HasPrefix(name, t.source.GGMLDir+"/") },
+	), err
 }

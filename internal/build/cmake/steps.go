@@ -25,7 +25,9 @@ type stepError struct {
 
 func (e *stepError) Error() string { return e.step + " failed: " + strings.Join(e.lines, "\n") }
 
-var tellingLine = regexp.MustCompile(`(?i)\berror\b\s*(:|[A-Z]+\d+|at )|fatal|undefined (reference|symbol)|cannot find|could not find|killed|no space left|#error`)
+var tellingLine = regexp.MustCompile(
+	`(?i)\berror\b\s*(:|[A-Z]+\d+|at )|fatal|undefined (reference|symbol)|cannot find|could not find|killed|no space left|#error`,
+)
 
 const mostTellingLines = 8
 
@@ -42,7 +44,8 @@ func (t *Tree) runStep(ctx context.Context, command []string, watch func(line st
 	cmd.Dir = t.Dir
 	cmd.Stdout = writer
 	cmd.Stderr = writer
-	cmd.Env = slices.Concat(t.withGit(t.Compiler.Environ(t.withCUDAHost(t.env()))), []string{"NINJA_STATUS=[%f/%t] "}, env)
+	cmd.Env = slices.Concat(t.withGit(t.Compiler.Environ(t.withCUDAHost(t.env()))),
+		[]string{"NINJA_STATUS=[%f/%t] "}, env)
 	ended := make(chan error, 1)
 	go func() {
 		ended <- cmd.Run()
@@ -64,7 +67,9 @@ func (t *Tree) runStep(ctx context.Context, command []string, watch func(line st
 		}
 		// CMake ignores its failed writes, and then blames the compiler.
 		if free, known := fsutil.FreeSpace(t.Dir); known && free < 32<<20 {
-			lines = []string{"the cache's disk is full; make room with `ggmlpack cache prune`, or set GGMLPACK_CACHE to a folder on another disk"}
+			lines = []string{
+				"the cache's disk is full; make room with `ggmlpack cache prune`, or set GGMLPACK_CACHE to a folder on another disk",
+			}
 		}
 		return &stepError{step: filepath.Base(command[0]), lines: lines, log: t.logPath()}
 	}
@@ -94,7 +99,8 @@ func scanOutput(output io.Reader, watch func(line string)) []string {
 				// What CMake merely noted on the way must not crowd out its error.
 				telling = slices.DeleteFunc(telling, func(said string) bool { return strings.HasPrefix(said, "-- ") })
 			}
-			if (inCMakeError || tellingLine.MatchString(text)) && len(telling) < mostTellingLines && !slices.Contains(telling, text) {
+			if (inCMakeError || tellingLine.MatchString(text)) && len(telling) < mostTellingLines &&
+				!slices.Contains(telling, text) {
 				telling = append(telling, text)
 			}
 			last = append(last[max(0, len(last)-3):], text)

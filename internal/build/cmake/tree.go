@@ -65,11 +65,30 @@ type Tree struct {
 }
 
 // ForModule returns the tree for a backend's module, or for the CPU's levels.
-func ForModule(cfg *config.Config, src *source.Tree, tools Tools, backend matrix.Backend, module recipes.Module) (t *Tree, err error) {
+func ForModule(
+	cfg *config.Config,
+	src *source.Tree,
+	tools Tools,
+	backend matrix.Backend,
+	module recipes.Module,
+) (t *Tree, err error) {
 	platform := tools.Compiler.Platform
 	t = &Tree{
-		Name: string(platform) + "/" + string(backend), Platform: platform, Tools: tools, Module: module, Family: backend.Family(),
-		Naming: namingOf(cfg, src), source: src, config: cfg, hooked: "${GGML_AVAILABLE_BACKENDS}", eachTarget: gatherOutputsOf(src),
+		Name: string(
+			platform,
+		) + "/" + string(
+			backend,
+		),
+		Platform: platform,
+		Tools:    tools,
+		Module:   module,
+		Family:   backend.Family(),
+		Naming: namingOf(cfg,
+			src),
+		source:     src,
+		config:     cfg,
+		hooked:     "${GGML_AVAILABLE_BACKENDS}",
+		eachTarget: gatherOutputsOf(src),
 	}
 	if cfg.Linked && (platform.OS() == "linux" || platform.OS() == "android") {
 		t.eachTarget += nameModule(t.Family)

@@ -108,7 +108,11 @@ func Gather(request Request) (*Runtime, error) {
 		}
 	}
 	if len(g.missing.Names) > 0 {
-		return nil, &MissingError{Names: g.missing.Names, sdk: request.SDK, lines: slices.Concat(g.missing.lines, g.refused)}
+		return nil, &MissingError{
+			Names: g.missing.Names,
+			sdk:   request.SDK,
+			lines: slices.Concat(g.missing.lines, g.refused),
+		}
 	}
 	g.Files = slices.Concat(g.Files, g.data, g.licenses)
 	slices.SortFunc(g.Components, func(a, b bundles.Component) int { return cmp.Compare(a.Name, b.Name) })
@@ -171,7 +175,8 @@ func (g *gathering) take(pattern string, user *library) ([]*library, error) {
 	}
 	for _, found := range files {
 		l := &library{name: filepath.Base(found), found: found, file: g.headers[found]}
-		if isGlob && l.file.Format == binfile.ELF && l.file.Name != "" && l.file.Name != l.name && g.sdk.matches(pattern, l.file.Name) {
+		if isGlob && l.file.Format == binfile.ELF && l.file.Name != "" && l.file.Name != l.name &&
+			g.sdk.matches(pattern, l.file.Name) {
 			// The glob has matched a library's link name or full name, beside the name that it goes by.
 			l.name = l.file.Name
 		}
@@ -200,7 +205,11 @@ func (g *gathering) add(l *library) error {
 		g.reach(l, libraries)
 	}
 	if product := vendors.UnknownRelease(l.name); product != "" {
-		g.warn("%s is from a release of %s that ggmlpack does not know, so the bundle takes the files that its libraries name, and may lack others; run `ggmlpack check` on a machine without the SDK", l.name, product)
+		g.warn(
+			"%s is from a release of %s that ggmlpack does not know, so the bundle takes the files that its libraries name, and may lack others; run `ggmlpack check` on a machine without the SDK",
+			l.name,
+			product,
+		)
 	}
 	p, source, err := g.origin(l.found)
 	if err != nil {
@@ -260,7 +269,8 @@ func (g *gathering) loadable(found string) bool {
 	}
 	file := whole.For(g.request.Platform.Arch())
 	if file == nil || file.Format != resolve.FormatOf(g.system) || file.Kind == binfile.Inert {
-		g.refused = append(g.refused, fmt.Sprintf("%s is there, but is not for %s (%s, %s)", found, g.request.Platform, whole.Format, whole.Arch))
+		g.refused = append(g.refused,
+			fmt.Sprintf("%s is there, but is not for %s (%s, %s)", found, g.request.Platform, whole.Format, whole.Arch))
 		return false
 	}
 	if vendors.NotRedistributable(filepath.Base(found)) != "" {

@@ -23,7 +23,12 @@ const findsItsNeighbours = "-Wl,-rpath,$ORIGIN"
 // library compiles a library whose SONAME is its file's name. flags holds the paths of those that it imports.
 func library(t *testing.T, dir, name string, flags ...string) string {
 	t.Helper()
-	return testkit.Compile(t, "gcc", filepath.Join(dir, name), "int value;", append([]string{"-shared", "-fPIC", "-Wl,--no-as-needed,-soname," + filepath.Base(name)}, flags...)...)
+	return testkit.Compile(
+		t,
+		"gcc",
+		filepath.Join(dir, name),
+		"int value;",
+		append([]string{"-shared", "-fPIC", "-Wl,--no-as-needed,-soname," + filepath.Base(name)}, flags...)...)
 }
 
 // versioned moves a library to its full name, and leaves a link to it.
@@ -105,7 +110,8 @@ func TestEveryMissingFileIsNamedWithItsUser(t *testing.T) {
 	library(t, sdk, "lib/stubs/libcublasLt.so.13")
 	testkit.Compile(t, "x86_64-w64-mingw32-gcc", filepath.Join(sdk, "lib", "libcudart.so.13"), "int value;", "-shared")
 	_, err := collect.Gather(request(sdk, "libcublas.so.13", "libcudart.so.13"))
-	testkit.WantError(t, err, "module.so -> libcublas.so.13 -> libcublasLt.so.13", "cuBLAS", "libcudart.so.13 is not found", "is not for linux-x64", sdk)
+	testkit.WantError(t, err, "module.so -> libcublas.so.13 -> libcublasLt.so.13", "cuBLAS",
+		"libcudart.so.13 is not found", "is not for linux-x64", sdk)
 }
 
 func TestLibrariesThatTheirUsersCannotFindAreReported(t *testing.T) {
@@ -114,7 +120,8 @@ func TestLibrariesThatTheirUsersCannotFindAreReported(t *testing.T) {
 	near := library(t, lib, "libnear.so")
 	far := library(t, lib, "deep/er/libfar.so")
 	cyclic := library(t, lib, "libtop.so")
-	library(t, lib, "libtop.so", near, library(t, lib, "libmiddle.so", far, cyclic, "-Wl,-rpath,$ORIGIN/../lib"), findsItsNeighbours)
+	library(t, lib, "libtop.so", near,
+		library(t, lib, "libmiddle.so", far, cyclic, "-Wl,-rpath,$ORIGIN/../lib"), findsItsNeighbours)
 	runtime := gather(t, request(filepath.Dir(lib), "libtop.so"))
 	wantFiles(t, runtime, bundles.RoleLibrary, "libnear.so libfar.so libmiddle.so libtop.so")
 	if !slices.Equal(runtime.Unreachable, []string{far, cyclic}) {
@@ -134,16 +141,26 @@ func TestFilesOpenedAtRunTime(t *testing.T) {
 		library(t, lib, "libur_adapter_"+adapter+".so.0", umf)
 	}
 	runtime := gather(t, request(sdk, "libsycl.so.8"))
-	wantFiles(t, runtime, bundles.RoleLibrary, "libur_loader.so.0 libsycl.so.8 libumf.so.1 libur_adapter_level_zero.so.0 libur_adapter_level_zero_v2.so.0 libur_adapter_opencl.so.0")
+	wantFiles(
+		t,
+		runtime,
+		bundles.RoleLibrary,
+		"libur_loader.so.0 libsycl.so.8 libumf.so.1 libur_adapter_level_zero.so.0 libur_adapter_level_zero_v2.so.0 libur_adapter_opencl.so.0",
+	)
 	wantFiles(t, runtime, bundles.RoleData, "libsycl-fallback-bfloat16.spv libsycl-native-bfloat16.spv")
 	// An adapter needs its driver, so the module may import only what the adapter needs.
 	if !slices.Equal(runtime.Unreachable, []string{umf}) {
 		t.Errorf("unreachable: %q", runtime.Unreachable)
 	}
 
-	must(t, errors.Join(os.Remove(filepath.Join(lib, "libur_adapter_opencl.so.0")), os.Remove(filepath.Join(lib, "libsycl-native-bfloat16.spv"))))
+	must(
+		t,
+		errors.Join(os.Remove(filepath.Join(lib, "libur_adapter_opencl.so.0")),
+			os.Remove(filepath.Join(lib, "libsycl-native-bfloat16.spv"))),
+	)
 	_, err := collect.Gather(request(sdk, "libsycl.so.8"))
-	testkit.WantError(t, err, "libur_loader.so.0 -> libur_adapter_opencl.so.0", "libsycl-native-bfloat16.spv", "opened at run time")
+	testkit.WantError(t, err, "libur_loader.so.0 -> libur_adapter_opencl.so.0", "libsycl-native-bfloat16.spv",
+		"opened at run time")
 }
 
 func TestOnlyTheChosenTargetsKernelsAreKept(t *testing.T) {
@@ -156,7 +173,8 @@ func TestOnlyTheChosenTargetsKernelsAreKept(t *testing.T) {
 	asked := request(sdk, "librocblas.so.5")
 	for _, target := range []string{"gfx1100", "gfx11-generic"} {
 		asked.GPUTargets = []string{target}
-		wantFiles(t, gather(t, asked), bundles.RoleData, "rocblas/5.1/library/TensileLibrary_fallback.dat rocblas/5.1/library/TensileLibrary_lazy_gfx1100.dat")
+		wantFiles(t, gather(t, asked), bundles.RoleData,
+			"rocblas/5.1/library/TensileLibrary_fallback.dat rocblas/5.1/library/TensileLibrary_lazy_gfx1100.dat")
 	}
 	asked.GPUTargets = []string{"gfx90a:xnack-", "gfx1201", "gfx9-generic"}
 	_, err := collect.Gather(asked)
@@ -169,17 +187,21 @@ func TestUnknownReleaseAndAbsentLicenseAreSaid(t *testing.T) {
 	library(t, sdk, "libsycl.so.6")
 	runtime := gather(t, request(sdk, "libsycl.so.6"))
 	wantFiles(t, runtime, bundles.RoleLicense, "licenses/sycl/NOTICE")
-	testkit.WantError(t, errors.New(strings.Join(runtime.Warnings, "\n")), "release of oneAPI that ggmlpack does not know", "no licence text was found for libsycl.so.6")
+	testkit.WantError(t, errors.New(strings.Join(runtime.Warnings, "\n")),
+		"release of oneAPI that ggmlpack does not know", "no licence text was found for libsycl.so.6")
 }
 
 func TestCondaFilesComeFromThePackageNotThePrefix(t *testing.T) {
 	t.Parallel()
 	prefix := t.TempDir()
-	pristine := testkit.Write(t, t.TempDir(), map[string]string{"info/licenses/COPYING": "terms", "info/licenses/sub/COPYING": "more terms"})
+	pristine := testkit.Write(t, t.TempDir(),
+		map[string]string{"info/licenses/COPYING": "terms", "info/licenses/sub/COPYING": "more terms"})
 	original := library(t, pristine, "lib/libhwloc.so.15")
 	library(t, prefix, "lib/libhwloc.so.15", "-Wl,-rpath,"+prefix)
 	testkit.Write(t, prefix, map[string]string{"conda-meta/libhwloc-2.1-0.json": fmt.Sprintf(
-		`{"name": "libhwloc", "version": "2.1", "license": "BSD-3-Clause", "extracted_package_dir": %q, "files": ["lib/libhwloc.so.15"]}`, pristine)})
+		`{"name": "libhwloc", "version": "2.1", "license": "BSD-3-Clause", "extracted_package_dir": %q, "files": ["lib/libhwloc.so.15"]}`,
+		pristine,
+	)})
 	runtime := gather(t, request(prefix, "libhwloc.so.15"))
 	if runtime.Files[0].Source != original {
 		t.Errorf("the library comes from %s", runtime.Files[0].Source)
@@ -196,8 +218,9 @@ func TestPipAndDpkgNameTheirPackages(t *testing.T) {
 	library(t, root, "usr/local/cuda/lib64/libcublas.so.13")
 	const info = "nvidia_cuda_runtime-13.0.96.dist-info/"
 	testkit.Write(t, root, map[string]string{
-		"site/" + info + "METADATA":              "Name: nvidia_cuda_runtime\r\nVersion: 13.0.96\r\nLicense: Proprietary\r\n",
-		"site/" + info + "RECORD":                fmt.Sprintf("nvidia/cu13/lib/libcudart.so.13,sha256=x,%d\n%sLicense.txt,,5\n", size, info),
+		"site/" + info + "METADATA": "Name: nvidia_cuda_runtime\r\nVersion: 13.0.96\r\nLicense: Proprietary\r\n",
+		"site/" + info + "RECORD": fmt.Sprintf("nvidia/cu13/lib/libcudart.so.13,sha256=x,%d\n%sLicense.txt,,5\n",
+			size, info),
 		"site/" + info + "License.txt":           "terms",
 		"var/lib/dpkg/status":                    "Package: other\nVersion: 1\n\nPackage: libcublas-13-0\nArchitecture: amd64\nVersion: 13.1.0.3-1\n",
 		"var/lib/dpkg/info/libcublas-13-0.list":  "/usr\n/usr/local/cuda/lib64/libcublas.so.13\n",
@@ -206,6 +229,8 @@ func TestPipAndDpkgNameTheirPackages(t *testing.T) {
 	asked := request(filepath.Join(root, "site", "nvidia"), "libcudart.so.13", "libcublas.so.13")
 	asked.SDK = append(asked.SDK, filepath.Join(root, "usr", "local", "cuda"))
 	runtime := gather(t, asked)
-	wantFiles(t, runtime, bundles.RoleLicense, "licenses/nvidia-cuda-runtime/License.txt licenses/libcublas-13-0/copyright")
-	wantComponents(t, runtime, "[{libcublas-13-0 13.1.0.3-1 } {nvidia-cuda-runtime 13.0.96 Proprietary pkg:pypi/nvidia-cuda-runtime@13.0.96}]")
+	wantFiles(t, runtime, bundles.RoleLicense,
+		"licenses/nvidia-cuda-runtime/License.txt licenses/libcublas-13-0/copyright")
+	wantComponents(t, runtime,
+		"[{libcublas-13-0 13.1.0.3-1 } {nvidia-cuda-runtime 13.0.96 Proprietary pkg:pypi/nvidia-cuda-runtime@13.0.96}]")
 }

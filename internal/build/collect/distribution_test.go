@@ -25,7 +25,12 @@ func TestLibrariesThatAnSDKLeavesToTheDistribution(t *testing.T) {
 	}
 	compile(sdk, "libhsa-runtime64.so.1", compile(distribution, "libnuma.so.1"), compile(distribution, "libdrm.so.2"))
 	compile(distribution, "libhipblas.so.2")
-	request := collect.Request{Platform: matrix.LinuxX64, SDK: []string{sdk}, Importer: "libggml-hip.so", Imports: []string{"libhsa-runtime64.so.1"}}
+	request := collect.Request{
+		Platform: matrix.LinuxX64,
+		SDK:      []string{sdk},
+		Importer: "libggml-hip.so",
+		Imports:  []string{"libhsa-runtime64.so.1"},
+	}
 	_, err := collect.Gather(request)
 	testkit.WantError(t, err, "libnuma.so.1")
 

@@ -67,7 +67,10 @@ func (r *Runtime) Relocate(dir string) error {
 			continue
 		}
 		r.Files[i].Source = filepath.Join(dir, input.Path)
-		if err := errors.Join(fsutil.Copy(r.Files[i].Source, input.Source), os.Chmod(r.Files[i].Source, 0o644)); err != nil {
+		if err := errors.Join(
+			fsutil.Copy(r.Files[i].Source, input.Source),
+			os.Chmod(r.Files[i].Source, 0o644),
+		); err != nil {
 			return err
 		}
 		copied, err := os.OpenFile(r.Files[i].Source, os.O_WRONLY, 0)

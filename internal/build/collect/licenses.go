@@ -34,7 +34,10 @@ func (g *gathering) origin(found string) (*owner, string, error) {
 	}
 	pristine := filepath.Join(p.pristine, strings.TrimPrefix(file, p.prefix))
 	if !exists(pristine) {
-		g.warn("conda's package cache has lost %s, so its installed files are shipped; conda may have written its own folder into them", p.Name)
+		g.warn(
+			"conda's package cache has lost %s, so its installed files are shipped; conda may have written its own folder into them",
+			p.Name,
+		)
 		return p, file, nil
 	}
 	return p, pristine, nil
@@ -68,7 +71,8 @@ func looseOwner(found, file, root string) *owner {
 	vendor, _ := vendors.PackageOf(filepath.Base(found))
 	isVendors := func(file string) bool {
 		text := strings.ToLower(string(readOrEmpty(file)))
-		return len(vendor.Licensor) == 0 || slices.ContainsFunc(vendor.Licensor, func(word string) bool { return strings.Contains(text, word) })
+		return len(vendor.Licensor) == 0 ||
+			slices.ContainsFunc(vendor.Licensor, func(word string) bool { return strings.Contains(text, word) })
 	}
 	for _, dir := range ancestors(found) {
 		if texts := licensesIn(dir, name); slices.ContainsFunc(texts, isVendors) {
@@ -105,7 +109,12 @@ func licensesOfPackage(prefix, stem string) []string {
 		if !named.MatchString(strings.ToLower(filepath.Base(folder))) {
 			continue
 		}
-		if texts := slices.DeleteFunc(filesUnder(folder), func(file string) bool { return !licenses.Named(filepath.Base(file)) }); len(texts) > 0 {
+		if texts := slices.DeleteFunc(
+			filesUnder(folder),
+			func(file string) bool { return !licenses.Named(filepath.Base(file)) },
+		); len(
+			texts,
+		) > 0 {
 			return texts
 		}
 	}
@@ -134,17 +143,24 @@ func (g *gathering) credit(p *owner, file string) {
 		}
 		taken[sum] = true
 		taken[strings.ToLower(name)] = true
-		g.licenses = append(g.licenses, release.Input{Path: path.Join("licenses", p.Name, name), Role: bundles.RoleLicense, Source: source})
+		g.licenses = append(g.licenses,
+			release.Input{Path: path.Join("licenses", p.Name, name), Role: bundles.RoleLicense, Source: source})
 	}
 	g.addStandardTerms(p, texts)
 	if len(taken) > 0 {
 		return
 	}
-	g.warn("no licence text was found for %s; the part carries a notice instead, so add the vendor's terms before you publish it", file)
-	notice := fmt.Sprintf("%s is shipped unmodified, under its vendor's terms. No text of them came with the SDK that it was taken from.\n",
-		strings.TrimSpace(p.Name+" "+p.Version))
+	g.warn(
+		"no licence text was found for %s; the part carries a notice instead, so add the vendor's terms before you publish it",
+		file,
+	)
+	notice := fmt.Sprintf(
+		"%s is shipped unmodified, under its vendor's terms. No text of them came with the SDK that it was taken from.\n",
+		strings.TrimSpace(p.Name+" "+p.Version),
+	)
 	if p.License != "" {
 		notice += "Licence: " + p.License + "\n"
 	}
-	g.licenses = append(g.licenses, release.Input{Path: path.Join("licenses", p.Name, "NOTICE"), Role: bundles.RoleLicense, Data: []byte(notice)})
+	g.licenses = append(g.licenses,
+		release.Input{Path: path.Join("licenses", p.Name, "NOTICE"), Role: bundles.RoleLicense, Data: []byte(notice)})
 }

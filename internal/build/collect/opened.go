@@ -19,7 +19,10 @@ import (
 // addRunTimeFiles takes what a library opens at run time, which no import table shows.
 func (g *gathering) addRunTimeFiles(l *library) error {
 	name := inventory.KnownName(l.name, l.file)
-	list := slices.DeleteFunc(vendors.OpenedBy(name), func(opened vendors.Opened) bool { return opened.Necessity == recipes.Spare })
+	list := slices.DeleteFunc(
+		vendors.OpenedBy(name),
+		func(opened vendors.Opened) bool { return opened.Necessity == recipes.Spare },
+	)
 	content, err := os.Open(l.found)
 	if err != nil {
 		return err
@@ -115,7 +118,8 @@ func (g *gathering) addKernels(l *library, kernels recipes.Kernels) error {
 	for _, name := range g.request.GPUTargets {
 		target, _, _ := strings.Cut(name, ":")
 		if !serves(served, target) {
-			g.lack(path.Join(place, "*"+target+"*"), l, "; without it the process aborts on that GPU, so install its kernels or drop the target")
+			g.lack(path.Join(place, "*"+target+"*"), l,
+				"; without it the process aborts on that GPU, so install its kernels or drop the target")
 		}
 	}
 	return nil
@@ -141,7 +145,8 @@ func kernelFolder(l *library, kernels recipes.Kernels) (folder, place string) {
 
 // wantsTarget reports whether the module runs on a gfx target.
 func (g *gathering) wantsTarget(target string) bool {
-	return len(g.request.GPUTargets) == 0 || slices.ContainsFunc(g.request.GPUTargets, func(code string) bool { return base.GfxRunsOn(code, target) })
+	return len(g.request.GPUTargets) == 0 ||
+		slices.ContainsFunc(g.request.GPUTargets, func(code string) bool { return base.GfxRunsOn(code, target) })
 }
 
 // GPUTargetsOf returns the targets that a module holds code for.

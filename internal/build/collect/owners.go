@@ -65,7 +65,10 @@ func (o owners) packages() []*owner {
 	for _, known := range o {
 		all = slices.AppendSeq(all, maps.Values(known))
 	}
-	slices.SortFunc(all, func(a, b *owner) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version)) })
+	slices.SortFunc(
+		all,
+		func(a, b *owner) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version)) },
+	)
 	return slices.Compact(all)
 }
 

@@ -15,10 +15,23 @@ import (
 )
 
 // usualFolders are where vendors, distributions, conda and wheels keep libraries, best first.
-var usualFolders = strings.Fields(`. lib lib64 lib/*-linux-gnu targets/*/lib bin bin/x64 Library/bin */latest/lib */latest/bin`)
+var usualFolders = strings.Fields(
+	`. lib lib64 lib/*-linux-gnu targets/*/lib bin bin/x64 Library/bin */latest/lib */latest/bin`,
+)
 
 // passedOver are folders whose libraries only look right: link stubs, a driver's copies, debug and test builds.
-var passedOver = []string{"stubs", "compat", "debug", "debug_nonredist", "onecore", "vc14_uwp", "vc14_uwd", "asan", "include", ".git"}
+var passedOver = []string{
+	"stubs",
+	"compat",
+	"debug",
+	"debug_nonredist",
+	"onecore",
+	"vc14_uwp",
+	"vc14_uwd",
+	"asan",
+	"include",
+	".git",
+}
 
 // sdk finds files by name in a set of folders, and nowhere else.
 type sdk struct {

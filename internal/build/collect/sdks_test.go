@@ -18,7 +18,10 @@ import (
 func TestKernelPacksMoveInsideTheBundle(t *testing.T) {
 	t.Parallel()
 	sdk := testkit.Write(t, t.TempDir(), map[string]string{
-		"LICENSE": "Advanced Micro Devices", ".kpack/solver_lib_gfx1100.kpack": testlibs.Pack, ".kpack/solver_lib_gfx942.kpack": testlibs.Pack, ".kpack/fft_lib_gfx1100.kpack": testlibs.Pack,
+		"LICENSE":                         "Advanced Micro Devices",
+		".kpack/solver_lib_gfx1100.kpack": testlibs.Pack,
+		".kpack/solver_lib_gfx942.kpack":  testlibs.Pack,
+		".kpack/fft_lib_gfx1100.kpack":    testlibs.Pack,
 	})
 	original := testlibs.Linux.Library(t, filepath.Join(sdk, "lib", "librocsolver.so.0"),
 		testlibs.Embed(testlibs.Linux, ".rocm_kpack_ref", testlibs.PackReference("../.kpack/solver_lib_@GFXARCH@.kpack")))
@@ -27,7 +30,8 @@ func TestKernelPacksMoveInsideTheBundle(t *testing.T) {
 	runtime := gather(t, asked)
 	wantFiles(t, runtime, bundles.RoleData, "kpack/solver_lib_gfx1100.kpack")
 	must(t, runtime.Relocate(t.TempDir()))
-	if want := bytes.Replace(testlibs.Read(t, original), []byte("../.kpack/"), []byte("././kpack/"), 1); runtime.Files[0].Source == original ||
+	if want := bytes.Replace(testlibs.Read(t, original), []byte("../.kpack/"), []byte("././kpack/"),
+		1); runtime.Files[0].Source == original ||
 		!bytes.Equal(testlibs.Read(t, runtime.Files[0].Source), want) {
 		t.Error("the bundle's copy must differ from the SDK's in the path alone")
 	}
@@ -38,11 +42,14 @@ func TestKernelPacksMoveInsideTheBundle(t *testing.T) {
 
 func TestANewerSDKGivesTheFilesThatItsLibrariesName(t *testing.T) {
 	t.Parallel()
-	sdk := testkit.Write(t, t.TempDir(), map[string]string{"LICENSE": "Intel", "lib/new-kernels.spv": "code", "lib/unnamed.spv": "code"})
-	testlibs.Linux.Library(t, filepath.Join(sdk, "lib", "libsycl.so.12"), `const char *names[] = {"", "libnew_adapter.so.1", "new-kernels.spv", "libabsent.so", "libc.so.6"};`)
+	sdk := testkit.Write(t, t.TempDir(),
+		map[string]string{"LICENSE": "Intel", "lib/new-kernels.spv": "code", "lib/unnamed.spv": "code"})
+	testlibs.Linux.Library(t, filepath.Join(sdk, "lib", "libsycl.so.12"),
+		`const char *names[] = {"", "libnew_adapter.so.1", "new-kernels.spv", "libabsent.so", "libc.so.6"};`)
 	library(t, sdk, "lib/libnew_adapter.so.1")
 	runtime := gather(t, request(sdk, "libsycl.so.12"))
 	wantFiles(t, runtime, bundles.RoleLibrary, "libsycl.so.12 libnew_adapter.so.1")
 	wantFiles(t, runtime, bundles.RoleData, "new-kernels.spv")
-	testkit.WantError(t, errors.New(strings.Join(runtime.Warnings, "\n")), "does not know", "libur_adapter_level_zero.so.0 is not in the SDK")
+	testkit.WantError(t, errors.New(strings.Join(runtime.Warnings, "\n")), "does not know",
+		"libur_adapter_level_zero.so.0 is not in the SDK")
 }

@@ -38,5 +38,6 @@ func Unserved(roots, libraries, targets []string) (unserved []string) {
 
 // serves reports whether kernels for these AMD GPUs leave a target with some. Other vendors' targets need none.
 func serves(gpus []string, target string) bool {
-	return !strings.HasPrefix(target, "gfx") || slices.ContainsFunc(gpus, func(gpu string) bool { return base.GfxRunsOn(target, gpu) })
+	return !strings.HasPrefix(target, "gfx") ||
+		slices.ContainsFunc(gpus, func(gpu string) bool { return base.GfxRunsOn(target, gpu) })
 }

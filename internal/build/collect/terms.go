@@ -26,7 +26,9 @@ func (g *gathering) textsElsewhere(p *owner) (texts []string) {
 	}
 	// Debian's copyright files refer to the texts that its base system holds.
 	for _, file := range p.licenses {
-		if share, _, isDebians := strings.Cut(filepath.ToSlash(file), "/doc/"); isDebians && filepath.Base(file) == "copyright" {
+		if share, _, isDebians := strings.Cut(filepath.ToSlash(file),
+			"/doc/"); isDebians &&
+			filepath.Base(file) == "copyright" {
 			for _, match := range commonLicense.FindAllSubmatch(readOrEmpty(file), -1) {
 				texts = append(texts, filepath.Join(share, string(match[1])))
 			}
@@ -46,7 +48,8 @@ func (g *gathering) addStandardTerms(p *owner, texts []string) {
 			others = append(others, other.licenses...)
 		}
 		if text := terms.Find(others, licenses.OnMachine(g.request.SDK)); text != nil {
-			g.licenses = append(g.licenses, release.Input{Path: path.Join("licenses", p.Name, terms.ID+".txt"), Role: bundles.RoleLicense, Data: text})
+			g.licenses = append(g.licenses,
+				release.Input{Path: path.Join("licenses", p.Name, terms.ID+".txt"), Role: bundles.RoleLicense, Data: text})
 		} else {
 			g.warn("%s is under %s, and no text of that was found; add it before you publish the bundle", p.Name, terms.ID)
 		}

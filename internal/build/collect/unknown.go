@@ -12,7 +12,9 @@ import (
 )
 
 // fileName matches a string that is a library's or a SPIR-V file's name. Windows' libraries hold some as wide strings.
-var fileName = regexp.MustCompile(`\x00([\w+-][\w.+-]*\.(?:dll|spv|so(?:\.\d+)*))\x00|((?:[\w.+-]\x00)+\.\x00d\x00l\x00l\x00)`)
+var fileName = regexp.MustCompile(
+	`\x00([\w+-][\w.+-]*\.(?:dll|spv|so(?:\.\d+)*))\x00|((?:[\w.+-]\x00)+\.\x00d\x00l\x00l\x00)`,
+)
 
 // takeMentioned serves a release that the tables do not describe. It takes each file of the SDK whose name is among a
 // library's constants, as that may be opened at run time.

@@ -28,7 +28,12 @@ type Program struct {
 }
 
 // Build returns the platform's companion, which it compiles unless the cache has it.
-func (g *Go) Build(ctx context.Context, parts cache.Parts, platform matrix.Platform, progress *ui.Progress) (Program, error) {
+func (g *Go) Build(
+	ctx context.Context,
+	parts cache.Parts,
+	platform matrix.Platform,
+	progress *ui.Progress,
+) (Program, error) {
 	name := chooser.Program(platform)
 	flags := "-ldflags=-s -buildid="
 	if platform.OS() == "linux" {
@@ -43,7 +48,13 @@ func (g *Go) Build(ctx context.Context, parts cache.Parts, platform matrix.Platf
 	if err != nil {
 		return Program{}, err
 	}
-	inputs := cache.Inputs{"companion for": string(platform), "flags": flags, "go": g.identity, "source": source, "edits": "no empty .gnu.version_r"}
+	inputs := cache.Inputs{
+		"companion for": string(platform),
+		"flags":         flags,
+		"go":            g.identity,
+		"source":        source,
+		"edits":         "no empty .gnu.version_r",
+	}
 	found, entry, err := cache.Remember(parts, inputs, func(dir string) (*notices.Set, error) {
 		if err := g.install(ctx, progress); err != nil {
 			return nil, err
@@ -65,7 +76,9 @@ func (g *Go) Build(ctx context.Context, parts cache.Parts, platform matrix.Platf
 		return g.notices(ctx, module, platform)
 	})
 	if err != nil {
-		return Program{}, fmt.Errorf("cannot compile %s: %w\nIts Go modules come from GOPROXY; `chooser: false` builds without it", name, err)
+		return Program{}, fmt.Errorf(
+			"cannot compile %s: %w\nIts Go modules come from GOPROXY; `chooser: false` builds without it", name, err,
+		)
 	}
 	return Program{entry.Path(name), found}, nil
 }

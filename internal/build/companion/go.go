@@ -35,7 +35,10 @@ func FindGo(ctx context.Context, lock *toolchains.Lock, cacheDir string, system 
 		return &Go{program: "go", identity: strings.TrimSpace(string(version))}, nil
 	}
 	if lockErr != nil {
-		return nil, fmt.Errorf("the chooser's companion is compiled with Go, which this machine lacks, and %w; or set `chooser: false`", lockErr)
+		return nil, fmt.Errorf(
+			"the chooser's companion is compiled with Go, which this machine lacks, and %w; or set `chooser: false`",
+			lockErr,
+		)
 	}
 	return locked, nil
 }
@@ -48,8 +51,16 @@ func lockedGo(lock *toolchains.Lock, cacheDir string) (*Go, error) {
 	root := filepath.Join(set.Prefix(), "go")
 	work := filepath.Join(cacheDir, "work", "go")
 	return &Go{
-		program: filepath.Join(set.Prefix(), "bin", "go"), identity: fmt.Sprint(set.Packages()), locked: &set,
-		env: []string{"GOROOT=" + root, "GOTOOLCHAIN=local", "GOCACHE=" + filepath.Join(work, "build"), "GOPATH=" + work, "GOMODCACHE=" + filepath.Join(work, "modules")},
+		program:  filepath.Join(set.Prefix(), "bin", "go"),
+		identity: fmt.Sprint(set.Packages()),
+		locked:   &set,
+		env: []string{
+			"GOROOT=" + root,
+			"GOTOOLCHAIN=local",
+			"GOCACHE=" + filepath.Join(work, "build"),
+			"GOPATH=" + work,
+			"GOMODCACHE=" + filepath.Join(work, "modules"),
+		},
 	}, set.Installable()
 }
 
@@ -65,8 +76,17 @@ func (g *Go) run(ctx context.Context, module string, platform matrix.Platform, a
 	cmd := proc.Command(ctx, g.program, args...)
 	cmd.Dir = module
 	cmd.Env = slices.Concat(os.Environ(), g.env, []string{
-		"GOFLAGS=-trimpath -buildvcs=false -modcacherw", "GO111MODULE=on", "GOWORK=off", "GOEXPERIMENT=", "GOFIPS140=off", "CGO_ENABLED=0",
-		"GOOS=" + platform.OS(), "GOARCH=" + platform.Arch(), "GOAMD64=v1", "GOARM64=v8.0", "GORISCV64=rva20u64",
+		"GOFLAGS=-trimpath -buildvcs=false -modcacherw",
+		"GO111MODULE=on",
+		"GOWORK=off",
+		"GOEXPERIMENT=",
+		"GOFIPS140=off",
+		"CGO_ENABLED=0",
+		"GOOS=" + platform.OS(),
+		"GOARCH=" + platform.Arch(),
+		"GOAMD64=v1",
+		"GOARM64=v8.0",
+		"GORISCV64=rva20u64",
 	})
 	output, err := proc.Output(ctx, cmd)
 	return strings.TrimSpace(string(output)), err

@@ -26,7 +26,8 @@ func (g *Go) notices(ctx context.Context, module string, platform matrix.Platfor
 	if err != nil {
 		return nil, err
 	}
-	rows := append(strings.FieldsFunc(modules, func(r rune) bool { return r == '\n' }), "stdlib\t"+strings.Replace(strings.TrimPrefix(own, "go"), "\n", "\t", 1))
+	rows := append(strings.FieldsFunc(modules, func(r rune) bool { return r == '\n' }),
+		"stdlib\t"+strings.Replace(strings.TrimPrefix(own, "go"), "\n", "\t", 1))
 	slices.Sort(rows)
 	set := notices.New("licenses/ggmlpack-chooser")
 	for _, row := range slices.Compact(rows) {
@@ -70,7 +71,9 @@ func licenseFiles(dir string) []string {
 	var names []string
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if stem, _, _ := strings.Cut(entry.Name(), "."); !entry.IsDir() && slices.Contains([]string{"LICENSE", "NOTICE", "PATENTS"}, strings.ToUpper(stem)) {
+		if stem, _, _ := strings.Cut(entry.Name(),
+			"."); !entry.IsDir() &&
+			slices.Contains([]string{"LICENSE", "NOTICE", "PATENTS"}, strings.ToUpper(stem)) {
 			names = append(names, entry.Name())
 		}
 	}

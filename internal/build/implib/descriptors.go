@@ -42,13 +42,29 @@ func (t target) descriptors(dll string) []member {
 	return []member{
 		t.object(
 			[]section{
-				{".idata$2", 3, make([]byte, 20), []pe.Reloc{pointTo(nameField, 2), pointTo(lookupTableField, 3), pointTo(addressTableField, 4)}},
+				{
+					".idata$2",
+					3,
+					make([]byte, 20),
+					[]pe.Reloc{pointTo(nameField, 2), pointTo(lookupTableField, 3), pointTo(addressTableField, 4)},
+				},
 				{".idata$6", 2, []byte(dll + "\x00"), nil},
 			},
-			symbol{entry, 1, external}, symbol{".idata$2", 1, ofSection}, symbol{".idata$6", 2, static},
-			symbol{".idata$4", 0, ofSection}, symbol{".idata$5", 0, ofSection}, symbol{end, 0, external}, symbol{tablesEnd, 0, external}),
+			symbol{entry, 1, external},
+			symbol{".idata$2", 1, ofSection},
+			symbol{".idata$6", 2, static},
+			symbol{
+				".idata$4",
+				0,
+				ofSection,
+			},
+			symbol{".idata$5", 0, ofSection},
+			symbol{end, 0, external},
+			symbol{tablesEnd, 0, external},
+		),
 		t.object([]section{{".idata$3", 3, make([]byte, 20), nil}}, symbol{end, 1, external}),
-		t.object([]section{{".idata$5", 4, make([]byte, 8), nil}, {".idata$4", 4, make([]byte, 8), nil}}, symbol{tablesEnd, 1, external}),
+		t.object([]section{{".idata$5", 4, make([]byte, 8), nil}, {".idata$4", 4, make([]byte, 8), nil}},
+			symbol{tablesEnd, 1, external}),
 	}
 }
 
@@ -79,6 +95,14 @@ func (t target) object(sections []section, symbols ...symbol) member {
 		binary.LittleEndian.PutUint32(table[i].Name[4:], uint32(4+len(names)))
 		names = append(append(names, s.name...), 0)
 	}
-	head := pe.FileHeader{Machine: t.machine, NumberOfSections: uint16(len(sections)), PointerToSymbolTable: uint32(start + len(body)), NumberOfSymbols: uint32(len(symbols))}
-	return member{pack(binary.LittleEndian, head, headers, body, table, uint32(4+len(names)), names), []string{symbols[0].name}}
+	head := pe.FileHeader{
+		Machine:              t.machine,
+		NumberOfSections:     uint16(len(sections)),
+		PointerToSymbolTable: uint32(start + len(body)),
+		NumberOfSymbols:      uint32(len(symbols)),
+	}
+	return member{
+		pack(binary.LittleEndian, head, headers, body, table, uint32(4+len(names)), names),
+		[]string{symbols[0].name},
+	}
 }

@@ -57,7 +57,11 @@ func (t target) shortImport(dll, symbol string, isCode bool) member {
 		kind = byName
 		symbols = append(symbols, symbol)
 	}
-	return member{pack(binary.LittleEndian, []uint16{0, 0xffff, 0, t.machine}, []uint32{0, uint32(len(names))}, []uint16{0, kind}, []byte(names)), symbols}
+	return member{
+		pack(binary.LittleEndian, []uint16{0, 0xffff, 0, t.machine}, []uint32{0, uint32(len(names))},
+			[]uint16{0, kind}, []byte(names)),
+		symbols,
+	}
 }
 
 // archive writes the members, each under the DLL's name, after the index of their symbols.

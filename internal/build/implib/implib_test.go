@@ -23,7 +23,11 @@ func TestLinkersTakeTheLibrary(t *testing.T) {
 	}
 	// The name is too long for a member's header.
 	const name = "acme-ggml-base.dll"
-	library, err := For(testkit.Compile(t, mingw, filepath.Join(dir, name), "int count = 1; int add(void) { return 2; } void _Z3cppv(void) {}", "-shared"), name)
+	library, err := For(
+		testkit.Compile(t, mingw, filepath.Join(dir, name),
+			"int count = 1; int add(void) { return 2; } void _Z3cppv(void) {}", "-shared"),
+		name,
+	)
 	if err != nil || os.WriteFile(filepath.Join(dir, "ours.lib"), library, 0o644) != nil {
 		t.Fatal(err)
 	}
@@ -31,13 +35,15 @@ func TestLinkersTakeTheLibrary(t *testing.T) {
 	testkit.Write(t, dir, map[string]string{"theirs.def": "LIBRARY " + name + "\nEXPORTS\nadd\ncount DATA\n"})
 	run("llvm-dlltool", "-m", "i386:x86-64", "-d", "theirs.def", "-l", "theirs.lib")
 	describe := func(file string) string {
-		return strings.ReplaceAll(run("llvm-readobj", "--sections", "--section-data", "--relocations", "--symbols", file), file, "")
+		return strings.ReplaceAll(run("llvm-readobj", "--sections", "--section-data", "--relocations", "--symbols", file),
+			file, "")
 	}
 	if ours, theirs := describe("ours.lib"), describe("theirs.lib"); ours != theirs {
 		t.Errorf("ours is\n%s\nand LLVM's is\n%s", ours, theirs)
 	}
 
-	testkit.Compile(t, mingw, filepath.Join(dir, "main.o"), "__declspec(dllimport) extern int count; int add(void); int start(void) { return add() + count; }", "-c")
+	testkit.Compile(t, mingw, filepath.Join(dir, "main.o"),
+		"__declspec(dllimport) extern int count; int add(void); int start(void) { return add() + count; }", "-c")
 	run("lld-link", "/entry:start", "/subsystem:console", "/out:llvm.exe", "main.o", "ours.lib")
 	run(mingw, "-nostdlib", "-Wl,--entry=start", "-o", "gnu.exe", "main.o", "ours.lib")
 	for _, program := range []string{"llvm.exe", "gnu.exe"} {

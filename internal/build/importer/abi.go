@@ -32,7 +32,9 @@ func (im *importing) head() (bundles.Index, error) {
 			return bundles.Index{}, fault.Inputf("--ggml %q is not a version such as 1.1.1", im.request.GGML)
 		}
 		if version != "" && version != stated.String() {
-			return bundles.Index{}, fault.Inputf("--ggml says %s, but the libraries in %s are of ggml %s; leave the flag out", stated, im.request.Dir, version)
+			return bundles.Index{}, fault.Inputf(
+				"--ggml says %s, but the libraries in %s are of ggml %s; leave the flag out", stated, im.request.Dir, version,
+			)
 		}
 		version = stated.String()
 	}
@@ -41,29 +43,50 @@ func (im *importing) head() (bundles.Index, error) {
 		if im.old != nil {
 			version = im.old.Index.GGML.Version
 		}
-		im.Say("warning: the libraries do not say which ggml they are built for, so they are taken to be of %s; --ggml states it", version)
+		im.Say(
+			"warning: the libraries do not say which ggml they are built for, so they are taken to be of %s; --ggml states it",
+			version,
+		)
 	}
 	source := bundles.Source{Version: version}
 	if im.old == nil && config.VersionPlaceholder.MatchString(im.Packer.Config.Version) {
-		return bundles.Index{}, fault.Inputf("the version %q comes from a project's source, which an import does not read; give --version", im.Packer.Config.Version)
+		return bundles.Index{}, fault.Inputf(
+			"the version %q comes from a project's source, which an import does not read; give --version",
+			im.Packer.Config.Version,
+		)
 	} else if im.old == nil {
-		return bundles.Index{Name: im.Packer.Config.Name, Version: cmp.Or(im.Packer.Config.Version, version), GGML: source}, nil
+		return bundles.Index{
+			Name:    im.Packer.Config.Name,
+			Version: cmp.Or(im.Packer.Config.Version, version),
+			GGML:    source,
+		}, nil
 	}
 	return *im.old.Index, release.Accepts(im.request.Out, source, nil)
 }
 
-var compilerFamilies = []string{toolchains.ABIGNU, toolchains.ABIMSVC, toolchains.ABILLVM, toolchains.ABIApple, toolchains.ABINDK}
+var compilerFamilies = []string{
+	toolchains.ABIGNU,
+	toolchains.ABIMSVC,
+	toolchains.ABILLVM,
+	toolchains.ABIApple,
+	toolchains.ABINDK,
+}
 
 // abi returns the libraries' ABI, if it is that of the release's parts which they will meet.
 func (im *importing) abi() (bundles.ABI, error) {
-	abi := bundles.ABI{Compiler: cmp.Or(strings.ToLower(im.request.Compiler), im.folder.Compiler(im.bundle.Platform)), Defines: map[string]string{}}
+	abi := bundles.ABI{
+		Compiler: cmp.Or(strings.ToLower(im.request.Compiler), im.folder.Compiler(im.bundle.Platform)),
+		Defines:  map[string]string{},
+	}
 	if !slices.Contains(compilerFamilies, abi.Compiler) {
 		return abi, fault.Inputf("--abi %q is none of %s", im.request.Compiler, strings.Join(compilerFamilies, ", "))
 	}
 	for _, definition := range im.request.Defines {
 		match := cmake.StructDefine.FindStringSubmatch("-D" + strings.TrimPrefix(strings.TrimSpace(definition), "-D"))
 		if match == nil {
-			return abi, fault.Inputf("--define %q is not one that sizes ggml's structures; write one like GGML_MAX_NAME=128", definition)
+			return abi, fault.Inputf(
+				"--define %q is not one that sizes ggml's structures; write one like GGML_MAX_NAME=128", definition,
+			)
 		}
 		abi.Defines[match[1]] = match[2]
 	}
@@ -71,7 +94,8 @@ func (im *importing) abi() (bundles.ABI, error) {
 	read := im.folder.MaxName()
 	// A tensor's size is rounded up to a multiple of 8.
 	if stated, err := strconv.Atoi(abi.Defines[maxName]); err == nil && read != 0 && (stated+7)/8*8 != read {
-		return abi, fault.Inputf("--define says %s=%d, but the libraries are built with %d; leave the flag out", maxName, stated, read)
+		return abi, fault.Inputf("--define says %s=%d, but the libraries are built with %d; leave the flag out",
+			maxName, stated, read)
 	} else if err != nil && read != 0 && read != defaultMaxName {
 		abi.Defines[maxName] = strconv.Itoa(read)
 	}
@@ -83,8 +107,13 @@ func (im *importing) abi() (bundles.ABI, error) {
 	abi.Naming = im.naming()
 	for _, part := range im.existing(bundles.KindCore, bundles.KindLevel, bundles.KindBackend) {
 		if !part.ABI.Equal(abi) {
-			return abi, fault.Inputf("the libraries have the ABI %s and %s in %s has %s, which must never meet; choose another --out, or state the true ABI with --abi and --define",
-				describeABI(abi), part.ID, im.request.Out, describeABI(part.ABI))
+			return abi, fault.Inputf(
+				"the libraries have the ABI %s and %s in %s has %s, which must never meet; choose another --out, or state the true ABI with --abi and --define",
+				describeABI(abi),
+				part.ID,
+				im.request.Out,
+				describeABI(part.ABI),
+			)
 		}
 	}
 	return abi, cmp.Or(im.checkOtherCore(), im.adoptCoreNames())
@@ -105,11 +134,22 @@ func (im *importing) checkOtherCore() error {
 		switch {
 		case part.Platform != im.bundle.Platform || im.meets(part):
 		case part.Kind == bundles.KindCore && len(im.folder.Core)+len(im.existing(bundles.KindCore)) == 0:
-			return fault.Inputf("the libraries have the ABI %s and %s in %s has %s, which must never meet; put their own ggml, ggml-base and ggml-cpu libraries in %s, or state the true ABI with --abi",
-				describeABI(im.bundle.ABI), part.ID, im.request.Out, describeABI(part.ABI), im.request.Dir)
+			return fault.Inputf(
+				"the libraries have the ABI %s and %s in %s has %s, which must never meet; put their own ggml, ggml-base and ggml-cpu libraries in %s, or state the true ABI with --abi",
+				describeABI(im.bundle.ABI),
+				part.ID,
+				im.request.Out,
+				describeABI(part.ABI),
+				im.request.Dir,
+			)
 		case part.Kind == bundles.KindProject && len(im.existing(bundles.KindProject)) == 0:
-			return fault.Inputf("the libraries need a core of their own, and the project's libraries in %s run only on the %s core; build %s/cpu with the %s compiler and merge it in first",
-				im.request.Out, part.ABI.Compiler, im.bundle.Platform, im.bundle.ABI.Compiler)
+			return fault.Inputf(
+				"the libraries need a core of their own, and the project's libraries in %s run only on the %s core; build %s/cpu with the %s compiler and merge it in first",
+				im.request.Out,
+				part.ABI.Compiler,
+				im.bundle.Platform,
+				im.bundle.ABI.Compiler,
+			)
 		}
 	}
 	return nil

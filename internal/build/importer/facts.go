@@ -59,7 +59,9 @@ func (l library) Level(platform matrix.Platform) (matrix.Level, error) {
 		if i := slices.IndexFunc(levels, func(level matrix.Level) bool { return level.Name == name }); i >= 0 {
 			return levels[i], nil
 		}
-		return matrix.Level{}, fault.Inputf("%s names the CPU level %q, which %s does not have; rename it, or take it out", l.Path, name, platform)
+		return matrix.Level{}, fault.Inputf(
+			"%s names the CPU level %q, which %s does not have; rename it, or take it out", l.Path, name, platform,
+		)
 	}
 	content, err := os.Open(l.Path)
 	if err != nil {
@@ -73,7 +75,9 @@ func (l library) Level(platform matrix.Platform) (matrix.Level, error) {
 			return level, nil
 		}
 	}
-	return matrix.Level{}, fault.Inputf("the code of %s fits no CPU level; build with GGML_CPU_ALL_VARIANTS, or name the file ggml-cpu-LEVEL", l.Path)
+	return matrix.Level{}, fault.Inputf(
+		"the code of %s fits no CPU level; build with GGML_CPU_ALL_VARIANTS, or name the file ggml-cpu-LEVEL", l.Path,
+	)
 }
 
 // Compiler returns the family of the libraries' C++ ABI, as the index names it.
@@ -82,7 +86,10 @@ func (b *folder) Compiler(platform matrix.Platform) string {
 	imports := func(prefixes ...string) bool {
 		return some(func(l library) bool {
 			return slices.ContainsFunc(l.File.ImportNames(), func(name string) bool {
-				return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) })
+				return slices.ContainsFunc(
+					prefixes,
+					func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) },
+				)
 			})
 		})
 	}
@@ -146,7 +153,10 @@ func (b *folder) MaxName() int {
 		return 0
 	}
 	address := l.File.Exports[slices.IndexFunc(l.File.Exports, func(s binfile.Symbol) bool { return strings.TrimPrefix(s.Name, "_") == function })].Address
-	i := slices.IndexFunc(l.File.Sections, func(s binfile.Section) bool { return s.Code && address-s.Address < uint64(s.Size) })
+	i := slices.IndexFunc(
+		l.File.Sections,
+		func(s binfile.Section) bool { return s.Code && address-s.Address < uint64(s.Size) },
+	)
 	if i < 0 {
 		return 0
 	}

@@ -78,7 +78,8 @@ func readFolder(ctx context.Context, dir string, platform matrix.Platform, backe
 			strangers = append(strangers, l)
 		}
 	}
-	if build.Module == nil && backend != matrix.CPU && len(strangers) == 1 && !strings.HasPrefix(strangers[0].Stem, "ggml-") {
+	if build.Module == nil && backend != matrix.CPU && len(strangers) == 1 &&
+		!strings.HasPrefix(strangers[0].Stem, "ggml-") {
 		// A Makefile may call the module what it likes.
 		build.Module = &strangers[0]
 		strangers = nil
@@ -94,7 +95,11 @@ func readFolder(ctx context.Context, dir string, platform matrix.Platform, backe
 }
 
 // librariesIn returns one library for each stem. misfit tells of a library of ggml's for another platform.
-func librariesIn(ctx context.Context, dir string, platform matrix.Platform) (libraries []library, misfit string, err error) {
+func librariesIn(
+	ctx context.Context,
+	dir string,
+	platform matrix.Platform,
+) (libraries []library, misfit string, err error) {
 	if _, err := os.Stat(dir); err != nil {
 		return nil, "", err
 	}
@@ -124,7 +129,8 @@ func librariesIn(ctx context.Context, dir string, platform matrix.Platform) (lib
 		case i < 0:
 			libraries = append(libraries, l)
 		case ours && !sameLibrary(libraries[i], l):
-			return fmt.Errorf("%s and %s are two builds of %s; name the folder that holds just the one to import", libraries[i].Path, l.Path, l.Stem)
+			return fmt.Errorf("%s and %s are two builds of %s; name the folder that holds just the one to import",
+				libraries[i].Path, l.Path, l.Stem)
 		}
 		return nil
 	})
@@ -140,13 +146,19 @@ func sameLibrary(a, b library) bool {
 
 func (b *folder) check(dir string, backend matrix.Backend) error {
 	if len(b.Core) == 1 {
-		return fault.Inputf("%s holds %s but not the rest of the core, which is ggml and ggml-base; add the other, or take this one out to use the release's core",
-			dir, filepath.Base(b.Core[0].Path))
+		return fault.Inputf(
+			"%s holds %s but not the rest of the core, which is ggml and ggml-base; add the other, or take this one out to use the release's core",
+			dir,
+			filepath.Base(b.Core[0].Path),
+		)
 	}
 	for _, l := range b.Core {
 		for _, name := range l.File.ImportNames() {
 			if stem := stemOf(name); strings.HasPrefix(stem, "ggml-") && stem != "ggml-base" {
-				return fault.Inputf("%s is linked to %s, so no loader can choose among backends; build ggml with -DGGML_BACKEND_DL=ON", l.Path, name)
+				return fault.Inputf(
+					"%s is linked to %s, so no loader can choose among backends; build ggml with -DGGML_BACKEND_DL=ON",
+					l.Path, name,
+				)
 			}
 		}
 	}

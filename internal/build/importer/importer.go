@@ -106,7 +106,10 @@ func (i Importer) Import(ctx context.Context, request Request) (*Result, error) 
 	}
 	result := &Result{GGML: head.GGML.Version, ABI: im.bundle.ABI, Release: updated.Dir}
 	for _, staged := range added {
-		i := slices.IndexFunc(updated.Index.Parts, func(part bundles.Part) bool { return release.SameRole(part, staged.Part) })
+		i := slices.IndexFunc(
+			updated.Index.Parts,
+			func(part bundles.Part) bool { return release.SameRole(part, staged.Part) },
+		)
 		result.Parts = append(result.Parts, updated.Index.Parts[i])
 	}
 	for _, bundle := range updated.Index.Bundles {
@@ -138,8 +141,11 @@ func parseBundleName(text string) (bundle bundles.Bundle, err error) {
 	cell, variant, _ := strings.Cut(strings.TrimSpace(text), "+")
 	fields := strings.Split(strings.TrimSuffix(cell, "/"), "/")
 	bundle.Variant = strings.ToLower(variant)
-	if len(fields) != 2 || strings.Trim(bundle.Variant, "abcdefghijklmnopqrstuvwxyz0123456789") != "" || bundle.Variant == bundles.Linked {
-		return bundle, fault.Inputf("--cell %q is not PLATFORM/BACKEND; write one like win-x64/cuda13 or win-arm64/opencl+adreno", text)
+	if len(fields) != 2 || strings.Trim(bundle.Variant, "abcdefghijklmnopqrstuvwxyz0123456789") != "" ||
+		bundle.Variant == bundles.Linked {
+		return bundle, fault.Inputf(
+			"--cell %q is not PLATFORM/BACKEND; write one like win-x64/cuda13 or win-arm64/opencl+adreno", text,
+		)
 	}
 	if bundle.Platform, err = matrix.ParsePlatform(fields[0]); err != nil {
 		return bundle, err
@@ -155,7 +161,8 @@ func (im *importing) existing(kinds ...bundles.Kind) []release.Staged {
 	}
 	var parts []release.Staged
 	for _, part := range im.old.Index.Parts {
-		if part.Platform == im.bundle.Platform && part.Variant != bundles.Linked && slices.Contains(kinds, part.Kind) && im.meets(part) {
+		if part.Platform == im.bundle.Platform && part.Variant != bundles.Linked && slices.Contains(kinds, part.Kind) &&
+			im.meets(part) {
 			parts = append(parts, im.old.Staged(part))
 		}
 	}
@@ -183,7 +190,10 @@ func (im *importing) audit(ctx context.Context, head bundles.Index, added []rele
 		}
 	}
 	for _, key := range keys {
-		bundle := slices.DeleteFunc(slices.Clone(parts), func(part release.Staged) bool { return part.Backend != "" && bundleKey(part) != key })
+		bundle := slices.DeleteFunc(
+			slices.Clone(parts),
+			func(part release.Staged) bool { return part.Backend != "" && bundleKey(part) != key },
+		)
 		if err := im.Packer.Audit(ctx, head, bundle); err != nil {
 			return err
 		}

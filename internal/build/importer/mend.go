@@ -26,7 +26,7 @@ func (im *importing) mended(ctx context.Context, l library, unreachable ...strin
 	}
 	var options, changes []string
 	if im.needsRunPath(l) {
-old := l.File.SearchPaths()
+		old := l.File.SearchPaths()
 		options = []string{"--set-rpath", "$ORIGIN"}
 		changes = []string{fmt.Sprintf("has the run path $ORIGIN in place of %q", strings.Join(old, ":"))}
 	}
@@ -48,18 +48,22 @@ old := l.File.SearchPaths()
 		return "", err
 	}
 	const name = "mended"
-	_, entry, err := cache.Remember(im.Packer.Parts, cache.Inputs{"mended copy of": sum, "options": proc.Quote(options...)}, func(dir string) (bool, error) {
-		patchelf, err := im.patchelf(ctx)
-if err != nil {
-return true, err
-}
-copied := filepath.Join(dir, name)
-if err := errors.Join(fsutil.Copy(copied, l.Path), os.Chmod(copied, 0o644)); err != nil {
-return true, err
-}
-_, err = proc.Output(ctx, proc.Command(ctx, patchelf, append(options, copied)...))
-		return true, err
-	})
+	_, entry, err := cache.Remember(
+		im.Packer.Parts,
+		cache.Inputs{"mended copy of": sum, "options": proc.Quote(options...)},
+		func(dir string) (bool, error) {
+			patchelf, err := im.patchelf(ctx)
+			if err != nil {
+				return true, err
+			}
+			copied := filepath.Join(dir, name)
+			if err := errors.Join(fsutil.Copy(copied, l.Path), os.Chmod(copied, 0o644)); err != nil {
+				return true, err
+			}
+			_, err = proc.Output(ctx, proc.Command(ctx, patchelf, append(options, copied)...))
+			return true, err
+		},
+	)
 	if err != nil {
 		return "", fmt.Errorf("%s would not load from a bundle, and could not be mended (%w); run `%s` and import again",
 			l.Path, err, proc.Quote(slices.Concat([]string{"patchelf"}, options, []string{l.Path})...))

@@ -63,7 +63,13 @@ func (im *importing) adoptCoreNames() error {
 				im.renamed[l.Path] = []string{imported.Name, base}
 				l.File.Imports[i].Name = base
 			default:
-				return fault.Inputf("%s imports %s, and the core in %s is %s; link it to the library that `ggmlpack install` gives, and import it again", l.Path, name, im.request.Out, base)
+				return fault.Inputf(
+					"%s imports %s, and the core in %s is %s; link it to the library that `ggmlpack install` gives, and import it again",
+					l.Path,
+					name,
+					im.request.Out,
+					base,
+				)
 			}
 		}
 	}

@@ -32,7 +32,8 @@ func (im *importing) stageAll(ctx context.Context) (added []release.Staged, err 
 			core = added[:1]
 		}
 	} else if len(im.folder.Core)+len(im.folder.CPU) > 0 {
-		im.Say("%s keeps its core and CPU levels; --cell %s/cpu imports those of %s", im.request.Out, im.bundle.Platform, im.request.Dir)
+		im.Say("%s keeps its core and CPU levels; --cell %s/cpu imports those of %s",
+			im.request.Out, im.bundle.Platform, im.request.Dir)
 	}
 	if im.folder.Module != nil {
 		parts, err := im.stageModule(ctx, fileNames(core), !slices.ContainsFunc(added, isCore))
@@ -42,7 +43,12 @@ func (im *importing) stageAll(ctx context.Context) (added []release.Staged, err 
 		added = append(added, parts...)
 	}
 	shipped := fileNames(added)
-	if left := slices.DeleteFunc(slices.Clone(im.folder.Others), func(name string) bool { return slices.Contains(shipped, name) }); len(left) > 0 {
+	if left := slices.DeleteFunc(
+		slices.Clone(im.folder.Others),
+		func(name string) bool { return slices.Contains(shipped, name) },
+	); len(
+		left,
+	) > 0 {
 		im.Say("left out, as %s does not need them: %s", im.bundle, strings.Join(left, ", "))
 	}
 	return added, nil
@@ -64,7 +70,10 @@ func fileNames(parts []release.Staged) []string {
 func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added []release.Staged, err error) {
 	if len(im.folder.Core) > 0 {
 		if len(im.folder.CPU) == 0 && len(im.existing(bundles.KindLevel)) == 0 {
-			return nil, fault.Inputf("%s holds ggml's core but no ggml-cpu library, and every bundle needs one; add it to the folder", im.request.Dir)
+			return nil, fault.Inputf(
+				"%s holds ggml's core but no ggml-cpu library, and every bundle needs one; add it to the folder",
+				im.request.Dir,
+			)
 		}
 		part := bundles.Part{Kind: bundles.KindCore, Platform: im.bundle.Platform, ABI: im.bundle.ABI}
 		var own []release.Input
@@ -76,7 +85,8 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 			own = append(own, release.Input{Path: l.ImportName(), Role: bundles.RoleLibrary, Source: source})
 		}
 		// The levels share the core's copy of a library such as libgomp.
-		staged, err := im.stageWithImports(ctx, part, append(own, im.licenses("ggml")...), slices.Concat(im.folder.Core, im.folder.CPU), nil)
+		staged, err := im.stageWithImports(ctx, part, append(own, im.licenses("ggml")...),
+			slices.Concat(im.folder.Core, im.folder.CPU), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +103,8 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 		}
 		part, name := packer.LevelPart(im.bundle.Platform, level)
 		if slices.ContainsFunc(added, func(other release.Staged) bool { return other.ID == release.PartID(part) }) {
-			return nil, fault.Inputf("%s holds two CPU modules of level %s; take out %s or the other", im.request.Dir, level.Name, l.Path)
+			return nil, fault.Inputf("%s holds two CPU modules of level %s; take out %s or the other",
+				im.request.Dir, level.Name, l.Path)
 		}
 		part.ABI = im.bundle.ABI
 		if l.Stem == "ggml-cpu" {
@@ -114,12 +125,23 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 }
 
 func (im *importing) errNoCore(l library) error {
-	return fault.Inputf("%s needs ggml's core, and neither %s nor %s has one for %s; put ggml, ggml-base and a ggml-cpu library beside it, or run `ggmlpack build %[4]s/cpu` first",
-		filepath.Base(l.Path), im.request.Dir, im.request.Out, im.bundle.Platform)
+	return fault.Inputf(
+		"%s needs ggml's core, and neither %s nor %s has one for %s; put ggml, ggml-base and a ggml-cpu library beside it, or run `ggmlpack build %[4]s/cpu` first",
+		filepath.Base(l.Path),
+		im.request.Dir,
+		im.request.Out,
+		im.bundle.Platform,
+	)
 }
 
 // stageWithImports archives a part together with all that its users import and no other part provides.
-func (im *importing) stageWithImports(ctx context.Context, part bundles.Part, own []release.Input, users []library, provided []string) (release.Staged, error) {
+func (im *importing) stageWithImports(
+	ctx context.Context,
+	part bundles.Part,
+	own []release.Input,
+	users []library,
+	provided []string,
+) (release.Staged, error) {
 	for _, input := range own {
 		provided = append(provided, input.Path)
 	}
@@ -138,17 +160,27 @@ func (im *importing) stageModule(ctx context.Context, provided []string, withLic
 	l := *im.folder.Module
 	family := im.bundle.Backend.Family()
 	if len(provided) == 0 {
-		if slices.ContainsFunc(l.File.ImportNames(), func(name string) bool { return strings.Contains(name, "ggml-base") }) {
+		if slices.ContainsFunc(
+			l.File.ImportNames(),
+			func(name string) bool { return strings.Contains(name, "ggml-base") },
+		) {
 			return nil, im.errNoCore(l)
 		}
-		im.Say("warning: %s has no core for %s, so the bundle can be audited, packed and published, but ggmlpack's loader cannot open it", im.request.Out, im.bundle.Platform)
+		im.Say(
+			"warning: %s has no core for %s, so the bundle can be audited, packed and published, but ggmlpack's loader cannot open it",
+			im.request.Out,
+			im.bundle.Platform,
+		)
 	}
 	name := filepath.Base(l.Path)
 	if l.Stem == "ggml-"+family || l.File.Exported("ggml_backend_init") {
 		name = cmake.ModuleName(im.bundle.Platform, "ggml-"+family)
 	}
 	if !l.File.Exported("ggml_backend_init") {
-		im.Say("warning: %s does not export ggml_backend_init, so ggml cannot load it as a module; -DGGML_BACKEND_DL=ON builds one that does", name)
+		im.Say(
+			"warning: %s does not export ggml_backend_init, so ggml cannot load it as a module; -DGGML_BACKEND_DL=ON builds one that does",
+			name,
+		)
 	}
 	required, err := needs.Of(im.bundle.Platform, []string{l.Path})
 	if err != nil {
@@ -162,14 +194,21 @@ func (im *importing) stageModule(ctx context.Context, provided []string, withLic
 	if err != nil {
 		return nil, err
 	}
-	own, err := im.Packer.Sign(ctx, im.bundle.Platform, []release.Input{{Path: name, Role: bundles.RoleModule, Source: source}})
+	own, err := im.Packer.Sign(ctx, im.bundle.Platform,
+		[]release.Input{{Path: name, Role: bundles.RoleModule, Source: source}})
 	if err != nil {
 		return nil, err
 	}
 	if withLicenses {
 		own = append(own, im.licenses("ggml-"+family)...)
 	}
-	part := bundles.Part{Kind: bundles.KindBackend, Platform: im.bundle.Platform, Backend: im.bundle.Backend, Variant: im.bundle.Variant, ABI: im.bundle.ABI}
+	part := bundles.Part{
+		Kind:     bundles.KindBackend,
+		Platform: im.bundle.Platform,
+		Backend:  im.bundle.Backend,
+		Variant:  im.bundle.Variant,
+		ABI:      im.bundle.ABI,
+	}
 	part.Requires = im.folder.Requires
 	module, err := im.Packer.Archive(part, packer.Placed(part.Platform, own))
 	if err != nil {
@@ -188,7 +227,14 @@ func (im *importing) licenses(owner string) []release.Input {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if entry.Type().IsRegular() && licenses.Named(entry.Name()) {
-				inputs = append(inputs, release.Input{Path: path.Join("licenses", owner, entry.Name()), Role: bundles.RoleLicense, Source: filepath.Join(dir, entry.Name())})
+				inputs = append(
+					inputs,
+					release.Input{
+						Path:   path.Join("licenses", owner, entry.Name()),
+						Role:   bundles.RoleLicense,
+						Source: filepath.Join(dir, entry.Name()),
+					},
+				)
 			}
 		}
 		if len(inputs) > 0 {
@@ -196,7 +242,10 @@ func (im *importing) licenses(owner string) []release.Input {
 		}
 	}
 	if owner == "ggml" {
-		im.Say("warning: %s holds no licence text; put ggml's LICENSE there, as its terms ask for it to go with the libraries", im.request.Dir)
+		im.Say(
+			"warning: %s holds no licence text; put ggml's LICENSE there, as its terms ask for it to go with the libraries",
+			im.request.Dir,
+		)
 	}
 	return nil
 }

@@ -11,8 +11,17 @@ import (
 )
 
 // gather collects what the libraries import: from --sdk, then from their own folder, then from the locked packages.
-func (im *importing) gather(ctx context.Context, users []library, provided, gpuTargets []string) (*collect.Runtime, error) {
-	request := collect.Request{Platform: im.bundle.Platform, Importer: filepath.Base(users[0].Path), Provided: provided, GPUTargets: gpuTargets}
+func (im *importing) gather(
+	ctx context.Context,
+	users []library,
+	provided, gpuTargets []string,
+) (*collect.Runtime, error) {
+	request := collect.Request{
+		Platform:   im.bundle.Platform,
+		Importer:   filepath.Base(users[0].Path),
+		Provided:   provided,
+		GPUTargets: gpuTargets,
+	}
 	for _, dir := range append(slices.Clone(im.request.SDK), im.request.Dir) {
 		dir, err := filepath.Abs(dir)
 		if err != nil {

@@ -31,7 +31,8 @@ func New(folder string) *Set { return &Set{Folder: folder, Texts: map[string][]b
 func (s *Set) Inputs() []release.Input {
 	var inputs []release.Input
 	for _, name := range slices.Sorted(maps.Keys(s.Texts)) {
-		inputs = append(inputs, release.Input{Path: path.Join(s.Folder, name), Role: bundles.RoleLicense, Data: s.Texts[name]})
+		inputs = append(inputs,
+			release.Input{Path: path.Join(s.Folder, name), Role: bundles.RoleLicense, Data: s.Texts[name]})
 	}
 	return inputs
 }

@@ -14,7 +14,16 @@ import (
 )
 
 // vendorFolders are where projects keep other people's code.
-var vendorFolders = []string{"vendor", "thirdparty", "third_party", "third-party", "3rdparty", "external", "extern", "deps"}
+var vendorFolders = []string{
+	"vendor",
+	"thirdparty",
+	"third_party",
+	"third-party",
+	"3rdparty",
+	"external",
+	"extern",
+	"deps",
+}
 
 // AddProject adds the project's own licences, and those of the code that it vendors. read lists what its build compiled.
 func (s *Set) AddProject(tree *source.Tree, read []string) error {
@@ -52,7 +61,10 @@ func (s *Set) AddProject(tree *source.Tree, read []string) error {
 		vendored[library] += ""
 	}
 	if text != nil {
-		s.Texts["SOURCE-NOTICES"] = append([]byte("These notices stand in the files that were compiled into the project's libraries and programs.\n"), text...)
+		s.Texts["SOURCE-NOTICES"] = append(
+			[]byte("These notices stand in the files that were compiled into the project's libraries and programs.\n"),
+			text...,
+		)
 	}
 	delete(vendored, "")
 	for _, library := range slices.Sorted(maps.Keys(vendored)) {

@@ -92,7 +92,11 @@ func (p Packer) layoutOf(part bundles.Part, inputs []release.Input) (string, err
 		if err != nil {
 			return "", err
 		}
-		return fsutil.HashBytes(fmt.Append(nil, staged.ID, staged.Folder, staged.Files, staged.Archive)), os.Remove(staged.ArchivePath)
+		return fsutil.HashBytes(
+				fmt.Append(nil, staged.ID, staged.Folder, staged.Files, staged.Archive),
+			), os.Remove(
+				staged.ArchivePath,
+			)
 	})
 	return layout, err
 }
@@ -103,7 +107,13 @@ func (p Packer) ArchiveRuntime(module bundles.Part, runtime *collect.Runtime) ([
 		return nil, nil
 	}
 	// The part says nothing of ggml or its ABI, so that it stays the same from one ggml to the next.
-	part := bundles.Part{Kind: bundles.KindRuntime, Platform: module.Platform, Backend: module.Backend, Variant: module.Variant, Components: runtime.Components}
+	part := bundles.Part{
+		Kind:       bundles.KindRuntime,
+		Platform:   module.Platform,
+		Backend:    module.Backend,
+		Variant:    module.Variant,
+		Components: runtime.Components,
+	}
 	defer p.Progress.Start(release.PartID(part)).End()
 	scratch, err := os.MkdirTemp("", "ggmlpack-runtime-")
 	if err != nil {
@@ -134,7 +144,11 @@ func (p Packer) Audit(ctx context.Context, head bundles.Index, staged []release.
 	if err != nil {
 		return err
 	}
-	inputs := cache.Inputs{"audit of": string(described), "policy": string(readOrEmpty(p.Config.Audit.Policy)), "ggmlpack": cache.SelfHash()}
+	inputs := cache.Inputs{
+		"audit of": string(described),
+		"policy":   string(readOrEmpty(p.Config.Audit.Policy)),
+		"ggmlpack": cache.SelfHash(),
+	}
 	warnings, _, err := cache.Remember(p.Parts, inputs, func(string) (string, error) {
 		defer p.Progress.Start("audit " + index.Bundles[0].String()).End()
 		open := func(part bundles.Part) (io.ReadCloser, error) { return os.Open(paths[part.Archive.Name]) }

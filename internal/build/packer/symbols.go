@@ -11,7 +11,8 @@ func (p Packer) AddSymbols(staged *release.Staged, inputs []release.Input) error
 	var files []release.Input
 	for _, input := range inputs {
 		if input.Symbols != "" {
-			files = append(files, release.Input{Path: input.Path + release.DebugSuffix, Role: bundles.RoleData, Source: input.Symbols})
+			files = append(files,
+				release.Input{Path: input.Path + release.DebugSuffix, Role: bundles.RoleData, Source: input.Symbols})
 		}
 	}
 	if len(files) == 0 || p.Config.Symbols == config.NoSymbols {

@@ -35,7 +35,8 @@ func main() {
 	case len(args) == 0:
 		err = show(folder)
 	default:
-		fmt.Fprintln(os.Stderr, "This program takes no arguments. It prints what the libggml beside it would load on this machine.")
+		fmt.Fprintln(os.Stderr,
+			"This program takes no arguments. It prints what the libggml beside it would load on this machine.")
 		os.Exit(2)
 	}
 	if err != nil {

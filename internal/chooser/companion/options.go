@@ -72,9 +72,11 @@ func (o *options) decode(origin string, text []byte) error {
 		err = errors.New("more text follows the object")
 	}
 	if o.Format > optionsFormat {
-		return fmt.Errorf("%s: format %d is newer than this chooser reads (%d); use a newer release", origin, o.Format, optionsFormat)
+		return fmt.Errorf("%s: format %d is newer than this chooser reads (%d); use a newer release",
+			origin, o.Format, optionsFormat)
 	} else if err != nil {
-		return fmt.Errorf(`%s: %s; write one JSON object, such as {"prefer": ["vulkan"], "require_gpu": true}`, origin, strings.TrimPrefix(err.Error(), "json: "))
+		return fmt.Errorf(`%s: %s; write one JSON object, such as {"prefer": ["vulkan"], "require_gpu": true}`,
+			origin, strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
 }
@@ -87,9 +89,18 @@ func (o *options) forLoader(folder string) ([]loader.Option, error) {
 		return filepath.Join(folder, path)
 	}
 	list := []loader.Option{
-		loader.Only(o.Only...), loader.Prefer(o.Prefer...), loader.Without(o.Without...), loader.MinMemory(o.MinMemory),
-		loader.Level(o.Level), loader.Variant(o.Variant),
-		loader.RequireVersion(o.RequireVersion), loader.RequireCommit(o.RequireCommit), loader.RequireProject(o.RequireProject), loader.StoreIn(locate(o.Store)),
+		loader.Only(o.Only...),
+		loader.Prefer(o.Prefer...),
+		loader.Without(o.Without...),
+		loader.MinMemory(o.MinMemory),
+		loader.Level(o.Level),
+		loader.Variant(o.Variant),
+		loader.RequireVersion(
+			o.RequireVersion,
+		),
+		loader.RequireCommit(o.RequireCommit),
+		loader.RequireProject(o.RequireProject),
+		loader.StoreIn(locate(o.Store)),
 	}
 	add := func(wanted bool, option loader.Option) {
 		if wanted {

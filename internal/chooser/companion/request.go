@@ -74,10 +74,15 @@ func hasIndex(folder string) bool {
 }
 
 func warningsTo(log *bytes.Buffer) *slog.Logger {
-	return slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-		if attr.Key == slog.TimeKey || attr.Key == slog.LevelKey {
-			return slog.Attr{}
-		}
-		return attr
-	}}))
+	return slog.New(
+		slog.NewTextHandler(
+			log,
+			&slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+				if attr.Key == slog.TimeKey || attr.Key == slog.LevelKey {
+					return slog.Attr{}
+				}
+				return attr
+			}},
+		),
+	)
 }

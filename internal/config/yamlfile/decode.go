@@ -26,7 +26,8 @@ type decoder struct {
 func (d *decoder) failf(node ast.Node, format string, args ...any) {
 	d.failures++
 	err := Position{d.file, lineOf(node)}.Errorf(format, args...)
-	if len(d.mistakes) < maxMistakes && !slices.ContainsFunc(d.mistakes, func(e error) bool { return e.Error() == err.Error() }) {
+	if len(d.mistakes) < maxMistakes &&
+		!slices.ContainsFunc(d.mistakes, func(e error) bool { return e.Error() == err.Error() }) {
 		d.mistakes = append(d.mistakes, err)
 	}
 }
@@ -83,7 +84,8 @@ func (d *decoder) decodeStruct(node ast.Node, out reflect.Value, parent key) {
 	names := namesOf(keys)
 	pairs, ok := d.pairsOf(node)
 	if !ok {
-		d.failf(node, "%s takes `key: value` lines, not %s; its keys are %s", parent.name, describe(node), strings.Join(names, ", "))
+		d.failf(node, "%s takes `key: value` lines, not %s; its keys are %s",
+			parent.name, describe(node), strings.Join(names, ", "))
 		return
 	}
 	if !d.knowsFormat(pairs, keys) {
@@ -128,7 +130,8 @@ func (d *decoder) knowsFormat(pairs []pair, keys []key) bool {
 			d.failf(pairs[i].key, "%s is %q; write %d", k.name, text, k.newest)
 			return false
 		case version > float64(k.newest):
-			d.failf(pairs[i].key, "the file has %s %s, and this ggmlpack reads up to %d; install a newer ggmlpack", k.name, text, k.newest)
+			d.failf(pairs[i].key, "the file has %s %s, and this ggmlpack reads up to %d; install a newer ggmlpack",
+				k.name, text, k.newest)
 			return false
 		}
 	}

@@ -22,7 +22,13 @@ func keysOf(structType reflect.Type) []key {
 		if name == "" || name == "-" {
 			continue
 		}
-		k := key{name: name, index: field.Index, doc: field.Tag.Get("doc"), split: field.Tag.Get("split"), required: field.Tag.Get("required") == "true"}
+		k := key{
+			name:     name,
+			index:    field.Index,
+			doc:      field.Tag.Get("doc"),
+			split:    field.Tag.Get("split"),
+			required: field.Tag.Get("required") == "true",
+		}
 		k.enum = strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
 		k.newest, _ = strconv.ParseInt(field.Tag.Get("newest"), 10, 64)
 		keys = append(keys, k)

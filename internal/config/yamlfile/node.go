@@ -48,7 +48,8 @@ func (d *decoder) resolve(node ast.Node) ast.Node {
 	d.steps++
 	if d.steps > maxSteps {
 		if d.steps == maxSteps+1 {
-			d.mistakes = append(d.mistakes, Position{d.file, 1}.Errorf("the file expands to more than %d values; use fewer aliases", maxSteps))
+			d.mistakes = append(d.mistakes,
+				Position{d.file, 1}.Errorf("the file expands to more than %d values; use fewer aliases", maxSteps))
 		}
 		return nil
 	}
@@ -92,7 +93,9 @@ func textOf(node ast.Node) (string, bool) {
 // unquote drops the curly quotes that word processors put around a whole value.
 func unquote(text string) string {
 	for _, quotes := range [][2]string{{"“", "”"}, {"‘", "’"}} {
-		if inner, ok := strings.CutPrefix(text, quotes[0]); ok && strings.Index(inner, quotes[1]) == len(inner)-len(quotes[1]) {
+		if inner, ok := strings.CutPrefix(text,
+			quotes[0]); ok &&
+			strings.Index(inner, quotes[1]) == len(inner)-len(quotes[1]) {
 			return strings.TrimSuffix(inner, quotes[1])
 		}
 	}

@@ -18,10 +18,12 @@ import (
 
 var (
 	// YAML gives a leading > or * another meaning, but nobody who types >=0.24 or */cuda means that.
-	unquotedPattern = regexp.MustCompile(`^( *(?:- +[\w-]+: +|- +|[\w-]+: +))(>(?:=| *v?\d)[^#']*?|\*|\*[\w-]*[/*.][^\s#']*)(\s+#.*)?$`)
-	blockPattern    = regexp.MustCompile(`^( *(?:- +)??)(?:-|[\w-]+:) +[|>][+-]?(\s+#.*)?$`)
-	plainSpaces     = strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ", ",\u00a0", ", ")
-	indentPattern   = regexp.MustCompile(`^[\s\x{a0}]+`)
+	unquotedPattern = regexp.MustCompile(
+		`^( *(?:- +[\w-]+: +|- +|[\w-]+: +))(>(?:=| *v?\d)[^#']*?|\*|\*[\w-]*[/*.][^\s#']*)(\s+#.*)?$`,
+	)
+	blockPattern  = regexp.MustCompile(`^( *(?:- +)??)(?:-|[\w-]+:) +[|>][+-]?(\s+#.*)?$`)
+	plainSpaces   = strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ", ",\u00a0", ", ")
+	indentPattern = regexp.MustCompile(`^[\s\x{a0}]+`)
 )
 
 // parse returns the file's one document, or nil if it has none.
@@ -64,7 +66,22 @@ func toUTF8(data []byte) []byte {
 
 // tidyLines mends what editors and web pages do to a file, and keeps every line's number.
 func tidyLines(text string) []string {
-	text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\x1a", "").Replace(text)
+	text = strings.NewReplacer(
+		"\r\r\n",
+		"\n",
+		"\r\n",
+		"\n",
+		"\r",
+		"\n",
+		"\ufeff",
+		"",
+		"\u200b",
+		"",
+		"\x1a",
+		"",
+	).Replace(
+		text,
+	)
 	lines := strings.Split(text, "\n")
 	// A tab's width is known only where no line is indented with spaces.
 	tab := "    "

@@ -38,7 +38,11 @@ func read(text string) (s sample, err error) {
 
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	const clean = "some-text: café\noptions:\n  A: 1\nrules:\n  - name: x\n"
-	want := sample{Text: "café", Options: map[string]string{"A": "1"}, Rules: []rule{{Position: yamlfile.Position{File: "f.yaml", Line: 5}, Name: "x"}}}
+	want := sample{
+		Text:    "café",
+		Options: map[string]string{"A": "1"},
+		Rules:   []rule{{Position: yamlfile.Position{File: "f.yaml", Line: 5}, Name: "x"}},
+	}
 	encoded := func(e encoding.Encoding) string {
 		text, _ := e.NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
 		return text
@@ -127,7 +131,9 @@ func TestMistakesNameLineAndRemedy(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add("x-a: &a {name: 1}\nrules:\n  - <<: *a\n    why: !!str >\n      b\nwords: [a, {file}]\noptions:\n  ? a\n  : b\n")
+	f.Add(
+		"x-a: &a {name: 1}\nrules:\n  - <<: *a\n    why: !!str >\n      b\nwords: [a, {file}]\noptions:\n  ? a\n  : b\n",
+	)
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := read(text); err != nil && (!fault.IsInput(err) || !strings.HasPrefix(err.Error(), "f.yaml:")) {
 			t.Errorf("the error does not name the file: %v", err)

@@ -36,8 +36,16 @@ func lockedTools(b *testing.B, recipe recipes.Recipe, platform matrix.Platform) 
 func plainBuild(b *testing.B, c *toolchains.Compiler, ggml string, module recipes.Module) []*exec.Cmd {
 	b.Helper()
 	dir := b.TempDir()
-	configure := append(options(`CMAKE_BUILD_TYPE=Release BUILD_SHARED_LIBS=ON GGML_BACKEND_DL=ON GGML_NATIVE=OFF GGML_CCACHE=OFF
-		GGML_ALL_WARNINGS=OFF GGML_BUILD_TESTS=OFF GGML_BUILD_EXAMPLES=OFF`), "-S", ggml, "-B", dir, "-G", "Ninja")
+	configure := append(
+		options(`CMAKE_BUILD_TYPE=Release BUILD_SHARED_LIBS=ON GGML_BACKEND_DL=ON GGML_NATIVE=OFF GGML_CCACHE=OFF
+		GGML_ALL_WARNINGS=OFF GGML_BUILD_TESTS=OFF GGML_BUILD_EXAMPLES=OFF`),
+		"-S",
+		ggml,
+		"-B",
+		dir,
+		"-G",
+		"Ninja",
+	)
 	for _, variables := range []map[string]string{c.Options, module.Options, {
 		"CMAKE_MAKE_PROGRAM": c.Ninja, "CMAKE_C_COMPILER": c.CC[0], "CMAKE_CXX_COMPILER": c.CXX[0], "CMAKE_C_FLAGS": c.CFlags,
 		"CMAKE_CXX_FLAGS": c.CXXFlags, "CMAKE_SHARED_LINKER_FLAGS": c.LinkFlags, "CMAKE_MODULE_LINKER_FLAGS": c.LinkFlags,
@@ -74,7 +82,8 @@ func BenchmarkLevels(b *testing.B) {
 		measure(b, buildCommand(b, checkout, cache, cells, "--cache-to", remote))
 		newMachine := measure(b, buildCommand(b, b.TempDir(), b.TempDir(), cells, "--cache-from", remote))
 		plain := measure(b, plainBuild(b, compiler, ggml.Dir, levels)...)
-		b.Logf("seconds: plain %+.1f, cold %+.1f, new checkout %+.2f, new machine %+.2f", plain, cold, newCheckout, newMachine)
+		b.Logf("seconds: plain %+.1f, cold %+.1f, new checkout %+.2f, new machine %+.2f",
+			plain, cold, newCheckout, newMachine)
 		b.ReportMetric(cold.cpu/plain.cpu, "cold/plain-cpu")
 		b.ReportMetric(cold.wall/plain.wall, "cold/plain-wall")
 		b.ReportMetric(again.wall, "again-s")

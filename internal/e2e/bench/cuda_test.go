@@ -24,11 +24,20 @@ func BenchmarkSplitCUDA(b *testing.B) {
 	check(b, lockErr, needsErr)
 	sdk, err := lock.SDK(userCache(b), needs.SDK)
 	check(b, err)
-	module, err := recipe.Module(recipes.Target{Platform: matrix.LinuxX64, Locked: true, SDK: sdk.Dirs, CXX: compiler.CXX[0], GPUTargets: []string{"sm_90"}})
+	module, err := recipe.Module(
+		recipes.Target{
+			Platform:   matrix.LinuxX64,
+			Locked:     true,
+			SDK:        sdk.Dirs,
+			CXX:        compiler.CXX[0],
+			GPUTargets: []string{"sm_90"},
+		},
+	)
 	check(b, err)
 	module.Options["GGML_CPU"] = "OFF"
 	build := func(cache, cells, gpuTargets string) cost {
-		checkout := testkit.Write(b, b.TempDir(), map[string]string{"ggmlpack.yaml": "gpu-targets: {cuda13: [" + gpuTargets + "]}\n"})
+		checkout := testkit.Write(b, b.TempDir(),
+			map[string]string{"ggmlpack.yaml": "gpu-targets: {cuda13: [" + gpuTargets + "]}\n"})
 		return measure(b, buildCommand(b, checkout, cache, cells))
 	}
 	for b.Loop() {
@@ -40,6 +49,7 @@ func BenchmarkSplitCUDA(b *testing.B) {
 		b.ReportMetric(build(cache, windows, "sm_90").cpu/cold.cpu, "windows/linux-cpu")
 		b.ReportMetric(cold.cpu/measure(b, plainBuild(b, compiler, ggmlTree(b).Dir, module)...).cpu, "cold/plain-cpu")
 		build(cache, linux, "sm_86, sm_90")
-		b.ReportMetric(build(cache, linux, "sm_86, sm_89, sm_90").cpu/build(other, linux, "sm_86, sm_89, sm_90").cpu, "third/all-cpu")
+		b.ReportMetric(build(cache, linux, "sm_86, sm_89, sm_90").cpu/build(other, linux, "sm_86, sm_89, sm_90").cpu,
+			"third/all-cpu")
 	}
 }

@@ -42,9 +42,11 @@ func BenchmarkKernelsCUDA(b *testing.B) {
 	checkout := testkit.Write(b, b.TempDir(), map[string]string{
 		"ggmlpack.yaml": "gpu-targets: {cuda13: native}\noverrides: [{cells: '*/cuda13', cmake: {GGML_CUDA_FA: OFF}}]\n",
 	})
-	measure(b, buildCommand(b, checkout, userCache(b), "host/cuda13/x64", "--toolchain", "system", "--source", ggmlTree(b).Dir))
+	measure(b,
+		buildCommand(b, checkout, userCache(b), "host/cuda13/x64", "--toolchain", "system", "--source", ggmlTree(b).Dir))
 	ours := installed(b, filepath.Join(checkout, "dist"), "cuda13")
-	compare(b, "CUDA0", ours, nativeBuild(b, "GGML_CPU=OFF GGML_CUDA=ON GGML_CUDA_GRAPHS=ON GGML_CUDA_FA=OFF"), 512, []int{1})
+	compare(b, "CUDA0", ours, nativeBuild(b, "GGML_CPU=OFF GGML_CUDA=ON GGML_CUDA_GRAPHS=ON GGML_CUDA_FA=OFF"),
+		512, []int{1})
 }
 
 func installed(b *testing.B, release, backend string) string {
@@ -59,9 +61,20 @@ func nativeBuild(b *testing.B, variables string) string {
 	b.Helper()
 	ggml := ggmlTree(b)
 	dir := filepath.Join(userCache(b), "test", "native-"+fsutil.HashBytes([]byte(ggml.Dir + variables))[:12])
-	configure := append(options("CMAKE_BUILD_TYPE=Release BUILD_SHARED_LIBS=ON GGML_NATIVE=ON GGML_BUILD_TESTS=OFF GGML_BUILD_EXAMPLES=OFF "+variables),
-		"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY="+filepath.Join(dir, "lib"), "-S", ggml.Dir, "-B", dir, "-G", "Ninja")
-	measure(b, exec.CommandContext(b.Context(), testkit.Need(b, "cmake"), configure...), exec.CommandContext(b.Context(), testkit.Need(b, "ninja"), "-C", dir))
+	configure := append(
+		options(
+			"CMAKE_BUILD_TYPE=Release BUILD_SHARED_LIBS=ON GGML_NATIVE=ON GGML_BUILD_TESTS=OFF GGML_BUILD_EXAMPLES=OFF "+variables,
+		),
+		"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY="+filepath.Join(dir, "lib"),
+		"-S",
+		ggml.Dir,
+		"-B",
+		dir,
+		"-G",
+		"Ninja",
+	)
+	measure(b, exec.CommandContext(b.Context(), testkit.Need(b, "cmake"), configure...),
+		exec.CommandContext(b.Context(), testkit.Need(b, "ninja"), "-C", dir))
 	return filepath.Join(dir, "lib")
 }
 

@@ -61,7 +61,10 @@ func measureOne(b *testing.B, cmd *exec.Cmd) (cost, string) {
 	b.Helper()
 	started := time.Now()
 	result := testkit.Exec(b, cmd).Want(b, 0)
-	return cost{time.Since(started).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}, result.Stderr
+	return cost{
+		time.Since(started).Seconds(),
+		(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(),
+	}, result.Stderr
 }
 
 // buildCommand runs `ggmlpack build` in dir, which stands for a checkout.

@@ -39,19 +39,24 @@ func BenchmarkDaysChange(b *testing.B) {
 			name = filepath.Join("source", strings.Replace(name, "GGML", tree.GGMLDir, 1))
 			text, err := os.ReadFile(filepath.Join(checkout, name))
 			check(b, err)
-			testkit.Write(b, checkout, map[string]string{name: regexp.MustCompile(pattern).ReplaceAllString(string(text), replacement)})
+			testkit.Write(b, checkout,
+				map[string]string{name: regexp.MustCompile(pattern).ReplaceAllString(string(text), replacement)})
 		}
 		if kernels != "" {
-			edit("GGML/src/ggml-cuda/CMakeLists.txt", `ggml_add_backend_library\(`, strings.Replace(someKernels, "%s", kernels, 1)+"$0")
-			testkit.Write(b, checkout, map[string]string{filepath.Join("source", tree.GGMLDir, "src/ggml-cuda/entry.cu"): cudaEntry})
+			edit("GGML/src/ggml-cuda/CMakeLists.txt", `ggml_add_backend_library\(`,
+				strings.Replace(someKernels, "%s", kernels, 1)+"$0")
+			testkit.Write(b, checkout,
+				map[string]string{filepath.Join("source", tree.GGMLDir, "src/ggml-cuda/entry.cu"): cudaEntry})
 		}
 		onANewMachine := func(number, flag string) (cost, string) {
 			testkit.Write(b, checkout, map[string]string{
 				"ggmlpack.yaml": "source: source\ngpu-targets: {cuda13: [90-real]}\ncmake: {LLAMA_USE_PREBUILT_UI: OFF, LLAMA_OPENSSL: OFF, LLAMA_BUILD_NUMBER: " + number + "}\n",
 			})
-			cmd := buildCommand(b, checkout, testkit.ColdCache(b), "linux-x64/cuda13/haswell", "--explain", "--out", b.TempDir(), flag, remote)
+			cmd := buildCommand(b, checkout, testkit.ColdCache(b), "linux-x64/cuda13/haswell", "--explain", "--out",
+				b.TempDir(), flag, remote)
 			spent, said := measureOne(b, cmd)
-			b.Logf("%+.1f\n%s", spent, strings.Join(regexp.MustCompile(`.*: (objects|changed): .*`).FindAllString(said, -1), "\n"))
+			b.Logf("%+.1f\n%s",
+				spent, strings.Join(regexp.MustCompile(`.*: (objects|changed): .*`).FindAllString(said, -1), "\n"))
 			return spent, said
 		}
 		cold, _ := onANewMachine("1", "--cache-to")

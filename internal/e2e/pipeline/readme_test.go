@@ -31,7 +31,12 @@ func TestTheFirstCommandNeedsOnlyGoAndPython(t *testing.T) {
 		check(t, fsutil.Copy(filepath.Join(r.work, name), filepath.Join(testkit.Root(), name)))
 	}
 	r.run("command -v cc cmake ninja git micromamba apt-get").Want(t, 1)
-	r.run(string(command), "GOMODCACHE="+folders[1], "GOCACHE="+folders[2]).Want(t, 0, "install gcc-linux-x64", "reference", "ok")
+	r.run(
+		string(command),
+		"GOMODCACHE="+folders[1],
+		"GOCACHE="+folders[2],
+	).Want(t, 0, "install gcc-linux-x64", "reference",
+		"ok")
 	if archives, _ := filepath.Glob(filepath.Join(r.work, "dist", "ggml-*-linux-x64-cpu.tar.gz")); len(archives) != 1 {
 		t.Errorf("dist holds the archives %v", archives)
 	}

@@ -24,7 +24,9 @@ func check(t *testing.T, err error) {
 
 func output(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	return strings.TrimSpace(testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, program), args...)).Want(t, 0).Stdout)
+	return strings.TrimSpace(
+		testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, program), args...)).Want(t, 0).Stdout,
+	)
 }
 
 // root is bubblewrap's description of a machine that has glibc, a shell, a few of its tools and this one's network.
@@ -44,10 +46,15 @@ func newRoot(t *testing.T, areas ...string) *root {
 	r := &root{T: t, work: filepath.Join(dir, "work"), temp: filepath.Join(dir, "temp"), bound: map[string]bool{}}
 	r.cache = filepath.Join(r.temp, "ggmlpack")
 	testkit.Write(t, dir, map[string]string{"work/.keep": "", "home/.keep": "", "temp/ggmlpack/.keep": ""})
-	r.arguments = append(strings.Fields("--die-with-parent --dev /dev --proc /proc --tmpfs /tmp --ro-bind /sys /sys --symlink usr/bin /bin"), "--chdir", r.work)
+	r.arguments = append(
+		strings.Fields("--die-with-parent --dev /dev --proc /proc --tmpfs /tmp --ro-bind /sys /sys --symlink usr/bin /bin"),
+		"--chdir",
+		r.work,
+	)
 	r.share(dir)
 	// The other variables stay, as they say how to reach the package servers.
-	r.env = append(os.Environ(), "PATH=/usr/bin", "HOME="+dir+"/home", "TMPDIR=/tmp", fsutil.CacheVariable+"="+r.cache, "MAMBA_EXE=", "CONDA_EXE=", "CC=", "CXX=")
+	r.env = append(os.Environ(), "PATH=/usr/bin", "HOME="+dir+"/home", "TMPDIR=/tmp",
+		fsutil.CacheVariable+"="+r.cache, "MAMBA_EXE=", "CONDA_EXE=", "CC=", "CXX=")
 	for path := range strings.FieldsSeq("/etc/hosts /etc/resolv.conf /etc/passwd /etc/ssl /etc/pip.conf /usr/share/ca-certificates /usr/local/share/ca-certificates") {
 		r.add(path, path)
 	}
@@ -114,7 +121,10 @@ print(os.path.realpath(sys.executable), sysconfig.get_path("stdlib"), os.path.di
 // run runs a script as GitHub's `shell: bash` does.
 func (r *root) run(script string, variables ...string) testkit.Result {
 	r.Helper()
-	cmd := exec.CommandContext(r.Context(), testkit.Need(r, "bwrap"), append(slices.Clone(r.arguments), "/bin/bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)...)
+	cmd := exec.CommandContext(
+		r.Context(),
+		testkit.Need(r, "bwrap"),
+		append(slices.Clone(r.arguments), "/bin/bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)...)
 	cmd.Env = slices.Concat(r.env, variables)
 	result := testkit.Exec(r, cmd)
 	result.Args = []string{script}

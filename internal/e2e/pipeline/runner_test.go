@@ -49,7 +49,11 @@ type workflow struct {
 func newWorkflow(t *testing.T, repository string, given map[string]string) *workflow {
 	t.Helper()
 	w := &workflow{t: t, repository: repository, artifacts: t.TempDir(), github: t.TempDir(), context: map[string]string{
-		"runner.environment": "self-hosted", "runner.os": "Linux", "github.actor": "someone", "github.repository": "some/thing", "github.token": "token",
+		"runner.environment": "self-hosted",
+		"runner.os":          "Linux",
+		"github.actor":       "someone",
+		"github.repository":  "some/thing",
+		"github.token":       "token",
 	}}
 	data, err := os.ReadFile(filepath.Join(testkit.Root(), ".github", "workflows", "bundles.yaml"))
 	check(t, err)
@@ -110,7 +114,8 @@ func (w *workflow) newRunner() *root {
 		r.add(text, text)
 	}
 	r.share(w.github)
-	r.env = append(r.env, "DOCKER_CONFIG=", "RELEASE="+w.github, "GITHUB_SHA=abc", "RUNNER_TEMP="+r.temp, "GITHUB_ENV="+r.temp+"/env", "GITHUB_OUTPUT="+r.temp+"/output")
+	r.env = append(r.env, "DOCKER_CONFIG=", "RELEASE="+w.github, "GITHUB_SHA=abc", "RUNNER_TEMP="+r.temp,
+		"GITHUB_ENV="+r.temp+"/env", "GITHUB_OUTPUT="+r.temp+"/output")
 	return r
 }
 

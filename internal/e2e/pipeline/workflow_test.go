@@ -26,7 +26,11 @@ const configFile = "my $config.yaml"
 func newRepository(t *testing.T, configuration string, files map[string]string) (dir, whole string) {
 	t.Helper()
 	dir = testkit.Write(t, t.TempDir(), map[string]string{configFile: "source: tiny\n" + configuration})
-	check(t, os.CopyFS(filepath.Join(dir, "tiny"), os.DirFS(filepath.Join(testkit.Root(), "internal", "build", "testdata", "tiny"))))
+	check(
+		t,
+		os.CopyFS(filepath.Join(dir, "tiny"),
+			os.DirFS(filepath.Join(testkit.Root(), "internal", "build", "testdata", "tiny"))),
+	)
 	testkit.Write(t, filepath.Join(dir, "tiny"), files)
 	return dir, testkit.Release(t, "all", "--strict", "--config", filepath.Join(dir, configFile))
 }
@@ -60,7 +64,8 @@ func (w *workflow) build(wantAhead, wantShards int) (machines []*root) {
 
 func (w *workflow) wantRelease(whole string) {
 	w.t.Helper()
-	compare := exec.CommandContext(w.t.Context(), testkit.Need(w.t, "diff"), filepath.Join(whole, bundles.IndexFile), filepath.Join(w.artifacts, "ggmlpack-release", bundles.IndexFile))
+	compare := exec.CommandContext(w.t.Context(), testkit.Need(w.t, "diff"),
+		filepath.Join(whole, bundles.IndexFile), filepath.Join(w.artifacts, "ggmlpack-release", bundles.IndexFile))
 	testkit.Exec(w.t, compare).Want(w.t, 0)
 }
 
@@ -77,18 +82,31 @@ func copiesOf(t *testing.T, part bundles.Part, dir string) []string {
 }
 
 func TestTheWorkflowBuildsMergesAndPublishes(t *testing.T) {
-	repository, whole := newRepository(t, "platforms: linux-x64\nbackends: [cpu, rpc, blas]\nlevels: [x64, haswell]\n", map[string]string{
-		"src/ggml-blas/blas.c": "int openblas_get_num_threads(void);\nint ggml_backend_init(void) { return openblas_get_num_threads(); }\n",
-	})
+	repository, whole := newRepository(
+		t,
+		"platforms: linux-x64\nbackends: [cpu, rpc, blas]\nlevels: [x64, haswell]\n",
+		map[string]string{
+			"src/ggml-blas/blas.c": "int openblas_get_num_threads(void);\nint ggml_backend_init(void) { return openblas_get_num_threads(); }\n",
+		},
+	)
 	registry := standin.Registry(t)
 	feed := standin.NewFeed(t)
 	w := newWorkflow(t, repository, map[string]string{
-		"inputs.config": configFile, "inputs.shards": "2", "inputs.cache": registry.Host + "/cache", "inputs.oci": registry.Host + "/ggml:v1",
-		"inputs.nuget": feed.Index, "inputs.github-release": "v1",
-		"secrets.registry-user": standin.User, "secrets.registry-password": standin.Password, "secrets.nuget-api-key": standin.Password,
+		"inputs.config":             configFile,
+		"inputs.shards":             "2",
+		"inputs.cache":              registry.Host + "/cache",
+		"inputs.oci":                registry.Host + "/ggml:v1",
+		"inputs.nuget":              feed.Index,
+		"inputs.github-release":     "v1",
+		"secrets.registry-user":     standin.User,
+		"secrets.registry-password": standin.Password,
+		"secrets.nuget-api-key":     standin.Password,
 	})
 	w.build(0, 2)
-	if !slices.ContainsFunc(registry.Take(), func(request string) bool { return strings.HasPrefix(request, "PUT /v2/cache/manifests/") }) {
+	if !slices.ContainsFunc(
+		registry.Take(),
+		func(request string) bool { return strings.HasPrefix(request, "PUT /v2/cache/manifests/") },
+	) {
 		t.Error("the shards shared nothing")
 	}
 	index, err := bundles.Parse(testlibs.Read(t, filepath.Join(whole, bundles.IndexFile)))
@@ -96,7 +114,9 @@ func TestTheWorkflowBuildsMergesAndPublishes(t *testing.T) {
 	runtime, _ := index.Part("linux-x64/blas/runtime")
 	w.after = func(id string, r *root) {
 		// The folder to serve has the runtime as a part, in the whole archive and in the runtime's own.
-		if want, got := map[string]int{"merge": 3, "publish": 1}[id], copiesOf(t, runtime, r.work); want > 0 && len(got) != want {
+		if want, got := map[string]int{"merge": 3, "publish": 1}[id], copiesOf(t, runtime,
+			r.work); want > 0 &&
+			len(got) != want {
 			t.Errorf("after %s the disk holds the runtime in %q, want %d copies", id, got, want)
 		}
 	}
@@ -108,12 +128,20 @@ func TestTheWorkflowBuildsMergesAndPublishes(t *testing.T) {
 	if !slices.Contains(registry.Take(), "PUT /v2/ggml/manifests/v1") || len(feed.Pushed()) != 4 {
 		t.Errorf("the release is not in both places; the feed has %v", feed.Pushed())
 	}
-	testkit.Ggmlpack(t, "install", filepath.Join(w.github, "assets"), filepath.Join(t.TempDir(), "installed"), "--all").Want(t, 0)
+	testkit.Ggmlpack(
+		t,
+		"install",
+		filepath.Join(w.github, "assets"),
+		filepath.Join(t.TempDir(), "installed"),
+		"--all",
+	).Want(t,
+		0)
 }
 
 func TestAGitHubReleaseIsPublishedWholeAndNeverChanged(t *testing.T) {
 	w := newWorkflow(t, t.TempDir(), map[string]string{"inputs.github-release": "v1", "inputs.dry-run": "true"})
-	site := testkit.Write(t, filepath.Join(w.artifacts, "ggmlpack-release"), map[string]string{"a.zip": "a", "index.json": "{}", "part.tar.gz": "p"})
+	site := testkit.Write(t, filepath.Join(w.artifacts, "ggmlpack-release"),
+		map[string]string{"a.zip": "a", "index.json": "{}", "part.tar.gz": "p"})
 	want := func(status int, draft, uploads string, texts ...string) {
 		t.Helper()
 		_, result := w.job("github-release", nil)

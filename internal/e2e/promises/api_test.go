@@ -35,10 +35,16 @@ func TestAPIRecordsHoldEverythingAndShowABreak(t *testing.T) {
 	current := slices.DeleteFunc(load(t, "./..."), isPrivate)
 	files := declarations(current)
 	recorded := readRecord(t, testkit.Write(t, t.TempDir(), files))
-	if changes := apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: recorded}, &apidiff.Module{Path: module, Packages: current}).Changes; len(changes) > 0 {
+	if changes := apidiff.ModuleChanges(
+		&apidiff.Module{Path: module, Packages: recorded},
+		&apidiff.Module{Path: module, Packages: current},
+	).Changes; len(
+		changes,
+	) > 0 {
 		t.Errorf("a new record differs from its source: %v", changes)
 	}
-	files["targets.txt"] = strings.Replace(files["targets.txt"], "func Verify(", "func Verify(more int, ", 1) + "func Gone()\n"
+	files["targets.txt"] = strings.Replace(files["targets.txt"], "func Verify(", "func Verify(more int, ",
+		1) + "func Gone()\n"
 	if changes := incompatible(readRecord(t, testkit.Write(t, t.TempDir(), files)), current); len(changes) != 2 {
 		t.Errorf("a changed and a removed function gave %q", changes)
 	}
@@ -59,7 +65,10 @@ func isPrivate(p *types.Package) bool {
 
 func load(t *testing.T, patterns ...string) (loaded []*types.Package) {
 	t.Helper()
-	all, err := packages.Load(&packages.Config{Context: t.Context(), Dir: testkit.Root(), Mode: packages.NeedName | packages.NeedTypes}, patterns...)
+	all, err := packages.Load(
+		&packages.Config{Context: t.Context(), Dir: testkit.Root(), Mode: packages.NeedName | packages.NeedTypes},
+		patterns...,
+	)
 	check(t, err)
 	for _, p := range all {
 		if len(p.Errors) > 0 {
@@ -109,7 +118,8 @@ func readRecord(t *testing.T, dir string) (public []*types.Package) {
 func (r record) Import(importPath string) (p *types.Package, err error) {
 	p = r.checked[importPath]
 	if p == nil {
-		p, err = (&types.Config{Importer: r, IgnoreFuncBodies: true}).Check(importPath, r.positions, []*ast.File{r.files[importPath]}, nil)
+		p, err = (&types.Config{Importer: r, IgnoreFuncBodies: true}).Check(importPath, r.positions,
+			[]*ast.File{r.files[importPath]}, nil)
 		r.checked[importPath] = p
 	}
 	return p, err

@@ -65,7 +65,8 @@ func TestMageTargets(t *testing.T) {
 	var lines []string
 	for _, target := range listedName.FindAllStringSubmatch(output(mage, "-l"), -1) {
 		help := output(mage, "-h", target[1])
-		lines = append(lines, target[1]+strings.Repeat(" ARGUMENT", strings.Count(mageUsage.FindStringSubmatch(help)[1], "<")))
+		lines = append(lines,
+			target[1]+strings.Repeat(" ARGUMENT", strings.Count(mageUsage.FindStringSubmatch(help)[1], "<")))
 		for _, flag := range mageFlag.FindAllString(help, -1) {
 			lines = append(lines, target[1]+" "+flag)
 		}

@@ -87,7 +87,15 @@ func (d declarer) typeDeclaration(object *types.TypeName) string {
 	lines := []string{text}
 	for method := range named.Methods() {
 		if method.Exported() {
-			lines = append(lines, fmt.Sprintf("func (%s) %s%s", d.spell(p, method.Signature().Recv().Type()), method.Name(), strings.TrimPrefix(d.spell(p, method.Type()), "func")))
+			lines = append(
+				lines,
+				fmt.Sprintf(
+					"func (%s) %s%s",
+					d.spell(p, method.Signature().Recv().Type()),
+					method.Name(),
+					strings.TrimPrefix(d.spell(p, method.Type()), "func"),
+				),
+			)
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -27,11 +27,16 @@ func newBareRoot(t *testing.T, root string, b bundle) *bareRoot {
 	check(t, err)
 	application := testkit.Compile(t, "g++", filepath.Join(t.TempDir(), "application"), string(source),
 		"-I"+filepath.Join(b.dir, "include"), "-L"+b.dir, "-Wl,-rpath,/bundle", "-lggml", "-lggml-base")
-	r := &bareRoot{bundle: b, arguments: strings.Fields("--clearenv --dev /dev --proc /proc --tmpfs /tmp --ro-bind /sys /sys")}
+	r := &bareRoot{
+		bundle:    b,
+		arguments: strings.Fields("--clearenv --dev /dev --proc /proc --tmpfs /tmp --ro-bind /sys /sys"),
+	}
 	r.add(b.dir, "/bundle")
 	r.add(application, "/application")
 	r.add(root+libraryFolder+"ld-linux-x86-64.so.2", "/lib64/ld-linux-x86-64.so.2")
-	r.addLibraries(root, strings.Fields("libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libgcc_s.so.1 libstdc++.so.6")...)
+	r.addLibraries(
+		root, strings.Fields("libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libgcc_s.so.1 libstdc++.so.6")...,
+	)
 	return r
 }
 
@@ -47,7 +52,8 @@ func (r *bareRoot) addLibraries(root string, names ...string) {
 func (r *bareRoot) run(t *testing.T, action string, more ...string) testkit.Result {
 	t.Helper()
 	command := []string{"/application", action, "/bundle/" + filepath.Base(r.modulePath())}
-	return testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, "bwrap"), slices.Concat(r.arguments, command, more)...))
+	return testkit.Exec(t,
+		exec.CommandContext(t.Context(), testkit.Need(t, "bwrap"), slices.Concat(r.arguments, command, more)...))
 }
 
 // wantRuntimeFromBundle reads the memory map that the application printed.

@@ -107,7 +107,11 @@ func (b bundle) runtimeFiles(role bundles.Role) []string {
 func (b bundle) wantTrueFloors(t *testing.T) {
 	t.Helper()
 	libraries, _ := filepath.Glob(filepath.Join(b.dir, "lib*.so*"))
-	headers := testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, "objdump"), append([]string{"-p"}, libraries...)...)).Want(t, 0).Stdout
+	headers := testkit.Exec(
+		t,
+		exec.CommandContext(t.Context(), testkit.Need(t, "objdump"), append([]string{"-p"}, libraries...)...),
+	).Want(t,
+		0).Stdout
 	for prefix, kind := range map[string]bundles.RequirementType{"GLIBC": bundles.RequireGlibc, "GLIBCXX": bundles.RequireLibstdcxx, "CXXABI": bundles.RequireCXXABI} {
 		var newest string
 		for _, match := range regexp.MustCompile(`(?m)^    0x\w+ 0x\w+ \d+ `+prefix+`_([\d.]+)$`).FindAllStringSubmatch(headers, -1) {

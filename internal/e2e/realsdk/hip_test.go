@@ -24,7 +24,8 @@ func buildInSid(t *testing.T, configuration string) (result testkit.Result, dist
 	}
 	// The root has no package client, so the source and the locked tools are fetched out here.
 	testkit.Release(t, "linux-x64/cpu/x64")
-	cmd := exec.CommandContext(t.Context(), filepath.Join(testkit.Root(), "scripts", "sid-root"), root, testkit.Binary(t), "build", "linux-x64/hip/x64")
+	cmd := exec.CommandContext(t.Context(), filepath.Join(testkit.Root(), "scripts", "sid-root"), root,
+		testkit.Binary(t), "build", "linux-x64/hip/x64")
 	cmd.Dir = testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": configuration})
 	return testkit.Exec(t, cmd), filepath.Join(cmd.Dir, "dist")
 }
@@ -61,13 +62,18 @@ func checkHIP(t *testing.T, b bundle) testkit.Result {
 	root := newBareRoot(t, sidRoot(t), b)
 	root.addLibraries(sidRoot(t), driver...)
 	result := root.run(t, "load")
-	root.wantRuntimeFromBundle(t, result, "libamdhip64.so", "libhsa-runtime64.so", "libamd_comgr.so", "librocblas.so", "libhipblas.so")
+	root.wantRuntimeFromBundle(t, result, "libamdhip64.so", "libhsa-runtime64.so", "libamd_comgr.so",
+		"librocblas.so", "libhipblas.so")
 	b.wantEachLossNamed(t)
 	return result
 }
 
 func TestHIPProbe(t *testing.T) {
-	checkHIP(t, buildHIP(t, probeOverride(t, "hip", "probe.hip"))).Want(t, 0, "caught: thrown in the module, with 0 uncaught")
+	checkHIP(
+		t,
+		buildHIP(t, probeOverride(t, "hip", "probe.hip")),
+	).Want(t, 0,
+		"caught: thrown in the module, with 0 uncaught")
 }
 
 func TestHIPWhole(t *testing.T) {

@@ -38,16 +38,23 @@ func withCPUDriver(t *testing.T, b bundle) *bareRoot {
 func checkSYCL(t *testing.T, b, probe bundle) {
 	t.Helper()
 	b.wantTrueFloors(t)
-	if got := b.requirement(bundles.RequireHostLibraries).Names; !slices.Equal(got, []string{"libOpenCL.so.1", "libstdc++.so.6"}) {
+	if got := b.requirement(
+		bundles.RequireHostLibraries,
+	).Names; !slices.Equal(
+		got,
+		[]string{"libOpenCL.so.1", "libstdc++.so.6"},
+	) {
 		t.Errorf("the bundle asks the host for %q", got)
 	}
-	if options := b.module.Options; options["GGML_SYCL_DNN"] != "ON" || options["GGML_SYCL_SUPPORT_LEVEL_ZERO_API"] != "OFF" {
+	if options := b.module.Options; options["GGML_SYCL_DNN"] != "ON" ||
+		options["GGML_SYCL_SUPPORT_LEVEL_ZERO_API"] != "OFF" {
 		t.Errorf("recorded options: %v", options)
 	}
 	root := withCPUDriver(t, b)
 	root.add(probe.modulePath(), "/probe.so")
 	result := root.run(t, "compute", "/probe.so").Want(t, 0, "gemm: 0 of 4096 wrong on Intel(R) OpenCL")
-	root.wantRuntimeFromBundle(t, result, "libsycl.so", "libmkl_sycl_blas.so", "libdnnl.so", "libur_adapter_opencl.so", "libur_adapter_level_zero.so")
+	root.wantRuntimeFromBundle(t, result, "libsycl.so", "libmkl_sycl_blas.so", "libdnnl.so",
+		"libur_adapter_opencl.so", "libur_adapter_level_zero.so")
 	b.wantEachLossNamed(t)
 }
 
@@ -61,7 +68,8 @@ func TestSYCLWhole(t *testing.T) {
 	probe := buildSYCL(t, probeOverride(t, "sycl", "probe.cpp"))
 	whole := buildSYCL(t, "")
 	if whole.runtime.Archive != probe.runtime.Archive {
-		t.Errorf("another module on the same SDK has another runtime: %+v and %+v", whole.runtime.Archive, probe.runtime.Archive)
+		t.Errorf("another module on the same SDK has another runtime: %+v and %+v",
+			whole.runtime.Archive, probe.runtime.Archive)
 	}
 	checkSYCL(t, whole, probe)
 }

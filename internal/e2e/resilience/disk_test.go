@@ -74,7 +74,13 @@ func TestAReadOnlyCheckoutBuildsIntoAnotherFolder(t *testing.T) {
 	check(t, os.CopyFS(checkout, os.DirFS(tinySource())))
 	testkit.Write(t, checkout, map[string]string{"ggmlpack.yaml": "source: .\ntoolchain: system\n"})
 	// Checkouts of some systems have read-only files too, whose copies must still be replaceable.
-	check(t, filepath.WalkDir(checkout, func(path string, _ fs.DirEntry, err error) error { return errors.Join(err, os.Chmod(path, 0o555)) }))
+	check(
+		t,
+		filepath.WalkDir(
+			checkout,
+			func(path string, _ fs.DirEntry, err error) error { return errors.Join(err, os.Chmod(path, 0o555)) },
+		),
+	)
 	check(t, syscall.Mount("none", checkout, "", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
 	t.Chdir(checkout)
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())

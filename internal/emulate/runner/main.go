@@ -36,7 +36,8 @@ func main() {
 	}
 	ctx := context.Background()
 	quiet := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	rt, err := loader.Open(ctx, os.Args[2], loader.Level(*level), loader.Only(matrix.Backend(*backend)), loader.LogTo(quiet))
+	rt, err := loader.Open(ctx, os.Args[2], loader.Level(*level), loader.Only(matrix.Backend(*backend)),
+		loader.LogTo(quiet))
 	var result report
 	var unusable *loader.UnusableError
 	if err == nil {

@@ -132,7 +132,9 @@ func Sniff(head []byte) Format {
 		return ELF
 	case bytes.HasPrefix(head, []byte("MZ")):
 		return PE
-	case bytes.HasPrefix(head, []byte("\xcf\xfa\xed\xfe")), bytes.HasPrefix(head, []byte("\xce\xfa\xed\xfe")), isFat(head):
+	case bytes.HasPrefix(head, []byte("\xcf\xfa\xed\xfe")),
+		bytes.HasPrefix(head, []byte("\xce\xfa\xed\xfe")),
+		isFat(head):
 		return MachO
 	}
 	return ""

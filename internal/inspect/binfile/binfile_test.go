@@ -19,7 +19,8 @@ var targets = []testlibs.Target{testlibs.Linux, testlibs.LinuxArm, testlibs.Wind
 func build(t testing.TB, target testlibs.Target, flags ...string) string {
 	dir := t.TempDir()
 	dep := target.Library(t, filepath.Join(dir, target.Name("dep")), "int work(void) { return 1; }")
-	return target.Library(t, filepath.Join(dir, target.Name("user")), "int work(void); int use(void) { return work(); }", append(flags, dep)...)
+	return target.Library(t, filepath.Join(dir, target.Name("user")),
+		"int work(void); int use(void) { return work(); }", append(flags, dep)...)
 }
 
 func read(data []byte) (*binfile.File, error) {
@@ -39,7 +40,9 @@ func TestEachFormatGivesTheSameFacts(t *testing.T) {
 		}
 		if file.Kind != binfile.Library || file.Arch != target.Platform.Arch() || file.Name != prefix+target.Name("user") ||
 			!slices.Contains(file.ImportNames(), prefix+target.Name("dep")) || !slices.Equal(file.SearchPaths(), paths) ||
-			!file.Exported("use") || file.Exported("work") || !slices.ContainsFunc(file.Undefined, func(s binfile.Symbol) bool { return s.Name == underscore+"work" }) {
+			!file.Exported(
+				"use",
+			) || file.Exported("work") || !slices.ContainsFunc(file.Undefined, func(s binfile.Symbol) bool { return s.Name == underscore+"work" }) {
 			t.Errorf("%s: %+v", target.Platform, file)
 		}
 	}

@@ -41,7 +41,8 @@ func readELF(r *reader) *File {
 	kind := elf.Type(header.u16(16))
 	machine := elf.Machine(header.u16(18))
 	e.file.Arch = cmp.Or(elfArchs[machine], strings.ToLower(strings.TrimPrefix(machine.String(), "EM_")))
-	accelerator := machine == elf.EM_AMDGPU || machine == elf.EM_CUDA || machine == elf.EM_QDSP6 || machine == elf.EM_INTEL205
+	accelerator := machine == elf.EM_AMDGPU || machine == elf.EM_CUDA || machine == elf.EM_QDSP6 ||
+		machine == elf.EM_INTEL205
 	if kind != elf.ET_DYN && kind != elf.ET_EXEC || accelerator {
 		e.file.Object = kind == elf.ET_REL && !accelerator
 		return e.file
@@ -81,7 +82,9 @@ func (e *elfFile) readSections(header record) (debugOnly bool) {
 	if index == 0 || index >= uint64(len(sections)) {
 		return false
 	}
-	names := string(e.bytes("the section names", sections[index].word(e.wide, 16, 24), sections[index].word(e.wide, 20, 32)))
+	names := string(
+		e.bytes("the section names", sections[index].word(e.wide, 16, 24), sections[index].word(e.wide, 20, 32)),
+	)
 	for _, section := range sections {
 		name := e.name(names, section.u32(0))
 		kind := elf.SectionType(section.u32(4))
@@ -113,7 +116,12 @@ func (e *elfFile) readSegments(header record) {
 			if s.size > 0 && e.holds("a segment", s.offset, s.size) {
 				e.loads = append(e.loads, s)
 				e.file.Segments = append(e.file.Segments, Segment{
-					Offset: s.offset, Address: s.address, Size: s.size, Align: entry.word(e.wide, 28, 48), Write: flags&elf.PF_W != 0, Execute: flags&elf.PF_X != 0,
+					Offset:  s.offset,
+					Address: s.address,
+					Size:    s.size,
+					Align:   entry.word(e.wide, 28, 48),
+					Write:   flags&elf.PF_W != 0,
+					Execute: flags&elf.PF_X != 0,
 				})
 			}
 		case elf.PT_GNU_STACK:

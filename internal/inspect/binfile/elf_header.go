@@ -15,7 +15,12 @@ const (
 )
 
 // otherSystems have an ELF ABI number or a note of their own.
-var otherSystems = map[elf.OSABI]string{elf.ELFOSABI_NETBSD: "NetBSD", elf.ELFOSABI_SOLARIS: "Solaris", elf.ELFOSABI_FREEBSD: "FreeBSD", elf.ELFOSABI_OPENBSD: "OpenBSD"}
+var otherSystems = map[elf.OSABI]string{
+	elf.ELFOSABI_NETBSD:  "NetBSD",
+	elf.ELFOSABI_SOLARIS: "Solaris",
+	elf.ELFOSABI_FREEBSD: "FreeBSD",
+	elf.ELFOSABI_OPENBSD: "OpenBSD",
+}
 
 // checkIdentity repeats the tests that glibc and bionic make of the header.
 func (e *elfFile) checkIdentity(header record) {
@@ -57,9 +62,11 @@ func (e *elfFile) readFlags() {
 	e.file.NoDlopen = elf.DynFlag1(e.tags[elf.DT_FLAGS_1])&elf.DF_1_NOOPEN != 0
 	glibc := false
 	for _, imported := range e.file.Imports {
-		glibc = glibc || slices.ContainsFunc(imported.Versions, func(version string) bool { return strings.HasPrefix(version, "GLIBC_") })
+		glibc = glibc ||
+			slices.ContainsFunc(imported.Versions, func(version string) bool { return strings.HasPrefix(version, "GLIBC_") })
 		// Not every file of these systems has their ABI number or note.
-		e.file.OS = cmp.Or(e.file.OS, map[string]string{"libc.so.1": "Solaris", "libc.so.7": "FreeBSD", "libc.so.8": "DragonFly"}[imported.Name])
+		e.file.OS = cmp.Or(e.file.OS,
+			map[string]string{"libc.so.1": "Solaris", "libc.so.7": "FreeBSD", "libc.so.8": "DragonFly"}[imported.Name])
 	}
 	if kinds, known := relocationKinds[e.file.Arch]; known && e.wide && (!glibc || e.file.ThreadData > SpareThreadData) {
 		// The relative relocations come first, and are most of them.
@@ -86,7 +93,8 @@ func (e *elfFile) readRelocations(tag elf.DynTag, first, end uint64, kinds speci
 			e.file.IndirectFunctions = true
 		case kinds.initialExec:
 			// A symbol without a section is another file's data.
-			e.file.InitialExec = e.file.InitialExec || symbol == 0 || e.record("a symbol", e.offset(elf.DT_SYMTAB)+24*symbol, 24).u16(6) != 0
+			e.file.InitialExec = e.file.InitialExec || symbol == 0 ||
+				e.record("a symbol", e.offset(elf.DT_SYMTAB)+24*symbol, 24).u16(6) != 0
 		}
 	}
 }

@@ -41,7 +41,8 @@ func (e *elfFile) readSymbols() {
 		}
 		switch {
 		case elf.SectionIndex(entry.u16(pick(e.wide, 14, 6))) != elf.SHN_UNDEF:
-			e.file.Exports = append(e.file.Exports, Symbol{Name: e.name(e.names, entry.u32(0)), Version: symbol.Version, Address: entry.word(e.wide, 4, 8)})
+			e.file.Exports = append(e.file.Exports,
+				Symbol{Name: e.name(e.names, entry.u32(0)), Version: symbol.Version, Address: entry.word(e.wide, 4, 8)})
 		case bind != elf.STB_WEAK:
 			symbol.Name = e.ownName(entry.u32(0))
 			e.file.Undefined = append(e.file.Undefined, symbol)
@@ -82,13 +83,19 @@ func (e *elfFile) readDefinedVersions(versions map[uint64]Symbol) {
 	if e.tags[elf.DT_VERDEF] == 0 {
 		return
 	}
-	e.chain(e.offset(elf.DT_VERDEF), min(e.tags[elf.DT_VERDEFNUM], versionIndexMask), 20, 16, func(at uint64, entry record) {
-		version := e.ownName(e.record("a version's name", at+entry.u32(12), 8).u32(0))
-		e.file.Versions = append(e.file.Versions, version)
-		if elf.DynamicVersionFlag(entry.u16(2))&elf.VER_FLG_BASE == 0 {
-			versions[entry.u16(4)&versionIndexMask] = Symbol{Version: version}
-		}
-	})
+	e.chain(
+		e.offset(elf.DT_VERDEF),
+		min(e.tags[elf.DT_VERDEFNUM], versionIndexMask),
+		20,
+		16,
+		func(at uint64, entry record) {
+			version := e.ownName(e.record("a version's name", at+entry.u32(12), 8).u32(0))
+			e.file.Versions = append(e.file.Versions, version)
+			if elf.DynamicVersionFlag(entry.u16(2))&elf.VER_FLG_BASE == 0 {
+				versions[entry.u16(4)&versionIndexMask] = Symbol{Version: version}
+			}
+		},
+	)
 }
 
 // countSymbols falls back on the hash tables, as no dynamic tag gives the symbol table's length.

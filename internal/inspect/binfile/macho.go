@@ -30,7 +30,12 @@ const (
 	symbolWeakRef   = 0x40
 )
 
-var machoArchs = map[macho.Cpu]string{macho.CpuAmd64: "amd64", macho.CpuArm64: "arm64", macho.Cpu386: "386", macho.CpuArm: "arm"}
+var machoArchs = map[macho.Cpu]string{
+	macho.CpuAmd64: "amd64",
+	macho.CpuArm64: "arm64",
+	macho.Cpu386:   "386",
+	macho.CpuArm:   "arm",
+}
 
 type machoFile struct {
 	*reader
@@ -80,7 +85,12 @@ func readSlice(r *reader, start uint64) *File {
 		m.file.Object = macho.Type(header.u32(12)) == macho.TypeObj
 		return m.file
 	}
-	m.file.Header = Header{Start: int64(start), NoUUID: true, Executable: m.file.Kind == Program, Bundle: macho.Type(header.u32(12)) == macho.TypeBundle}
+	m.file.Header = Header{
+		Start:      int64(start),
+		NoUUID:     true,
+		Executable: m.file.Kind == Program,
+		Bundle:     macho.Type(header.u32(12)) == macho.TypeBundle,
+	}
 	commands := r.bytes("the load commands", start+pick[uint64](m.wide, 28, 32), header.u32(20))
 	var symbols record
 	for range header.u32(16) {
@@ -113,7 +123,8 @@ func (m *machoFile) readCommand(command record) {
 	case lcIDDylib:
 		m.file.Name = text()
 	case macho.LoadCmdDylib, lcLoadWeakDylib, lcReexportDylib, lcLazyLoadDylib, lcLoadUpwardDylib:
-		m.file.Imports = append(m.file.Imports, Import{Name: text(), Weak: kind == lcLoadWeakDylib, Reexported: kind == lcReexportDylib})
+		m.file.Imports = append(m.file.Imports,
+			Import{Name: text(), Weak: kind == lcLoadWeakDylib, Reexported: kind == lcReexportDylib})
 	case macho.LoadCmdRpath:
 		m.file.RPath = append(m.file.RPath, text())
 	case lcVersionMinMacOS, lcVersionMinIOS:
@@ -146,8 +157,13 @@ func appleVersion(packed uint64) string {
 func (m *machoFile) readSegment(command record) {
 	protection := command.u32(pick(m.wide, 44, 60))
 	segment := Segment{
-		Name: command.text(8, 16), Address: command.word(m.wide, 24, 24), Offset: command.word(m.wide, 32, 40), Size: command.word(m.wide, 36, 48),
-		Write: protection&2 != 0, Execute: protection&4 != 0,
+		Name: command.text(8,
+			16),
+		Address: command.word(m.wide, 24, 24),
+		Offset:  command.word(m.wide, 32, 40),
+		Size:    command.word(m.wide, 36, 48),
+		Write:   protection&2 != 0,
+		Execute: protection&4 != 0,
 	}
 	// A segment that cannot be read, such as Go's debug data, is not mapped.
 	if m.holds("a segment", m.start+segment.Offset, segment.Size) && protection != 0 {

@@ -61,7 +61,8 @@ func readPE(r *reader) *File {
 		}
 	}
 	p.checkHeader(header, optional, start+24, uint64(first))
-	if p.directories[pe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].address != 0 && p.directories[pe.IMAGE_DIRECTORY_ENTRY_EXPORT].address == 0 {
+	if p.directories[pe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].address != 0 &&
+		p.directories[pe.IMAGE_DIRECTORY_ENTRY_EXPORT].address == 0 {
 		return p.file
 	}
 	p.file.Kind = pick(header.u16(22)&pe.IMAGE_FILE_DLL != 0, Program, Library)

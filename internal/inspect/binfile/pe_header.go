@@ -15,7 +15,8 @@ func (p *peFile) checkHeader(header, optional record, optionalAt, directoriesAt 
 	p.file.Checksum = int64(optionalAt + 64)
 	p.file.SignatureEntry = int64(optionalAt + directoriesAt + 8*pe.IMAGE_DIRECTORY_ENTRY_SECURITY)
 	// The certificate table is the one directory that is placed by file offset.
-	if signature := p.directories[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]; signature.size > 0 && p.holds("the signature", signature.address, signature.size) {
+	if signature := p.directories[pe.IMAGE_DIRECTORY_ENTRY_SECURITY]; signature.size > 0 &&
+		p.holds("the signature", signature.address, signature.size) {
 		p.file.Signature = Section{Offset: int64(signature.address), Size: int64(signature.size)}
 	}
 	switch {

@@ -55,14 +55,19 @@ func (p *peFile) findDelayedImports() {
 	code := p.bytes("the code", uint64(p.file.Sections[i].Offset), uint64(min(p.file.Sections[i].Size, most)))
 	for ; len(code) >= 32 && p.err == nil; code = code[4:] {
 		entry := record{code, p.order}
-		if entry.u32(0) == 1 && entry.u64(20) == 0 && entry.u32(28) == 0 && inImports(entry.u32(4)) && inImports(entry.u32(12)) && inImports(entry.u32(16)) {
+		if entry.u32(0) == 1 && entry.u64(20) == 0 && entry.u32(28) == 0 && inImports(entry.u32(4)) &&
+			inImports(entry.u32(12)) &&
+			inImports(entry.u32(16)) {
 			p.addImport(Import{Name: p.text(entry.u32(4)), Delayed: true}, entry.u32(16), 0)
 		}
 	}
 }
 
 func (p *peFile) addImport(imported Import, thunks, base uint64) {
-	if !slices.ContainsFunc(p.file.Imports, func(other Import) bool { return strings.EqualFold(other.Name, imported.Name) }) {
+	if !slices.ContainsFunc(
+		p.file.Imports,
+		func(other Import) bool { return strings.EqualFold(other.Name, imported.Name) },
+	) {
 		p.file.Imports = append(p.file.Imports, imported)
 	}
 	if len(p.file.Imports) > maxImports {

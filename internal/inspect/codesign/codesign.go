@@ -37,7 +37,11 @@ func holdsImageDigest(source io.ReaderAt, file *binfile.File, signature []byte) 
 	between := func(start, end int64) io.Reader { return io.NewSectionReader(source, start, max(end-start, 0)) }
 	for _, algorithm := range []crypto.Hash{crypto.SHA256, crypto.SHA1, crypto.SHA384, crypto.SHA512} {
 		digest := algorithm.New()
-		_, err := io.Copy(digest, io.MultiReader(between(0, file.Checksum), between(file.Checksum+4, file.SignatureEntry), between(file.SignatureEntry+8, file.Signature.Offset)))
+		_, err := io.Copy(
+			digest,
+			io.MultiReader(between(0, file.Checksum), between(file.Checksum+4, file.SignatureEntry),
+				between(file.SignatureEntry+8, file.Signature.Offset)),
+		)
 		if err == nil && bytes.Contains(signature, digest.Sum(nil)) {
 			return true
 		}
@@ -69,7 +73,9 @@ func pagesMatch(signed *io.SectionReader, signature []byte) bool {
 		}
 	}
 	var d codeDirectory
-	if _, err := binary.Decode(blob, binary.BigEndian, &d); err != nil || appleHashes[d.HashType] == 0 || d.HashSize < 20 || d.PageShift < 12 || d.PageShift > 16 {
+	if _, err := binary.Decode(blob, binary.BigEndian,
+		&d); err != nil || appleHashes[d.HashType] == 0 || d.HashSize < 20 || d.PageShift < 12 ||
+		d.PageShift > 16 {
 		return false
 	}
 	digest := appleHashes[d.HashType].New()

@@ -68,7 +68,9 @@ func eachImage(content *io.SectionReader, visit func(image) error) error {
 		fatbin := at
 		at += int64(header.HeaderSize)
 		entries++
-		if header.Magic != fatbinMagic || header.HeaderSize < 16 || at > content.Size() || header.Size > uint64(content.Size()-at) || entries > maxEntries {
+		if header.Magic != fatbinMagic || header.HeaderSize < 16 || at > content.Size() ||
+			header.Size > uint64(content.Size()-at) ||
+			entries > maxEntries {
 			return errors.New("a fatbin has a wrong header")
 		}
 		for end := at + int64(header.Size); at < end; entries++ {

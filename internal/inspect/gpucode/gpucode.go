@@ -64,7 +64,8 @@ func compareNames(a, b string) int {
 		}
 		return len(strings.TrimRight(number, "af"))
 	}
-	return cmp.Or(cmp.Compare(kindB, kindA), cmp.Compare(width(kindA, numberA), width(kindB, numberB)), cmp.Compare(numberA, numberB))
+	return cmp.Or(cmp.Compare(kindB, kindA), cmp.Compare(width(kindA, numberA), width(kindB, numberB)),
+		cmp.Compare(numberA, numberB))
 }
 
 // skipPadding returns the offset of the first byte, from offset on, that is not zero. It returns the size if there is none.

@@ -18,7 +18,8 @@ import (
 )
 
 func targetsIn(section string, data []byte) (string, error) {
-	targets, err := Targets(bytes.NewReader(data), &binfile.File{Sections: []binfile.Section{{Name: section, Size: int64(len(data))}}})
+	targets, err := Targets(bytes.NewReader(data),
+		&binfile.File{Sections: []binfile.Section{{Name: section, Size: int64(len(data))}}})
 	return fmt.Sprint(targets), err
 }
 
@@ -73,7 +74,8 @@ func TestABundleThatClangWrote(t *testing.T) {
 		struct dim3 { unsigned x, y, z; }; int hipConfigureCall(dim3, dim3, unsigned long = 0, void * = 0);
 		extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);`})
 	bundle := filepath.Join(dir, "k.fatbin")
-	testlibs.Command(t, "clang", "-x", "hip", "--offload-arch=gfx906", "--offload-arch=gfx1030", "-nogpulib", "-nogpuinc", "--cuda-device-only", "-c", filepath.Join(dir, "k.hip"), "-o", bundle)
+	testlibs.Command(t, "clang", "-x", "hip", "--offload-arch=gfx906", "--offload-arch=gfx1030", "-nogpulib",
+		"-nogpuinc", "--cuda-device-only", "-c", filepath.Join(dir, "k.hip"), "-o", bundle)
 	got, err := targetsIn(".hip_fatbin", testlibs.Read(t, bundle))
 	if err != nil || got != "[{gfx906 } {gfx1030 }]" {
 		t.Errorf("got %s, %v", got, err)

@@ -116,7 +116,12 @@ func decompress(method uint16, source io.Reader) (io.ReadCloser, error) {
 	case methodZlib:
 		return zlib.NewReader(source)
 	case methodZstd:
-		plain, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
+		plain, err := zstd.NewReader(
+			source,
+			zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderLowmem(true),
+			zstd.WithDecoderMaxWindow(maxWindow),
+		)
 		if err != nil {
 			return nil, err
 		}

@@ -19,7 +19,12 @@ func JoinFatbins(parts [][]byte) (fatbin []byte, targets []string, err error) {
 			return nil, nil, err
 		}
 	}
-	header := fatbinHeader{Magic: fatbinMagic, Version: 1, HeaderSize: uint16(binary.Size(fatbinHeader{})), Size: uint64(len(entries))}
+	header := fatbinHeader{
+		Magic:      fatbinMagic,
+		Version:    1,
+		HeaderSize: uint16(binary.Size(fatbinHeader{})),
+		Size:       uint64(len(entries)),
+	}
 	fatbin, err = binary.Append(nil, binary.LittleEndian, header)
 	return append(fatbin, entries...), targets, err
 }

@@ -68,14 +68,19 @@ const PackHeaderSize = 16
 
 // IsWholePack reports whether a file starts as a kernel pack does, and reaches the table of contents that ends one.
 func IsWholePack(head []byte, size int64) bool {
-	return len(head) >= PackHeaderSize && string(head[:4]) == "KPAK" && binary.LittleEndian.Uint64(head[8:]) < uint64(size)
+	return len(head) >= PackHeaderSize && string(head[:4]) == "KPAK" &&
+		binary.LittleEndian.Uint64(head[8:]) < uint64(size)
 }
 
 // Hollow reports whether a library has HIP kernels to register, and a blank where their code should be.
 func Hollow(source io.ReaderAt, file *binfile.File) bool {
-	registers := slices.ContainsFunc(file.Sections, func(s binfile.Section) bool { return s.Name == ".hipFatBinSegment" || s.Name == ".hipFatB" })
+	registers := slices.ContainsFunc(
+		file.Sections,
+		func(s binfile.Section) bool { return s.Name == ".hipFatBinSegment" || s.Name == ".hipFatB" },
+	)
 	holds := func(s binfile.Section) bool {
-		return (s.Name == ".hip_fatbin" || s.Name == ".hip_fat") && skipPadding(io.NewSectionReader(source, s.Offset, s.Size), 0) < s.Size
+		return (s.Name == ".hip_fatbin" || s.Name == ".hip_fat") &&
+			skipPadding(io.NewSectionReader(source, s.Offset, s.Size), 0) < s.Size
 	}
 	return registers && !slices.ContainsFunc(file.Sections, holds)
 }

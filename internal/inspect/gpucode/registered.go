@@ -32,7 +32,10 @@ const maxUnpacked = 512 << 20
 // each mangled name among its constant strings counts as one. A kernel with a C name is not seen.
 func Orphans(source io.ReaderAt, file *binfile.File) ([]Orphan, error) {
 	section := func(names ...string) *io.SectionReader {
-		if i := slices.IndexFunc(file.Sections, func(s binfile.Section) bool { return slices.Contains(names, s.Name) }); i >= 0 {
+		if i := slices.IndexFunc(
+			file.Sections,
+			func(s binfile.Section) bool { return slices.Contains(names, s.Name) },
+		); i >= 0 {
 			return io.NewSectionReader(source, file.Sections[i].Offset, file.Sections[i].Size)
 		}
 		return nil

@@ -39,7 +39,11 @@ func (r *Reader) nested(ctx context.Context, file *File, content *bufio.Reader, 
 	}
 	var err error
 	if needsSeeking(content) {
-		err = spool(content, file.Size, func(whole io.ReaderAt) error { return r.walker(ctx, folder, depth).File(whole, file.Size) })
+		err = spool(
+			content,
+			file.Size,
+			func(whole io.ReaderAt) error { return r.walker(ctx, folder, depth).File(whole, file.Size) },
+		)
 	} else {
 		err = r.Tar(ctx, folder, content, depth)
 	}
@@ -144,7 +148,9 @@ func (r *Reader) place(folder, entry string) (string, error) {
 	}
 	parent, err := r.Tree.Follow(path.Dir(name), false)
 	if err != nil {
-		return "", refusef("its entry %q would be unpacked through a link that loops or leads outside the folder; do not unpack it", entry)
+		return "", refusef(
+			"its entry %q would be unpacked through a link that loops or leads outside the folder; do not unpack it", entry,
+		)
 	}
 	return path.Join(parent, path.Base(name)), nil
 }

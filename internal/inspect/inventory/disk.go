@@ -60,7 +60,12 @@ func (r *Reader) single(ctx context.Context, name string, size int64) error {
 		return err
 	}
 	defer source.Close()
-	if head, _ := bufio.NewReader(source).Peek(headSize); isBinary(name, head) || !isArchive(head) && NamedLikeLibrary(name) {
+	if head, _ := bufio.NewReader(
+		source,
+	).Peek(
+		headSize,
+	); isBinary(name, head) ||
+		!isArchive(head) && NamedLikeLibrary(name) {
 		file := &File{Path: filepath.Base(name), Size: size, thorough: true}
 		r.readFromDisk(file, name, false)
 		r.Tree.Name = ""

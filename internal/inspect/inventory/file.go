@@ -78,7 +78,9 @@ func (f *File) At(name string) *File {
 
 var (
 	libraryName  = regexp.MustCompile(`(?i)\.(so(\.[0-9][0-9a-z]*)*|dll|dylib|pyd|node)$`)
-	metadataName = regexp.MustCompile(`(^|/)((index|ggmlpack|package)\.json|[^/]+\.dist-info/(METADATA|WHEEL)|DEBIAN/control|RPM/header|AndroidManifest\.xml|etc/ld\.so\.conf(\.d/[^/]+)?)$`)
+	metadataName = regexp.MustCompile(
+		`(^|/)((index|ggmlpack|package)\.json|[^/]+\.dist-info/(METADATA|WHEEL)|DEBIAN/control|RPM/header|AndroidManifest\.xml|etc/ld\.so\.conf(\.d/[^/]+)?)$`,
+	)
 )
 
 // NamedLikeLibrary reports whether a path has the ending of a shared library.
@@ -111,7 +113,8 @@ func textLimit(name string) int64 {
 // isBinary tells from a file's first bytes whether to read it as one. "MZ" also starts ordinary text.
 func isBinary(name string, head []byte) bool {
 	format := binfile.Sniff(head)
-	return format != "" && (format != binfile.PE || NamedLikeLibrary(name) || strings.EqualFold(path.Ext(name), ".exe") || hasPESignature(head))
+	return format != "" &&
+		(format != binfile.PE || NamedLikeLibrary(name) || strings.EqualFold(path.Ext(name), ".exe") || hasPESignature(head))
 }
 
 func hasPESignature(head []byte) bool { return bytes.Contains(head, []byte("PE\x00\x00")) }

@@ -80,7 +80,10 @@ func export(file *binfile.File, name string) *binfile.Symbol {
 
 // importsGGML reports a user of ggml, such as libllama, which has its assertions but none of its kernels.
 func importsGGML(file *binfile.File) bool {
-	return slices.ContainsFunc(file.Undefined, func(s binfile.Symbol) bool { return strings.HasSuffix(s.Name, "ggml_abort") })
+	return slices.ContainsFunc(
+		file.Undefined,
+		func(s binfile.Symbol) bool { return strings.HasSuffix(s.Name, "ggml_abort") },
+	)
 }
 
 // assertionTexts returns the addresses of the formats with which GGML_ASSERT reports, in old releases and new.
@@ -94,7 +97,8 @@ func assertionTexts(content io.ReaderAt, file *binfile.File) []uint64 {
 			if next < 0 {
 				return
 			}
-			if rest := block[at+len(macro):]; bytes.HasPrefix(rest, []byte("(%s) failed")) || bytes.HasPrefix(rest, []byte(": %s:%d")) {
+			if rest := block[at+len(macro):]; bytes.HasPrefix(rest, []byte("(%s) failed")) ||
+				bytes.HasPrefix(rest, []byte(": %s:%d")) {
 				// With a prefix, the text starts a little earlier.
 				for start := at; start >= max(at-16, 0) && block[start] != 0; start-- {
 					addresses = append(addresses, address+uint64(start))
@@ -110,7 +114,10 @@ var versionText = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
 // GGMLVersionOf follows ggml_version, which only returns the address of a constant.
 func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
-	i := slices.IndexFunc(file.Exports, func(s binfile.Symbol) bool { return strings.TrimPrefix(s.Name, "_") == "ggml_version" })
+	i := slices.IndexFunc(
+		file.Exports,
+		func(s binfile.Symbol) bool { return strings.TrimPrefix(s.Name, "_") == "ggml_version" },
+	)
 	if i < 0 {
 		return ""
 	}
@@ -121,7 +128,9 @@ func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
 		second := binary.LittleEndian.Uint32(code[at+4:])
 		switch {
 		case file.Arch == "amd64" && first&0xffffff == 0x058d48: // lea rax, [rip+offset]
-			return string(versionText.Find(bytesAt(content, file, start+at+7+uint64(int32(binary.LittleEndian.Uint32(code[at+3:]))))))
+			return string(
+				versionText.Find(bytesAt(content, file, start+at+7+uint64(int32(binary.LittleEndian.Uint32(code[at+3:]))))),
+			)
 		case file.Arch == "arm64" && at%4 == 0 && first&0x9f00001f == 0x90000000 && second&0xffc003ff == 0x91000000: // adrp x0; add x0
 			return string(versionText.Find(bytesAt(content, file, isa.ArmAddress(start+at, first, second))))
 		}

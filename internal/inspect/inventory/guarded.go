@@ -12,7 +12,12 @@ import (
 )
 
 // armTests are the functions by which ggml asks for a feature.
-var armTests = map[string]string{"dotprod": "ggml_cpu_has_dotprod", "i8mm": "ggml_cpu_has_matmul_int8", "sve": "ggml_cpu_has_sve", "sme": "ggml_cpu_has_sme"}
+var armTests = map[string]string{
+	"dotprod": "ggml_cpu_has_dotprod",
+	"i8mm":    "ggml_cpu_has_matmul_int8",
+	"sve":     "ggml_cpu_has_sve",
+	"sme":     "ggml_cpu_has_sme",
+}
 
 func guardedFeatures(content io.ReaderAt, file *binfile.File, usage isa.Usage) []string {
 	if file.Arch != "arm64" || len(usage) == 0 {
@@ -41,5 +46,8 @@ func isMSVCHelper(file *binfile.File, feature string, count int) bool {
 	const bytesForEach = 16 << 10
 	return file.Format == binfile.PE && base.CompareVersions(file.Linker, "14") >= 0 &&
 		slices.Contains([]string{"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "avx", "avx2"}, feature) &&
-		slices.ContainsFunc(file.Sections, func(s binfile.Section) bool { return s.Code && int64(count)*bytesForEach < s.Size })
+		slices.ContainsFunc(
+			file.Sections,
+			func(s binfile.Section) bool { return s.Code && int64(count)*bytesForEach < s.Size },
+		)
 }

@@ -14,7 +14,9 @@ func TestLimits(t *testing.T) {
 	entries := []testlibs.Entry{{Name: "a", Data: make([]byte, 100)}, {Name: "b", Data: make([]byte, 100)}}
 	for _, data := range [][]byte{testlibs.Tar(t, entries...), testlibs.Zip(t, entries...)} {
 		path := testlibs.Write(t, filepath.Join(t.TempDir(), "x"), data)
-		if tree, err := Read(t.Context(), path, Limits{FileBytes: 100, TotalBytes: 200, Entries: 2, Depth: 1}); err != nil || len(tree.Files()) != 2 {
+		if tree, err := Read(t.Context(), path,
+			Limits{FileBytes: 100, TotalBytes: 200, Entries: 2, Depth: 1}); err != nil ||
+			len(tree.Files()) != 2 {
 			t.Fatalf("at the limits: %v", err)
 		}
 		for message, limits := range map[string]Limits{

@@ -73,7 +73,8 @@ func (r *Reader) admit(ctx context.Context, name string, size int64) error {
 	case size < 0 || size > r.limits.FileBytes:
 		return refusef("%q unpacks to more than the limit of %s for one file", name, ui.Size(r.limits.FileBytes))
 	case r.total.Add(size) > r.limits.TotalBytes:
-		return refusef("it unpacks to more than the limit of %s; audit its folders one by one", ui.Size(r.limits.TotalBytes))
+		return refusef("it unpacks to more than the limit of %s; audit its folders one by one",
+			ui.Size(r.limits.TotalBytes))
 	}
 	return nil
 }

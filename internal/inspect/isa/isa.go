@@ -90,13 +90,20 @@ func stretchesOf(file *binfile.File, spans []Span) (stretches []stretch, total i
 	}
 	for _, section := range file.Sections {
 		for _, span := range spans {
-			if !section.Code || span.End <= section.Address || span.Start > section.Address && span.Start-section.Address >= uint64(section.Size) {
+			if !section.Code || span.End <= section.Address ||
+				span.Start > section.Address && span.Start-section.Address >= uint64(section.Size) {
 				continue
 			}
 			start := int64(max(span.Start, section.Address) - section.Address)
 			end := int64(min(span.End-section.Address, uint64(section.Size)))
 			first := max(start-lead, 0)
-			stretches = append(stretches, stretch{binfile.Section{Offset: section.Offset + first, Address: section.Address + uint64(first), Size: end - first}, start - first})
+			stretches = append(
+				stretches,
+				stretch{
+					binfile.Section{Offset: section.Offset + first, Address: section.Address + uint64(first), Size: end - first},
+					start - first,
+				},
+			)
 			total += end - first
 		}
 	}
@@ -146,5 +153,8 @@ func (u Usage) Beyond(features []string) []string {
 	if slices.Contains(features, "avx512vbmi") && slices.Contains(features, "avx512vnni") {
 		allowed = append(allowed, "avx512vbmi2", "avx512bitalg", "avx512vpopcntdq", "avx512ifma")
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(u)), func(feature string) bool { return slices.Contains(allowed, feature) })
+	return slices.DeleteFunc(
+		slices.Sorted(maps.Keys(u)),
+		func(feature string) bool { return slices.Contains(allowed, feature) },
+	)
 }

@@ -46,7 +46,9 @@ func TestLengthsAgreeWithObjdump(t *testing.T) {
 		if in := decodeBytes(code); in.length != len(code) && code[0] != 0x9b {
 			t.Fatalf("% x (%s) has length %d", code, text, in.length)
 		}
-		if skipped := plain().skipPlain(append(code, make([]byte, 16)...), 0, 1, false); skipped != 0 && skipped != len(code) && code[0] != 0x9b {
+		if skipped := plain().skipPlain(append(code, make([]byte, 16)...), 0, 1,
+			false); skipped != 0 && skipped != len(code) &&
+			code[0] != 0x9b {
 			t.Fatalf("% x (%s) is skipped with length %d", code, text, skipped)
 		}
 		count++
@@ -95,7 +97,8 @@ func scan(t *testing.T, path string) Usage {
 }
 
 func assemble(t *testing.T, target testlibs.Target, code string, flags ...string) string {
-	return target.Library(t, filepath.Join(t.TempDir(), target.Name("a")), `__asm__(".text\n`+strings.ReplaceAll(code, ";", `\n`)+`");`, flags...)
+	return target.Library(t, filepath.Join(t.TempDir(), target.Name("a")),
+		`__asm__(".text\n`+strings.ReplaceAll(code, ";", `\n`)+`");`, flags...)
 }
 
 func TestEachInstructionHasItsFeature(t *testing.T) {
@@ -187,7 +190,13 @@ func TestConstructorListsAreNotCounted(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	testlibs.AddDamaged(f, []byte("\x48\x8d\x05\x01\x00\x00\x00\xc3\xc5\xff\xff\xff\x66\x66\x0f\x38\x00\xc1\x62\xf1\x74\x48\x58\x94\x24\x01\x02\x03\x04\x8b\x8c\x82\x30\x00\x00\x00"), 500)
+	testlibs.AddDamaged(
+		f,
+		[]byte(
+			"\x48\x8d\x05\x01\x00\x00\x00\xc3\xc5\xff\xff\xff\x66\x66\x0f\x38\x00\xc1\x62\xf1\x74\x48\x58\x94\x24\x01\x02\x03\x04\x8b\x8c\x82\x30\x00\x00\x00",
+		),
+		500,
+	)
 	f.Fuzz(func(t *testing.T, code []byte) {
 		usage := Usage{}
 		counts := new(tally)

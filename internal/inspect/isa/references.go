@@ -64,7 +64,10 @@ func armReferences(code []byte, address uint64, found func(address, target uint6
 	for at := 0; at+4 <= len(code); at += 4 {
 		first := binary.LittleEndian.Uint32(code[at:])
 		for next := at + 4; first&0x9f000000 == 0x90000000 && next+4 <= min(len(code), at+64); next += 4 {
-			if second := binary.LittleEndian.Uint32(code[next:]); second&0xffc00000 == 0x91000000 && second>>5&31 == first&31 {
+			if second := binary.LittleEndian.Uint32(
+				code[next:],
+			); second&0xffc00000 == 0x91000000 &&
+				second>>5&31 == first&31 {
 				found(address+uint64(at), ArmAddress(address+uint64(at), first, second))
 				break
 			}

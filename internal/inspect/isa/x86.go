@@ -109,7 +109,8 @@ func (s *sweep) window(at int) *[maxLength]byte {
 // noteRelativeTable finds clang's jump tables: a LEA takes their address, and each entry leads a little way back.
 func (s *sweep) noteRelativeTable(in *instruction, next int) {
 	const reach, most = 1 << 20, 1024
-	if in.table != 0 || in.opcode != 0x8d || !in.relative || in.displacement < 0 || in.displacement > reach || len(s.tables) > most {
+	if in.table != 0 || in.opcode != 0x8d || !in.relative || in.displacement < 0 || in.displacement > reach ||
+		len(s.tables) > most {
 		return
 	}
 	table := span{next + int(in.displacement), next + int(in.displacement)}
@@ -127,7 +128,12 @@ func (s *sweep) noteRelativeTable(in *instruction, next int) {
 // cutAtImageTable finds MSVC's jump tables, which end their function and are read at an offset from the image's base.
 func (s *sweep) cutAtImageTable(in *instruction, next, end int) int {
 	loads := in.table == 0 && in.opcode == 0x8b || in.table == 1 && in.opcode == 0xb6
-	if offset := int64(in.displacement) - int64(s.base); loads && in.modRM&0xc7 == 0x84 && offset > int64(next) && offset < int64(end) {
+	if offset := int64(
+		in.displacement,
+	) - int64(
+		s.base,
+	); loads && in.modRM&0xc7 == 0x84 && offset > int64(next) &&
+		offset < int64(end) {
 		return int(offset)
 	}
 	return end

@@ -26,7 +26,12 @@ type mark struct {
 const prefixStates = 16
 
 var decoder = sync.OnceValue(func() *automaton {
-	a := &automaton{count: prefixStates, rows: map[[256]uint8]uint8{}, marks: map[mark]uint8{}, modRMs: map[[2]int]uint8{}}
+	a := &automaton{
+		count:  prefixStates,
+		rows:   map[[256]uint8]uint8{},
+		marks:  map[mark]uint8{},
+		modRMs: map[[2]int]uint8{},
+	}
 	vex2, vex3, evex4 := a.vexStates()
 	var twoByte [4]uint8
 	for prefix := range byte(4) {
@@ -127,7 +132,7 @@ func (a *automaton) opcodes(in instruction, short bool) (row [256]uint8) {
 		last = f
 		row[b] = a.operandState(in, f.operands, short)
 		state := row[b]
-if f.memory == f.register {
+		if f.memory == f.register {
 			row[b] = a.marked(state, f.memory)
 		} else {
 			row[b] = a.each(func(modRM byte) uint8 {
@@ -183,11 +188,18 @@ func (a *automaton) vexStates() (vex2, vex3, evex4 uint8) {
 	for table := range byte(8) {
 		var vexForms, evexForms [8]uint8
 		for form := range byte(8) {
-			vexForms[form] = a.add(a.opcodes(instruction{encoding: vex, table: min(table, 4), prefix: form & 3, long: form&4 != 0}, false))
-			evexForms[form] = a.skip(1, a.add(a.opcodes(instruction{encoding: evex, table: table, prefix: form & 3, wide: form&4 != 0}, false)))
+			vexForms[form] = a.add(
+				a.opcodes(instruction{encoding: vex, table: min(table, 4), prefix: form & 3, long: form&4 != 0}, false),
+			)
+			evexForms[form] = a.skip(1,
+				a.add(a.opcodes(instruction{encoding: evex, table: table, prefix: form & 3, wide: form&4 != 0}, false)))
 		}
 		vexLast[table] = a.each(func(b byte) uint8 { return vexForms[b&7] })
 		evexSecond[table] = a.each(func(b byte) uint8 { return evexForms[b&3|b>>7<<2] })
 	}
-	return vexLast[1], a.each(func(b byte) uint8 { return vexLast[min(b&0x1f, 4)] }), a.each(func(b byte) uint8 { return evexSecond[b&7] })
+	return vexLast[1], a.each(
+			func(b byte) uint8 { return vexLast[min(b&0x1f, 4)] },
+		), a.each(
+			func(b byte) uint8 { return evexSecond[b&7] },
+		)
 }

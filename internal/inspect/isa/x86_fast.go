@@ -81,7 +81,21 @@ func (t *tally) add(in *instruction, address uint64) {
 	if in.table == 0 || in.table > 6 || address < t.from {
 		return
 	}
-	key := uint32(in.encoding)<<16 | uint32(in.table)<<13 | uint32(in.opcode)<<5 | uint32(in.prefix)<<3 | bit(in.long)<<2 | bit(in.wide)<<1 | bit(in.modRM >= 0xc0)
+	key := uint32(
+		in.encoding,
+	)<<16 | uint32(
+		in.table,
+	)<<13 | uint32(
+		in.opcode,
+	)<<5 | uint32(
+		in.prefix,
+	)<<3 | bit(
+		in.long,
+	)<<2 | bit(
+		in.wide,
+	)<<1 | bit(
+		in.modRM >= 0xc0,
+	)
 	if t.place[key] == 0 {
 		t.kinds = append(t.kinds, kind{in.feature(), Use{Address: address}})
 		t.place[key] = uint32(len(t.kinds))

@@ -35,7 +35,8 @@ func (in *instruction) twoByteFeature() string {
 		return "popcnt"
 	case in.prefix == prefixF3 && in.opcode == 0xbd:
 		return "lzcnt"
-	case in.prefix >= prefixF3 && in.among(0x12, 0x12, 0x16, 0x16), in.prefix != noPrefix && in.among(0x7c, 0x7d, 0xd0, 0xd0, 0xf0, 0xf0):
+	case in.prefix >= prefixF3 && in.among(0x12, 0x12, 0x16, 0x16),
+		in.prefix != noPrefix && in.among(0x7c, 0x7d, 0xd0, 0xd0, 0xf0, 0xf0):
 		return "sse3"
 	}
 	return ""

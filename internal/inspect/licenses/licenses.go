@@ -8,8 +8,12 @@ import (
 )
 
 var (
-	licenseName = regexp.MustCompile(`(?i)licen[cs]e|eula|copying|copyright|notice|third.?party|credist|runtime.library.exception`)
-	codeName    = regexp.MustCompile(`(?i)\.(so(\.[0-9][0-9a-z]*)*|dll|dylib|pyd|node|exe|a|lib|h|hpp|c|cc|cpp|py|pyc|cmake|sh|bat)$`)
+	licenseName = regexp.MustCompile(
+		`(?i)licen[cs]e|eula|copying|copyright|notice|third.?party|credist|runtime.library.exception`,
+	)
+	codeName = regexp.MustCompile(
+		`(?i)\.(so(\.[0-9][0-9a-z]*)*|dll|dylib|pyd|node|exe|a|lib|h|hpp|c|cc|cpp|py|pyc|cmake|sh|bat)$`,
+	)
 )
 
 // Named reports whether a path is named like a licence text, or lies in a folder of them.

@@ -26,9 +26,17 @@ func TestNoticesAreFoundWhereverTheyStand(t *testing.T) {
 		"// Print the copyright notice.\nint copyright;\n" +
 		"    // From a paper.\n    // MIT licensed. Copyright (c) 2023 The Rope Project.\nint rope;\n"
 	want := []licenses.Notice{
-		{Text: "SPDX-FileCopyrightText: Copyright 2025-2026 Acme Limited <law@example.com>\nSPDX-License-Identifier: Apache-2.0 WITH LLVM-exception", Holder: "Acme Limited", License: "Apache-2.0 WITH LLVM-exception"},
+		{
+			Text:    "SPDX-FileCopyrightText: Copyright 2025-2026 Acme Limited <law@example.com>\nSPDX-License-Identifier: Apache-2.0 WITH LLVM-exception",
+			Holder:  "Acme Limited",
+			License: "Apache-2.0 WITH LLVM-exception",
+		},
 		{Text: "Copyright (c) 2020, 2021 Widgets Inc. All rights reserved.", Holder: "Widgets Inc"},
-		{Text: "From a paper.\nMIT licensed. Copyright (c) 2023 The Rope Project.", Holder: "The Rope Project", License: "MIT"},
+		{
+			Text:    "From a paper.\nMIT licensed. Copyright (c) 2023 The Rope Project.",
+			Holder:  "The Rope Project",
+			License: "MIT",
+		},
 	}
 	if got := licenses.InSource([]byte(code + code)); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
@@ -37,7 +45,15 @@ func TestNoticesAreFoundWhereverTheyStand(t *testing.T) {
 
 func TestAFullTextIsToldFromAMention(t *testing.T) {
 	const whole = "GNU GENERAL PUBLIC LICENSE\n  Version 3, 29 June 2007\n...\nEND OF TERMS AND CONDITIONS\n"
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"a": "See the GNU GENERAL PUBLIC LICENSE Version 3, 29 June 2007", "b": "Other terms.\n" + whole, "c": whole})
+	dir := testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{
+			"a": "See the GNU GENERAL PUBLIC LICENSE Version 3, 29 June 2007",
+			"b": "Other terms.\n" + whole,
+			"c": whole,
+		},
+	)
 	files, _ := filepath.Glob(filepath.Join(dir, "*"))
 	terms := licenses.TermsOf("GPL-3.0-only WITH GCC-exception-3.1")
 	if len(terms) != 2 || string(terms[0].Find(files)) != whole || terms[1].Find(files) != nil {

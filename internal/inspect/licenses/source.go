@@ -18,7 +18,9 @@ type Notice struct {
 var (
 	comment       = regexp.MustCompile(`(?m)(?:^[ \t]*//.*\n?)+|^[ \t]*/\*(?s:.*?)\*/`)
 	commentMarker = regexp.MustCompile(`(?m)^[ \t]*(?://+|/\*+|\*+/|\*+) ?|[ \t]*\*+/[ \t]*$|\r`)
-	copyright     = regexp.MustCompile(`(?im)\bcopyright:?(?: +(?:\(c\)|©))?(?:[ ,]+\d{4}(?: ?[-–] ?(?:\d{2,4}|present))?)+[ ,]+(?:by )?([^<\n]+)`)
+	copyright     = regexp.MustCompile(
+		`(?im)\bcopyright:?(?: +(?:\(c\)|©))?(?:[ ,]+\d{4}(?: ?[-–] ?(?:\d{2,4}|present))?)+[ ,]+(?:by )?([^<\n]+)`,
+	)
 	spdxTag       = regexp.MustCompile(`SPDX-License-Identifier:[ \t]*(.*\S)`)
 	mitLicense    = regexp.MustCompile(`(?i)\bMIT licen[cs]e|Permission is hereby granted, free of charge`)
 	mentionsTerms = regexp.MustCompile(`[Cc]opyright|COPYRIGHT|SPDX-License`)

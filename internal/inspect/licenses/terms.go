@@ -17,10 +17,26 @@ type Terms struct {
 }
 
 var standardTerms = []Terms{
-	{"GPL-3.0", regexp.MustCompile(`(^|[ (])GPL-3\.0`), regexp.MustCompile(`(?s)GNU GENERAL PUBLIC LICENSE\s+Version 3, 29 June 2007.*END OF TERMS AND CONDITIONS`)},
-	{"GCC-exception-3.1", regexp.MustCompile(`GCC-exception-3\.1`), regexp.MustCompile(`GCC RUNTIME LIBRARY EXCEPTION\s+Version 3\.1`)},
-	{"Apache-2.0", regexp.MustCompile(`Apache-2\.0`), regexp.MustCompile(`(?s)Apache License\s+Version 2\.0, January 2004.*END OF TERMS AND CONDITIONS`)},
-	{"LLVM-exception", regexp.MustCompile(`LLVM-exception`), regexp.MustCompile(`LLVM Exceptions to the Apache 2\.0 License`)},
+	{
+		"GPL-3.0",
+		regexp.MustCompile(`(^|[ (])GPL-3\.0`),
+		regexp.MustCompile(`(?s)GNU GENERAL PUBLIC LICENSE\s+Version 3, 29 June 2007.*END OF TERMS AND CONDITIONS`),
+	},
+	{
+		"GCC-exception-3.1",
+		regexp.MustCompile(`GCC-exception-3\.1`),
+		regexp.MustCompile(`GCC RUNTIME LIBRARY EXCEPTION\s+Version 3\.1`),
+	},
+	{
+		"Apache-2.0",
+		regexp.MustCompile(`Apache-2\.0`),
+		regexp.MustCompile(`(?s)Apache License\s+Version 2\.0, January 2004.*END OF TERMS AND CONDITIONS`),
+	},
+	{
+		"LLVM-exception",
+		regexp.MustCompile(`LLVM-exception`),
+		regexp.MustCompile(`LLVM Exceptions to the Apache 2\.0 License`),
+	},
 }
 
 // TermsOf returns the standard licences that an SPDX expression names.

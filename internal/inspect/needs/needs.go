@@ -106,7 +106,10 @@ func OfBinaries(system systems.System, binaries []Binary) []bundles.Requirement 
 		}
 	}
 	if len(libraries) > 0 {
-		found[bundles.RequireHostLibraries] = bundles.Requirement{Type: bundles.RequireHostLibraries, Names: slices.Sorted(maps.Keys(libraries))}
+		found[bundles.RequireHostLibraries] = bundles.Requirement{
+			Type:  bundles.RequireHostLibraries,
+			Names: slices.Sorted(maps.Keys(libraries)),
+		}
 	}
 	if len(targets) > 0 {
 		found[bundles.RequireGPUTargets] = bundles.Requirement{Type: bundles.RequireGPUTargets, Targets: targets}

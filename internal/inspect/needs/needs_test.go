@@ -15,12 +15,22 @@ func TestOf(t *testing.T) {
 	dir := t.TempDir()
 	linux := testlibs.Linux
 	in := func(name string) string { return filepath.Join(dir, name) }
-	script := testlibs.Write(t, in("versions"), []byte("GLIBCXX_3.4.9 { a; }; GLIBCXX_3.4.29 { b; }; CXXABI_1.3.15 { c; }; CXXABI_TM_1 { d; };"))
+	script := testlibs.Write(t, in("versions"),
+		[]byte("GLIBCXX_3.4.9 { a; }; GLIBCXX_3.4.29 { b; }; CXXABI_1.3.15 { c; }; CXXABI_TM_1 { d; };"))
 	stdcxx := linux.Library(t, in("libstdc++.so.6"), "int a, b, c, d;", "-nostdlib", "-Wl,--version-script="+script)
-	module := linux.Library(t, in("libggml-cuda.so"), "extern int a, b, c, d; int arc4random(); int f(void) { return a + b + c + d + arc4random(); }"+
-		testlibs.Embed(linux, ".nv_fatbin", testlibs.Fatbin("sm_86", "compute_75")), stdcxx, linux.Library(t, in("libcuda.so.1"), ""))
-	vendor := linux.Library(t, in("libcublas.so.13"), testlibs.Embed(linux, ".nv_fatbin", testlibs.Fatbin("sm_100")), "-nostdlib")
-	plugIn := linux.Library(t, in("libur_adapter_opencl.so.0"), "", "-nostdlib", linux.Library(t, in("libOpenCL.so.1"), ""))
+	module := linux.Library(
+		t,
+		in("libggml-cuda.so"),
+		"extern int a, b, c, d; int arc4random(); int f(void) { return a + b + c + d + arc4random(); }"+
+			testlibs.Embed(linux, ".nv_fatbin",
+				testlibs.Fatbin("sm_86", "compute_75")),
+		stdcxx,
+		linux.Library(t, in("libcuda.so.1"), ""),
+	)
+	vendor := linux.Library(t, in("libcublas.so.13"),
+		testlibs.Embed(linux, ".nv_fatbin", testlibs.Fatbin("sm_100")), "-nostdlib")
+	plugIn := linux.Library(t, in("libur_adapter_opencl.so.0"), "", "-nostdlib",
+		linux.Library(t, in("libOpenCL.so.1"), ""))
 	const note = `__asm__(".section .note.android.ident,\"a\",@note\n.balign 4\n.long 8,4,1\n.asciz \"Android\"\n.long 29");`
 
 	for _, c := range []struct {

@@ -17,7 +17,11 @@ var (
 	dependency   = regexp.MustCompile(`^\s*([\w.+-]+)(?::\w+)?\s*\(?(?:>[=>]\s*([0-9.]*[0-9]))?`)
 	glibcVersion = regexp.MustCompile(`^lib\w+\.so\.\d+\(GLIBC_([0-9.]+)\)`)
 
-	hostPackages = map[string]bundles.RequirementType{"libc6": bundles.RequireGlibc, "__glibc": bundles.RequireGlibc, "__osx": bundles.RequireMacOS}
+	hostPackages = map[string]bundles.RequirementType{
+		"libc6":   bundles.RequireGlibc,
+		"__glibc": bundles.RequireGlibc,
+		"__osx":   bundles.RequireMacOS,
+	}
 	condaSystems = map[string]systems.System{"linux": systems.Glibc, "win": systems.Windows, "osx": systems.Darwin}
 )
 

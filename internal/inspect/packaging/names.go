@@ -10,13 +10,35 @@ import (
 
 // archWords maps the usual names of an architecture to Go's, as package binfile gives them.
 var archWords = map[string]string{
-	"amd64": "amd64", "x64": "amd64", "win64": "amd64", "arm64": "arm64", "aarch64": "arm64",
-	"x86": "386", "i386": "386", "i586": "386", "i686": "386", "ia32": "386",
-	"arm": "arm", "armv6": "arm", "armv7": "arm", "armv7l": "arm", "armv7a": "arm", "armhf": "arm", "armel": "arm", "armeabi": "arm",
-	"riscv64": "riscv64", "ppc64": "ppc64", "ppc64le": "ppc64", "ppc64el": "ppc64", "s390x": "s390x", "loong64": "loong64", "loongarch64": "loong64",
+	"amd64":       "amd64",
+	"x64":         "amd64",
+	"win64":       "amd64",
+	"arm64":       "arm64",
+	"aarch64":     "arm64",
+	"x86":         "386",
+	"i386":        "386",
+	"i586":        "386",
+	"i686":        "386",
+	"ia32":        "386",
+	"arm":         "arm",
+	"armv6":       "arm",
+	"armv7":       "arm",
+	"armv7l":      "arm",
+	"armv7a":      "arm",
+	"armhf":       "arm",
+	"armel":       "arm",
+	"armeabi":     "arm",
+	"riscv64":     "riscv64",
+	"ppc64":       "ppc64",
+	"ppc64le":     "ppc64",
+	"ppc64el":     "ppc64",
+	"s390x":       "s390x",
+	"loong64":     "loong64",
+	"loongarch64": "loong64",
 }
 
-var twoWordArchs = strings.NewReplacer("x86_64", "amd64", "x86-64", "amd64", "aarch_64", "arm64", "arm_64", "arm64", "arm-64", "arm64")
+var twoWordArchs = strings.NewReplacer("x86_64", "amd64", "x86-64", "amd64", "aarch_64", "arm64", "arm_64",
+	"arm64", "arm-64", "arm64")
 
 func words(name string, inWord func(rune) bool) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return !inWord(r) })
@@ -37,11 +59,25 @@ func ArchsIn(name string) []string {
 
 // otherNames gives, by a library's first word, the packages that have it under another name.
 var otherNames = map[string]base.Globs{
-	"z": {"*zlib*"}, "bz": {"bzip2"}, "lzma": {"xz"}, "ssl": {"openssl*"}, "crypto": {"openssl*", "libssl*"}, "stdc++": {"libstdcxx*"}, "c++": {"libcxx"},
+	"z": {
+		"*zlib*",
+	},
+	"bz":     {"bzip2"},
+	"lzma":   {"xz"},
+	"ssl":    {"openssl*"},
+	"crypto": {"openssl*", "libssl*"},
+	"stdc++": {"libstdcxx*"},
+	"c++":    {"libcxx"},
 	// conda's libgcc depends on an OpenMP runtime.
-	"gomp": {"*openmp*", "libgcc", "libgcc-ng"}, "omp": {"*openmp*"}, "iomp": {"*openmp*"},
-	"vcruntime": vcPackages, "msvcp": vcPackages, "vcomp": vcPackages, "concrt": vcPackages,
-	"cudart": {"nvidia?cuda?runtime*"}, "c": {"torch", "libtorch", "pytorch"},
+	"gomp":      {"*openmp*", "libgcc", "libgcc-ng"},
+	"omp":       {"*openmp*"},
+	"iomp":      {"*openmp*"},
+	"vcruntime": vcPackages,
+	"msvcp":     vcPackages,
+	"vcomp":     vcPackages,
+	"concrt":    vcPackages,
+	"cudart":    {"nvidia?cuda?runtime*"},
+	"c":         {"torch", "libtorch", "pytorch"},
 }
 
 var vcPackages = base.Globs{"vc", "vc14_runtime", "vs20*_runtime", "msvc-runtime"}

@@ -42,7 +42,15 @@ type Package struct {
 }
 
 // readers return the package that a file describes, or nil.
-var readers = []func(*inventory.Tree, *inventory.File) *Package{readWheel, readConda, readNPM, readDeb, readRPM, readJar, readAndroid}
+var readers = []func(*inventory.Tree, *inventory.File) *Package{
+	readWheel,
+	readConda,
+	readNPM,
+	readDeb,
+	readRPM,
+	readJar,
+	readAndroid,
+}
 
 // Set holds packages by their roots.
 type Set map[string]*Package
@@ -74,7 +82,9 @@ func (s Set) add(p *Package) {
 		other.Archs = nil
 		other.Floors = nil
 		other.Depends = append(other.Depends, p.Depends...)
-		other.LibraryFolders = slices.Compact(slices.Sorted(slices.Values(append(other.LibraryFolders, p.LibraryFolders...))))
+		other.LibraryFolders = slices.Compact(
+			slices.Sorted(slices.Values(append(other.LibraryFolders, p.LibraryFolders...))),
+		)
 	}
 }
 

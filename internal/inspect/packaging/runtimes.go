@@ -26,7 +26,12 @@ func readNPM(_ *inventory.Tree, file *inventory.File) *Package {
 	if !ok || json.Unmarshal([]byte(file.Text), &manifest) != nil || manifest.Name == "" {
 		return nil
 	}
-	p := &Package{Root: root, Promiser: "package.json", LoadsByHand: true, Brings: map[systems.System]base.Globs{systems.Musl: NodeBrings}}
+	p := &Package{
+		Root:        root,
+		Promiser:    "package.json",
+		LoadsByHand: true,
+		Brings:      map[systems.System]base.Globs{systems.Musl: NodeBrings},
+	}
 	for _, list := range []map[string]string{manifest.Dependencies, manifest.OptionalDependencies, manifest.PeerDependencies} {
 		p.Depends = append(p.Depends, slices.Sorted(maps.Keys(list))...)
 	}
@@ -34,7 +39,8 @@ func readNPM(_ *inventory.Tree, file *inventory.File) *Package {
 	if len(manifest.CPU) == 1 && manifest.CPU[0] != "" && manifest.CPU[0][0] != '!' {
 		p.Archs = ArchsIn(manifest.CPU[0])
 	}
-	if slices.Equal(manifest.OS, []string{"linux"}) && len(manifest.Libc) == 1 && slices.Contains([]string{"glibc", "musl"}, manifest.Libc[0]) {
+	if slices.Equal(manifest.OS, []string{"linux"}) && len(manifest.Libc) == 1 &&
+		slices.Contains([]string{"glibc", "musl"}, manifest.Libc[0]) {
 		p.Systems = []systems.System{systems.System(manifest.Libc[0])}
 	}
 	return p

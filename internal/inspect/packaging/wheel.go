@@ -16,13 +16,16 @@ import (
 var PythonBrings = base.ParseGlobs(`vcruntime140.dll vcruntime140_1.dll`)
 
 // manylinuxLibraries are those beyond the baseline that auditwheel's policies leave to the host.
-var manylinuxLibraries = base.ParseGlobs(`libz.so.1 libnsl.so.1 libatomic.so.1 libexpat.so.1 libX11.so.6 libXext.so.6 libXrender.so.1 libICE.so.6 libSM.so.6
-	libglib-2.0.so.0 libgobject-2.0.so.0 libgthread-2.0.so.0`)
+var manylinuxLibraries = base.ParseGlobs(
+	`libz.so.1 libnsl.so.1 libatomic.so.1 libexpat.so.1 libX11.so.6 libXext.so.6 libXrender.so.1 libICE.so.6 libSM.so.6
+	libglib-2.0.so.0 libgobject-2.0.so.0 libgthread-2.0.so.0`,
+)
 
 var (
 	versionedTag = regexp.MustCompile(`^(manylinux|musllinux|macosx|android)_(\d+)(?:_(\d+))?_(.+)$`)
-	oldTags      = strings.NewReplacer("manylinux1_", "manylinux_2_5_", "manylinux2010_", "manylinux_2_12_", "manylinux2014_", "manylinux_2_17_")
-	requirement  = regexp.MustCompile(`^[\w.-]+`)
+	oldTags      = strings.NewReplacer("manylinux1_", "manylinux_2_5_", "manylinux2010_", "manylinux_2_12_",
+		"manylinux2014_", "manylinux_2_17_")
+	requirement = regexp.MustCompile(`^[\w.-]+`)
 )
 
 func readWheel(tree *inventory.Tree, file *inventory.File) *Package {

@@ -80,7 +80,11 @@ func TestEachReachableLibraryLoadsOnceAndBreadthFirst(t *testing.T) {
 			return
 		}
 		for place, library := range process.Loaded {
-			if !slices.EqualFunc(library.Needs, g[order[place]], func(need resolve.Need, j int) bool { return need.Missing() == (j >= len(g)) }) {
+			if !slices.EqualFunc(
+				library.Needs,
+				g[order[place]],
+				func(need resolve.Need, j int) bool { return need.Missing() == (j >= len(g)) },
+			) {
 				t.Errorf("%s has the wrong imports missing", library.Path)
 			}
 			if library.Chain()[0] != process.Loaded[0] {
@@ -95,7 +99,9 @@ func TestLoadingAgainChangesNothing(t *testing.T) {
 		process := g.disk(system, -1).load(t, system, name(0))
 		before := outcome(process)
 		again := process.Loaded[random.IntN(len(process.Loaded))]
-		if got, err := process.Load(again.Path, process.Loaded[0]); got != again || err != nil || outcome(process) != before {
+		if got, err := process.Load(again.Path,
+			process.Loaded[0]); got != again || err != nil ||
+			outcome(process) != before {
 			t.Errorf("%s became %s (%v)", before, outcome(process), err)
 		}
 	})
@@ -107,7 +113,9 @@ func TestExactlyTheUsersOfALostExportHaveAGap(t *testing.T) {
 		process := g.disk(system, mute).load(t, system, name(0))
 		for place, i := range g.reached() {
 			gaps := process.Gaps(process.Loaded[place])
-			if uses := slices.Contains(g[i], mute); uses != (len(gaps) == 1) || len(gaps) > 1 || uses && gaps[0].Provider.Path != name(mute) {
+			if uses := slices.Contains(g[i],
+				mute); uses != (len(gaps) == 1) || len(gaps) > 1 ||
+				uses && gaps[0].Provider.Path != name(mute) {
 				t.Errorf("without %s, %s has the gaps %+v", call(mute), name(i), gaps)
 			}
 		}

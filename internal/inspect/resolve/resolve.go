@@ -155,7 +155,8 @@ func (p *Process) remember(name string, library *Library) {
 		p.byName = map[string]*Library{}
 	}
 	// A name from @loader_path means another file to each importer.
-	if name != "" && p.byName[p.key(name)] == nil && !strings.HasPrefix(name, "@loader_path") && !strings.Contains(name, "$") {
+	if name != "" && p.byName[p.key(name)] == nil && !strings.HasPrefix(name, "@loader_path") &&
+		!strings.Contains(name, "$") {
 		p.byName[p.key(name)] = library
 	}
 }

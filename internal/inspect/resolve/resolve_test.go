@@ -45,7 +45,8 @@ func TestALibraryForAnotherMachineIsPassedOver(t *testing.T) {
 	if got := outcome(process); got != "top b/dep !only" {
 		t.Fatal(got)
 	}
-	if need := process.Loaded[0].Needs[1]; !errors.Is(need.Refused[0].Err, resolve.ErrWrongTarget) || !slices.Equal(need.Searched, []string{"a", "b"}) {
+	if need := process.Loaded[0].Needs[1]; !errors.Is(need.Refused[0].Err, resolve.ErrWrongTarget) ||
+		!slices.Equal(need.Searched, []string{"a", "b"}) {
 		t.Errorf("%+v", need)
 	}
 }
@@ -53,18 +54,32 @@ func TestALibraryForAnotherMachineIsPassedOver(t *testing.T) {
 func TestWindowsFollowsForwardedExportsInAnyCase(t *testing.T) {
 	d := disk{}
 	d.add("top.dll", binfile.File{Format: binfile.PE, Undefined: symbols("FRONT.dll", "kept", "lost")}, "FRONT.dll")
-	d.add("front.dll", binfile.File{Format: binfile.PE, Exports: []binfile.Symbol{{Name: "kept", Forward: "back.real"}, {Name: "lost", Forward: "back.gone"}}})
+	d.add(
+		"front.dll",
+		binfile.File{
+			Format:  binfile.PE,
+			Exports: []binfile.Symbol{{Name: "kept", Forward: "back.real"}, {Name: "lost", Forward: "back.gone"}},
+		},
+	)
 	d.add("back.dll", binfile.File{Format: binfile.PE, Exports: symbols("", "real")})
 	process := d.load(t, systems.Windows, "top.dll")
-	if gaps := process.Gaps(process.Loaded[0]); outcome(process) != "top.dll FRONT.dll back.dll" || len(gaps) != 1 || gaps[0].Symbol.Name != "lost" {
+	if gaps := process.Gaps(
+		process.Loaded[0],
+	); outcome(process) != "top.dll FRONT.dll back.dll" || len(gaps) != 1 ||
+		gaps[0].Symbol.Name != "lost" {
 		t.Errorf("%s: %+v", outcome(process), gaps)
 	}
 }
 
 func TestDyldSearchesAlongTheChainAndSeesReexports(t *testing.T) {
 	d := disk{}
-	d.add("top", binfile.File{Format: binfile.MachO, RPath: []string{"@loader_path/lib"}, Undefined: symbols("@rpath/mid", "_deep")}, "@rpath/mid")
-	d.add("lib/mid", binfile.File{Format: binfile.MachO, Imports: []binfile.Import{{Name: "@rpath/leaf", Reexported: true}}})
+	d.add(
+		"top",
+		binfile.File{Format: binfile.MachO, RPath: []string{"@loader_path/lib"}, Undefined: symbols("@rpath/mid", "_deep")},
+		"@rpath/mid",
+	)
+	d.add("lib/mid",
+		binfile.File{Format: binfile.MachO, Imports: []binfile.Import{{Name: "@rpath/leaf", Reexported: true}}})
 	d.add("lib/leaf", binfile.File{Format: binfile.MachO, Exports: symbols("", "_deep")})
 	process := d.load(t, systems.Darwin, "top")
 	if gaps := process.Gaps(process.Loaded[0]); outcome(process) != "top lib/mid lib/leaf" || len(gaps) != 0 {
@@ -75,7 +90,14 @@ func TestDyldSearchesAlongTheChainAndSeesReexports(t *testing.T) {
 func TestOnlyGlibcMindsSymbolVersions(t *testing.T) {
 	for system, want := range map[systems.System]int{systems.Glibc: 1, systems.Musl: 0} {
 		d := disk{}
-		d.add("top", binfile.File{RunPath: []string{"$ORIGIN"}, Imports: []binfile.Import{{Name: "dep", Versions: []string{"V2"}}}, Undefined: symbols("dep", "work@V2")})
+		d.add(
+			"top",
+			binfile.File{
+				RunPath:   []string{"$ORIGIN"},
+				Imports:   []binfile.Import{{Name: "dep", Versions: []string{"V2"}}},
+				Undefined: symbols("dep", "work@V2"),
+			},
+		)
 		d.add("dep", binfile.File{Versions: []string{"V1"}, Exports: symbols("", "work@V1")})
 		process := d.load(t, system, "top")
 		if gaps := process.Gaps(process.Loaded[0]); len(gaps) != want {

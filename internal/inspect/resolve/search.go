@@ -96,7 +96,8 @@ func (p *Process) elfFolders(importer *Library) []string {
 		return slices.Concat(p.LibraryPath, p.inherited(importer))
 	case p.System == systems.Android:
 		// An app's libraries lie in one folder, which its linker namespace searches.
-		return slices.Concat(p.LibraryPath, p.expand(importer, importer.File.RunPath...), []string{path.Dir(importer.first.Path)})
+		return slices.Concat(p.LibraryPath, p.expand(importer, importer.File.RunPath...),
+			[]string{path.Dir(importer.first.Path)})
 	case importer.File.RunPath != nil:
 		return slices.Concat(p.LibraryPath, p.expand(importer, importer.File.RunPath...))
 	}

@@ -51,7 +51,8 @@ func (p *Process) Gaps(library *Library) []Gap {
 		}
 		need := p.need(library, symbol.Library)
 		if lacks(tables[symbol.Library], symbol) && !p.anyDefines(library, symbol) ||
-			need.Library != nil && !absent[[2]string{symbol.Library, symbol.Version}] && !p.provides(need.Library, symbol, 0) {
+			need.Library != nil && !absent[[2]string{symbol.Library, symbol.Version}] &&
+				!p.provides(need.Library, symbol, 0) {
 			gaps = append(gaps, Gap{Symbol: symbol, Provider: need.Library})
 		}
 	}

@@ -49,7 +49,12 @@ func New(ctx context.Context, o Options) (*Auditor, error) {
 }
 
 // Parts makes a whole audit of the bundles of an index.
-func Parts(ctx context.Context, index *bundles.Index, open func(bundles.Part) (io.ReadCloser, error), o Options) (*Report, error) {
+func Parts(
+	ctx context.Context,
+	index *bundles.Index,
+	open func(bundles.Part) (io.ReadCloser, error),
+	o Options,
+) (*Report, error) {
 	a, err := New(ctx, o)
 	if err != nil {
 		return nil, err
@@ -90,7 +95,11 @@ func ReadIndexFile(path string) []byte {
 }
 
 // Release judges the bundles of an index. open gives a part's archive.
-func (a *Auditor) Release(ctx context.Context, index *bundles.Index, open func(bundles.Part) (io.ReadCloser, error)) (*Report, error) {
+func (a *Auditor) Release(
+	ctx context.Context,
+	index *bundles.Index,
+	open func(bundles.Part) (io.ReadCloser, error),
+) (*Report, error) {
 	reader := inventory.NewReader(inventory.DefaultLimits())
 	return a.release(index, func(part bundles.Part) (map[string]*inventory.File, error) {
 		archive, err := open(part)
@@ -115,7 +124,8 @@ func (a *Auditor) finish(report *Report) *Report {
 func (a *Auditor) Finish(name string, report *Report) (*Report, error) {
 	a.finish(report)
 	if len(report.Groups) == 0 && report.Err() == nil {
-		return nil, NothingToAudit("%s holds no native library or program that can be read, so there is nothing to audit", name)
+		return nil, NothingToAudit("%s holds no native library or program that can be read, so there is nothing to audit",
+			name)
 	}
 	return report, nil
 }

@@ -85,7 +85,8 @@ func (b *baseline) set(setting string) (err error) {
 			return nil
 		}
 	}
-	known := append(slices.Sorted(maps.Keys(systems.Distributions())), "vc-runtime=14.40", "level=haswell", "library=libz.so.1")
+	known := append(slices.Sorted(maps.Keys(systems.Distributions())), "vc-runtime=14.40", "level=haswell",
+		"library=libz.so.1")
 	for _, kind := range slices.Sorted(maps.Keys(defaultFloors)) {
 		known = append(known, string(kind)+"="+defaultFloors[kind])
 	}

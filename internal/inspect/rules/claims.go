@@ -65,25 +65,74 @@ func checkClaims(c *loadContext) {
 		built := platformName(c.systemOf(file), binary)
 		switch system := needs.BuiltFor(binary); {
 		case !hasFormat(file, p.Systems):
-			c.flag(RuleMixedArchitecture, file.Path, binary.Arch, "%s is built for %s, but %s promises %s.", file.Path, built, p.Promiser, p.Systems[0]).warnIf(served[p])
+			c.flag(
+				RuleMixedArchitecture,
+				file.Path,
+				binary.Arch,
+				"%s is built for %s, but %s promises %s.",
+				file.Path,
+				built,
+				p.Promiser,
+				p.Systems[0],
+			).warnIf(
+				served[p],
+			)
 		case len(claim.archs) > 0 && !hasArch(file, claim.archs):
-			spare := binary.Kind == binfile.Program || namesItsArch(file) || claim.whole && p.Managed || isEmulationHelper(file, claim.archs)
-			c.flag(RuleMixedArchitecture, file.Path, binary.Arch, "%s is built for %s, but %s promises %s.", file.Path, built, claim.by, archNames(claim.archs)).warnIf(spare && served[p])
+			spare := binary.Kind == binfile.Program || namesItsArch(file) || claim.whole && p.Managed ||
+				isEmulationHelper(file, claim.archs)
+			c.flag(
+				RuleMixedArchitecture,
+				file.Path,
+				binary.Arch,
+				"%s is built for %s, but %s promises %s.",
+				file.Path,
+				built,
+				claim.by,
+				archNames(claim.archs),
+			).warnIf(
+				spare && served[p],
+			)
 		// Python must open an extension on either CPU. A library may serve just one.
 		case claim.whole && binary.Format == binfile.MachO && len(p.Archs) > 1 && !namesItsArch(file) &&
 			slices.ContainsFunc(p.Archs, func(arch string) bool { return binary.For(arch) == nil }):
-			c.flag(RuleMixedArchitecture, file.Path, binary.Arch, "%s is built only for %s, but %s promises %s. Join the builds with lipo.", file.Path, built, claim.by, archNames(claim.archs)).
-				warnIf(!binary.Bundle)
+			c.flag(
+				RuleMixedArchitecture,
+				file.Path,
+				binary.Arch,
+				"%s is built only for %s, but %s promises %s. Join the builds with lipo.",
+				file.Path,
+				built,
+				claim.by,
+				archNames(claim.archs),
+			).
+				warnIf(
+					!binary.Bundle,
+				)
 		// A file that names only libc.so may be for musl or for Android.
 		case system != "" && len(p.Systems) > 0 && !slices.Contains(p.Systems, system) && (system != systems.Musl || p.Systems[0] != systems.Android):
-			c.flag(RuleMixedLibc, file.Path, string(system), "%s is built against %s, but %s promises %s. Build it on that system.", file.Path, system, p.Promiser, p.Systems[0]).
-				warnIf(p.Managed || strings.Contains(file.Name(), "musl"))
+			c.flag(
+				RuleMixedLibc,
+				file.Path,
+				string(system),
+				"%s is built against %s, but %s promises %s. Build it on that system.",
+				file.Path,
+				system,
+				p.Promiser,
+				p.Systems[0],
+			).
+				warnIf(
+					p.Managed || strings.Contains(file.Name(), "musl"),
+				)
 		}
 	}
 }
 
 func hasFormat(file *inventory.File, offered []systems.System) bool {
-	return len(offered) == 0 || slices.ContainsFunc(offered, func(system systems.System) bool { return resolve.FormatOf(system) == file.Binary.File.Format })
+	return len(offered) == 0 ||
+		slices.ContainsFunc(
+			offered,
+			func(system systems.System) bool { return resolve.FormatOf(system) == file.Binary.File.Format },
+		)
 }
 
 // isEmulationHelper reports the one DLL of Microsoft's Arm64 runtime that has an x64 header, as only emulated code loads it.

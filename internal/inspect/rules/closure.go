@@ -19,7 +19,10 @@ func (c *loadContext) wholeRuntime(l loadedLibrary, missing string) string {
 		text = " It needs these in turn, which are missing too: " + strings.Join(rest, ", ") + "."
 	}
 	platforms := matrix.Platforms()
-	i := slices.IndexFunc(platforms, func(p matrix.Platform) bool { return needs.SystemOf(p) == l.process.System && p.Arch() == l.File.Arch })
+	i := slices.IndexFunc(
+		platforms,
+		func(p matrix.Platform) bool { return needs.SystemOf(p) == l.process.System && p.Arch() == l.File.Arch },
+	)
 	if i < 0 || c.inRelease(l.file) {
 		return text
 	}
@@ -27,7 +30,8 @@ func (c *loadContext) wholeRuntime(l loadedLibrary, missing string) string {
 	case locked:
 		text += fmt.Sprintf(" `ggmlpack import FOLDER --cell %s/%s` gathers the whole runtime.", platforms[i], backend)
 	case backend != "":
-		text += fmt.Sprintf(" `ggmlpack import FOLDER --cell %s/%s --sdk SDK` gathers the whole runtime.", platforms[i], backend)
+		text += fmt.Sprintf(" `ggmlpack import FOLDER --cell %s/%s --sdk SDK` gathers the whole runtime.",
+			platforms[i], backend)
 	}
 	return text
 }

@@ -67,11 +67,21 @@ type loadedLibrary struct {
 	file, root *inventory.File
 }
 
-func (a *Auditor) newLoadContext(tree *inventory.Tree, installations []installation, libraryPath []string) *loadContext {
+func (a *Auditor) newLoadContext(
+	tree *inventory.Tree,
+	installations []installation,
+	libraryPath []string,
+) *loadContext {
 	c := &loadContext{
-		tree: tree, baseline: a.baseline, installations: installations, libraryPath: libraryPath, hasCompanions: len(a.companions) > 0,
-		systems:  map[string]systems.System{},
-		listings: map[string]indexEntry{}, first: map[*binfile.File]loadedLibrary{}, openings: map[*resolve.Library][]opening{},
+		tree:          tree,
+		baseline:      a.baseline,
+		installations: installations,
+		libraryPath:   libraryPath,
+		hasCompanions: len(a.companions) > 0,
+		systems:       map[string]systems.System{},
+		listings:      map[string]indexEntry{},
+		first:         map[*binfile.File]loadedLibrary{},
+		openings:      map[*resolve.Library][]opening{},
 	}
 	for _, file := range tree.Files() {
 		if file.Origin == inventory.Own {
@@ -110,7 +120,8 @@ func (c *loadContext) addCompanion(companion *inventory.Tree) {
 		file = file.At(file.Path)
 		file.Origin = inventory.Companion
 		c.tree.Add(file)
-		if inventory.NamedLikeLibrary(file.Path) && !slices.Contains(c.fallback, file.Folder()) && !isStubFolder(file.Folder()) {
+		if inventory.NamedLikeLibrary(file.Path) && !slices.Contains(c.fallback, file.Folder()) &&
+			!isStubFolder(file.Folder()) {
 			c.fallback = append(c.fallback, file.Folder())
 		}
 	}

@@ -16,7 +16,9 @@ import (
 // Compare reports what users lose from one input to the next, given the unfinished report of each.
 func (a *Auditor) Compare(oldPath string, before, after *Report) (*Report, error) {
 	if len(before.Groups) == 0 {
-		return nil, NothingToAudit("%s holds no native library or program that can be read, so there is nothing to compare with", oldPath)
+		return nil, NothingToAudit(
+			"%s holds no native library or program that can be read, so there is nothing to compare with", oldPath,
+		)
 	}
 	d := &comparison{before: newComparedInput(before), after: newComparedInput(after)}
 	d.compareFiles()
@@ -47,7 +49,8 @@ func newComparedInput(report *Report) comparedInput {
 		return comparedInput{Report: report}
 	}
 	top, _, _ := strings.Cut(paths[0], "/")
-	if slices.Contains([]string{"lib", "bin", "runtimes"}, top) || slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, top+"/") }) {
+	if slices.Contains([]string{"lib", "bin", "runtimes"}, top) ||
+		slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, top+"/") }) {
 		top = ""
 	}
 	return comparedInput{report, top}
@@ -64,7 +67,10 @@ func (s comparedInput) key(name string) string {
 	if s.top != "" {
 		name = strings.TrimPrefix(name, s.top+"/")
 	}
-	base := fileVersion.ReplaceAllStringFunc(path.Base(name), func(version string) string { return digits.ReplaceAllString(version, "#") })
+	base := fileVersion.ReplaceAllStringFunc(
+		path.Base(name),
+		func(version string) string { return digits.ReplaceAllString(version, "#") },
+	)
 	return path.Join(folderVersion.ReplaceAllString(path.Dir(name), "#"), base)
 }
 
@@ -99,11 +105,13 @@ func (d *comparison) compareFiles() {
 func (d *comparison) compareGroups() {
 	for _, old := range d.before.Groups {
 		i := slices.IndexFunc(d.after.Groups, func(g Group) bool {
-			return g.Platform == old.Platform && (g.Name == old.Name || d.after.key(g.Name+"/_") == d.before.key(old.Name+"/_"))
+			return g.Platform == old.Platform &&
+				(g.Name == old.Name || d.after.key(g.Name+"/_") == d.before.key(old.Name+"/_"))
 		})
 		if i < 0 {
 			// Files of the same names may now be for another platform.
-			if !slices.ContainsFunc(d.after.Groups, func(g Group) bool { return g.Platform == old.Platform }) && d.before.files[old.Name] == nil {
+			if !slices.ContainsFunc(d.after.Groups, func(g Group) bool { return g.Platform == old.Platform }) &&
+				d.before.files[old.Name] == nil {
 				d.flag(RuleBundleLost, "", "", old.Platform, "Nothing for %s is left.", old.Platform)
 			}
 			continue
@@ -115,8 +123,18 @@ func (d *comparison) compareGroups() {
 		targets := requirement(current.Requires, bundles.RequireGPUTargets).Targets
 		for _, target := range requirement(old.Requires, bundles.RequireGPUTargets).Targets {
 			if !slices.Contains(targetNames(targets), target.Name) {
-				d.flag(RuleGPUTargetDropped, current.Name, current.Name, target.Name, "%s no longer has code for %s; it has %s.",
-					current.title(), target.Name, cmp.Or(strings.Join(targetNames(targets), " "), "no GPU code")).because(current.Name)
+				d.flag(
+					RuleGPUTargetDropped,
+					current.Name,
+					current.Name,
+					target.Name,
+					"%s no longer has code for %s; it has %s.",
+					current.title(),
+					target.Name,
+					cmp.Or(strings.Join(targetNames(targets), " "), "no GPU code"),
+				).because(
+					current.Name,
+				)
 			}
 		}
 	}
@@ -129,7 +147,17 @@ func (d *comparison) compareFloor(group Group, old, need bundles.Requirement) {
 	}
 	for _, name := range need.Names {
 		if !slices.Contains(old.Names, name) {
-			d.flag(RuleFloorRaised, group.Name, group.Name, name, "%s needs %s of the host, and did not before.", group.title(), name).because(group.Name + string(need.Type))
+			d.flag(
+				RuleFloorRaised,
+				group.Name,
+				group.Name,
+				name,
+				"%s needs %s of the host, and did not before.",
+				group.title(),
+				name,
+			).because(
+				group.Name + string(need.Type),
+			)
 		}
 	}
 }

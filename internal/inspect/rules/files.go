@@ -19,12 +19,38 @@ func checkUnreadable(c *loadContext) {
 		role := c.listings[file.Path].file.Role
 		switch target := flattenedLink(file); {
 		case target != "":
-			c.flag(RuleFlattenedLink, file.Path, file.Name(), "%s is a text file that holds the name %s: a link that an archive or a checkout turned into text. Ship a regular file under each name that is imported.",
-				file.Path, target).because(RuleFlattenedLink)
+			c.flag(
+				RuleFlattenedLink,
+				file.Path,
+				file.Name(),
+				"%s is a text file that holds the name %s: a link that an archive or a checkout turned into text. Ship a regular file under each name that is imported.",
+				file.Path,
+				target,
+			).because(
+				RuleFlattenedLink,
+			)
 		case file.Err != nil:
-			c.flag(RuleUnreadableFile, file.Path, file.Name(), "%s cannot be read: %v. Fetch or build it again.", file.Path, file.Err).because(file.Path)
+			c.flag(
+				RuleUnreadableFile,
+				file.Path,
+				file.Name(),
+				"%s cannot be read: %v. Fetch or build it again.",
+				file.Path,
+				file.Err,
+			).because(
+				file.Path,
+			)
 		case file.Binary == nil && file.Link == "" && (role == bundles.RoleLibrary || role == bundles.RoleModule):
-			c.flag(RuleUnreadableFile, file.Path, file.Name(), "%s is listed as a %s, but no system can load it. Build it again.", file.Path, role).because(file.Path)
+			c.flag(
+				RuleUnreadableFile,
+				file.Path,
+				file.Name(),
+				"%s is listed as a %s, but no system can load it. Build it again.",
+				file.Path,
+				role,
+			).because(
+				file.Path,
+			)
 		}
 	}
 }
@@ -65,13 +91,19 @@ func checkLinks(c *loadContext) {
 			c.leftToDependencies = append(c.leftToDependencies, "the target of "+file.Name())
 			continue
 		}
-		c.flag(RuleBrokenLink, file.Path, file.Link, "%s is a link to %s, %s. Ship the file itself.", file.Path, file.Link, why).
-			warnIf(!inventory.NamedLikeLibrary(file.Path) && err == nil)
+		c.flag(RuleBrokenLink, file.Path, file.Link, "%s is a link to %s, %s. Ship the file itself.",
+			file.Path, file.Link, why).
+			warnIf(
+				!inventory.NamedLikeLibrary(file.Path) && err == nil,
+			)
 	}
 }
 
 func checkCollisions(c *loadContext) {
-	caseBlind := slices.ContainsFunc(c.binaries, func(f *inventory.File) bool { return f.Binary.File.Format != binfile.ELF })
+	caseBlind := slices.ContainsFunc(
+		c.binaries,
+		func(f *inventory.File) bool { return f.Binary.File.Format != binfile.ELF },
+	)
 	seen := map[string]*inventory.File{}
 	for _, file := range c.own {
 		other, ok := seen[strings.ToLower(file.Path)]
@@ -79,8 +111,17 @@ func checkCollisions(c *loadContext) {
 			seen[strings.ToLower(file.Path)] = file
 			continue
 		}
-		c.flag(RuleNameCollision, file.Path, other.Path, "%s and %s differ only in letter case, so one replaces the other on Windows and macOS. Keep one.", file.Path, other.Path).
-			warnIf(!caseBlind && !inventory.NamedLikeLibrary(file.Path))
+		c.flag(
+			RuleNameCollision,
+			file.Path,
+			other.Path,
+			"%s and %s differ only in letter case, so one replaces the other on Windows and macOS. Keep one.",
+			file.Path,
+			other.Path,
+		).
+			warnIf(
+				!caseBlind && !inventory.NamedLikeLibrary(file.Path),
+			)
 	}
 }
 
@@ -89,7 +130,16 @@ func isStubFolder(folder string) bool { return path.Base(folder) == "stubs" }
 func checkForbidden(c *loadContext) {
 	for _, file := range c.binaries {
 		if why, mild := c.forbidden(file); why != "" && file.Binary.File.Kind == binfile.Library {
-			c.flag(RuleForbiddenFile, file.Path, file.Name(), "%s must not be shipped: %s.", file.Path, why).warnIf(mild || c.packageOf(file).Managed)
+			c.flag(
+				RuleForbiddenFile,
+				file.Path,
+				file.Name(),
+				"%s must not be shipped: %s.",
+				file.Path,
+				why,
+			).warnIf(
+				mild || c.packageOf(file).Managed,
+			)
 		}
 	}
 }
@@ -121,7 +171,8 @@ func (c *loadContext) forbidden(file *inventory.File) (why string, mild bool) {
 func checkLicenses(c *loadContext) {
 	var texts []string
 	for _, file := range c.own {
-		if file.Binary == nil && file.Size > 0 && (licenses.Named(file.Path) || c.listings[file.Path].file.Role == bundles.RoleLicense) {
+		if file.Binary == nil && file.Size > 0 &&
+			(licenses.Named(file.Path) || c.listings[file.Path].file.Role == bundles.RoleLicense) {
 			texts = append(texts, strings.ToLower(file.Path+"\n"+file.Text))
 		}
 	}
@@ -135,8 +186,17 @@ func checkLicenses(c *loadContext) {
 		covered = covered || listed.part.Kind == bundles.KindRuntime &&
 			slices.ContainsFunc(listed.part.Files, func(f bundles.File) bool { return f.Role == bundles.RoleLicense })
 		if !covered && !c.tree.Partial() && !c.packageOf(file).AtRoot {
-			c.flag(RuleMissingLicense, file.Path, p.Name, "%s is part of %s, but no licence text for that comes with it. Add the one from its package.", file.Path, p.Name).
-				warnIf(!ours)
+			c.flag(
+				RuleMissingLicense,
+				file.Path,
+				p.Name,
+				"%s is part of %s, but no licence text for that comes with it. Add the one from its package.",
+				file.Path,
+				p.Name,
+			).
+				warnIf(
+					!ours,
+				)
 		}
 	}
 }

@@ -24,7 +24,11 @@ var floorRules = map[bundles.RequirementType]struct{ rule, title, remedy string 
 }
 
 // systemFloors gives the floor that is each system's own version.
-var systemFloors = map[systems.System]bundles.RequirementType{systems.Glibc: bundles.RequireGlibc, systems.Darwin: bundles.RequireMacOS, systems.Android: bundles.RequireAndroidAPI}
+var systemFloors = map[systems.System]bundles.RequirementType{
+	systems.Glibc:   bundles.RequireGlibc,
+	systems.Darwin:  bundles.RequireMacOS,
+	systems.Android: bundles.RequireAndroidAPI,
+}
 
 func checkFloors(c *loadContext) {
 	for _, l := range c.loads {
@@ -50,7 +54,10 @@ func checkFloors(c *loadContext) {
 func (c *loadContext) limit(l loadedLibrary, kind bundles.RequirementType) (limit, by string) {
 	limit = c.baseline.floors[kind]
 	by = "the baseline has"
-	if p := c.packageOf(l.file); p.Floors[kind] != "" && (limit == "" || base.CompareVersions(p.Floors[kind], limit) < 0) {
+	if p := c.packageOf(
+		l.file,
+	); p.Floors[kind] != "" &&
+		(limit == "" || base.CompareVersions(p.Floors[kind], limit) < 0) {
 		limit = p.Floors[kind]
 		by = p.Promiser + " promises"
 	}
@@ -67,7 +74,9 @@ func (c *loadContext) limit(l loadedLibrary, kind bundles.RequirementType) (limi
 		}
 	}
 	limit = cmp.Or(limit, defaultFloors[kind])
-	if first := systems.FirstRelease(l.process.System, l.File.Arch); systemFloors[l.process.System] == kind && base.CompareVersions(first, limit) > 0 {
+	if first := systems.FirstRelease(l.process.System,
+		l.File.Arch); systemFloors[l.process.System] == kind &&
+		base.CompareVersions(first, limit) > 0 {
 		limit = first
 	}
 	return limit, by
@@ -111,7 +120,9 @@ func checkLibgcc(c *loadContext) {
 		}
 		for _, need := range l.Needs {
 			for _, version := range need.Versions {
-				if number, ok := strings.CutPrefix(version, "GCC_"); ok && need.Host && need.Name == "libgcc_s.so.1" && base.CompareVersions(number, limit) > 0 {
+				if number, ok := strings.CutPrefix(version,
+					"GCC_"); ok && need.Host && need.Name == "libgcc_s.so.1" &&
+					base.CompareVersions(number, limit) > 0 {
 					// Where the host's libstdc++ is needed too, its stated version brings a libgcc_s of the same age.
 					stated := slices.ContainsFunc(c.listings[l.file.Path].bundles, func(b bundles.Bundle) bool {
 						return base.CompareVersions(requirement(b.Requires, bundles.RequireLibstdcxx).Min, platforms.Libstdcxx) > 0
@@ -137,12 +148,16 @@ func checkVCRuntime(c *loadContext) {
 				have = need.Library.File.Release
 				where = need.Library.Path + " is"
 			}
-			if !vendors.IsVCRuntime(need.Name) || need.Missing() || have == "" || base.CompareVersions(l.File.Linker, have) <= 0 {
+			if !vendors.IsVCRuntime(need.Name) || need.Missing() || have == "" ||
+				base.CompareVersions(l.File.Linker, have) <= 0 {
 				continue
 			}
 			// From 14.40 a mutex is made in the header, and an older msvcp140 crashes when it is locked.
 			crashes := base.CompareVersions(l.File.Linker, "14.40") >= 0 && base.CompareVersions(have, "14.40") < 0 &&
-				slices.ContainsFunc(l.File.Undefined, func(symbol binfile.Symbol) bool { return symbol.Name == "_Mtx_lock" && symbol.Library == need.Name })
+				slices.ContainsFunc(
+					l.File.Undefined,
+					func(symbol binfile.Symbol) bool { return symbol.Name == "_Mtx_lock" && symbol.Library == need.Name },
+				)
 			effect := "which Microsoft does not support"
 			if crashes {
 				effect = "on which it crashes when it locks a mutex"

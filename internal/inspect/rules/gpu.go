@@ -27,14 +27,34 @@ func checkStatedTargets(c *loadContext) {
 			stated := statedTargets(bundle.Requires, embedded)
 			for _, name := range stated {
 				if !slices.Contains(embedded, name) {
-					c.flag(RuleGPUTarget, file.Path, name, "The index states %s, but %s has %s. Such a GPU would be chosen and then fail. Build it again with that target.",
-						name, file.Path, cmp.Or(strings.Join(embedded, " "), "no GPU code")).because(file.Path)
+					c.flag(
+						RuleGPUTarget,
+						file.Path,
+						name,
+						"The index states %s, but %s has %s. Such a GPU would be chosen and then fail. Build it again with that target.",
+						name,
+						file.Path,
+						cmp.Or(strings.Join(embedded, " "), "no GPU code"),
+					).because(
+						file.Path,
+					)
 				}
 			}
 			for _, name := range embedded {
 				if !slices.Contains(stated, name) {
-					c.flag(RuleGPUTarget, file.Path, name, "%s has code for %s, but the index does not state it, so hosts are not matched against it.", file.Path, name).
-						because(file.Path + " unstated").warnIf(len(stated) > 0)
+					c.flag(
+						RuleGPUTarget,
+						file.Path,
+						name,
+						"%s has code for %s, but the index does not state it, so hosts are not matched against it.",
+						file.Path,
+						name,
+					).
+						because(
+							file.Path + " unstated",
+						).warnIf(
+						len(stated) > 0,
+					)
 				}
 			}
 		}
@@ -53,8 +73,17 @@ func checkKernels(c *loadContext) {
 			if kernels.EveryTarget {
 				effect = "Without it, the process aborts at the first matrix product."
 			}
-			c.flag(RuleMissingGPUData, l.file.Path, kernels.Folders[0], "%s is not found, and is read at run time: %s. %s%s",
-				path.Join(l.file.Folder(), kernels.Folders[0]), chain(l.Library, kernels.Folders[0]), effect, whereToGet(l.file.Name())).warnIf(!kernels.EveryTarget)
+			c.flag(
+				RuleMissingGPUData,
+				l.file.Path,
+				kernels.Folders[0],
+				"%s is not found, and is read at run time: %s. %s%s",
+				path.Join(l.file.Folder(),
+					kernels.Folders[0]),
+				chain(l.Library, kernels.Folders[0]),
+				effect,
+				whereToGet(l.file.Name()),
+			).warnIf(!kernels.EveryTarget)
 		}
 		if !kernels.EveryTarget {
 			continue
@@ -62,16 +91,38 @@ func checkKernels(c *loadContext) {
 		reader, _ := vendors.PackageOf(inventory.KnownName(l.file.Name(), l.File))
 		wanted := c.wantedTargets(l, files)
 		for _, target := range slices.Sorted(maps.Keys(wanted)) {
-			if own := targetNames(l.file.Targets); len(own) > 0 && !slices.Contains(own, target) && !strings.Contains(strings.Join(own, " "), "generic") {
-				c.flag(RuleGPUTarget, l.file.Path, target, "%s, but %s has code only for %s. Drop the target, or ship a %s that has it.",
-					wanted[target], l.file.Path, strings.Join(own, " "), reader.Name).because(l.file.Path)
+			if own := targetNames(
+				l.file.Targets,
+			); len(own) > 0 && !slices.Contains(own, target) &&
+				!strings.Contains(strings.Join(own, " "), "generic") {
+				c.flag(
+					RuleGPUTarget,
+					l.file.Path,
+					target,
+					"%s, but %s has code only for %s. Drop the target, or ship a %s that has it.",
+					wanted[target],
+					l.file.Path,
+					strings.Join(own, " "),
+					reader.Name,
+				).because(
+					l.file.Path,
+				)
 			}
 			if kernels.Lacking == nil || len(files) == 0 {
 				continue
 			}
 			if lacking := distinct(kernels.Lacking(files, target)); len(lacking) > 0 {
-				c.flag(RuleMissingGPUData, l.file.Path, target, "%s, but %s lacks %s. %s aborts on that GPU. Add the files from %s, or drop the target.",
-					wanted[target], folder, some(lacking), reader.Name, reader.From)
+				c.flag(
+					RuleMissingGPUData,
+					l.file.Path,
+					target,
+					"%s, but %s lacks %s. %s aborts on that GPU. Add the files from %s, or drop the target.",
+					wanted[target],
+					folder,
+					some(lacking),
+					reader.Name,
+					reader.From,
+				)
 			}
 		}
 	}
@@ -106,10 +157,16 @@ func (c *loadContext) kernelFiles(l loadedLibrary, kernels recipes.Kernels) (str
 func (c *loadContext) wantedTargets(l loadedLibrary, files map[string]bool) map[string]string {
 	wanted := map[string]string{}
 	for _, user := range c.loads {
-		if _, fromVendor := vendors.PackageOf(user.file.Name()); fromVendor || len(user.file.Targets) == 0 && user.file.Code == nil {
+		if _, fromVendor := vendors.PackageOf(
+			user.file.Name(),
+		); fromVendor ||
+			len(user.file.Targets) == 0 && user.file.Code == nil {
 			continue
 		}
-		if !slices.ContainsFunc(user.Closure(), func(need resolve.Need) bool { return need.Library != nil && need.Library.Binary == l.Binary }) {
+		if !slices.ContainsFunc(
+			user.Closure(),
+			func(need resolve.Need) bool { return need.Library != nil && need.Library.Binary == l.Binary },
+		) {
 			continue
 		}
 		for _, bundle := range c.listings[user.file.Path].bundles {
@@ -124,7 +181,10 @@ func (c *loadContext) wantedTargets(l loadedLibrary, files map[string]bool) map[
 	maps.DeleteFunc(wanted, func(target, _ string) bool { return base.GfxTargetIn(target) != target })
 	if len(wanted) == 0 {
 		for name := range files {
-			if target := base.GfxTargetIn(name); target != "" && !strings.Contains(name, "fallback") && !strings.HasPrefix(name, "Kernels") {
+			if target := base.GfxTargetIn(
+				name,
+			); target != "" && !strings.Contains(name, "fallback") &&
+				!strings.HasPrefix(name, "Kernels") {
 				wanted[target] = "Some of the kernels for " + target + " are there"
 			}
 		}

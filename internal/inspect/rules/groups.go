@@ -46,7 +46,11 @@ func (c *loadContext) describe() {
 	c.report.files = map[string][]string{}
 	for _, file := range c.own {
 		listed, ok := c.listings[file.Path]
-		if !ok && !slices.ContainsFunc(c.installations, func(in installation) bool { return file.Path == path.Join(in.folder, bundles.InstalledFile) }) {
+		if !ok &&
+			!slices.ContainsFunc(
+				c.installations,
+				func(in installation) bool { return file.Path == path.Join(in.folder, bundles.InstalledFile) },
+			) {
 			c.report.files[""] = append(c.report.files[""], file.Path)
 		}
 		for _, name := range distinct(bundleNames(listed.bundles)) {
@@ -65,7 +69,8 @@ func (c *loadContext) group(name, platform string, loads []loadedLibrary) Group 
 		}
 		for _, o := range c.openings[l.Library] {
 			if o.path != "" {
-				binary.Imports = append(binary.Imports, Import{Name: path.Base(o.path), From: c.sourceOf(o.path), Path: o.path, When: "run-time"})
+				binary.Imports = append(binary.Imports,
+					Import{Name: path.Base(o.path), From: c.sourceOf(o.path), Path: o.path, When: "run-time"})
 			} else if o.Necessity != recipes.Spare {
 				binary.Imports = append(binary.Imports, Import{Name: o.Names[0], From: fromNowhere, When: "run-time"})
 			}

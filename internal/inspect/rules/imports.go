@@ -48,10 +48,12 @@ func checkImports(c *loadContext) {
 // answersFor reports whether the package has a library that would satisfy an import, once it is in the process.
 func (c *loadContext) answersFor(l loadedLibrary, imported string) bool {
 	return slices.ContainsFunc(c.libraries().byStem[looseStem(imported)], func(f *inventory.File) bool {
-		if f.Binary == nil || f.Binary.File.Format != l.File.Format || f.Binary.File.For(l.File.Arch) == nil || c.packageOf(f) != c.packageOf(l.file) {
+		if f.Binary == nil || f.Binary.File.Format != l.File.Format || f.Binary.File.For(l.File.Arch) == nil ||
+			c.packageOf(f) != c.packageOf(l.file) {
 			return false
 		}
-		return l.process.System != systems.Musl && f.Binary.File.Name == imported || l.process.System == systems.Windows && strings.EqualFold(f.Name(), imported)
+		return l.process.System != systems.Musl && f.Binary.File.Name == imported ||
+			l.process.System == systems.Windows && strings.EqualFold(f.Name(), imported)
 	})
 }
 
@@ -90,7 +92,9 @@ func checkSearchPaths(c *loadContext) {
 				var fault string
 				anchor, _ := resolve.Anchor(entry)
 				switch {
-				case anchor != "", systems.InBaseline(systems.Darwin, entry+"/") && slice.Format == binfile.MachO, path.IsAbs(entry) && c.tree.Rooted,
+				case anchor != "",
+					systems.InBaseline(systems.Darwin, entry+"/") && slice.Format == binfile.MachO,
+					path.IsAbs(entry) && c.tree.Rooted,
 					p.AtRoot && installedFolder.MatchString(entry):
 					continue
 				case entry == "":
@@ -107,7 +111,17 @@ func checkSearchPaths(c *loadContext) {
 				if vendor.Name != "" {
 					remedy = "The file is as its vendor built it."
 				}
-				c.flag(RuleSearchPath, file.Path, entry, "%s has %s. %s", file.Path, fault, remedy).warnIf(vendor.Name != "" || p.Relocated && path.IsAbs(entry) && !c.inRelease(file))
+				c.flag(
+					RuleSearchPath,
+					file.Path,
+					entry,
+					"%s has %s. %s",
+					file.Path,
+					fault,
+					remedy,
+				).warnIf(
+					vendor.Name != "" || p.Relocated && path.IsAbs(entry) && !c.inRelease(file),
+				)
 			}
 		}
 	}

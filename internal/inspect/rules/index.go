@@ -20,9 +20,29 @@ func checkIndex(c *loadContext) {
 		needed := listed.file.Role != bundles.RoleDev && listed.file.Role != bundles.RoleLicense
 		switch {
 		case file == nil || file.Origin != inventory.Own:
-			c.flag(RuleIndexMismatch, name, path.Base(name), "%s is in the index, but not in the folder. Install the bundle again.", name).because("absent").warnIf(!needed)
+			c.flag(
+				RuleIndexMismatch,
+				name,
+				path.Base(name),
+				"%s is in the index, but not in the folder. Install the bundle again.",
+				name,
+			).because(
+				"absent",
+			).warnIf(
+				!needed,
+			)
 		case listed.file.Link == "" && file.SHA256 != "" && file.SHA256 != listed.file.SHA256:
-			c.flag(RuleIndexMismatch, name, path.Base(name), "%s is not the file that the index names: its SHA-256 differs. Install the bundle again.", name).because("changed").warnIf(!needed)
+			c.flag(
+				RuleIndexMismatch,
+				name,
+				path.Base(name),
+				"%s is not the file that the index names: its SHA-256 differs. Install the bundle again.",
+				name,
+			).because(
+				"changed",
+			).warnIf(
+				!needed,
+			)
 		}
 	}
 	for _, l := range c.loads {
@@ -30,7 +50,8 @@ func checkIndex(c *loadContext) {
 			c.checkStatedLibraries(l, listed)
 			c.checkStatedCompiler(l, listed)
 			if version := l.file.GGMLVersion; version != "" && !agree(version, listed.index.GGML.Version) {
-				c.flag(RuleMixedGGML, l.file.Path, version, "%s is of ggml %s, but the index states %s.", l.file.Path, version, listed.index.GGML.Version)
+				c.flag(RuleMixedGGML, l.file.Path, version, "%s is of ggml %s, but the index states %s.",
+					l.file.Path, version, listed.index.GGML.Version)
 			}
 		}
 	}
@@ -42,7 +63,9 @@ func checkIndex(c *loadContext) {
 			for _, part := range in.index.PartsOf(bundle) {
 				if part.Platform != bundle.Platform || part.ABI.Compiler != "" && !part.ABI.Equal(bundle.ABI) {
 					c.flag(RuleIndexMismatch, part.Archive.Name, part.ID, "Part %s is for %s with ABI %v, but its bundle %s has ABI %v. Build all parts with one toolchain and one set of definitions.",
-						part.ID, part.Platform, part.ABI, bundle, bundle.ABI).Bundles = []string{bundle.String()}
+						part.ID, part.Platform, part.ABI, bundle, bundle.ABI).Bundles = []string{
+						bundle.String(),
+					}
 				}
 			}
 		}
@@ -66,8 +89,12 @@ func listsLibraries(index *bundles.Index, bundle bundles.Bundle) bool {
 
 func emptyBundle(indexFile string, bundle bundles.Bundle) Finding {
 	return Finding{
-		Rule: RuleIndexMismatch, Severity: Error, File: indexFile, Name: bundle.String(), Bundles: []string{bundle.String()},
-		Message: "The index offers " + bundle.String() + ", but does not list the parts that hold its libraries. Build it again.",
+		Rule:     RuleIndexMismatch,
+		Severity: Error,
+		File:     indexFile,
+		Name:     bundle.String(),
+		Bundles:  []string{bundle.String()},
+		Message:  "The index offers " + bundle.String() + ", but does not list the parts that hold its libraries. Build it again.",
 	}
 }
 
@@ -80,7 +107,9 @@ func (c *loadContext) checkStatedLibraries(l loadedLibrary, listed indexEntry) {
 			})
 			for _, name := range unstated {
 				c.flag(RuleIndexMismatch, l.file.Path, name, "%s needs the host's %s, but %s does not state that. A host without it would accept the bundle and then fail to load it.",
-					l.file.Path, name, bundle).Bundles = []string{bundle.String()}
+					l.file.Path, name, bundle).Bundles = []string{
+					bundle.String(),
+				}
 			}
 		}
 	}
@@ -91,7 +120,15 @@ func (c *loadContext) checkStatedCompiler(l loadedLibrary, listed indexEntry) {
 	stated := listed.part.ABI.Compiler
 	families, evidence := compilerFamilies(l.File)
 	if stated != "" && ggmlName(l.file.Name()) != "" && len(families) > 0 && !slices.Contains(families, stated) {
-		c.flag(RuleIndexMismatch, l.file.Path, stated, "%s %s, but the index states the %q compiler family. Build all parts with one toolchain.", l.file.Path, evidence, stated)
+		c.flag(
+			RuleIndexMismatch,
+			l.file.Path,
+			stated,
+			"%s %s, but the index states the %q compiler family. Build all parts with one toolchain.",
+			l.file.Path,
+			evidence,
+			stated,
+		)
 	}
 }
 

@@ -15,28 +15,58 @@ func checkKernelPacks(c *loadContext) {
 	for _, l := range c.loads {
 		if len(l.file.PackPaths) == 0 {
 			if l.file.Hollow {
-				c.flag(RuleMissingGPUData, l.file.Path, l.file.Name(), "%s registers HIP kernels, but neither holds their code nor says where it is. "+
-					"Its first kernel fails. Ship the file as it was built.", l.file.Path)
+				c.flag(
+					RuleMissingGPUData,
+					l.file.Path,
+					l.file.Name(),
+					"%s registers HIP kernels, but neither holds their code nor says where it is. "+
+						"Its first kernel fails. Ship the file as it was built.",
+					l.file.Path,
+				)
 			}
 			continue
 		}
 		pattern := l.file.PackPaths[0].Pattern
 		packs := c.packsOf(l)
 		if len(packs) == 0 {
-			c.flag(RuleMissingGPUData, l.file.Path, pattern, "%s holds no GPU code, and reads it from %s, which is not found. Its first kernel fails.%s",
-				l.file.Path, path.Join(l.file.Folder(), pattern), whereToGet(l.file.Name()))
+			c.flag(
+				RuleMissingGPUData,
+				l.file.Path,
+				pattern,
+				"%s holds no GPU code, and reads it from %s, which is not found. Its first kernel fails.%s",
+				l.file.Path,
+				path.Join(l.file.Folder(), pattern),
+				whereToGet(l.file.Name()),
+			)
 			continue
 		}
 		for _, pack := range packs {
 			if !gpucode.IsWholePack([]byte(pack.Text), pack.Size) {
-				c.flag(RuleMissingGPUData, l.file.Path, pack.Name(), "%s, which holds the GPU code of %s, is cut short or is no kernel pack. Copy it again.", pack.Path, l.file.Path)
+				c.flag(
+					RuleMissingGPUData,
+					l.file.Path,
+					pack.Name(),
+					"%s, which holds the GPU code of %s, is cut short or is no kernel pack. Copy it again.",
+					pack.Path,
+					l.file.Path,
+				)
 			}
 		}
 		wanted := c.wantedTargets(l, nil)
 		for _, target := range slices.Sorted(maps.Keys(wanted)) {
-			if !slices.ContainsFunc(packs, func(pack *inventory.File) bool { return gpucode.PackServes(pack.Name(), target) }) {
-				c.flag(RuleMissingGPUData, l.file.Path, target, "%s, but %s is not found, and %s reads its GPU code from there. Add it, or drop the target.",
-					wanted[target], path.Join(l.file.Folder(), strings.Replace(pattern, gpucode.PackTarget, target, 1)), l.file.Path)
+			if !slices.ContainsFunc(
+				packs,
+				func(pack *inventory.File) bool { return gpucode.PackServes(pack.Name(), target) },
+			) {
+				c.flag(
+					RuleMissingGPUData,
+					l.file.Path,
+					target,
+					"%s, but %s is not found, and %s reads its GPU code from there. Add it, or drop the target.",
+					wanted[target],
+					path.Join(l.file.Folder(), strings.Replace(pattern, gpucode.PackTarget, target, 1)),
+					l.file.Path,
+				)
 			}
 		}
 	}

@@ -30,15 +30,26 @@ func checkLevels(c *loadContext) {
 			continue
 		}
 		if code.Err != nil {
-			c.report.Notes = append(c.report.Notes, fmt.Sprintf("the CPU level of %s was not checked: %v", l.file.Path, code.Err))
+			c.report.Notes = append(c.report.Notes,
+				fmt.Sprintf("the CPU level of %s was not checked: %v", l.file.Path, code.Err))
 			continue
 		}
-		c.report.Notes = append(c.report.Notes, "CPU levels were checked statically, by decoding the code of ggml's libraries; no emulator ran")
+		c.report.Notes = append(c.report.Notes,
+			"CPU levels were checked statically, by decoding the code of ggml's libraries; no emulator ran")
 		if code.Embedded {
-			c.report.Notes = append(c.report.Notes, "where ggml is linked into another file, only the code around its assertions was decoded")
+			c.report.Notes = append(c.report.Notes,
+				"where ggml is linked into another file, only the code around its assertions was decoded")
 		}
-		if guarded := slices.DeleteFunc(code.Usage.Beyond(givenFeatures(l)), func(f string) bool { return !slices.Contains(code.Guarded, f) }); len(guarded) > 0 && l.File.Arch == "arm64" {
-			c.report.Notes = append(c.report.Notes, fmt.Sprintf("%s tests the CPU before it uses %s, so that is not counted as a need", l.file.Path, strings.Join(guarded, ", ")))
+		if guarded := slices.DeleteFunc(
+			code.Usage.Beyond(givenFeatures(l)),
+			func(f string) bool { return !slices.Contains(code.Guarded, f) },
+		); len(guarded) > 0 &&
+			l.File.Arch == "arm64" {
+			c.report.Notes = append(
+				c.report.Notes,
+				fmt.Sprintf("%s tests the CPU before it uses %s, so that is not counted as a need",
+					l.file.Path, strings.Join(guarded, ", ")),
+			)
 		}
 		p, declared := c.promiseOf(l)
 		allowed := slices.Concat(p.features, givenFeatures(l))
@@ -46,7 +57,10 @@ func checkLevels(c *loadContext) {
 		if !declared || len(beyond) == 0 {
 			continue
 		}
-		slices.SortStableFunc(beyond, func(a, b string) int { return cmp.Compare(code.Usage[b].Count, code.Usage[a].Count) })
+		slices.SortStableFunc(
+			beyond,
+			func(a, b string) int { return cmp.Compare(code.Usage[b].Count, code.Usage[a].Count) },
+		)
 		use := code.Usage[beyond[0]]
 		// Few PCs have AVX-512, so nobody asks for it by design without saying so.
 		mild := p.guessed && !slices.Contains(beyond, "avx512f") || len(code.Needed(allowed)) == 0
@@ -54,8 +68,19 @@ func checkLevels(c *loadContext) {
 		if len(code.Needed(allowed)) == 0 {
 			effect = "That code seems to run only after a test of the CPU."
 		}
-		c.flag(RuleCPULevel, l.file.Path, beyond[0], "%s holds %s code (%s of %s, the first at address %#x), but %s. %s",
-			l.file.Path, strings.Join(beyond, ", "), count(use.Count, "instruction"), beyond[0], use.Address, p.source, effect).
+		c.flag(
+			RuleCPULevel,
+			l.file.Path,
+			beyond[0],
+			"%s holds %s code (%s of %s, the first at address %#x), but %s. %s",
+			l.file.Path,
+			strings.Join(beyond, ", "),
+			count(use.Count, "instruction"),
+			beyond[0],
+			use.Address,
+			p.source,
+			effect,
+		).
 			because(strings.Join(beyond, " ")).warnIf(mild)
 	}
 }
@@ -63,7 +88,9 @@ func checkLevels(c *loadContext) {
 // platform returns the platform whose levels the library is held to.
 // On a system that ggmlpack does not build for, such as iOS, those are the levels of Linux on the same CPU.
 func (l loadedLibrary) platform() matrix.Platform {
-	return matrix.Platform(cmp.Or(platforms.Of(platformName(l.process.System, l.File)).Name, "linux-"+archName(l.File.Arch)))
+	return matrix.Platform(
+		cmp.Or(platforms.Of(platformName(l.process.System, l.File)).Name, "linux-"+archName(l.File.Arch)),
+	)
 }
 
 // givenFeatures returns what every machine that runs a system has, and its compilers assume.
@@ -76,7 +103,9 @@ func givenFeatures(l loadedLibrary) []string {
 
 // statedFeatures returns the features of the x86-64 level that a file tells glibc to insist on.
 func statedFeatures(file *binfile.File) []string {
-	return strings.Fields(strings.Join([]string{"", "", "sse4.2", "avx avx2 bmi2 f16c fma", "avx512f"}[:file.X86Level+1], " "))
+	return strings.Fields(
+		strings.Join([]string{"", "", "sse4.2", "avx avx2 bmi2 f16c fma", "avx512f"}[:file.X86Level+1], " "),
+	)
 }
 
 func (c *loadContext) promiseOf(l loadedLibrary) (levelPromise, bool) {
@@ -85,7 +114,10 @@ func (c *loadContext) promiseOf(l loadedLibrary) (levelPromise, bool) {
 	listed, ours := c.listings[l.file.Path]
 	if ours && listed.part.Kind == bundles.KindLevel {
 		stated := requirement(listed.part.Requires, bundles.RequireCPUFeatures).Names
-		return levelPromise{features: stated, source: "the index offers it as level " + listed.part.Level + ", for " + describeCPU(stated)}, true
+		return levelPromise{
+			features: stated,
+			source:   "the index offers it as level " + listed.part.Level + ", for " + describeCPU(stated),
+		}, true
 	}
 	if level, ok := levelOf(platform, l.file); ok {
 		return levelPromise{features: level.Features, source: "its name promises level " + level.Name}, true
@@ -101,8 +133,13 @@ func (c *loadContext) promiseOf(l loadedLibrary) (levelPromise, bool) {
 		return levelPromise{features: level.Features, source: "the baseline is level " + level.Name}, true
 	}
 	for _, folder := range slices.Backward(strings.Split(l.file.Folder(), "/")) {
-		if level, ok := findLevel(platform, folder); ok && !slices.Contains([]string{"x64", "amd64", "x86_64", "x86-64"}, strings.ToLower(folder)) {
-			return levelPromise{features: folderFeatures(level, folder), source: "its folder promises level " + level.Name}, true
+		if level, ok := findLevel(platform,
+			folder); ok &&
+			!slices.Contains([]string{"x64", "amd64", "x86_64", "x86-64"}, strings.ToLower(folder)) {
+			return levelPromise{
+				features: folderFeatures(level, folder),
+				source:   "its folder promises level " + level.Name,
+			}, true
 		}
 	}
 	return c.promiseOfNeighbours(l, platform)
@@ -119,7 +156,11 @@ func folderFeatures(level matrix.Level, folder string) []string {
 // promiseOfNeighbours holds a file to the lowest CPU module that it would be loaded with.
 // A CPU module that is built for one machine and does not say so promises nothing; its features are listed as a requirement.
 func (c *loadContext) promiseOfNeighbours(l loadedLibrary, platform matrix.Platform) (levelPromise, bool) {
-	lowest := levelPromise{features: matrix.Levels(platform)[0].Features, source: "nothing says that it needs such a CPU", guessed: true}
+	lowest := levelPromise{
+		features: matrix.Levels(platform)[0].Features,
+		source:   "nothing says that it needs such a CPU",
+		guessed:  true,
+	}
 	if name := stem(l.file.Name()); strings.HasPrefix(name, "ggml-cpu") || l.file.Code[l.File.Arch].Embedded ||
 		l.file.Binary.Exports("ggml_graph_compute") || l.file.Binary.Exports("_ggml_graph_compute") {
 		return lowest, false
@@ -174,7 +215,7 @@ func (c *loadContext) cpuRequirement(loads []loadedLibrary) []bundles.Requiremen
 	for _, l := range loads {
 		_, oneOfSeveral := levelOf(l.platform(), l.file)
 		if !oneOfSeveral && c.listings[l.file.Path].part.Kind != bundles.KindLevel {
-code := l.file.Code[l.File.Arch]
+			code := l.file.Code[l.File.Arch]
 			features = slices.Concat(features, code.Needed(givenFeatures(l)), statedFeatures(l.File))
 		}
 	}

@@ -58,7 +58,10 @@ func entryPoints(files []*inventory.File) []*inventory.File {
 	})
 	if len(roots) == 0 {
 		// A plug-in that imports its opener forms a circle, which the opener enters.
-		roots = slices.DeleteFunc(slices.Clone(files), func(f *inventory.File) bool { return matchAny(opened, inventory.KnownName(f.Name(), f.Binary.File)) })
+		roots = slices.DeleteFunc(
+			slices.Clone(files),
+			func(f *inventory.File) bool { return matchAny(opened, inventory.KnownName(f.Name(), f.Binary.File)) },
+		)
 	}
 	if len(roots) == 0 {
 		return slices.Clone(files)
@@ -69,7 +72,10 @@ func entryPoints(files []*inventory.File) []*inventory.File {
 // covered reports whether a file has been loaded, or is a copy, under a link's name, of one that has.
 func (c *loadContext) covered(file *inventory.File) bool {
 	loaded := func(f *inventory.File) bool {
-		return !slices.ContainsFunc(f.Binary.File.Slices(), func(slice *binfile.File) bool { return c.first[slice].Library == nil })
+		return !slices.ContainsFunc(
+			f.Binary.File.Slices(),
+			func(slice *binfile.File) bool { return c.first[slice].Library == nil },
+		)
 	}
 	original := c.tree.At(path.Join(file.Folder(), inventory.KnownName(file.Name(), file.Binary.File)))
 	return loaded(file) || original != nil && original.Binary != nil && original.Size == file.Size && loaded(original)
@@ -180,7 +186,8 @@ func stem(name string) string {
 	// macOS puts the version before the ending. In "cpu-armv8.2_1" the dot is part of the name.
 	for {
 		i := strings.LastIndexByte(name, '.')
-		if i < 0 || strings.Trim(name[i+1:], "0123456789") != "" || strings.HasSuffix(name[:i], "armv8") || strings.HasSuffix(name[:i], "armv9") {
+		if i < 0 || strings.Trim(name[i+1:], "0123456789") != "" || strings.HasSuffix(name[:i], "armv8") ||
+			strings.HasSuffix(name[:i], "armv9") {
 			return name
 		}
 		name = name[:i]

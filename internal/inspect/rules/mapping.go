@@ -39,8 +39,15 @@ func checkMapping(c *loadContext) {
 
 // refuse records that the system's loader turns a file away. name is a stable word for the test that fails.
 func (c *loadContext) refuse(l loadedLibrary, name, format string, args ...any) *Finding {
-	loader := map[systems.System]string{systems.Android: "Android", systems.Darwin: "macOS", systems.Windows: "Windows", systems.Glibc: "glibc", systems.Musl: "musl"}
-	return c.flag(RuleUnloadableFile, l.file.Path, name, "%s cannot load %s: %s.", loader[l.process.System], l.file.Path, fmt.Sprintf(format, args...))
+	loader := map[systems.System]string{
+		systems.Android: "Android",
+		systems.Darwin:  "macOS",
+		systems.Windows: "Windows",
+		systems.Glibc:   "glibc",
+		systems.Musl:    "musl",
+	}
+	return c.flag(RuleUnloadableFile, l.file.Path, name, "%s cannot load %s: %s.",
+		loader[l.process.System], l.file.Path, fmt.Sprintf(format, args...))
 }
 
 // inRelease reports a file that an index lists. A fault that stops only some hosts is a warning there:
@@ -57,7 +64,14 @@ func (c *loadContext) checkELF(l loadedLibrary) {
 		_, err := c.tree.Find(interpreter, false)
 		usual := slices.Contains([]string{"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/system/bin"}, path.Dir(interpreter))
 		if c.tree.Rooted && err != nil || !c.tree.Rooted && !usual {
-			c.refuse(l, "interpreter", "it names the loader %s, which the host does not have. Link it for the system's own", interpreter).warnIf(!c.tree.Rooted && c.packageOf(l.file).Managed)
+			c.refuse(
+				l,
+				"interpreter",
+				"it names the loader %s, which the host does not have. Link it for the system's own",
+				interpreter,
+			).warnIf(
+				!c.tree.Rooted && c.packageOf(l.file).Managed,
+			)
 		}
 	}
 }

@@ -16,11 +16,19 @@ func (c *loadContext) checkDyld(l loadedLibrary) {
 		c.refuse(l, "bundle", "%s imports it, but it is a bundle or a program. Link it with -dynamiclib", l.Parent.Path)
 	}
 	if l.Parent != nil && file.OS != "" && l.Parent.File.OS != "" && file.OS != l.Parent.File.OS {
-		c.refuse(l, "platform", "it is built for %s, and %s, which imports it, for %s", platformName(l.process.System, file), l.Parent.Path, platformName(l.process.System, l.Parent.File))
+		c.refuse(l, "platform", "it is built for %s, and %s, which imports it, for %s",
+			platformName(l.process.System, file), l.Parent.Path, platformName(l.process.System, l.Parent.File))
 	}
 	for _, segment := range file.Segments {
 		if file.Arch == "arm64" && (segment.Address|segment.Offset)%(16<<10) != 0 {
-			c.flag(RulePageSize, l.file.Path, l.file.Name(), "%s has a segment, %s, that is not aligned to the 16 KB pages of Apple silicon. Link it without -segalign.", l.file.Path, segment.Name)
+			c.flag(
+				RulePageSize,
+				l.file.Path,
+				l.file.Name(),
+				"%s has a segment, %s, that is not aligned to the 16 KB pages of Apple silicon. Link it without -segalign.",
+				l.file.Path,
+				segment.Name,
+			)
 		}
 		if segment.Name == "__TEXT" && (segment.Write || !segment.Execute) && since("10.15") {
 			c.refuse(l, "writable-code", "its __TEXT segment is not just readable and executable. Link it without -segprot")
@@ -43,7 +51,16 @@ func (c *loadContext) checkDyld(l loadedLibrary) {
 		if since(fault.sdk) {
 			c.refuse(l, fault.name, "%s", fault.text).warnIf(c.inRelease(l.file))
 		} else {
-			c.flag(RuleUnloadableFile, l.file.Path, fault.name, "Newer releases of macOS may refuse %s: %s.", l.file.Path, fault.text).warnIf(true)
+			c.flag(
+				RuleUnloadableFile,
+				l.file.Path,
+				fault.name,
+				"Newer releases of macOS may refuse %s: %s.",
+				l.file.Path,
+				fault.text,
+			).warnIf(
+				true,
+			)
 		}
 	}
 }
@@ -54,9 +71,28 @@ func (c *loadContext) checkAppleSignature(l loadedLibrary) {
 	enforced := l.File.Arch == "arm64" && l.File.OS != "ios"
 	switch {
 	case slices.Contains(l.file.StaleSignatures, l.File.Arch):
-		c.flag(RuleCodeSignature, l.file.Path, l.file.Name(), "%s was changed after it was signed. Apple silicon and hardened programs kill a process that loads it. %s",
-			l.file.Path, remedy).because("stale").warnIf(!enforced)
+		c.flag(
+			RuleCodeSignature,
+			l.file.Path,
+			l.file.Name(),
+			"%s was changed after it was signed. Apple silicon and hardened programs kill a process that loads it. %s",
+			l.file.Path,
+			remedy,
+		).because(
+			"stale",
+		).warnIf(
+			!enforced,
+		)
 	case l.File.Signature == binfile.Section{} && enforced:
-		c.flag(RuleCodeSignature, l.file.Path, l.file.Name(), "%s has no signature, and Apple silicon loads no code without one. %s", l.file.Path, remedy).because("absent")
+		c.flag(
+			RuleCodeSignature,
+			l.file.Path,
+			l.file.Name(),
+			"%s has no signature, and Apple silicon loads no code without one. %s",
+			l.file.Path,
+			remedy,
+		).because(
+			"absent",
+		)
 	}
 }

@@ -11,15 +11,40 @@ func (c *loadContext) checkWindows(l loadedLibrary) {
 	file, stale := l.File, len(l.file.StaleSignatures) > 0
 	switch {
 	case file.MustBeSigned && (stale || file.Signature.Size == 0):
-		c.flag(RuleCodeSignature, l.file.Path, l.file.Name(), "%s was linked with /INTEGRITYCHECK, so Windows loads it only with a valid signature, and it has none. Sign it after its last change.", l.file.Path)
+		c.flag(
+			RuleCodeSignature,
+			l.file.Path,
+			l.file.Name(),
+			"%s was linked with /INTEGRITYCHECK, so Windows loads it only with a valid signature, and it has none. Sign it after its last change.",
+			l.file.Path,
+		)
 	case stale:
-		c.flag(RuleCodeSignature, l.file.Path, l.file.Name(), "%s was changed after it was signed, so Windows takes it for unsigned. Sign it after its last change.", l.file.Path).because("stale").warnIf(true)
+		c.flag(
+			RuleCodeSignature,
+			l.file.Path,
+			l.file.Name(),
+			"%s was changed after it was signed, so Windows takes it for unsigned. Sign it after its last change.",
+			l.file.Path,
+		).because(
+			"stale",
+		).warnIf(
+			true,
+		)
 	}
 	if file.Executable && inventory.NamedLikeLibrary(l.file.Path) {
-		c.refuse(l, "program", "it is a program, not a library, so its own imports would not be filled in. Link it with /DLL or -shared")
+		c.refuse(l, "program",
+			"it is a program, not a library, so its own imports would not be filled in. Link it with /DLL or -shared")
 	}
 	if file.FixedAddress && file.Kind == binfile.Library {
-		c.flag(RuleUnloadableFile, l.file.Path, "fixed-address", "%s has no relocations, so it loads only while its one address is free. Link it without /FIXED.", l.file.Path).warnIf(true)
+		c.flag(
+			RuleUnloadableFile,
+			l.file.Path,
+			"fixed-address",
+			"%s has no relocations, so it loads only while its one address is free. Link it without /FIXED.",
+			l.file.Path,
+		).warnIf(
+			true,
+		)
 	}
 }
 
@@ -31,7 +56,8 @@ func checkUnsigned(c *loadContext) {
 			return binary.Format == binfile.PE && binary.Kind == binfile.Program && binary.Signature.Size > 0
 		})
 		for _, file := range folder {
-			if binary := file.Binary.File; i >= 0 && binary.Format == binfile.PE && binary.Kind == binfile.Library && binary.Signature.Size == 0 {
+			if binary := file.Binary.File; i >= 0 && binary.Format == binfile.PE && binary.Kind == binfile.Library &&
+				binary.Signature.Size == 0 {
 				c.flagUnsigned(file, folder[i].Path)
 			}
 		}
@@ -41,13 +67,24 @@ func checkUnsigned(c *loadContext) {
 // checkUnsignedImports is checkUnsigned for one program and what it loads.
 func checkUnsignedImports(c *loadContext) {
 	for _, l := range c.loads {
-		if program := l.process.Loaded[0]; l.AtStart && l.File.Format == binfile.PE && program.File.Signature.Size > 0 && l.File.Signature.Size == 0 {
+		if program := l.process.Loaded[0]; l.AtStart && l.File.Format == binfile.PE && program.File.Signature.Size > 0 &&
+			l.File.Signature.Size == 0 {
 			c.flagUnsigned(l.file, program.Path)
 		}
 	}
 }
 
 func (c *loadContext) flagUnsigned(file *inventory.File, program string) {
-	c.flag(RuleCodeSignature, file.Path, file.Name(), "%s is not signed, though %s is. Smart App Control and App Control for Business block it. Sign every DLL.",
-		file.Path, program).because("unsigned").warnIf(true)
+	c.flag(
+		RuleCodeSignature,
+		file.Path,
+		file.Name(),
+		"%s is not signed, though %s is. Smart App Control and App Control for Business block it. Sign every DLL.",
+		file.Path,
+		program,
+	).because(
+		"unsigned",
+	).warnIf(
+		true,
+	)
 }

@@ -43,18 +43,38 @@ func archsOf(file *inventory.File) []string {
 func checkArchitectures(c *loadContext) {
 	for _, folder := range byFolder(c.binaries) {
 		for _, format := range []binfile.Format{binfile.ELF, binfile.PE, binfile.MachO} {
-			files := slices.DeleteFunc(slices.Clone(folder), func(f *inventory.File) bool { return f.Binary.File.Format != format })
+			files := slices.DeleteFunc(
+				slices.Clone(folder),
+				func(f *inventory.File) bool { return f.Binary.File.Format != format },
+			)
 			usual, example := commonest(files, archsOf)
 			for _, file := range files {
 				binary := file.Binary.File
 				if platform, claimed := c.platformOf(file); claimed {
 					if binary.For(platform.Arch()) == nil || format != resolve.FormatOf(needs.SystemOf(platform)) {
-						c.flag(RuleMixedArchitecture, file.Path, binary.Arch, "%s is built for %s, but is shipped for %s.",
-							file.Path, platformName(c.systemOf(file), binary), platform).warnIf(isHelperProgram(binary, platform.OS()))
+						c.flag(
+							RuleMixedArchitecture,
+							file.Path,
+							binary.Arch,
+							"%s is built for %s, but is shipped for %s.",
+							file.Path,
+							platformName(c.systemOf(file), binary),
+							platform,
+						).warnIf(isHelperProgram(binary, platform.OS()))
 					}
 				} else if claim := c.archClaimOf(file); binary.For(usual) == nil && (len(claim.archs) == 0 || len(claim.archs) > 1 && hasArch(file, claim.archs)) {
-					c.flag(RuleMixedArchitecture, file.Path, binary.Arch, "%s is built for %s, but %s beside it for %s. One process cannot load both; give each architecture its own folder.",
-						file.Path, binary.Arch, example.Name(), usual).warnIf(binary.Kind == binfile.Program || namesItsArch(file))
+					c.flag(
+						RuleMixedArchitecture,
+						file.Path,
+						binary.Arch,
+						"%s is built for %s, but %s beside it for %s. One process cannot load both; give each architecture its own folder.",
+						file.Path,
+						binary.Arch,
+						example.Name(),
+						usual,
+					).warnIf(
+						binary.Kind == binfile.Program || namesItsArch(file),
+					)
 				}
 			}
 		}
@@ -93,11 +113,15 @@ func checkLibcs(c *loadContext) {
 			case claimed && (own[0] == want || want == string(systems.Android) && own[0] == string(systems.Musl)):
 			case claimed && resolve.FormatOf(needs.SystemOf(platform)) == binfile.ELF:
 				flagged[file] = true
-				c.flag(RuleMixedLibc, file.Path, own[0], "%s is built against %s, but is shipped for %s. %s", file.Path, own[0], platform, remedy)
+				c.flag(RuleMixedLibc, file.Path, own[0], "%s is built against %s, but is shipped for %s. %s",
+					file.Path, own[0], platform, remedy)
 			case !claimed && own[0] != usual:
 				flagged[file] = true
-				c.flag(RuleMixedLibc, file.Path, own[0], "%s is built against %s, but %s beside it against %s. %s", file.Path, own[0], example.Name(), usual, remedy).
-					warnIf(strings.Contains(file.Name(), "musl") && !systems.IsLibc(systems.Musl, file.Name()))
+				c.flag(RuleMixedLibc, file.Path, own[0], "%s is built against %s, but %s beside it against %s. %s",
+					file.Path, own[0], example.Name(), usual, remedy).
+					warnIf(
+						strings.Contains(file.Name(), "musl") && !systems.IsLibc(systems.Musl, file.Name()),
+					)
 			}
 		}
 	}
@@ -106,7 +130,17 @@ func checkLibcs(c *loadContext) {
 			continue
 		}
 		if own, other := needs.BuiltFor(l.File), needs.BuiltFor(l.Parent.File); own != "" && other != "" && own != other {
-			c.flag(RuleMixedLibc, l.file.Path, string(own), "%s is built against %s, but %s, which loads it, against %s. %s", l.file.Path, own, l.Parent.Path, other, remedy)
+			c.flag(
+				RuleMixedLibc,
+				l.file.Path,
+				string(own),
+				"%s is built against %s, but %s, which loads it, against %s. %s",
+				l.file.Path,
+				own,
+				l.Parent.Path,
+				other,
+				remedy,
+			)
 		}
 	}
 }
@@ -153,8 +187,16 @@ func checkGGMLVersions(c *loadContext) {
 				source = file.Name() + " beside it is of"
 			}
 			if i := slices.IndexFunc(versions, func(version string) bool { return !agree(version, want) }); i >= 0 {
-				c.flag(RuleMixedGGML, file.Path, versions[i], "%s is of ggml %s, but %s ggml %s. Their structures differ; ship the files of one build only.",
-					file.Path, versions[i], source, want)
+				c.flag(
+					RuleMixedGGML,
+					file.Path,
+					versions[i],
+					"%s is of ggml %s, but %s ggml %s. Their structures differ; ship the files of one build only.",
+					file.Path,
+					versions[i],
+					source,
+					want,
+				)
 			}
 		}
 	}

@@ -28,11 +28,13 @@ func (c *loadContext) advice(l loadedLibrary, need resolve.Need) string {
 	for _, file := range c.libraries().byStem[looseStem(want)] {
 		score := 0
 		switch {
-		case file == l.file, file.Binary != nil && (file.Binary.File.Format != l.File.Format || file.Binary.File.For(l.File.Arch) == nil):
+		case file == l.file,
+			file.Binary != nil && (file.Binary.File.Format != l.File.Format || file.Binary.File.For(l.File.Arch) == nil):
 			continue
 		case file.Name() == want:
 			score = 8
-		case strings.EqualFold(file.Name(), want), file.Binary != nil && strings.EqualFold(path.Base(file.Binary.File.Name), want):
+		case strings.EqualFold(file.Name(), want),
+			file.Binary != nil && strings.EqualFold(path.Base(file.Binary.File.Name), want):
 			score = 6
 		default:
 			score = 2
@@ -68,7 +70,11 @@ func (c *loadContext) libraries() *libraryIndex {
 	if c.index != nil {
 		return c.index
 	}
-	c.index = &libraryIndex{byStem: map[string][]*inventory.File{}, byFolder: map[string][]*inventory.File{}, exports: map[string]func(string) bool{}}
+	c.index = &libraryIndex{
+		byStem:   map[string][]*inventory.File{},
+		byFolder: map[string][]*inventory.File{},
+		exports:  map[string]func(string) bool{},
+	}
 	for _, file := range c.tree.Files() {
 		if file.Binary == nil && !inventory.NamedLikeLibrary(file.Path) {
 			continue
@@ -97,9 +103,12 @@ func (c *loadContext) explainMiss(l loadedLibrary, need resolve.Need, near *inve
 	case near.Name() != want && (l.File.Format == binfile.ELF || !strings.EqualFold(near.Name(), want)):
 		return fmt.Sprintf("%s is there, but the loader asks for exactly %s.", near.Path, want)
 	case l.File.Format == binfile.PE:
-		return fmt.Sprintf("%s is there, but Windows does not search that folder; move it beside %s.", near.Path, l.file.Name())
+		return fmt.Sprintf("%s is there, but Windows does not search that folder; move it beside %s.",
+			near.Path, l.file.Name())
 	case want != need.Name && anchor == "" && !strings.HasPrefix(need.Name, "@rpath/"):
-		return fmt.Sprintf("%s is there, but the import names a path; link against a library whose own name is not a path.", near.Path)
+		return fmt.Sprintf(
+			"%s is there, but the import names a path; link against a library whose own name is not a path.", near.Path,
+		)
 	}
 	origin := "$ORIGIN"
 	if l.File.Format == binfile.MachO {

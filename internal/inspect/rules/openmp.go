@@ -29,7 +29,8 @@ func checkOpenMP(c *loadContext) {
 				next.name = path.Base(need.Library.Binary.Path)
 				next.runtime = need.Library.Binary.Path
 			}
-			if !openMPRuntime.MatchString(next.name) || slices.ContainsFunc(first[process], func(u use) bool { return u.runtime == next.runtime }) {
+			if !openMPRuntime.MatchString(next.name) ||
+				slices.ContainsFunc(first[process], func(u use) bool { return u.runtime == next.runtime }) {
 				continue
 			}
 			for _, other := range first[process] {
@@ -40,8 +41,19 @@ func checkOpenMP(c *loadContext) {
 				}
 				// A vendor's library leaves no choice of its runtime.
 				if aborts || !c.inRelease(l.file) {
-					c.flag(RuleMixedOpenMP, l.file.Path, next.name, "%s loads %s, and %s loads %s into the same process. %s Build all with one OpenMP runtime.",
-						other.by.file.Path, other.name, l.file.Path, next.name, effect).warnIf(!aborts || c.inRelease(l.file))
+					c.flag(
+						RuleMixedOpenMP,
+						l.file.Path,
+						next.name,
+						"%s loads %s, and %s loads %s into the same process. %s Build all with one OpenMP runtime.",
+						other.by.file.Path,
+						other.name,
+						l.file.Path,
+						next.name,
+						effect,
+					).warnIf(
+						!aborts || c.inRelease(l.file),
+					)
 				}
 			}
 			first[process] = append(first[process], next)

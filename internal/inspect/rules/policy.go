@@ -35,7 +35,16 @@ type (
 )
 
 func (r *ruleName) UnmarshalText(text []byte) error {
-	name := strings.NewReplacer("_", "-", " ", "-", "licence", "license").Replace(strings.ToLower(strings.TrimSpace(string(text))))
+	name := strings.NewReplacer(
+		"_",
+		"-",
+		" ",
+		"-",
+		"licence",
+		"license",
+	).Replace(
+		strings.ToLower(strings.TrimSpace(string(text))),
+	)
 	if !slices.Contains(ruleNames, name) {
 		return fmt.Errorf("unknown rule %q; did you mean %q?", text, base.Nearest(name, ruleNames))
 	}
@@ -131,7 +140,8 @@ func (p policy) apply(report *Report) {
 		}
 		report.Findings = remaining
 		if len(report.Accepted) == before {
-			report.Notes = append(report.Notes, fmt.Sprintf("%s accepts a %s finding that did not come up", a.Where(), a.Rule))
+			report.Notes = append(report.Notes,
+				fmt.Sprintf("%s accepts a %s finding that did not come up", a.Where(), a.Rule))
 		}
 	}
 }

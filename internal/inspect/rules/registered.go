@@ -22,7 +22,17 @@ func checkRegistered(c *loadContext) {
 			code += " for " + orphan.Target
 		}
 		name := demangle.Filter(orphan.Name, demangle.NoParams)
-		c.flag(RuleMissingKernel, file.Path, name, "%s registers %s, which %s lacks (names that lack code: %d). Launching such a kernel fails with \"named symbol not found\". Build the module again, with both halves from the same source.",
-			file.Path, name, code, len(file.Orphans)).warnIf(orphan.Target != "")
+		c.flag(
+			RuleMissingKernel,
+			file.Path,
+			name,
+			"%s registers %s, which %s lacks (names that lack code: %d). Launching such a kernel fails with \"named symbol not found\". Build the module again, with both halves from the same source.",
+			file.Path,
+			name,
+			code,
+			len(file.Orphans),
+		).warnIf(
+			orphan.Target != "",
+		)
 	}
 }

@@ -26,7 +26,12 @@ func isOurIndex(text string) bool {
 	return strings.Contains(text, `"format"`) && (strings.Contains(text, `"ggml"`) || strings.Contains(text, `"bundles"`))
 }
 
-func readPart(ctx context.Context, reader *inventory.Reader, part bundles.Part, archive io.Reader) (map[string]*inventory.File, error) {
+func readPart(
+	ctx context.Context,
+	reader *inventory.Reader,
+	part bundles.Part,
+	archive io.Reader,
+) (map[string]*inventory.File, error) {
 	files := map[string]*inventory.File{}
 	err := unpack.Walk(archive, part, func(listed bundles.File, content io.Reader) error {
 		file, err := reader.Stream(ctx, listed.Path, listed.Size, content)
@@ -83,10 +88,18 @@ func (a *Auditor) release(index *bundles.Index, read partReader) (*Report, error
 	return report, nil
 }
 
-func (a *Auditor) bundle(index *bundles.Index, bundle bundles.Bundle, contents map[string]map[string]*inventory.File) *Report {
+func (a *Auditor) bundle(
+	index *bundles.Index,
+	bundle bundles.Bundle,
+	contents map[string]map[string]*inventory.File,
+) *Report {
 	layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle}, nil)
 	if err != nil {
-		return &Report{Findings: []Finding{{Rule: RuleNameCollision, Severity: Error, Message: err.Error(), Bundles: []string{bundle.String()}}}}
+		return &Report{
+			Findings: []Finding{
+				{Rule: RuleNameCollision, Severity: Error, Message: err.Error(), Bundles: []string{bundle.String()}},
+			},
+		}
 	}
 	tree := inventory.NewTree()
 	for _, part := range layout.Parts {
@@ -107,7 +120,8 @@ func (a *Auditor) Tree(name string, tree *inventory.Tree, libraryPath []string) 
 	var installations []installation
 	var judged, seen []string
 	for _, file := range tree.Files() {
-		if file.Name() != bundles.InstalledFile && (file.Name() != bundles.IndexFile || !isOurIndex(file.Text) || slices.Contains(seen, file.Text)) {
+		if file.Name() != bundles.InstalledFile &&
+			(file.Name() != bundles.IndexFile || !isOurIndex(file.Text) || slices.Contains(seen, file.Text)) {
 			continue
 		}
 		index, err := bundles.Parse([]byte(file.Text))
@@ -149,7 +163,10 @@ func (a *Auditor) Tree(name string, tree *inventory.Tree, libraryPath []string) 
 	}
 	Merge(report, a.newLoadContext(tree, installations, libraryPath).judge())
 	if len(report.Groups)+len(report.Findings) == 0 {
-		return nil, NothingToAudit("%s holds no native library or program that can be checked, so there is nothing to audit%s", name, strings.Join(append([]string{""}, report.Notes...), "; "))
+		return nil, NothingToAudit(
+			"%s holds no native library or program that can be checked, so there is nothing to audit%s",
+			name, strings.Join(append([]string{""}, report.Notes...), "; "),
+		)
 	}
 	return report, nil
 }
@@ -181,7 +198,9 @@ func partsWithin(tree *inventory.Tree, place func(bundles.Part) string) partRead
 		for _, listed := range part.Files {
 			file := tree.At(path.Join(place(part), listed.Path))
 			if file == nil {
-				return nil, damagedPart{fmt.Errorf("part %s (%s) is absent or lacks %s", part.ID, part.Archive.Name, listed.Path)}
+				return nil, damagedPart{
+					fmt.Errorf("part %s (%s) is absent or lacks %s", part.ID, part.Archive.Name, listed.Path),
+				}
 			}
 			files[listed.Path] = file
 		}
@@ -190,7 +209,10 @@ func partsWithin(tree *inventory.Tree, place func(bundles.Part) string) partRead
 }
 
 func bundlesWith(index *bundles.Index, part bundles.Part) []bundles.Bundle {
-	return slices.DeleteFunc(slices.Clone(index.Bundles), func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, part.ID) })
+	return slices.DeleteFunc(
+		slices.Clone(index.Bundles),
+		func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, part.ID) },
+	)
 }
 
 func bundleNames(list []bundles.Bundle) []string {

@@ -24,14 +24,24 @@ type opening struct {
 // openedBy returns what this version of a vendor's library opens at run time.
 func openedBy(file *inventory.File) []vendors.Opened {
 	binary := file.Binary.File
-	return slices.DeleteFunc(vendors.OpenedBy(inventory.KnownName(file.Name(), binary)), func(opened vendors.Opened) bool {
-		// Where this build imports it after all, the import is judged.
-		return !opened.NeededBy(file.Spelled) || slices.ContainsFunc(binary.Imports, func(imported binfile.Import) bool { return matchAny(opened.Names, imported.Name) })
-	})
+	return slices.DeleteFunc(
+		vendors.OpenedBy(inventory.KnownName(file.Name(), binary)),
+		func(opened vendors.Opened) bool {
+			// Where this build imports it after all, the import is judged.
+			return !opened.NeededBy(file.Spelled) ||
+				slices.ContainsFunc(
+					binary.Imports,
+					func(imported binfile.Import) bool { return matchAny(opened.Names, imported.Name) },
+				)
+		},
+	)
 }
 
 func matchAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(pattern string) bool { return base.Globs{strings.ToLower(pattern)}.Match(name) })
+	return slices.ContainsFunc(
+		globs,
+		func(pattern string) bool { return base.Globs{strings.ToLower(pattern)}.Match(name) },
+	)
 }
 
 // openAtRunTime loads what the process's libraries would go on to open, and what those open in turn.
@@ -88,8 +98,17 @@ func (c *loadContext) open(process *resolve.Process, opener *resolve.Library, op
 func checkOpenings(c *loadContext) {
 	for _, l := range c.loads {
 		if product := vendors.UnknownRelease(inventory.KnownName(l.file.Name(), l.File)); product != "" {
-			c.flag(RuleMissingRuntimeFile, l.file.Path, l.file.Name(), "%s is from a release of %s that ggmlpack does not know, so only its imports are checked for certain. "+
-				"Run `ggmlpack check` on a machine without the SDK.", l.file.Path, product).warnIf(true)
+			c.flag(
+				RuleMissingRuntimeFile,
+				l.file.Path,
+				l.file.Name(),
+				"%s is from a release of %s that ggmlpack does not know, so only its imports are checked for certain. "+
+					"Run `ggmlpack check` on a machine without the SDK.",
+				l.file.Path,
+				product,
+			).warnIf(
+				true,
+			)
 		}
 		for _, o := range c.openings[l.Library] {
 			if o.path != "" || o.Necessity == recipes.Spare {
@@ -105,9 +124,21 @@ func checkOpenings(c *loadContext) {
 					hint = " " + file.Path + " is there, but must lie beside " + l.file.Name() + "."
 				}
 			}
-			c.flag(RuleMissingRuntimeFile, l.file.Path, name, "%s is not found, and is opened at run time: %s. Without it, %s.%s",
-				strings.Join(o.Names, " or "), chain(l.Library, name), o.Effect, hint).because(o.Effect).
-				warnIf(o.Necessity == recipes.Advised || vendors.AnyUnknown(loadedNames(l.process)))
+			c.flag(
+				RuleMissingRuntimeFile,
+				l.file.Path,
+				name,
+				"%s is not found, and is opened at run time: %s. Without it, %s.%s",
+				strings.Join(o.Names, " or "),
+				chain(l.Library, name),
+				o.Effect,
+				hint,
+			).because(
+				o.Effect,
+			).
+				warnIf(
+					o.Necessity == recipes.Advised || vendors.AnyUnknown(loadedNames(l.process)),
+				)
 		}
 	}
 }

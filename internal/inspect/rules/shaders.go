@@ -30,7 +30,16 @@ func checkShaders(c *loadContext) {
 		if elsewhere >= 0 {
 			hint = c.own[elsewhere].Path + " is found only beside the program, or through GGML_METAL_PATH_RESOURCES."
 		}
-		c.flag(RuleMissingRuntimeFile, l.file.Path, compiled, "%s has no embedded shaders, and neither %s nor their .metal sources lie beside it. Without them, Metal does not start. %s",
-			l.file.Path, compiled, hint).warnIf(elsewhere >= 0)
+		c.flag(
+			RuleMissingRuntimeFile,
+			l.file.Path,
+			compiled,
+			"%s has no embedded shaders, and neither %s nor their .metal sources lie beside it. Without them, Metal does not start. %s",
+			l.file.Path,
+			compiled,
+			hint,
+		).warnIf(
+			elsewhere >= 0,
+		)
 	}
 }

@@ -40,7 +40,9 @@ func (c *loadContext) hostSource(system systems.System, root *inventory.File, na
 		return fromBaseline
 	case p.Managed && !driver && p.Supplier(name) != "":
 		return fromDependency
-	case systems.InBaseline(system, name), c.baseline.vcRuntime != "" && vendors.IsVCRuntime(name), c.baseline.libraries.Match(path.Base(name)):
+	case systems.InBaseline(system, name),
+		c.baseline.vcRuntime != "" && vendors.IsVCRuntime(name),
+		c.baseline.libraries.Match(path.Base(name)):
 		return fromBaseline
 	case needs.FromHost(system, name), systems.IsInterpreter(path.Base(name)):
 		return fromHost

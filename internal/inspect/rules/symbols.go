@@ -50,8 +50,18 @@ func (c *loadContext) flagBound(l loadedLibrary, gap resolve.Gap) {
 		c.flag(RuleMissingSymbolVersion, l.file.Path, symbol.Version, "%s needs version %s of %s, which does not define it. %s",
 			l.file.Path, symbol.Version, provider, remedy).because(provider).version = symbol.Version[strings.LastIndexByte(symbol.Version, '_')+1:]
 	case gap.Provider == nil && symbol.Version == "GLIBC_PRIVATE":
-		c.flag(RuleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which is private to glibc and may be gone from any other release of it. Use glibc's public functions.",
-			l.file.Path, symbol.Name).because(symbol.Version).warnIf(true)
+		c.flag(
+			RuleMissingSymbol,
+			l.file.Path,
+			symbol.Name,
+			"%s needs %s, which is private to glibc and may be gone from any other release of it. Use glibc's public functions.",
+			l.file.Path,
+			symbol.Name,
+		).because(
+			symbol.Version,
+		).warnIf(
+			true,
+		)
 	default:
 		c.flag(RuleMissingSymbol, l.file.Path, symbol.Name, "%s needs %s, which %s does not export. %s",
 			l.file.Path, strings.TrimSuffix(symbol.Name+"@"+symbol.Version, "@"), provider, remedy).because(provider)
@@ -69,34 +79,79 @@ func (c *loadContext) flagUnbound(l loadedLibrary, gap resolve.Gap) {
 			return need.Library != nil && !systems.InBaseline(l.process.System, need.Name)
 		}))
 	beside := c.libraries().byFolder[l.file.Folder()]
-	module := slices.IndexFunc(beside, func(other *inventory.File) bool { return c.isModule(other) && other.Binary.Exports(name) })
+	module := slices.IndexFunc(
+		beside,
+		func(other *inventory.File) bool { return c.isModule(other) && other.Binary.Exports(name) },
+	)
 	switch {
 	case c.neighbourExports(l, name):
 	case module >= 0:
-		c.flag(RuleMissingSymbol, l.file.Path, name, "%s needs %s, which only the module %s has, and ggml opens a module privately. "+
-			"Reach it through ggml's registry, as with ggml_backend_reg_get_proc_address.", l.file.Path, name, beside[module].Path).because(l.file.Path)
+		c.flag(
+			RuleMissingSymbol,
+			l.file.Path,
+			name,
+			"%s needs %s, which only the module %s has, and ggml opens a module privately. "+
+				"Reach it through ggml's registry, as with ggml_backend_reg_get_proc_address.",
+			l.file.Path,
+			name,
+			beside[module].Path,
+		).because(
+			l.file.Path,
+		)
 	// Vendors leave their compiler's runtime to the program, and call it only on paths that need it.
 	case fromVendor && strings.HasPrefix(name, "_") && (c.inRelease(l.file) || !strings.HasPrefix(name, "_Z")):
 		c.flagLeftToProgram(l, name)
 	case l.process.System == systems.Musl && systems.GlibcSymbols.Has(name):
-		c.flag(RuleMissingSymbol, l.file.Path, name, "%s needs %s, which glibc has and musl does not. Compile all of it against musl's headers.", l.file.Path, name).because("musl")
+		c.flag(
+			RuleMissingSymbol,
+			l.file.Path,
+			name,
+			"%s needs %s, which glibc has and musl does not. Compile all of it against musl's headers.",
+			l.file.Path,
+			name,
+		).because(
+			"musl",
+		)
 	case systems.LibstdcxxSymbols.Has(name):
-		c.flag(RuleMissingSymbol, l.file.Path, name, "%s needs %s of the C++ library, but does not import that. Link it with the C++ compiler.", l.file.Path, name).
-			because(l.file.Path + " c++").warnIf(p.Managed)
+		c.flag(RuleMissingSymbol, l.file.Path, name,
+			"%s needs %s of the C++ library, but does not import that. Link it with the C++ compiler.", l.file.Path, name).
+			because(
+				l.file.Path + " c++",
+			).warnIf(
+			p.Managed,
+		)
 	case gap.Provider == nil && slices.ContainsFunc(l.Needs, isDriver):
 	case gap.Provider != nil && !p.Managed:
 		c.flagBound(l, gap)
 	case plugIn:
 		c.flagLeftToProgram(l, name)
 	default:
-		c.flag(RuleMissingSymbol, l.file.Path, name, "%s needs %s, which none of the libraries that it loads exports. Ship the builds that it was linked against.",
-			l.file.Path, name).because(l.file.Path)
+		c.flag(
+			RuleMissingSymbol,
+			l.file.Path,
+			name,
+			"%s needs %s, which none of the libraries that it loads exports. Ship the builds that it was linked against.",
+			l.file.Path,
+			name,
+		).because(
+			l.file.Path,
+		)
 	}
 }
 
 func (c *loadContext) flagLeftToProgram(l loadedLibrary, name string) {
-	c.flag(RuleMissingSymbol, l.file.Path, name, "%s needs %s, which none of the libraries that it loads exports. Only a program that has that symbol can use all of it.",
-		l.file.Path, name).because(l.file.Path).warnIf(true)
+	c.flag(
+		RuleMissingSymbol,
+		l.file.Path,
+		name,
+		"%s needs %s, which none of the libraries that it loads exports. Only a program that has that symbol can use all of it.",
+		l.file.Path,
+		name,
+	).because(
+		l.file.Path,
+	).warnIf(
+		true,
+	)
 }
 
 func isDriver(need resolve.Need) bool {
@@ -104,7 +159,11 @@ func isDriver(need resolve.Need) bool {
 	return driver && need.Host
 }
 
-var versionFloors = map[string]bundles.RequirementType{"GLIBC": bundles.RequireGlibc, "GLIBCXX": bundles.RequireLibstdcxx, "CXXABI": bundles.RequireCXXABI}
+var versionFloors = map[string]bundles.RequirementType{
+	"GLIBC":   bundles.RequireGlibc,
+	"GLIBCXX": bundles.RequireLibstdcxx,
+	"CXXABI":  bundles.RequireCXXABI,
+}
 
 // checkSymbolAge holds a symbol without a version, which raises no floor that the file states, to the age of the host.
 func (c *loadContext) checkSymbolAge(l loadedLibrary, gap resolve.Gap) {
@@ -118,7 +177,8 @@ func (c *loadContext) checkSymbolAge(l loadedLibrary, gap resolve.Gap) {
 		limit = cmp.Or(c.hostGlibc(), number)
 		by = "this machine has"
 	}
-	if base.CompareVersions(number, limit) > 0 && !c.neighbourExports(l, gap.Symbol.Name) && (kind == bundles.RequireGlibc || !c.comesWith(l, systems.Libstdcxx)) {
+	if base.CompareVersions(number, limit) > 0 && !c.neighbourExports(l, gap.Symbol.Name) &&
+		(kind == bundles.RequireGlibc || !c.comesWith(l, systems.Libstdcxx)) {
 		about := floorRules[kind]
 		c.flag(about.rule, l.file.Path, gap.Since, "%s needs %s%s (for %s, which has no version), but %s %s. Import the library that was meant to provide it.",
 			l.file.Path, about.title, number, gap.Symbol.Name, by, limit).because(about.rule + string(kind)).version = number

@@ -17,16 +17,32 @@ func checkTegraCode(c *loadContext) {
 			continue
 		}
 		if listed.part.Variant == "jetson" && !slices.ContainsFunc(embedded, base.RunsOnTegra) {
-			c.flag(RuleGPUTarget, file.Path, "jetson", "%s is for Jetson boards, but has only %s, which none of them runs. Build it for sm_87 (Orin) or sm_110 (Thor).",
-				file.Path, strings.Join(embedded, " "))
+			c.flag(
+				RuleGPUTarget,
+				file.Path,
+				"jetson",
+				"%s is for Jetson boards, but has only %s, which none of them runs. Build it for sm_87 (Orin) or sm_110 (Thor).",
+				file.Path,
+				strings.Join(embedded, " "),
+			)
 		}
 		if listed.part.Platform.Arch() == "arm64" {
 			continue
 		}
 		for _, name := range embedded {
 			if base.IsTegraCode(name) {
-				c.flag(RuleGPUTarget, file.Path, name, "%s has code for %s, which only Jetson boards run, and no %s machine is one. Drop the target.", file.Path, name, listed.part.Platform).
-					warnIf(slices.ContainsFunc(embedded, func(other string) bool { return !base.IsTegraCode(other) }))
+				c.flag(
+					RuleGPUTarget,
+					file.Path,
+					name,
+					"%s has code for %s, which only Jetson boards run, and no %s machine is one. Drop the target.",
+					file.Path,
+					name,
+					listed.part.Platform,
+				).
+					warnIf(
+						slices.ContainsFunc(embedded, func(other string) bool { return !base.IsTegraCode(other) }),
+					)
 			}
 		}
 	}
@@ -36,7 +52,8 @@ func checkTegraCode(c *loadContext) {
 func statedTargets(requires []bundles.Requirement, embedded []string) []string {
 	for _, r := range requires {
 		names := targetNames(r.Targets)
-		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(embedded, name) }) {
+		if len(names) > 0 &&
+			!slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(embedded, name) }) {
 			return names
 		}
 	}

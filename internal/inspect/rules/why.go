@@ -89,9 +89,11 @@ func (c *loadContext) locate(process *resolve.Process, library string) (*invento
 		case need.Host:
 			c.report.Notes = append(c.report.Notes, library+" is part of the system")
 		case len(need.Refused) > 0:
-			c.flag(RuleMissingLibrary, need.Refused[0].Path, library, "%s is there, but cannot be loaded: %v.", need.Refused[0].Path, need.Refused[0].Err)
+			c.flag(RuleMissingLibrary, need.Refused[0].Path, library, "%s is there, but cannot be loaded: %v.",
+				need.Refused[0].Path, need.Refused[0].Err)
 		default:
-			c.flag(RuleMissingLibrary, "", library, "%s is not on this machine's search path.%s%s", library, searched(need), whereToGet(library))
+			c.flag(RuleMissingLibrary, "", library, "%s is not on this machine's search path.%s%s",
+				library, searched(need), whereToGet(library))
 		}
 		return nil, nil
 	case err != nil:
@@ -103,10 +105,12 @@ func (c *loadContext) locate(process *resolve.Process, library string) (*invento
 	if err != nil {
 		return nil, err
 	}
-	file, err := c.tree.Find(filepath.ToSlash(name), process.System == systems.Windows || process.System == systems.Darwin)
+	file, err := c.tree.Find(filepath.ToSlash(name),
+		process.System == systems.Windows || process.System == systems.Darwin)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		c.flag(RuleBrokenLink, name, filepath.Base(name), "%s is a link that leads to no file. Install the library again.", name)
+		c.flag(RuleBrokenLink, name, filepath.Base(name),
+			"%s is a link that leads to no file. Install the library again.", name)
 	case file.Binary != nil && file.Binary.File.Kind == binfile.Program:
 		// A program's $ORIGIN is where it really lies.
 		target, _ := filepath.EvalSymlinks(name)
@@ -129,10 +133,18 @@ func (c *loadContext) checkFits(root *inventory.File, platform matrix.Platform) 
 	system := needs.SystemOf(platform)
 	switch builtFor := needs.BuiltFor(binary); {
 	case binary.Format != resolve.FormatOf(system) || binary.For(platform.Arch()) == nil:
-		c.flag(RuleMixedArchitecture, root.Path, binary.Arch, "%s is built for %s, and this machine is %s. Get the build for this machine.",
-			root.Path, platformName(c.systemOf(root), binary), platform)
+		c.flag(
+			RuleMixedArchitecture,
+			root.Path,
+			binary.Arch,
+			"%s is built for %s, and this machine is %s. Get the build for this machine.",
+			root.Path,
+			platformName(c.systemOf(root), binary),
+			platform,
+		)
 	case builtFor != "" && builtFor != system:
-		c.flag(RuleMixedLibc, root.Path, string(builtFor), "%s is built against %s, and this machine has %s. Get the build for %s.", root.Path, builtFor, system, platform)
+		c.flag(RuleMixedLibc, root.Path, string(builtFor),
+			"%s is built against %s, and this machine has %s. Get the build for %s.", root.Path, builtFor, system, platform)
 	default:
 		return true
 	}
@@ -147,17 +159,36 @@ func (c *loadContext) checkMachine(cpuFeatures []string) {
 			return strings.HasPrefix(feature, "avxvnniint")
 		})
 		if len(lacking) > 0 {
-			c.flag(RuleCPULevel, l.file.Path, lacking[0], "%s holds %s code, which this CPU or its system does not run. Use a lower CPU level; `ggmlpack pick` chooses one.",
-				l.file.Path, strings.Join(lacking, ", "))
+			c.flag(
+				RuleCPULevel,
+				l.file.Path,
+				lacking[0],
+				"%s holds %s code, which this CPU or its system does not run. Use a lower CPU level; `ggmlpack pick` chooses one.",
+				l.file.Path,
+				strings.Join(lacking, ", "),
+			)
 		}
-		if slices.ContainsFunc(statedFeatures(l.File), func(feature string) bool { return !slices.Contains(cpuFeatures, feature) }) {
-			c.refuse(l, "isa-level", "it is marked as needing x86-64-v%d, which this CPU is not. Get a build for an older CPU", l.File.X86Level)
+		if slices.ContainsFunc(
+			statedFeatures(l.File),
+			func(feature string) bool { return !slices.Contains(cpuFeatures, feature) },
+		) {
+			c.refuse(l, "isa-level",
+				"it is marked as needing x86-64-v%d, which this CPU is not. Get a build for an older CPU", l.File.X86Level)
 		}
 		if forbidsCode(l.file.Path) {
-			c.flag(RuleUnreadableFile, l.file.Path, l.file.Name(), "%s lies on a file system that is mounted noexec, from which no code can be loaded. Move it.", l.file.Path).because("noexec")
+			c.flag(
+				RuleUnreadableFile,
+				l.file.Path,
+				l.file.Name(),
+				"%s lies on a file system that is mounted noexec, from which no code can be loaded. Move it.",
+				l.file.Path,
+			).because(
+				"noexec",
+			)
 		}
 		if l.file.Stub || isStubFolder(l.file.Folder()) {
-			c.flag(RuleForbiddenFile, l.file.Path, l.file.Name(), "%s is an SDK's stub, which fails every call. Take %s off the search path.", l.file.Path, l.file.Folder())
+			c.flag(RuleForbiddenFile, l.file.Path, l.file.Name(),
+				"%s is an SDK's stub, which fails every call. Take %s off the search path.", l.file.Path, l.file.Folder())
 		}
 	}
 }
@@ -172,8 +203,17 @@ func checkShadows(c *loadContext) {
 			}
 			own, err := os.Stat(beside)
 			if used, _ := os.Stat(need.Library.Path); err == nil && !os.SameFile(own, used) {
-				c.flag(RuleSearchPath, l.file.Path, need.Name, "%s gets %s, not the %s beside it. Check the library path in the environment, and the file's own search path.",
-					l.file.Path, need.Library.Path, path.Base(need.Name)).warnIf(true)
+				c.flag(
+					RuleSearchPath,
+					l.file.Path,
+					need.Name,
+					"%s gets %s, not the %s beside it. Check the library path in the environment, and the file's own search path.",
+					l.file.Path,
+					need.Library.Path,
+					path.Base(need.Name),
+				).warnIf(
+					true,
+				)
 			}
 		}
 	}

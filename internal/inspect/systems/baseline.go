@@ -70,12 +70,19 @@ var (
 	glibcFamily = base.ParseGlobs(`libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 libresolv.so.2
 		libanl.so.1 libmvec.so.1 ld-linux*.so.* ld64.so.*`)
 	// musl's loader answers for all of these names itself.
-	muslFamily = base.ParseGlobs(`libc.so libc.musl-*.so.1 ld-musl-*.so.1 libm.so* libdl.so* libpthread.so* librt.so* libutil.so* libxnet.so*`)
+	muslFamily = base.ParseGlobs(
+		`libc.so libc.musl-*.so.1 ld-musl-*.so.1 libm.so* libdl.so* libpthread.so* librt.so* libutil.so* libxnet.so*`,
+	)
 	// The NDK's stable libraries.
-	androidSystem = base.ParseGlobs(`libc.so libm.so libdl.so liblog.so libz.so libandroid.so libstdc++.so libEGL.so libGLESv[123]*.so
-		libjnigraphics.so libmediandk.so libnativewindow.so libneuralnetworks.so libOpenSLES.so libaaudio.so libcamera2ndk.so libsync.so`)
-	windowsCore   = base.ParseGlobs(`api-ms-win-*.dll ext-ms-*.dll kernel32.dll kernelbase.dll ntdll.dll msvcrt.dll user32.dll gdi32.dll advapi32.dll`)
-	windowsSystem = dlls(`activeds authz avicap32 avrt bcrypt bcryptprimitives bluetoothapis cabinet cfgmgr32 clusapi combase comctl32 comdlg32 credui
+	androidSystem = base.ParseGlobs(
+		`libc.so libm.so libdl.so liblog.so libz.so libandroid.so libstdc++.so libEGL.so libGLESv[123]*.so
+		libjnigraphics.so libmediandk.so libnativewindow.so libneuralnetworks.so libOpenSLES.so libaaudio.so libcamera2ndk.so libsync.so`,
+	)
+	windowsCore = base.ParseGlobs(
+		`api-ms-win-*.dll ext-ms-*.dll kernel32.dll kernelbase.dll ntdll.dll msvcrt.dll user32.dll gdi32.dll advapi32.dll`,
+	)
+	windowsSystem = dlls(
+		`activeds authz avicap32 avrt bcrypt bcryptprimitives bluetoothapis cabinet cfgmgr32 clusapi combase comctl32 comdlg32 credui
 		crypt32 cryptbase cryptnet cryptsp cryptui d2d1 d3d10 d3d10_1 d3d11 d3d12 d3d9 d3dcompiler_47 dbgcore dbgeng dbghelp dcomp
 		ddraw dhcpcsvc dhcpcsvc6 dinput dinput8 directml dnsapi dsound dsrole dwmapi dwrite dxcore dxgi dxva2 esent evr faultrep
 		fltlib fwpuclnt gdiplus glu32 hid httpapi imagehlp imm32 iphlpapi ksuser ktmw32 loadperf magnification mapi32 mf mfplat
@@ -84,7 +91,8 @@ var (
 		quartz qwave rasapi32 resutils rpcrt4 rstrtmgr samcli sechost secur32 security sensapi setupapi sfc shcore shell32 shfolder
 		shlwapi snmpapi srvcli sspicli sxs tapi32 tbs tdh traffic ucrtbase uiautomationcore urlmon userenv usp10 uxtheme version
 		virtdisk vssapi wer wevtapi winbio windowscodecs winhttp wininet winmm winscard winsta wintrust winusb wkscli wlanapi wldap32
-		ws2_32 wsdapi wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite`)
+		ws2_32 wsdapi wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite`,
+	)
 )
 
 func dlls(list string) base.Globs {

@@ -8,7 +8,9 @@ import (
 )
 
 // interpreters load extensions, which import them by name.
-var interpreters = base.ParseGlobs(`python3*.dll libpython3*.so* libpython3*.dylib libpypy*-c.dll node.exe libnode.* jvm.dll libjvm.*`)
+var interpreters = base.ParseGlobs(
+	`python3*.dll libpython3*.so* libpython3*.dylib libpypy*-c.dll node.exe libnode.* jvm.dll libjvm.*`,
+)
 
 // IsInterpreter reports whether an import names the program that loads the importer as an extension.
 func IsInterpreter(name string) bool { return interpreters.Match(name) }

@@ -35,7 +35,8 @@ func exports(t *testing.T, oldest map[string]string, dir string, system systems.
 			version := match[2]
 			_, number := systems.SplitVersion(version)
 			_, old := systems.SplitVersion(oldest[name])
-			if _, seen := oldest[name]; version != "GLIBC_PRIVATE" && name != version && (!seen || base.CompareVersions(number, old) < 0) {
+			if _, seen := oldest[name]; version != "GLIBC_PRIVATE" && name != version &&
+				(!seen || base.CompareVersions(number, old) < 0) {
 				oldest[name] = version
 			}
 		}
@@ -78,13 +79,14 @@ func TestTablesMatchThePackages(t *testing.T) {
 	} {
 		oldest := map[string]string{}
 		for _, from := range [][2]string{{"trixie", "amd64"}, {"trixie", "arm64"}, {"bookworm", "amd64"}} {
-			exports(t, oldest, published.Unpack(t, published.Debian(t, from[0], from[1], c.name), t.TempDir()), c.system, c.table)
+			exports(t, oldest, published.Unpack(t, published.Debian(t, from[0], from[1], c.name), t.TempDir()),
+				c.system, c.table)
 		}
 		if c.table == systems.GlibcSymbols {
 			baselineGlibc(t, oldest)
 		}
 		text := format(oldest)
-if *update {
+		if *update {
 			testlibs.Must(t, os.WriteFile(filepath.Join("tables", c.file+".txt"), []byte(text), 0o644))
 		} else if text != string(c.table) {
 			t.Errorf("the table of %s differs from the packages; run this test with -update", c.file)
@@ -94,7 +96,13 @@ if *update {
 
 func baselineGlibc(t *testing.T, oldest map[string]string) {
 	for _, name := range []string{"sysroot_linux-64", "sysroot_linux-aarch64"} {
-		exports(t, oldest, published.Unpack(t, published.Conda(t, "linux-64", name+"="+platforms.Glibc), t.TempDir()), systems.Glibc, systems.GlibcSymbols)
+		exports(
+			t,
+			oldest,
+			published.Unpack(t, published.Conda(t, "linux-64", name+"="+platforms.Glibc), t.TempDir()),
+			systems.Glibc,
+			systems.GlibcSymbols,
+		)
 	}
 }
 
@@ -105,7 +113,8 @@ func TestTheBaselinesGlibcHasJustTheSymbolsOfItsAge(t *testing.T) {
 	for line := range strings.Lines(string(systems.GlibcSymbols)) {
 		name, version, _ := strings.Cut(strings.TrimSpace(line), " ")
 		_, number := systems.SplitVersion(version)
-		if _, there := has[name]; name[0] != '#' && !strings.HasSuffix(name, "_version_placeholder") && there != (base.CompareVersions(number, platforms.Glibc) <= 0) {
+		if _, there := has[name]; name[0] != '#' && !strings.HasSuffix(name, "_version_placeholder") &&
+			there != (base.CompareVersions(number, platforms.Glibc) <= 0) {
 			t.Errorf("%s is of %s, and glibc %s has it: %v", name, version, platforms.Glibc, there)
 		}
 	}

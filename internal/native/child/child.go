@@ -26,7 +26,9 @@ const (
 
 var (
 	// ErrNoInit means that a second copy of this program would run the application and not a job.
-	ErrNoInit = errors.New("GPU drivers are tried in a child process: call loader.Init() as the first line of main (and of TestMain)")
+	ErrNoInit = errors.New(
+		"GPU drivers are tried in a child process: call loader.Init() as the first line of main (and of TestMain)",
+	)
 	// ErrTimeout is wrapped when a child does not answer by its deadline.
 	ErrTimeout = errors.New("no answer")
 	// ErrCrashed is wrapped when a child ends by itself without an answer.
@@ -100,7 +102,12 @@ func Ready() error {
 }
 
 // Run does the job in a new child, whose environment is the user's with the given "NAME=value" entries added.
-func (j Job[Request, Answer]) Run(ctx context.Context, timeout time.Duration, request Request, env ...string) (Answer, error) {
+func (j Job[Request, Answer]) Run(
+	ctx context.Context,
+	timeout time.Duration,
+	request Request,
+	env ...string,
+) (Answer, error) {
 	var reply envelope[Answer]
 	input, err := json.Marshal(request)
 	if err != nil {
@@ -108,7 +115,8 @@ func (j Job[Request, Answer]) Run(ctx context.Context, timeout time.Duration, re
 	}
 	ended := announce(ctx, request)
 	stderr := &tail{}
-	output, err := run(ctx, timeout, stderr, append(input, '\n'), slices.Concat(env, []string{jobVariable + "=" + j.name}))
+	output, err := run(ctx, timeout, stderr, append(input, '\n'),
+		slices.Concat(env, []string{jobVariable + "=" + j.name}))
 	if err == nil {
 		err = json.Unmarshal(output, &reply)
 	}

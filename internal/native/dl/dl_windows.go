@@ -33,7 +33,10 @@ func OpenWithSDK(path string) (Library, error) {
 	if library, err := Open(path); err == nil {
 		return library, nil
 	}
-	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	folders := slices.DeleteFunc(
+		filepath.SplitList(os.Getenv("PATH")),
+		func(dir string) bool { return !filepath.IsAbs(dir) },
+	)
 	for _, name := range missingImports(path) {
 		for _, dir := range folders {
 			if _, err := Open(filepath.Join(dir, name)); err == nil {

@@ -21,8 +21,13 @@ func registered(kind registration) []string {
 		return filepath.SplitList(cmp.Or(os.Getenv(variable), otherwise))
 	}
 	roots := slices.Concat(
-		list("XDG_CONFIG_HOME", filepath.Join(home, ".config")), list("XDG_CONFIG_DIRS", "/etc/xdg"), []string{"/usr/local/etc", "/etc"},
-		list("XDG_DATA_HOME", filepath.Join(home, ".local/share")), list("XDG_DATA_DIRS", "/usr/local/share:/usr/share"))
+		list("XDG_CONFIG_HOME",
+			filepath.Join(home, ".config")),
+		list("XDG_CONFIG_DIRS", "/etc/xdg"),
+		[]string{"/usr/local/etc", "/etc"},
+		list("XDG_DATA_HOME", filepath.Join(home, ".local/share")),
+		list("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
+	)
 	for i, root := range roots {
 		roots[i] = filepath.Join(root, "vulkan", string(kind))
 	}

@@ -23,14 +23,25 @@ type API struct {
 func Bind(lookup func(name string) dl.Func) (*API, error) {
 	g := &API{lookup: lookup}
 	return g, g.bind(map[string]*dl.Func{
-		"ggml_version": &g.version, "ggml_backend_load": &g.load, "ggml_backend_unload": &g.unload,
-		"ggml_backend_register": &g.register, "ggml_log_set": &g.logSet,
-		"ggml_backend_reg_name": &g.regName, "ggml_backend_reg_dev_count": &g.regDeviceCount,
-		"ggml_backend_reg_dev_get": &g.regDevice, "ggml_backend_reg_get_proc_address": &g.regProc,
-		"ggml_backend_dev_name": &g.devName, "ggml_backend_dev_description": &g.devDescription, "ggml_backend_dev_type": &g.devType,
-		"ggml_backend_dev_get_props": &g.devProps, "ggml_backend_dev_memory": &g.devMemory, "ggml_backend_dev_init": &g.devInit,
-		"ggml_backend_dev_backend_reg": &g.devReg, "ggml_backend_dev_supports_op": &g.devSupportsOp,
-		"ggml_backend_reg_count": &g.regCount, "ggml_backend_reg_get": &g.regGet,
+		"ggml_version":                      &g.version,
+		"ggml_backend_load":                 &g.load,
+		"ggml_backend_unload":               &g.unload,
+		"ggml_backend_register":             &g.register,
+		"ggml_log_set":                      &g.logSet,
+		"ggml_backend_reg_name":             &g.regName,
+		"ggml_backend_reg_dev_count":        &g.regDeviceCount,
+		"ggml_backend_reg_dev_get":          &g.regDevice,
+		"ggml_backend_reg_get_proc_address": &g.regProc,
+		"ggml_backend_dev_name":             &g.devName,
+		"ggml_backend_dev_description":      &g.devDescription,
+		"ggml_backend_dev_type":             &g.devType,
+		"ggml_backend_dev_get_props":        &g.devProps,
+		"ggml_backend_dev_memory":           &g.devMemory,
+		"ggml_backend_dev_init":             &g.devInit,
+		"ggml_backend_dev_backend_reg":      &g.devReg,
+		"ggml_backend_dev_supports_op":      &g.devSupportsOp,
+		"ggml_backend_reg_count":            &g.regCount,
+		"ggml_backend_reg_get":              &g.regGet,
 	})
 }
 
@@ -115,7 +126,11 @@ func (d Device) Name() string { return dl.String(d.api.devName.Call(d.Handle)) }
 
 // Outline returns the properties that cost nothing to ask for: all but ID and Memory.
 func (d Device) Outline() Properties {
-	return Properties{Name: d.Name(), Description: dl.String(d.api.devDescription.Call(d.Handle)), Type: d.api.devType.Int(d.Handle)}
+	return Properties{
+		Name:        d.Name(),
+		Description: dl.String(d.api.devDescription.Call(d.Handle)),
+		Type:        d.api.devType.Int(d.Handle),
+	}
 }
 
 // Properties asks for the device's memory too, which makes CUDA create a context on it.

@@ -95,7 +95,10 @@ func adoptLoaded(paths []string, prefix string) ([]string, error) {
 	for _, other := range present {
 		i := slices.IndexFunc(paths, func(path string) bool { return isCore(path, prefix) && sameContent(path, other) })
 		if i < 0 {
-			return nil, fmt.Errorf("%w%s is already in this process, from %s; two cannot share one, so load only one of them", ErrOther, versionIn(other), other)
+			return nil, fmt.Errorf(
+				"%w%s is already in this process, from %s; two cannot share one, so load only one of them",
+				ErrOther, versionIn(other), other,
+			)
 		}
 		if absolute, err := filepath.Abs(other); err == nil {
 			paths[i] = absolute

@@ -67,18 +67,25 @@ func (g *API) Load(m Module) (_ Registry, err error) {
 		}
 	}()
 	if theirs := library.Func("ggml_init"); theirs != 0 && theirs != g.lookup("ggml_init") {
-		return Registry{}, fmt.Errorf("%s is linked to another ggml, %s; use a module built for ggml %s", m.Path, theirs.File(), g.Version())
+		return Registry{}, fmt.Errorf("%s is linked to another ggml, %s; use a module built for ggml %s",
+			m.Path, theirs.File(), g.Version())
 	}
 	if library.Func("ggml_backend_init") == 0 {
-		return Registry{}, fmt.Errorf("%s is not a ggml module: it does not export ggml_backend_init, as one made with GGML_BACKEND_DL does", m.Path)
+		return Registry{}, fmt.Errorf(
+			"%s is not a ggml module: it does not export ggml_backend_init, as one made with GGML_BACKEND_DL does", m.Path,
+		)
 	}
 	registry := Registry{g, g.load.WithText(LoadName(m.Path))}
 	if registry.Handle == 0 {
-		return Registry{}, fmt.Errorf("ggml %s refused %s: it did not start, cannot run on this machine, or was built for another ggml", g.Version(), m.Path)
+		return Registry{}, fmt.Errorf(
+			"ggml %s refused %s: it did not start, cannot run on this machine, or was built for another ggml",
+			g.Version(), m.Path,
+		)
 	}
 	if got := registry.Name(); !strings.EqualFold(got, m.Family) && !strings.EqualFold(got, m.Registry) {
 		g.unload.Call(registry.Handle)
-		return Registry{}, fmt.Errorf("%s registers as %q, not as %s, and was unloaded; name the module of that backend", m.Path, got, m.Family)
+		return Registry{}, fmt.Errorf("%s registers as %q, not as %s, and was unloaded; name the module of that backend",
+			m.Path, got, m.Family)
 	}
 	return registry, nil
 }

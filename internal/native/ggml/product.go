@@ -68,10 +68,20 @@ func (d Device) Prepare(p Product, threads int) (*Graph, error) {
 	g := &Graph{size: p.Rows * p.Batch}
 	f := &g.f
 	if err := d.api.bind(map[string]*dl.Func{
-		"ggml_init": &f.init, "ggml_free": &f.free, "ggml_new_tensor_2d": &f.tensor, "ggml_mul_mat": &f.mulMat,
-		"ggml_new_graph": &f.graph, "ggml_build_forward_expand": &f.expand, "ggml_nbytes": &f.bytes, "ggml_quantize_chunk": &f.quantize,
-		"ggml_backend_alloc_ctx_tensors": &f.allocate, "ggml_backend_buffer_free": &f.freeBuffer, "ggml_backend_tensor_set": &f.set,
-		"ggml_backend_tensor_get": &f.get, "ggml_backend_graph_compute": &f.compute, "ggml_backend_free": &f.freeBackend,
+		"ggml_init":                      &f.init,
+		"ggml_free":                      &f.free,
+		"ggml_new_tensor_2d":             &f.tensor,
+		"ggml_mul_mat":                   &f.mulMat,
+		"ggml_new_graph":                 &f.graph,
+		"ggml_build_forward_expand":      &f.expand,
+		"ggml_nbytes":                    &f.bytes,
+		"ggml_quantize_chunk":            &f.quantize,
+		"ggml_backend_alloc_ctx_tensors": &f.allocate,
+		"ggml_backend_buffer_free":       &f.freeBuffer,
+		"ggml_backend_tensor_set":        &f.set,
+		"ggml_backend_tensor_get":        &f.get,
+		"ggml_backend_graph_compute":     &f.compute,
+		"ggml_backend_free":              &f.freeBackend,
 	}); err != nil {
 		return nil, err
 	}
@@ -121,7 +131,8 @@ func (g *Graph) build(d Device, p Product, threads int) error {
 	}
 	weights, input := p.operands()
 	packed := make([]byte, f.bytes.Call(a))
-	f.quantize.Call(uintptr(p.Type), uintptr(unsafe.Pointer(&weights[0])), uintptr(unsafe.Pointer(&packed[0])), 0, uintptr(p.Rows), uintptr(p.Depth), 0)
+	f.quantize.Call(uintptr(p.Type), uintptr(unsafe.Pointer(&weights[0])), uintptr(unsafe.Pointer(&packed[0])),
+		0, uintptr(p.Rows), uintptr(p.Depth), 0)
 	f.set.Call(a, uintptr(unsafe.Pointer(&packed[0])), 0, uintptr(len(packed)))
 	f.set.Call(b, uintptr(unsafe.Pointer(&input[0])), 0, uintptr(4*len(input)))
 	return nil

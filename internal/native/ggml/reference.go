@@ -66,7 +66,8 @@ func (d Device) prove(p Product) error {
 		return fmt.Errorf("%s: %w", d.Name(), err)
 	}
 	if deviation := Deviation(got, p.Reference()); deviation > Tolerance {
-		return fmt.Errorf("%s (%s) %w, with a relative squared error of %.2g", d.Name(), d.Outline().Description, ErrWrong, deviation)
+		return fmt.Errorf("%s (%s) %w, with a relative squared error of %.2g",
+			d.Name(), d.Outline().Description, ErrWrong, deviation)
 	}
 	return nil
 }

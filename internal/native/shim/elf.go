@@ -43,24 +43,58 @@ func ELF(arch, libggml string, modules []string) []byte {
 
 	m.align(8)
 	function := elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC)
-	symbols := m.put([]elf.Sym64{{}, {Name: load, Info: function}, {Name: loadAll, Info: function, Shndx: 1, Value: code}, {Name: loadFrom, Info: function, Shndx: 1, Value: code}})
+	symbols := m.put(
+		[]elf.Sym64{
+			{},
+			{Name: load, Info: function},
+			{Name: loadAll, Info: function, Shndx: 1, Value: code},
+			{Name: loadFrom, Info: function, Shndx: 1, Value: code},
+		},
+	)
 	relocations := m.put(elf.Rela64{Off: uint64(slot), Info: elf.R_INFO(1, machine.relocation)})
 	hash := m.put([]uint32{1, 4, 3, 0, 0, 0, 2, 0}) // one bucket, whose chain is symbols 3 and 2
 	entry := func(tag elf.DynTag, value int) elf.Dyn64 { return elf.Dyn64{Tag: int64(tag), Val: uint64(value)} }
 	dynamic := uint64(m.put([]elf.Dyn64{
-		entry(elf.DT_NEEDED, int(needed)), entry(elf.DT_SONAME, int(own)), entry(elf.DT_HASH, hash),
-		entry(elf.DT_STRTAB, names), entry(elf.DT_STRSZ, namesSize), entry(elf.DT_SYMTAB, symbols), entry(elf.DT_SYMENT, 24),
-		entry(elf.DT_RELA, relocations), entry(elf.DT_RELASZ, 24), entry(elf.DT_RELAENT, 24), {},
+		entry(elf.DT_NEEDED, int(needed)),
+		entry(elf.DT_SONAME, int(own)),
+		entry(elf.DT_HASH, hash),
+		entry(elf.DT_STRTAB,
+			names),
+		entry(elf.DT_STRSZ, namesSize),
+		entry(elf.DT_SYMTAB, symbols),
+		entry(elf.DT_SYMENT, 24),
+		entry(elf.DT_RELA, relocations),
+		entry(elf.DT_RELASZ, 24),
+		entry(elf.DT_RELAENT, 24),
+		{},
 	}))
 
 	file := m.Bytes()
 	size := uint64(m.Len())
 	segment := func(kind elf.ProgType, flags elf.ProgFlag, offset, address, size, align uint64) elf.Prog64 {
-		return elf.Prog64{Type: uint32(kind), Flags: uint32(flags), Off: offset, Vaddr: address, Paddr: address, Filesz: size, Memsz: size, Align: align}
+		return elf.Prog64{
+			Type:   uint32(kind),
+			Flags:  uint32(flags),
+			Off:    offset,
+			Vaddr:  address,
+			Paddr:  address,
+			Filesz: size,
+			Memsz:  size,
+			Align:  align,
+		}
 	}
 	_, _ = binary.Encode(file, binary.LittleEndian, elf.Header64{
 		Ident: [16]byte{0x7f, 'E', 'L', 'F', byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), 1},
-		Type:  uint16(elf.ET_DYN), Machine: uint16(machine.id), Version: 1, Flags: machine.flags, Phoff: 64, Ehsize: 64, Phentsize: 56, Phnum: 4,
+		Type: uint16(
+			elf.ET_DYN,
+		),
+		Machine:   uint16(machine.id),
+		Version:   1,
+		Flags:     machine.flags,
+		Phoff:     64,
+		Ehsize:    64,
+		Phentsize: 56,
+		Phnum:     4,
 	})
 	_, _ = binary.Encode(file[64:], binary.LittleEndian, []elf.Prog64{
 		segment(elf.PT_LOAD, elf.PF_R|elf.PF_X, 0, 0, size, data),

@@ -51,13 +51,19 @@ func PE(arch, libggml string, modules []string) []byte {
 	initName := m.text("ggml_backend_init")
 	scoreName := m.text("ggml_backend_score")
 	m.align(4)
-	tables := uint32(m.put([]uint32{uint32(initialise), uint32(score), uint32(initName), uint32(scoreName)}, []uint16{0, 1}))
+	tables := uint32(
+		m.put([]uint32{uint32(initialise), uint32(score), uint32(initName), uint32(scoreName)}, []uint16{0, 1}),
+	)
 	exports := m.put([]uint32{0, 0, 0, uint32(own), 1, 2, 2, tables, tables + 8, tables + 16})
 	end := m.align(page)
 	return m.finishPE(
-		[16]pe.DataDirectory{{VirtualAddress: uint32(exports), Size: 40}, {VirtualAddress: uint32(importTable), Size: uint32(4*len(imports) + 20)}},
+		[16]pe.DataDirectory{
+			{VirtualAddress: uint32(exports), Size: 40},
+			{VirtualAddress: uint32(importTable), Size: uint32(4*len(imports) + 20)},
+		},
 		section(".idata", page, code, pe.IMAGE_SCN_CNT_INITIALIZED_DATA|pe.IMAGE_SCN_MEM_WRITE),
-		section(".text", code, end, pe.IMAGE_SCN_CNT_CODE|pe.IMAGE_SCN_MEM_EXECUTE))
+		section(".text", code, end, pe.IMAGE_SCN_CNT_CODE|pe.IMAGE_SCN_MEM_EXECUTE),
+	)
 }
 
 // ForwardingDLL returns a DLL without code, whose one export stands for another DLL's.
@@ -71,7 +77,8 @@ func ForwardingDLL(arch, name, export, target string) []byte {
 	at := uint32(m.Len())
 	m.put([]uint32{0, 0, 0, own, 1, 1, 1, at + 40, at + 44, at + 48, targetAt, exportAt, 0}, []byte(target+"\x00"))
 	directory := pe.DataDirectory{VirtualAddress: at, Size: uint32(m.Len()) - at}
-	return m.finishPE([16]pe.DataDirectory{directory}, section(".edata", page, m.align(page), pe.IMAGE_SCN_CNT_INITIALIZED_DATA))
+	return m.finishPE([16]pe.DataDirectory{directory},
+		section(".edata", page, m.align(page), pe.IMAGE_SCN_CNT_INITIALIZED_DATA))
 }
 
 const page = 0x1000
@@ -91,15 +98,25 @@ func (m *image) finishPE(directories [16]pe.DataDirectory, sections ...pe.Sectio
 	var head image
 	head.put([60]byte{'M', 'Z'}, uint32(64), []byte("PE\x00\x00"),
 		pe.FileHeader{
-			Machine:          map[string]uint16{"amd64": pe.IMAGE_FILE_MACHINE_AMD64, "arm64": pe.IMAGE_FILE_MACHINE_ARM64}[m.arch],
-			NumberOfSections: uint16(len(sections)), SizeOfOptionalHeader: uint16(binary.Size(pe.OptionalHeader64{})),
-			Characteristics: pe.IMAGE_FILE_EXECUTABLE_IMAGE | pe.IMAGE_FILE_LARGE_ADDRESS_AWARE | pe.IMAGE_FILE_DLL,
+			Machine:              map[string]uint16{"amd64": pe.IMAGE_FILE_MACHINE_AMD64, "arm64": pe.IMAGE_FILE_MACHINE_ARM64}[m.arch],
+			NumberOfSections:     uint16(len(sections)),
+			SizeOfOptionalHeader: uint16(binary.Size(pe.OptionalHeader64{})),
+			Characteristics:      pe.IMAGE_FILE_EXECUTABLE_IMAGE | pe.IMAGE_FILE_LARGE_ADDRESS_AWARE | pe.IMAGE_FILE_DLL,
 		},
 		pe.OptionalHeader64{
-			Magic: 0x20b, ImageBase: 0x1_8000_0000, SectionAlignment: page, FileAlignment: page, SizeOfImage: uint32(m.Len()), SizeOfHeaders: page,
-			MajorOperatingSystemVersion: 6, MajorSubsystemVersion: 6, MinorSubsystemVersion: 2, Subsystem: pe.IMAGE_SUBSYSTEM_WINDOWS_CUI,
-			DllCharacteristics:  pe.IMAGE_DLLCHARACTERISTICS_NX_COMPAT | pe.IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE,
-			NumberOfRvaAndSizes: 16, DataDirectory: directories,
+			Magic:                       0x20b,
+			ImageBase:                   0x1_8000_0000,
+			SectionAlignment:            page,
+			FileAlignment:               page,
+			SizeOfImage:                 uint32(m.Len()),
+			SizeOfHeaders:               page,
+			MajorOperatingSystemVersion: 6,
+			MajorSubsystemVersion:       6,
+			MinorSubsystemVersion:       2,
+			Subsystem:                   pe.IMAGE_SUBSYSTEM_WINDOWS_CUI,
+			DllCharacteristics:          pe.IMAGE_DLLCHARACTERISTICS_NX_COMPAT | pe.IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE,
+			NumberOfRvaAndSizes:         16,
+			DataDirectory:               directories,
 		}, sections)
 	copy(m.Bytes(), head.Bytes())
 	return m.Bytes()

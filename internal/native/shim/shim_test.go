@@ -38,13 +38,35 @@ func TestELFLoadsTheModulesInPlaceOfTheSearch(t *testing.T) {
 			if _, err := os.Stat(target.libc); err != nil {
 				testkit.Lacks(t, target.libc)
 			}
-			flags := []string{"--target=" + target.cpu + "-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-fPIC", "-mno-relax", "-w", "-Wl,--allow-shlib-undefined", target.libc}
-			core := testkit.Compile(t, "clang", filepath.Join(t.TempDir(), "my ä", "libggml.so.1"), libggml, append(flags, "-shared", "-Wl,-soname,libggml.so.1")...)
-			app := testkit.Compile(t, "clang", filepath.Join(t.TempDir(), "app"), program, append(flags, core, "-Wl,--dynamic-linker="+target.interpreter)...)
-			dir := testkit.Write(t, t.TempDir(), map[string]string{"libggml.so.1": string(shim.ELF(target.arch, core, []string{"/a/gpu.so", "/b/cpu.so"}))})
+			flags := []string{
+				"--target=" + target.cpu + "-linux-gnu",
+				"-fuse-ld=lld",
+				"-nostdlib",
+				"-fPIC",
+				"-mno-relax",
+				"-w",
+				"-Wl,--allow-shlib-undefined",
+				target.libc,
+			}
+			core := testkit.Compile(
+				t,
+				"clang",
+				filepath.Join(t.TempDir(), "my ä", "libggml.so.1"),
+				libggml,
+				append(flags, "-shared", "-Wl,-soname,libggml.so.1")...)
+			app := testkit.Compile(
+				t,
+				"clang",
+				filepath.Join(t.TempDir(), "app"),
+				program,
+				append(flags, core, "-Wl,--dynamic-linker="+target.interpreter)...)
+			dir := testkit.Write(t, t.TempDir(),
+				map[string]string{"libggml.so.1": string(shim.ELF(target.arch, core, []string{"/a/gpu.so", "/b/cpu.so"}))})
 			qemu := testkit.Need(t, "qemu-"+target.cpu)
-			testkit.Exec(t, exec.CommandContext(t.Context(), qemu, "-E", "LD_LIBRARY_PATH="+dir+":"+filepath.Dir(target.libc), app)).
-				Want(t, 0, "/a/gpu.so\n/b/cpu.so\ncounted\n/a/gpu.so\n/b/cpu.so\n")
+			testkit.Exec(t,
+				exec.CommandContext(t.Context(), qemu, "-E", "LD_LIBRARY_PATH="+dir+":"+filepath.Dir(target.libc), app)).
+				Want(t, 0,
+					"/a/gpu.so\n/b/cpu.so\ncounted\n/a/gpu.so\n/b/cpu.so\n")
 		})
 	}
 }

@@ -59,7 +59,13 @@ func newGzip(w io.Writer) *pgzip.Writer {
 }
 
 func (e Entry) tarHeader() *tar.Header {
-	header := &tar.Header{Typeflag: tar.TypeReg, Name: e.Path, Mode: int64(e.Mode), Size: e.Size, ModTime: cmp.Or(e.Modified, Epoch)}
+	header := &tar.Header{
+		Typeflag: tar.TypeReg,
+		Name:     e.Path,
+		Mode:     int64(e.Mode),
+		Size:     e.Size,
+		ModTime:  cmp.Or(e.Modified, Epoch),
+	}
 	if e.Link != "" {
 		header.Typeflag = tar.TypeSymlink
 		header.Linkname = e.Link

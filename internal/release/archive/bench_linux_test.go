@@ -15,7 +15,11 @@ import (
 
 func cpuTime(b *testing.B, work func() error) float64 {
 	var before, after syscall.Rusage
-	if err := errors.Join(syscall.Getrusage(syscall.RUSAGE_SELF, &before), work(), syscall.Getrusage(syscall.RUSAGE_SELF, &after)); err != nil {
+	if err := errors.Join(
+		syscall.Getrusage(syscall.RUSAGE_SELF, &before),
+		work(),
+		syscall.Getrusage(syscall.RUSAGE_SELF, &after),
+	); err != nil {
 		b.Fatal(err)
 	}
 	return float64(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())

@@ -57,7 +57,9 @@ func SpliceTarGz(w io.Writer, members []Member) error {
 	if err := flush(); err != nil {
 		return err
 	}
-	_, err = w.Write(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32([]byte(lastBlock), crc), uint32(size)))
+	_, err = w.Write(
+		binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32([]byte(lastBlock), crc), uint32(size)),
+	)
 	return err
 }
 
@@ -80,9 +82,15 @@ func spliceZip(w io.Writer, members []Member, flags uint16) error {
 			return fmt.Errorf("%s is a link, which does not survive a zip file", m.Path)
 		}
 		header := &zip.FileHeader{
-			Name: m.Path, Method: zip.Deflate, Flags: flags | utf8Name, CreatorVersion: needsDeflate, ReaderVersion: needsDeflate,
-			ModifiedDate: dosEpoch, // CreateRaw reads no other field for the time.
-			CRC32:        m.Content.crc, UncompressedSize64: uint64(m.Content.size), CompressedSize64: uint64(m.Content.blocks.Size()) + uint64(len(lastBlock)),
+			Name:               m.Path,
+			Method:             zip.Deflate,
+			Flags:              flags | utf8Name,
+			CreatorVersion:     needsDeflate,
+			ReaderVersion:      needsDeflate,
+			ModifiedDate:       dosEpoch, // CreateRaw reads no other field for the time.
+			CRC32:              m.Content.crc,
+			UncompressedSize64: uint64(m.Content.size),
+			CompressedSize64:   uint64(m.Content.blocks.Size()) + uint64(len(lastBlock)),
 		}
 		if max(header.UncompressedSize64, header.CompressedSize64) >= math.MaxUint32 {
 			// The header has no room for such a size.

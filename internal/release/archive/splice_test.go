@@ -33,7 +33,11 @@ func sample(t *testing.T) (contents [][]byte, members []archive.Member) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		entry := archive.Entry{Path: fmt.Sprintf("ü/%s/%d", strings.Repeat("long", 40), size), Mode: 0o755, Size: int64(size)}
+		entry := archive.Entry{
+			Path: fmt.Sprintf("ü/%s/%d", strings.Repeat("long", 40), size),
+			Mode: 0o755,
+			Size: int64(size),
+		}
 		contents = append(contents, content)
 		members = append(members, archive.Member{Entry: entry, Content: deflated})
 	}

@@ -24,7 +24,8 @@ func (d Deflated) copyTo(w io.Writer) error {
 	if d.blocks == nil {
 		return nil
 	}
-	_, err := io.CopyBuffer(w, io.NewSectionReader(d.blocks, 0, d.blocks.Size()), make([]byte, min(d.blocks.Size()+1, blockSize)))
+	_, err := io.CopyBuffer(w, io.NewSectionReader(d.blocks, 0, d.blocks.Size()),
+		make([]byte, min(d.blocks.Size()+1, blockSize)))
 	return err
 }
 

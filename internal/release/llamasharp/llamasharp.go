@@ -19,7 +19,12 @@ type Slot struct {
 }
 
 // levelFolders are LLamaSharp's x86 folders, each with the highest of ggml's levels that its CPUs can run.
-var levelFolders = []struct{ folder, level string }{{"noavx", "x64"}, {"avx", "sandybridge"}, {"avx2", "haswell"}, {"avx512", "skylakex"}}
+var levelFolders = []struct{ folder, level string }{
+	{"noavx", "x64"},
+	{"avx", "sandybridge"},
+	{"avx2", "haswell"},
+	{"avx512", "skylakex"},
+}
 
 // searched are the backends whose folders LLamaSharp finds by itself. The others are opened by path, each with its own CPU module.
 var searched = []string{"cuda", "vulkan"}
@@ -31,11 +36,18 @@ func Slots(index *bundles.Index, warn func(format string, args ...any)) ([]Slot,
 	for _, bundle := range index.Bundles {
 		native := path.Join("runtimes", string(bundle.Platform), "native")
 		// The index lists a backend's linked bundles from the lowest level up.
-		placed := slices.ContainsFunc(slices.Concat(slots, left), func(s Slot) bool { return s.Bundle.Platform == bundle.Platform && s.Bundle.Backend == bundle.Backend })
+		placed := slices.ContainsFunc(
+			slices.Concat(slots, left),
+			func(s Slot) bool { return s.Bundle.Platform == bundle.Platform && s.Bundle.Backend == bundle.Backend },
+		)
 		switch {
 		case !bundle.IsLinked() || placed:
 		case slices.Contains(searched, bundle.Backend.Family()) && slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return p.Core != "" }):
-			warn("warning: %s/%s is left out: it rests on a second core, and LLamaSharp would load it with the first core's CPU module", bundle.Platform, bundle.Backend)
+			warn(
+				"warning: %s/%s is left out: it rests on a second core, and LLamaSharp would load it with the first core's CPU module",
+				bundle.Platform,
+				bundle.Backend,
+			)
 			left = append(left, Slot{Bundle: bundle})
 		case bundle.Backend != matrix.CPU:
 			slots = append(slots, Slot{Bundle: bundle, Dir: path.Join(native, string(bundle.Backend))})
@@ -46,7 +58,9 @@ func Slots(index *bundles.Index, warn func(format string, args ...any)) ([]Slot,
 		}
 	}
 	if len(slots) == 0 {
-		return nil, fault.Inputf("LLamaSharp needs linked bundles, and the release has none that it can use; set `linked: true` in ggmlpack.yaml, and build a level up to skylakex")
+		return nil, fault.Inputf(
+			"LLamaSharp needs linked bundles, and the release has none that it can use; set `linked: true` in ggmlpack.yaml, and build a level up to skylakex",
+		)
 	}
 	return slots, nil
 }
@@ -61,10 +75,17 @@ func levelSlots(index *bundles.Index, platform matrix.Platform, native string, w
 			i := slices.IndexFunc(index.Bundles, func(b bundles.Bundle) bool {
 				return b.Platform == platform && b.Backend == matrix.CPU && b.Variant == bundles.Linked+"-"+level.Name
 			})
-			if i >= 0 && !slices.ContainsFunc(level.Features, func(f string) bool { return !slices.Contains(ceiling.Features, f) }) {
+			if i >= 0 &&
+				!slices.ContainsFunc(level.Features, func(f string) bool { return !slices.Contains(ceiling.Features, f) }) {
 				slot := Slot{Bundle: index.Bundles[i], Dir: path.Join(native, row.folder)}
 				if level.Name != row.level {
-					warn("warning: %s gets level %s, which can be many times slower than %s on the CPUs that use it; build %s/cpu/%[3]s", slot.Dir, level.Name, row.level, platform)
+					warn(
+						"warning: %s gets level %s, which can be many times slower than %s on the CPUs that use it; build %s/cpu/%[3]s",
+						slot.Dir,
+						level.Name,
+						row.level,
+						platform,
+					)
 				}
 				slots = append(slots, slot)
 				break

@@ -18,7 +18,8 @@ func TestAFolderWithALowerLevelIsAnnounced(t *testing.T) {
 	} {
 		index := &bundles.Index{}
 		for level := range strings.FieldsSeq(built) {
-			index.Bundles = append(index.Bundles, bundles.Bundle{Platform: matrix.WinX64, Backend: matrix.CPU, Variant: bundles.Linked + "-" + level})
+			index.Bundles = append(index.Bundles,
+				bundles.Bundle{Platform: matrix.WinX64, Backend: matrix.CPU, Variant: bundles.Linked + "-" + level})
 		}
 		var folders []string
 		slots, err := Slots(index, func(format string, args ...any) {

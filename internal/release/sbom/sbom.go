@@ -29,7 +29,8 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	ggml := source(index.GGML)
 	components := []cdx.Component{ggml}
 	dependencies := []cdx.Dependency{{Ref: root, Dependencies: &[]string{}}}
-	project := named(cdx.ComponentTypeLibrary, bundles.Component{Name: index.Project.Name, Version: index.Project.Version})
+	project := named(cdx.ComponentTypeLibrary,
+		bundles.Component{Name: index.Project.Name, Version: index.Project.Version})
 	project.BOMRef = "project"
 	if index.Project.Commit != "" {
 		project.Pedigree = &cdx.Pedigree{Commits: &[]cdx.Commit{{UID: index.Project.Commit}}}
@@ -63,8 +64,13 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := map[string]string{"platform": string(bundle.Platform), "backend": string(bundle.Backend), "variant": bundle.Variant,
-		"abi": bundle.ABI.Compiler, "requires": string(requires)}
+	facts := map[string]string{
+		"platform": string(bundle.Platform),
+		"backend":  string(bundle.Backend),
+		"variant":  bundle.Variant,
+		"abi":      bundle.ABI.Compiler,
+		"requires": string(requires),
+	}
 	for name, value := range bundle.ABI.Defines {
 		facts["define:"+name] = value
 	}
@@ -73,8 +79,14 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	bom.Components = &components
 	bom.Dependencies = &dependencies
 	bom.Metadata = &cdx.Metadata{
-		Tools:     &cdx.ToolsChoice{Components: &tools},
-		Component: &cdx.Component{BOMRef: root, Type: cdx.ComponentTypeLibrary, Name: index.Name + " " + bundle.String(), Version: index.Version, Properties: properties(facts)},
+		Tools: &cdx.ToolsChoice{Components: &tools},
+		Component: &cdx.Component{
+			BOMRef:     root,
+			Type:       cdx.ComponentTypeLibrary,
+			Name:       index.Name + " " + bundle.String(),
+			Version:    index.Version,
+			Properties: properties(facts),
+		},
 	}
 	unnumbered, err := encode(bom)
 	if err != nil {
@@ -123,7 +135,13 @@ func describe(part bundles.Part) cdx.Component {
 }
 
 func named(kind cdx.ComponentType, c bundles.Component) cdx.Component {
-	component := cdx.Component{BOMRef: fmt.Sprintf("%s:%s@%s", kind, c.Name, c.Version), Type: kind, Name: c.Name, Version: c.Version, PackageURL: c.PURL}
+	component := cdx.Component{
+		BOMRef:     fmt.Sprintf("%s:%s@%s", kind, c.Name, c.Version),
+		Type:       kind,
+		Name:       c.Name,
+		Version:    c.Version,
+		PackageURL: c.PURL,
+	}
 	if c.License != "" {
 		component.Licenses = &cdx.Licenses{license(c.License)}
 	}

@@ -30,7 +30,11 @@ func decode(t *testing.T, data []byte) any {
 // schema compiles CycloneDX's own schema, which its Go module carries.
 func schema(t *testing.T) *jsonschema.Schema {
 	t.Helper()
-	module := testkit.Exec(t, exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/CycloneDX/cyclonedx-go")).Want(t, 0).Stdout
+	module := testkit.Exec(
+		t,
+		exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/CycloneDX/cyclonedx-go"),
+	).Want(t,
+		0).Stdout
 	const base = "http://cyclonedx.org/schema/"
 	compiler := jsonschema.NewCompiler()
 	for _, name := range []string{"bom-1.6.schema", "spdx.schema", "jsf-0.82.schema"} {
@@ -47,9 +51,19 @@ func schema(t *testing.T) *jsonschema.Schema {
 }
 
 func TestTheDocumentIsValidAndTellsHowTheBundleWasMade(t *testing.T) {
-	index := standin.Open(t, standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 10}), publish.Options{}).Index
-	index.Parts[0].Components = []bundles.Component{{Name: "libgomp", Version: "15", License: "GPL-3.0-only WITH GCC-exception-3.1"}, {Name: "nameless"},
-		{Name: "yarn", License: "MIT", PURL: "pkg:github/jquesnelle/yarn", Embedded: true}, {Name: "blas", License: "Acme's Simplified License"}}
+	index := standin.Open(t,
+		standin.Release(t, standin.Spec{Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 10}), publish.Options{}).Index
+	index.Parts[0].Components = []bundles.Component{
+		{Name: "libgomp", Version: "15", License: "GPL-3.0-only WITH GCC-exception-3.1"},
+		{Name: "nameless"},
+		{
+			Name:     "yarn",
+			License:  "MIT",
+			PURL:     "pkg:github/jquesnelle/yarn",
+			Embedded: true,
+		},
+		{Name: "blas", License: "Acme's Simplified License"},
+	}
 	index.GGML.Commit = strings.Repeat("b", 40)
 	built, err := sbom.For(index, index.Bundles[1])
 	if err != nil {

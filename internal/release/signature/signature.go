@@ -72,7 +72,9 @@ func ParsePublicKey(text string) (PublicKey, error) {
 	var key minisign.PublicKey
 	if key.UnmarshalText(clean([]byte(text))) != nil {
 		// The text is not quoted: it may be a secret key given by mistake.
-		return PublicKey{}, fault.Inputf("the pinned key is not a minisign public key, which is one line that starts with RW")
+		return PublicKey{}, fault.Inputf(
+			"the pinned key is not a minisign public key, which is one line that starts with RW",
+		)
 	}
 	return PublicKey{key}, nil
 }

@@ -32,7 +32,10 @@ func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case has && !symbols.Intact():
-			return nil, fault.Inputf("%s is missing or damaged; symbols are never published, so pack them from the folder that was built, or build it again", symbols.ArchivePath)
+			return nil, fault.Inputf(
+				"%s is missing or damaged; symbols are never published, so pack them from the folder that was built, or build it again",
+				symbols.ArchivePath,
+			)
 		case has:
 			written, err := packPart(folder.Staged(part), symbols, dir)
 			if err != nil {
@@ -44,7 +47,8 @@ func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		}
 	}
 	if len(artifacts) == 0 {
-		return nil, fault.Inputf("%s has no symbols; build it again with gcc or the NDK, and without `symbols: none`", rel.Dir)
+		return nil, fault.Inputf("%s has no symbols; build it again with gcc or the NDK, and without `symbols: none`",
+			rel.Dir)
 	}
 	if len(without) > 0 {
 		fmt.Fprintf(rel.Log, "warning: no symbols were kept of %s\n", strings.Join(without, ", "))
@@ -63,7 +67,10 @@ func packPart(part, symbols release.Staged, dir string) (artifacts []publish.Art
 	}
 	defer os.RemoveAll(work)
 	keep := func(file bundles.File, content io.Reader) error {
-		if !slices.ContainsFunc(symbols.Files, func(f bundles.File) bool { return f.Path == file.Path || f.Path == file.Path+release.DebugSuffix }) {
+		if !slices.ContainsFunc(
+			symbols.Files,
+			func(f bundles.File) bool { return f.Path == file.Path || f.Path == file.Path+release.DebugSuffix },
+		) {
 			return nil
 		}
 		return fsutil.WriteNamed(work, func(w io.Writer) (string, error) {

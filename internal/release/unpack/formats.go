@@ -53,16 +53,19 @@ func walkTar(w *Walker, archive io.Reader) error {
 
 // Zip returns the zip format, with decompressors that add to the standard library's or replace them.
 func Zip(methods map[uint16]zip.Decompressor) Format {
-	return Format{Matches: StartsWith("PK\x03\x04", "PK\x05\x06"), Seek: func(w *Walker, packed io.ReaderAt, size int64) error {
-		archive, err := zip.NewReader(packed, size)
-		if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-			return err
-		}
-		for method, decompressor := range methods {
-			archive.RegisterDecompressor(method, decompressor)
-		}
-		return walkZip(w, archive)
-	}}
+	return Format{
+		Matches: StartsWith("PK\x03\x04", "PK\x05\x06"),
+		Seek: func(w *Walker, packed io.ReaderAt, size int64) error {
+			archive, err := zip.NewReader(packed, size)
+			if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+				return err
+			}
+			for method, decompressor := range methods {
+				archive.RegisterDecompressor(method, decompressor)
+			}
+			return walkZip(w, archive)
+		},
+	}
 }
 
 func walkZip(w *Walker, archive *zip.Reader) error {
@@ -70,7 +73,11 @@ func walkZip(w *Walker, archive *zip.Reader) error {
 	entries := make([]Entry, len(archive.File))
 	for i, file := range archive.File {
 		// PowerShell's Compress-Archive writes backslashes.
-		entries[i] = Entry{Name: strings.ReplaceAll(file.Name, `\`, "/"), Mode: file.Mode(), Size: int64(file.UncompressedSize64)}
+		entries[i] = Entry{
+			Name: strings.ReplaceAll(file.Name, `\`, "/"),
+			Mode: file.Mode(),
+			Size: int64(file.UncompressedSize64),
+		}
 		if strings.HasSuffix(entries[i].Name, "/") {
 			entries[i].Mode |= fs.ModeDir
 		} else if file.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 {

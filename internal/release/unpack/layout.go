@@ -79,13 +79,15 @@ func (l *Layout) separate() error {
 		}
 		moved := false
 		for _, part := range l.Parts {
-			if part.Folder != "" && l.folders[part.ID] != part.Folder && (part.Folder == a.Folder || part.Folder == b.Folder) {
+			if part.Folder != "" && l.folders[part.ID] != part.Folder &&
+				(part.Folder == a.Folder || part.Folder == b.Folder) {
 				l.folders[part.ID] = part.Folder
 				moved = true
 			}
 		}
 		if !moved {
-			return fmt.Errorf("parts %s and %s hold different files named %s; install them in separate folders", a.ID, b.ID, name)
+			return fmt.Errorf("parts %s and %s hold different files named %s; install them in separate folders",
+				a.ID, b.ID, name)
 		}
 	}
 }

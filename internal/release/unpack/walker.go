@@ -41,7 +41,11 @@ type Format struct {
 type Formats []Format
 
 // Light holds the formats that ggmlpack writes: tar, gzip and zip. Package heavy has the rest.
-var Light = Formats{Zip(nil), {Matches: StartsWith("\x1f\x8b\x08"), Decompress: gunzip}, {Matches: isTar, Stream: walkTar}}
+var Light = Formats{
+	Zip(nil),
+	{Matches: StartsWith("\x1f\x8b\x08"), Decompress: gunzip},
+	{Matches: isTar, Stream: walkTar},
+}
 
 func gunzip(packed io.Reader) (io.ReadCloser, error) { return gzip.NewReader(packed) }
 

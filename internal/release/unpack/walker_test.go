@@ -38,7 +38,8 @@ func TestAWholeArchiveGivesItsEntriesAndACutOneAnError(t *testing.T) {
 		entries := []testlibs.Entry{{Name: "lib/link", Link: "0", Data: []byte{}}}
 		for i := range random.IntN(4) {
 			size := []int{0, 1, 511, 512, 3000}[random.IntN(5)]
-			entries = append(entries, testlibs.Entry{Name: fmt.Sprint("lib/", i), Data: bytes.Repeat([]byte{byte(1 + i)}, size)})
+			entries = append(entries,
+				testlibs.Entry{Name: fmt.Sprint("lib/", i), Data: bytes.Repeat([]byte{byte(1 + i)}, size)})
 		}
 		tar := testlibs.Tar(t, entries...)
 		for name, data := range map[string][]byte{"tar": tar, "tar.gz": gzipped(tar), "zip": testlibs.Zip(t, entries...)} {

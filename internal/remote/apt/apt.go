@@ -46,7 +46,8 @@ func (l Lists) Update(ctx context.Context) error {
 	conf := fmt.Appendf(nil, settings, max(1, retry.StallLimit()/time.Second))
 	if l.Arch != "" {
 		kind = "deb"
-		conf = fmt.Appendf(conf, "#clear APT::Architectures;\nAPT::Architectures %[1]q;\nAPT::Architecture %[1]q;\n", l.Arch)
+		conf = fmt.Appendf(conf,
+			"#clear APT::Architectures;\nAPT::Architectures %[1]q;\nAPT::Architecture %[1]q;\n", l.Arch)
 	}
 	if _, err := os.Stat(l.Keyring); err == nil {
 		signedBy = "[signed-by=" + l.Keyring + "] "
@@ -67,9 +68,16 @@ func (l Lists) Update(ctx context.Context) error {
 // Run runs apt-get or apt-cache on the lists, and returns its output.
 func (l Lists) Run(ctx context.Context, program string, args ...string) (string, error) {
 	cmd := proc.Command(ctx, program, append([]string{
-		"-q", "-c", l.in("apt.conf"), "-oDir::Etc::SourceList=" + l.in("sources.list"), "-oDir::Etc::SourceParts=" + l.in("none"),
-		"-oDir::State::Lists=" + l.in("lists"), "-oDir::State::status=" + l.in("status"), "-oDir::Cache=" + l.in("cache"),
-		"-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache=",
+		"-q",
+		"-c",
+		l.in("apt.conf"),
+		"-oDir::Etc::SourceList=" + l.in("sources.list"),
+		"-oDir::Etc::SourceParts=" + l.in("none"),
+		"-oDir::State::Lists=" + l.in("lists"),
+		"-oDir::State::status=" + l.in("status"),
+		"-oDir::Cache=" + l.in("cache"),
+		"-oDir::Cache::pkgcache=",
+		"-oDir::Cache::srcpkgcache=",
 	}, args...)...)
 	cmd.Dir = l.Dir
 	cmd.Env = append(os.Environ(), "LC_ALL=C")
@@ -89,7 +97,10 @@ func DebianMirrors(ctx context.Context) []string {
 		}
 	}
 	for _, query := range queries {
-		args := slices.Concat([]string{"indextargets", "-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache=", "--format", "$(REPO_URI)"}, query)
+		args := slices.Concat(
+			[]string{"indextargets", "-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache=", "--format", "$(REPO_URI)"},
+			query,
+		)
 		listing, _ := proc.Output(ctx, proc.Command(ctx, "apt-get", args...))
 		var mirrors []string
 		for mirror := range strings.FieldsSeq(string(listing)) {

@@ -20,7 +20,10 @@ func Unpack(ctx context.Context, root, suite, arch string, command ...string) er
 	if err := lists.Update(ctx); err != nil {
 		return err
 	}
-	if _, err := lists.Run(ctx, "apt-get", append([]string{"-oDir::Cache::Archives=" + lists.Dir}, command...)...); err != nil {
+	if _, err := lists.Run(
+		ctx,
+		"apt-get",
+		append([]string{"-oDir::Cache::Archives=" + lists.Dir}, command...)...); err != nil {
 		return err
 	}
 	files, err := os.ReadDir(lists.Dir)

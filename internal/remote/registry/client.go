@@ -36,7 +36,10 @@ func Parse(text, defaultTag string) (name.Reference, error) {
 		host += ":80"
 	}
 	if repository == "" || !strings.ContainsAny(host, ".:") {
-		return nil, fault.Inputf("%q is not oci://HOST/REPO:TAG; an example is oci://registry.example.com/team/ggml:1.1.1", transfer.Redact(text))
+		return nil, fault.Inputf(
+			"%q is not oci://HOST/REPO:TAG; an example is oci://registry.example.com/team/ggml:1.1.1",
+			transfer.Redact(text),
+		)
 	}
 	options := []name.Option{name.WithDefaultTag(defaultTag)}
 	if transfer.Loopback((&url.URL{Host: host}).Hostname()) {
@@ -44,7 +47,10 @@ func Parse(text, defaultTag string) (name.Reference, error) {
 	}
 	ref, err := name.ParseReference(host+"/"+repository, options...)
 	if err != nil {
-		return nil, fault.Inputf("%q is not a valid reference; a repository has only a-z, 0-9 and ._-/, and a tag at most 128 letters, digits and ._-", transfer.Redact(text))
+		return nil, fault.Inputf(
+			"%q is not a valid reference; a repository has only a-z, 0-9 and ._-/, and a tag at most 128 letters, digits and ._-",
+			transfer.Redact(text),
+		)
 	}
 	return ref, nil
 }
@@ -70,9 +76,13 @@ func Connect(ctx context.Context, repository name.Repository, scope string, log 
 	}
 	if err != nil {
 		// The cause may quote the file, secrets and all.
-		return nil, fault.Inputf("the Docker keychain gave no usable answer for %[1]s; check its config.json and credential helper, or run `docker login %[1]s`", repository.RegistryStr())
+		return nil, fault.Inputf(
+			"the Docker keychain gave no usable answer for %[1]s; check its config.json and credential helper, or run `docker login %[1]s`",
+			repository.RegistryStr(),
+		)
 	}
-	c.secrets = append(transfer.Secrets(&url.URL{User: url.UserPassword(login.Username, login.Password)}), login.Auth, login.IdentityToken, login.RegistryToken)
+	c.secrets = append(transfer.Secrets(&url.URL{User: url.UserPassword(login.Username, login.Password)}),
+		login.Auth, login.IdentityToken, login.RegistryToken)
 	err = c.Do(ctx, "reach "+repository.RegistryStr(), func() error {
 		next := &lastFailure{next: transfer.Client(nil, log).Transport}
 		signed, err := transport.NewWithContext(ctx, repository.Registry, auth, next, []string{repository.Scope(scope)})
@@ -87,7 +97,11 @@ func Connect(ctx context.Context, repository name.Repository, scope string, log 
 
 // Options returns what the remote package needs to use this login. Retrying is left to [Client.Do].
 func (c *Client) Options(ctx context.Context) []remote.Option {
-	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(c.HTTP.Transport), remote.WithRetryBackoff(remote.Backoff{Steps: 1})}
+	return []remote.Option{
+		remote.WithContext(ctx),
+		remote.WithTransport(c.HTTP.Transport),
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
+	}
 }
 
 // Do retries try, which must be safe to repeat, and keeps secrets out of its error.
@@ -98,7 +112,8 @@ func (c *Client) Do(ctx context.Context, what string, try func() error) error {
 			return transfer.Permanent(err)
 		}
 		// Another writer is at work, or the registry has forgotten an upload that was cut.
-		if Status(err) == http.StatusConflict || hasCode(err, transport.BlobUploadUnknownErrorCode) || hasCode(err, transport.BlobUploadInvalidErrorCode) {
+		if Status(err) == http.StatusConflict || hasCode(err, transport.BlobUploadUnknownErrorCode) ||
+			hasCode(err, transport.BlobUploadInvalidErrorCode) {
 			return transfer.Passing(err)
 		}
 		return err

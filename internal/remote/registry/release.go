@@ -114,7 +114,8 @@ func (c *Client) manifest(ctx context.Context, ref name.Reference) (manifest, er
 	case "":
 		return m, fault.Inputf("it is not a ggmlpack release; `ggmlpack publish` makes one")
 	default:
-		return m, fault.Inputf("it has format %s, which is newer than this ggmlpack reads (%s); upgrade ggmlpack", format, Format)
+		return m, fault.Inputf("it has format %s, which is newer than this ggmlpack reads (%s); upgrade ggmlpack",
+			format, Format)
 	}
 }
 
@@ -152,5 +153,6 @@ func (c *Client) Fetch(ctx context.Context, archive bundles.Archive, offset int6
 
 // URL returns the address of a path under the repository.
 func (c *Client) URL(path string) string {
-	return fmt.Sprintf("%s://%s/v2/%s/%s", c.Repository.Scheme(), c.Repository.RegistryStr(), c.Repository.RepositoryStr(), path)
+	return fmt.Sprintf("%s://%s/v2/%s/%s",
+		c.Repository.Scheme(), c.Repository.RegistryStr(), c.Repository.RepositoryStr(), path)
 }

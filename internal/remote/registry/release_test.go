@@ -29,7 +29,10 @@ const formatOne = `{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.
 func TestReadingThroughATokenService(t *testing.T) {
 	var layer bytes.Buffer
 	out := archive.NewTarGz(&layer)
-	if err := errors.Join(out.Add(archive.Entry{Path: "release/index.json", Size: 2}, strings.NewReader("{}")), out.Close()); err != nil {
+	if err := errors.Join(
+		out.Add(archive.Entry{Path: "release/index.json", Size: 2}, strings.NewReader("{}")),
+		out.Close(),
+	); err != nil {
 		t.Fatal(err)
 	}
 	sum := fsutil.HashBytes(layer.Bytes())
@@ -63,7 +66,8 @@ func TestReadingThroughATokenService(t *testing.T) {
 		t.Fatal(err)
 	}
 	found, err := client.Read(t.Context(), ref)
-	if err != nil || string(found.Index) != "{}" || found.Signature != nil || !slices.Equal(found.Bundles, []string{"linux-x64/cpu"}) {
+	if err != nil || string(found.Index) != "{}" || found.Signature != nil ||
+		!slices.Equal(found.Bundles, []string{"linux-x64/cpu"}) {
 		t.Errorf("read %+v: %v", found, err)
 	}
 	body, err := client.Fetch(t.Context(), bundles.Archive{SHA256: sum}, 10)

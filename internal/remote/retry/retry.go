@@ -27,7 +27,11 @@ type delayed interface {
 
 // Do calls try until it succeeds, or has failed too often without making headway. Stalls end it sooner: once they add
 // up to twice the stall limit. waiting, if not nil, hears of each pause.
-func (p Policy) Do(ctx context.Context, waiting func(cause error, wait time.Duration), try func() (headway bool, err error)) error {
+func (p Policy) Do(
+	ctx context.Context,
+	waiting func(cause error, wait time.Duration),
+	try func() (headway bool, err error),
+) error {
 	var silence time.Duration
 	for failures := 1; ; failures++ {
 		headway, err := try()

@@ -28,7 +28,11 @@ func TestRetriesEnd(t *testing.T) {
 	} {
 		calls := 0
 		pauses := 0
-		err := policy.Do(t.Context(), func(error, time.Duration) { pauses++ }, func() (bool, error) { calls++; return calls <= c.headway, c.err })
+		err := policy.Do(
+			t.Context(),
+			func(error, time.Duration) { pauses++ },
+			func() (bool, error) { calls++; return calls <= c.headway, c.err },
+		)
 		if calls != c.want || pauses != calls-1 || !errors.Is(err, c.err) {
 			t.Errorf("%s: %d tries and %d pauses ended in %v", name, calls, pauses, err)
 		}

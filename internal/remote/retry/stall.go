@@ -23,7 +23,10 @@ func StallLimit() time.Duration {
 type Stall time.Duration
 
 func (s Stall) Error() string {
-	return fmt.Sprintf("nothing came for %s; check the address and your proxy, or give a slow server longer, as in %s=5m", time.Duration(s), StallVariable)
+	return fmt.Sprintf(
+		"nothing came for %s; check the address and your proxy, or give a slow server longer, as in %s=5m",
+		time.Duration(s), StallVariable,
+	)
 }
 
 // Watchdog cancels a context when its time runs out.

@@ -13,7 +13,12 @@ import (
 )
 
 // Get opens the file at address, to be read from offset on. Its error does not name the address.
-func Get(ctx context.Context, client *http.Client, address string, offset int64) (body io.ReadCloser, size int64, err error) {
+func Get(
+	ctx context.Context,
+	client *http.Client,
+	address string,
+	offset int64,
+) (body io.ReadCloser, size int64, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, 0, Permanent(fault.Inputf("the URL is malformed"))
@@ -24,7 +29,7 @@ func Get(ctx context.Context, client *http.Client, address string, offset int64)
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
 	if req.URL.User != nil {
-password, _ := req.URL.User.Password()
+		password, _ := req.URL.User.Password()
 		req.SetBasicAuth(req.URL.User.Username(), password)
 	}
 	resp, err := client.Do(req)

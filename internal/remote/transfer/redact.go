@@ -53,5 +53,9 @@ func Secrets(address *url.URL) []string {
 	if password == "" {
 		return []string{address.RawQuery}
 	}
-	return []string{base64.StdEncoding.EncodeToString([]byte(address.User.Username() + ":" + password)), password, address.RawQuery}
+	return []string{
+		base64.StdEncoding.EncodeToString([]byte(address.User.Username() + ":" + password)),
+		password,
+		address.RawQuery,
+	}
 }

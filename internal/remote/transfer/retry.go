@@ -51,12 +51,18 @@ func tries(err error) int {
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	network, _ := errors.AsType[*net.OpError](err)
 	switch {
-	case lookup != nil && lookup.IsNotFound, errors.As(err, new(*fs.PathError)), errors.As(err, new(*tls.CertificateVerificationError)):
+	case lookup != nil && lookup.IsNotFound,
+		errors.As(err, new(*fs.PathError)),
+		errors.As(err, new(*tls.CertificateVerificationError)):
 		return 1
 	case network != nil && (network.Op == "dial" || network.Op == "proxyconnect"):
 		// Nobody listening is more often a mistyped address than a restart.
 		return 3
-	case network != nil, passing(Status(err)), errors.As(err, new(*url.Error)), errors.As(err, new(retry.Stall)), errors.Is(err, io.ErrUnexpectedEOF):
+	case network != nil,
+		passing(Status(err)),
+		errors.As(err, new(*url.Error)),
+		errors.As(err, new(retry.Stall)),
+		errors.Is(err, io.ErrUnexpectedEOF):
 		return mostTries
 	}
 	return 1

@@ -74,7 +74,8 @@ func TestOnlySilenceEndsADownload(t *testing.T) {
 				_, err = io.ReadAll(body)
 				return err
 			})
-			if !c.stalled && err != nil || c.stalled && (!errors.As(err, new(retry.Stall)) || time.Since(start).Round(10*time.Second) != time.Minute) {
+			if !c.stalled && err != nil ||
+				c.stalled && (!errors.As(err, new(retry.Stall)) || time.Since(start).Round(10*time.Second) != time.Minute) {
 				t.Errorf("%s: after %s: %v", name, time.Since(start), err)
 			}
 			if c.stalled && <-lines != "waiting for example.com, which has been silent for 10s" {
@@ -96,7 +97,9 @@ func TestAServerHasLongerToStoreAnUpload(t *testing.T) {
 }
 
 func TestARequestCanBeSentTwice(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }),
+	)
 	defer server.Close()
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPatch, server.URL, strings.NewReader("layer"))
 	for range 2 {

@@ -24,7 +24,9 @@ func NewStatusError(resp *http.Response) *StatusError {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	// Feeds give their reason in the status line.
 	failure := &StatusError{Code: resp.StatusCode, Detail: resp.Status}
-	if text := strings.Join(strings.Fields(string(body)), " "); text != "" && len(text) < 500 && !strings.HasPrefix(text, "<") {
+	if text := strings.Join(strings.Fields(string(body)),
+		" "); text != "" && len(text) < 500 &&
+		!strings.HasPrefix(text, "<") {
 		failure.Detail += ": " + text
 	}
 	after := resp.Header.Get("Retry-After")
@@ -61,5 +63,6 @@ func Status(err error) int {
 }
 
 func passing(code int) bool {
-	return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500 && code != http.StatusNotImplemented
+	return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests ||
+		code >= 500 && code != http.StatusNotImplemented
 }

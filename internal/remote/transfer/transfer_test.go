@@ -79,11 +79,17 @@ func TestRetryHeedsTheServer(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var waited time.Duration
-	err := Retry(ctx, "put", func(_ string, args ...any) { waited = args[2].(time.Duration); cancel() }, func() error { return put(t, address+"/90", "") })
+	err := Retry(
+		ctx,
+		"put",
+		func(_ string, args ...any) { waited = args[2].(time.Duration); cancel() },
+		func() error { return put(t, address+"/90", "") },
+	)
 	if waited != 90*time.Second || !errors.Is(err, context.Canceled) {
 		t.Errorf("waited %s: %v", waited, err)
 	}
-	testkit.WantError(t, Retry(t.Context(), "put", t.Logf, func() error { return put(t, address+"/7200", "") }), "429", "wait of 2h")
+	testkit.WantError(t, Retry(t.Context(), "put", t.Logf, func() error { return put(t, address+"/7200", "") }),
+		"429", "wait of 2h")
 }
 
 func TestRedact(t *testing.T) {

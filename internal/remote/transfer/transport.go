@@ -36,7 +36,10 @@ func Client(next http.RoundTripper, log Log) *http.Client {
 	if next == nil {
 		next = direct
 	}
-	return &http.Client{Transport: guard{next, log}, CheckRedirect: func(*http.Request, []*http.Request) error { return nil }}
+	return &http.Client{
+		Transport:     guard{next, log},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return nil },
+	}
 }
 
 type guard struct {

@@ -22,7 +22,8 @@ func (g guard) watched(req *http.Request) (*http.Response, error) {
 		}
 	})
 	if req.Method == http.MethodPut || req.Method == http.MethodPatch {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { dog.Expect(commitFactor * limit) }})
+		ctx = httptrace.WithClientTrace(ctx,
+			&httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { dog.Expect(commitFactor * limit) }})
 	}
 	req = req.WithContext(ctx)
 	var resp *http.Response

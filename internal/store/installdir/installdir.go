@@ -22,7 +22,13 @@ const (
 )
 
 // Write has fill put the index's files in a staging folder, and then puts them in dir.
-func Write(ctx context.Context, locks *store.Store, dir string, index *bundles.Index, fill func(staging string) error) error {
+func Write(
+	ctx context.Context,
+	locks *store.Store,
+	dir string,
+	index *bundles.Index,
+	fill func(staging string) error,
+) error {
 	if dir == "" {
 		return fault.Inputf("the folder to install in has no name; give one, such as ./ggml")
 	}
@@ -129,7 +135,10 @@ func moveIn(dir, staging string, earlier, files map[string]bundles.File) error {
 	}
 	for name := range files {
 		target := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.Rename(filepath.Join(staging, name), target)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Dir(target), 0o755),
+			os.Rename(filepath.Join(staging, name), target),
+		); err != nil {
 			return fmt.Errorf("%w; close the programs that use %s, and install again", err, dir)
 		}
 	}

@@ -27,7 +27,8 @@ func install(t *testing.T, dir string, files map[string]string, meanwhile func()
 	t.Helper()
 	part := bundles.Part{ID: "core", Archive: bundles.Archive{Name: "core.tar.gz", SHA256: fsutil.HashBytes(nil)}}
 	for name, text := range files {
-		part.Files = append(part.Files, bundles.File{Path: name, Size: int64(len(text)), SHA256: fsutil.HashBytes([]byte(text))})
+		part.Files = append(part.Files,
+			bundles.File{Path: name, Size: int64(len(text)), SHA256: fsutil.HashBytes([]byte(text))})
 	}
 	index := &bundles.Index{Format: 1, Name: "ggml", Version: "1", Parts: []bundles.Part{part}}
 	return installdir.Write(t.Context(), store.At(t.TempDir()), dir, index, func(staging string) error {
@@ -90,7 +91,8 @@ func TestFolderAlwaysHoldsTheUsersFilesAndOneWholeInstall(t *testing.T) {
 			maps.Copy(want, users)
 			beside, _ := os.ReadDir(parent)
 			if got := content(dir); (err != nil) != (fails || inTheWay) || !maps.Equal(got, want) || len(beside) > 1 {
-				t.Fatalf("seed %d, step %d: error %v; the folder holds %v, not %v, and its parent %v", seed, step, err, got, want, beside)
+				t.Fatalf("seed %d, step %d: error %v; the folder holds %v, not %v, and its parent %v",
+					seed, step, err, got, want, beside)
 			}
 		}
 	}

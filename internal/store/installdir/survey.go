@@ -21,21 +21,29 @@ func survey(dir string, earlier, files map[string]bundles.File) (shared bool, er
 		target, _ := os.Readlink(path)
 		return file.Link != "" && target == file.Link || file.SHA256 != "" && store.Verify(path, file) == nil
 	}
-	if _, err := os.Lstat(filepath.Join(dir, bundles.InstalledFile)); err == nil && len(readIndex(dir, bundles.InstalledFile).Parts) == 0 {
-		return false, fault.Inputf("%s is in the way, and is not the index of an earlier install; %s", filepath.Join(dir, bundles.InstalledFile), remedy)
+	if _, err := os.Lstat(
+		filepath.Join(dir, bundles.InstalledFile),
+	); err == nil &&
+		len(readIndex(dir, bundles.InstalledFile).Parts) == 0 {
+		return false, fault.Inputf("%s is in the way, and is not the index of an earlier install; %s",
+			filepath.Join(dir, bundles.InstalledFile), remedy)
 	}
 	if len(readIndex(dir, bundles.IndexFile).Parts) > 0 {
-		return false, fault.Inputf("%s holds a release, which an install there would hide; install in a folder of its own", dir)
+		return false, fault.Inputf(
+			"%s holds a release, which an install there would hide; install in a folder of its own", dir,
+		)
 	}
 	for name := range files {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil && earlier[name].Path == "" && !identical(name) {
-			return false, fault.Inputf("%s is in the way, and no earlier install put it there; %s", filepath.Join(dir, name), remedy)
+			return false, fault.Inputf("%s is in the way, and no earlier install put it there; %s",
+				filepath.Join(dir, name), remedy)
 		}
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if name := entry.Name(); isGGMLLibrary(name) && earlier[name].Path == "" && files[name].Path == "" {
-			return false, fault.Inputf("%s belongs to another ggml, which must not meet this one; %s", filepath.Join(dir, name), remedy)
+			return false, fault.Inputf("%s belongs to another ggml, which must not meet this one; %s",
+				filepath.Join(dir, name), remedy)
 		}
 	}
 	folders := map[string]bool{".": true}

@@ -59,8 +59,10 @@ func Stamp(path string) string {
 	return fmt.Sprint(path, info.Size(), info.ModTime().UnixNano(), info.Mode(), identity(info))
 }
 
-var variablePrefixes = strings.Fields(`CUDA_ NVIDIA_ __NV_ HIP_ ROCR_ HSA_ ROCM_ GPU_ AMD_ GGML_ VK_ MESA_ DRI_ RADV_ ONEAPI_ SYCL_
-	ZE_ ZES_ UR_ OCL_ OPENCL_ RUSTICL_ LD_ DYLD_ XDG_DATA_ XDG_CONFIG_ DISPLAY= WAYLAND_DISPLAY= __VK_ NEO`)
+var variablePrefixes = strings.Fields(
+	`CUDA_ NVIDIA_ __NV_ HIP_ ROCR_ HSA_ ROCM_ GPU_ AMD_ GGML_ VK_ MESA_ DRI_ RADV_ ONEAPI_ SYCL_
+	ZE_ ZES_ UR_ OCL_ OPENCL_ RUSTICL_ LD_ DYLD_ XDG_DATA_ XDG_CONFIG_ DISPLAY= WAYLAND_DISPLAY= __VK_ NEO`,
+)
 
 // Machine returns a key that changes with the drivers, the devices and the variables that steer them. It opens no driver.
 func Machine() string {
@@ -72,7 +74,8 @@ func Machine() string {
 		name, _, _ := strings.Cut(entry, "=")
 		// Windows reads names in any letter case.
 		entry = strings.ToUpper(entry)
-		return !slices.Contains(layerVariables, name) && !slices.ContainsFunc(variablePrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+		return !slices.Contains(layerVariables, name) &&
+			!slices.ContainsFunc(variablePrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 	slices.Sort(variables)
 	name, _ := os.Hostname()

@@ -13,7 +13,12 @@ import (
 func identity(fs.FileInfo) uint64 { return 0 }
 
 // displayAdapters is GUID_DISPLAY_DEVICE_ARRIVAL.
-var displayAdapters = windows.GUID{Data1: 0x1ca05180, Data2: 0xa699, Data3: 0x450a, Data4: [8]byte{0x9a, 0x0c, 0xde, 0x4f, 0xbe, 0x3d, 0xdd, 0x89}}
+var displayAdapters = windows.GUID{
+	Data1: 0x1ca05180,
+	Data2: 0xa699,
+	Data3: 0x450a,
+	Data4: [8]byte{0x9a, 0x0c, 0xde, 0x4f, 0xbe, 0x3d, 0xdd, 0x89},
+}
 
 func systemState() []string {
 	state, _ := windows.CM_Get_Device_Interface_List("", &displayAdapters, windows.CM_GET_DEVICE_INTERFACE_LIST_PRESENT)

@@ -43,7 +43,8 @@ func RunTied(ctx context.Context, cmd *exec.Cmd) error {
 	defer close(hangUps)
 	defer signal.Stop(hangUps)
 	// The guard acts when its input ends, which the system sees to however this process dies.
-	guard := exec.CommandContext(context.WithoutCancel(ctx), "/bin/sh", "-c", `read target && { read never; kill -s KILL -- "$target"; }`)
+	guard := exec.CommandContext(context.WithoutCancel(ctx), "/bin/sh", "-c",
+		`read target && { read never; kill -s KILL -- "$target"; }`)
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	input, err := guard.StdinPipe()
 	if err != nil {

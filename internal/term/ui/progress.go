@@ -34,7 +34,11 @@ func New(out io.Writer) *Progress {
 		return p
 	}
 	file, ok := out.(*os.File)
-	return &Progress{out: out, transfers: map[string]*Task{}, live: ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+	return &Progress{
+		out:       out,
+		transfers: map[string]*Task{},
+		live:      ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb",
+	}
 }
 
 // Printf writes one line, above the bars if there are any.

@@ -45,8 +45,30 @@ func Wheel(t testing.TB, platforms, spec string) string {
 // Conda returns a package of conda-forge. platform is a name such as "linux-64".
 func Conda(t testing.TB, platform, spec string) string {
 	return Fetched(t, spec+" "+platform, "*.conda", func(dir string) {
-		testlibs.Command(t, "env", "CONDA_PKGS_DIRS="+dir, "CONDA_OVERRIDE_CUDA=13.0", "CONDA_OVERRIDE_OSX=15.0", "CONDA_OVERRIDE_GLIBC=2.39", testkit.Need(t, "micromamba"),
-			"create", "-q", "-y", "-r", dir, "-n", "none", "--platform", platform, "-c", "conda-forge", "--override-channels", "--no-deps", "--download-only", spec)
+		testlibs.Command(
+			t,
+			"env",
+			"CONDA_PKGS_DIRS="+dir,
+			"CONDA_OVERRIDE_CUDA=13.0",
+			"CONDA_OVERRIDE_OSX=15.0",
+			"CONDA_OVERRIDE_GLIBC=2.39",
+			testkit.Need(t, "micromamba"),
+			"create",
+			"-q",
+			"-y",
+			"-r",
+			dir,
+			"-n",
+			"none",
+			"--platform",
+			platform,
+			"-c",
+			"conda-forge",
+			"--override-channels",
+			"--no-deps",
+			"--download-only",
+			spec,
+		)
 		// The channel's index is far larger than most packages.
 		testlibs.Must(t, os.RemoveAll(filepath.Join(dir, "cache")))
 	})
@@ -54,7 +76,12 @@ func Conda(t testing.TB, platform, spec string) string {
 
 // NPM returns an npm package's archive.
 func NPM(t testing.TB, spec string) string {
-	return Fetched(t, spec, "*.tgz", func(dir string) { testlibs.Command(t, "npm", "pack", "--silent", "--pack-destination", dir, spec) })
+	return Fetched(
+		t,
+		spec,
+		"*.tgz",
+		func(dir string) { testlibs.Command(t, "npm", "pack", "--silent", "--pack-destination", dir, spec) },
+	)
 }
 
 // Maven returns the artifact at GROUP:NAME:VERSION:TYPE.

@@ -46,7 +46,8 @@ func NewFeed(t testing.TB) *Feed {
 			http.NotFound(w, r)
 			return
 		}
-		fmt.Fprintf(w, `{"versions": [%q]}`, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(found[0]), r.PathValue("id")+"."), ".nupkg"))
+		fmt.Fprintf(w, `{"versions": [%q]}`,
+			strings.TrimSuffix(strings.TrimPrefix(filepath.Base(found[0]), r.PathValue("id")+"."), ".nupkg"))
 	})
 	routes.HandleFunc("PUT /push", func(w http.ResponseWriter, r *http.Request) {
 		if key := r.Header.Get("X-NuGet-ApiKey"); key != Password {

@@ -51,8 +51,12 @@ func Registry(t testing.TB) *Server {
 	host := testkit.Daemon(t, func(port string) *exec.Cmd {
 		testkit.Write(t, dir, map[string]string{
 			"users": User + ":" + string(hash) + "\n",
-			"config.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\nauth: {htpasswd: {realm: test, path: %q}}\n",
-				filepath.Join(dir, "data"), "127.0.0.1:"+port, filepath.Join(dir, "users")),
+			"config.yml": fmt.Sprintf(
+				"version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\nauth: {htpasswd: {realm: test, path: %q}}\n",
+				filepath.Join(dir, "data"),
+				"127.0.0.1:"+port,
+				filepath.Join(dir, "users"),
+			),
 		})
 		return exec.CommandContext(t.Context(), program, "serve", filepath.Join(dir, "config.yml"))
 	})
@@ -65,7 +69,8 @@ func Registry(t testing.TB) *Server {
 func Login(t testing.TB, host, password string) string {
 	t.Helper()
 	login := base64.StdEncoding.EncodeToString([]byte(User + ":" + password))
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"config.json": fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, login)})
+	dir := testkit.Write(t, t.TempDir(),
+		map[string]string{"config.json": fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, login)})
 	t.Setenv("DOCKER_CONFIG", dir)
 	return filepath.Join(dir, "config.json")
 }

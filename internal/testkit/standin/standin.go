@@ -53,7 +53,11 @@ func Release(t testing.TB, spec Spec) string {
 func Add(t testing.TB, dir string, spec Spec, staged ...release.Staged) {
 	t.Helper()
 	ggml := cmp.Or(spec.GGML, "1.1.1")
-	head := bundles.Index{Name: "ggml", Version: cmp.Or(spec.Version, ggml), GGML: bundles.Source{Version: ggml, SHA256: fmt.Sprintf("%064x", ggml)}}
+	head := bundles.Index{
+		Name:    "ggml",
+		Version: cmp.Or(spec.Version, ggml),
+		GGML:    bundles.Source{Version: ggml, SHA256: fmt.Sprintf("%064x", ggml)},
+	}
 	if _, err := release.Add(t.Context(), dir, head, staged); err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +102,8 @@ func (m maker) parts() []release.Staged {
 	level.Rank = 1
 	core := []release.Input{base, front, license}
 	if m.spec.Chooser {
-		core = append(core, release.Input{Path: chooser.Program(m.platform), Role: bundles.RoleProgram, Data: []byte("#!/bin/sh\n")})
+		core = append(core,
+			release.Input{Path: chooser.Program(m.platform), Role: bundles.RoleProgram, Data: []byte("#!/bin/sh\n")})
 	}
 	staged := []release.Staged{
 		Stage(m.t, m.part(bundles.KindCore, ""), core...),
@@ -108,19 +113,40 @@ func (m maker) parts() []release.Staged {
 	for _, backend := range m.spec.Backends {
 		staged = append(staged, Stage(m.t, m.part(bundles.KindBackend, backend), m.module(backend)))
 		if m.spec.Runtime > 0 {
-			runtime := bundles.Part{Kind: bundles.KindRuntime, Platform: m.platform, Backend: backend,
-				Components: []bundles.Component{{Name: "vendor-" + string(backend), Version: "13.0.2", License: "LicenseRef-Vendor"}}}
-			staged = append(staged, Stage(m.t, runtime,
-				release.Input{Path: "kernels/" + string(backend) + "/all.dat", Role: bundles.RoleData, Data: Noise(string(backend)+string(m.platform), m.spec.Runtime)},
-				release.Input{Path: "licenses/vendor/EULA", Role: bundles.RoleLicense, Data: []byte("terms\n")}))
+			runtime := bundles.Part{
+				Kind:     bundles.KindRuntime,
+				Platform: m.platform,
+				Backend:  backend,
+				Components: []bundles.Component{
+					{Name: "vendor-" + string(backend), Version: "13.0.2", License: "LicenseRef-Vendor"},
+				},
+			}
+			staged = append(staged, Stage(
+				m.t,
+				runtime,
+				release.Input{
+					Path: "kernels/" + string(backend) + "/all.dat",
+					Role: bundles.RoleData,
+					Data: Noise(string(backend)+string(m.platform), m.spec.Runtime),
+				},
+				release.Input{Path: "licenses/vendor/EULA", Role: bundles.RoleLicense, Data: []byte("terms\n")},
+			))
 		}
 	}
 	return staged
 }
 
 func (m maker) part(kind bundles.Kind, backend matrix.Backend) bundles.Part {
-	part := bundles.Part{Kind: kind, Platform: m.platform, Backend: backend, ABI: bundles.ABI{Compiler: cmp.Or(m.spec.Compiler, "gnu")},
-		Toolchain: []bundles.Component{{Name: "gcc", Version: "13.4.0"}}, Options: map[string]string{"GGML_BACKEND_DL": "ON"}}
+	part := bundles.Part{
+		Kind:     kind,
+		Platform: m.platform,
+		Backend:  backend,
+		ABI:      bundles.ABI{Compiler: cmp.Or(m.spec.Compiler, "gnu")},
+		Toolchain: []bundles.Component{
+			{Name: "gcc", Version: "13.4.0"},
+		},
+		Options: map[string]string{"GGML_BACKEND_DL": "ON"},
+	}
 	if m.platform.OS() == "linux" {
 		part.Requires = []bundles.Requirement{{Type: bundles.RequireGlibc, Min: "2.17"}}
 	}
@@ -148,6 +174,7 @@ func (m maker) library(name string, role bundles.Role) release.Input {
 		compiler = "x86_64-w64-mingw32-gcc"
 		flags = []string{"-Wl,--no-insert-timestamp,--disable-auto-image-base,--entry=0"}
 	}
-	out := testkit.Compile(m.t, compiler, filepath.Join(m.dir, file), source, append(flags, "-shared", "-nostdlib", "-s")...)
+	out := testkit.Compile(m.t, compiler, filepath.Join(m.dir, file), source,
+		append(flags, "-shared", "-nostdlib", "-s")...)
 	return release.Input{Path: file, Role: role, Source: out}
 }

@@ -18,7 +18,8 @@ func Embed(target Target, section string, data []byte) string {
 	for _, b := range data {
 		fmt.Fprintf(&numbers, "%d,", b)
 	}
-	return fmt.Sprintf("\n__attribute__((section(%q), used)) static const unsigned char gpu_code[] = {%s};\n", section, numbers.String())
+	return fmt.Sprintf("\n__attribute__((section(%q), used)) static const unsigned char gpu_code[] = {%s};\n",
+		section, numbers.String())
 }
 
 var little = binary.LittleEndian

@@ -33,17 +33,31 @@ type Target struct {
 
 // The targets. Windows libraries are linked by GNU ld, and macOS ones by lld without an SDK.
 var (
-	Linux      = Target{matrix.LinuxX64, "gcc", []string{"-fPIC", "-Wl,--no-as-needed"}}
-	Musl       = Target{matrix.LinuxMuslX64, "musl-gcc", []string{"-fPIC", "-Wl,--no-as-needed"}}
-	LinuxArm   = Target{matrix.LinuxArm64, "clang", []string{"--target=aarch64-linux-gnu", "-fPIC", "-nostdlib", "-fuse-ld=lld"}}
+	Linux    = Target{matrix.LinuxX64, "gcc", []string{"-fPIC", "-Wl,--no-as-needed"}}
+	Musl     = Target{matrix.LinuxMuslX64, "musl-gcc", []string{"-fPIC", "-Wl,--no-as-needed"}}
+	LinuxArm = Target{
+		matrix.LinuxArm64,
+		"clang",
+		[]string{"--target=aarch64-linux-gnu", "-fPIC", "-nostdlib", "-fuse-ld=lld"},
+	}
 	Windows    = Target{matrix.WinX64, MinGW, []string{"-s"}}
-	WindowsArm = Target{matrix.WinArm64, "clang", []string{"--target=aarch64-w64-mingw32", "-nostdlib", "-fuse-ld=lld", "-Wl,--entry=DllMain"}}
-	Mac        = Target{matrix.OSXArm64, "clang", macFlags("arm64")}
-	MacIntel   = Target{matrix.OSXX64, "clang", macFlags("x86_64")}
+	WindowsArm = Target{
+		matrix.WinArm64,
+		"clang",
+		[]string{"--target=aarch64-w64-mingw32", "-nostdlib", "-fuse-ld=lld", "-Wl,--entry=DllMain"},
+	}
+	Mac      = Target{matrix.OSXArm64, "clang", macFlags("arm64")}
+	MacIntel = Target{matrix.OSXX64, "clang", macFlags("x86_64")}
 )
 
 func macFlags(arch string) []string {
-	return []string{"--target=" + arch + "-apple-macos12", "-nostdlib", "-fuse-ld=lld", "-mlinker-version=600", "-Wl,-U,dyld_stub_binder"}
+	return []string{
+		"--target=" + arch + "-apple-macos12",
+		"-nostdlib",
+		"-fuse-ld=lld",
+		"-mlinker-version=600",
+		"-Wl,-U,dyld_stub_binder",
+	}
 }
 
 // Name returns the file name that a library of this stem has on the target.

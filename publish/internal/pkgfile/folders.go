@@ -25,12 +25,21 @@ func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, erro
 	var folders []Folder
 	for _, bundle := range index.Bundles {
 		if _, err := matrix.ParsePlatform(string(bundle.Platform)); err != nil {
-			return nil, fault.Inputf("this ggmlpack does not know the release's platform %s; pack it with the version that built it", bundle.Platform)
+			return nil, fault.Inputf(
+				"this ggmlpack does not know the release's platform %s; pack it with the version that built it",
+				bundle.Platform,
+			)
 		}
 	}
 	for _, core := range index.Parts {
-		all := slices.DeleteFunc(slices.Clone(index.Bundles), func(b bundles.Bundle) bool { return b.Platform != core.Platform || b.IsLinked() })
-		own := slices.DeleteFunc(slices.Clone(all), func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, core.ID) })
+		all := slices.DeleteFunc(
+			slices.Clone(index.Bundles),
+			func(b bundles.Bundle) bool { return b.Platform != core.Platform || b.IsLinked() },
+		)
+		own := slices.DeleteFunc(
+			slices.Clone(all),
+			func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, core.ID) },
+		)
 		if core.Kind != bundles.KindCore || len(own) == 0 {
 			continue
 		}
@@ -38,7 +47,11 @@ func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, erro
 		if core.Core != "" {
 			all = own
 		}
-		layout, err := unpack.NewLayout(index, all, func(p bundles.Part) bool { return p.Kind != bundles.KindDev && keep(p) })
+		layout, err := unpack.NewLayout(
+			index,
+			all,
+			func(p bundles.Part) bool { return p.Kind != bundles.KindDev && keep(p) },
+		)
 		if err != nil {
 			return nil, err
 		}

@@ -26,5 +26,10 @@ func Licenses(name string, index *bundles.Index, parts []bundles.Part, files []b
 		}
 	}
 	slices.Sort(lines)
-	return fmt.Appendf(nil, "The files of %s are under their makers' licences, whose texts are copied with them:\n\n%s\n", name, strings.Join(slices.Compact(lines), "\n"))
+	return fmt.Appendf(
+		nil,
+		"The files of %s are under their makers' licences, whose texts are copied with them:\n\n%s\n",
+		name,
+		strings.Join(slices.Compact(lines), "\n"),
+	)
 }

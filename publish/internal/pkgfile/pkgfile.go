@@ -16,7 +16,12 @@ import (
 
 // Fill has write make packages in a scratch folder, and then moves them into dir.
 // It moves none if one would replace a file that ours does not recognise.
-func Fill(ctx context.Context, dir string, write func(scratch string) ([]publish.Artifact, error), ours func(path string) bool) ([]publish.Artifact, error) {
+func Fill(
+	ctx context.Context,
+	dir string,
+	write func(scratch string) ([]publish.Artifact, error),
+	ours func(path string) bool,
+) ([]publish.Artifact, error) {
 	unlock, err := fsutil.LockFolder(ctx, dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write packages in %s: %w", dir, err)

@@ -71,7 +71,8 @@ func (b Budget) lease(ctx context.Context, cores int, memory int64) (release fun
 	}
 	defer leaveQueue()
 	for {
-		if now := b.look(); now.cores == 0 || now.cores+cores <= b.Cores && (b.Memory == 0 || now.memory+memory <= b.Memory) {
+		if now := b.look(); now.cores == 0 ||
+			now.cores+cores <= b.Cores && (b.Memory == 0 || now.memory+memory <= b.Memory) {
 			return fsutil.Lease(ctx, b.Dir, fmt.Sprintf(leaseName, cores, memory)+b.Build)
 		}
 		select {
@@ -121,7 +122,11 @@ func (b Budget) Watch(printf func(format string, args ...any)) (end func()) {
 			}
 			pause = time.Second
 			if now := b.look(); now.waiting && now.othersCores > 0 {
-				printf("waiting for the job budget: another build that uses this cache has %d of the %d cores; --jobs N does not wait", now.othersCores, b.Cores)
+				printf(
+					"waiting for the job budget: another build that uses this cache has %d of the %d cores; --jobs N does not wait",
+					now.othersCores,
+					b.Cores,
+				)
 				pause = time.Minute
 			}
 		}

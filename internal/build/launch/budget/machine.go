@@ -20,7 +20,9 @@ func usableMemory(root string) int64 {
 	}
 	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
 		text, _ := os.ReadFile(root + path)
-		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && (memory == 0 || limit < memory) {
+		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10,
+			64); err == nil &&
+			(memory == 0 || limit < memory) {
 			memory = limit
 		}
 	}

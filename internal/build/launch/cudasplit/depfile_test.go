@@ -10,7 +10,11 @@ import (
 
 // Our own headers are written anew for each build. As dependencies, they would make Ninja compile every file again.
 func TestOnlyTheProjectsFilesAreDependencies(t *testing.T) {
-	j := &job{Settings: Settings{Cache: "/cache", Tree: "/cache/tree"}, places: [][2]string{{"/cache/", ""}}, read: map[string]bool{}}
+	j := &job{
+		Settings: Settings{Cache: "/cache", Tree: "/cache/tree"},
+		places:   [][2]string{{"/cache/", ""}},
+		read:     map[string]bool{},
+	}
 	j.noteIncludes([]byte(`# 1 "<built-in>"
 # 1 "/cache/tree/build//"
 # 1 "/cache/tree/a.cu"

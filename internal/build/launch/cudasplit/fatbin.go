@@ -28,7 +28,8 @@ func (j *job) writeFatbin(images []*image, hostList string) error {
 	slices.Sort(numbers)
 	deviceList := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(slices.Compact(numbers)), "[]")), ",")
 	if !slices.Equal(targets, wanted) || deviceList != hostList {
-		return fmt.Errorf("its host code would choose among the GPU targets %s, but its device code is for %s", hostList, strings.Join(targets, ", "))
+		return fmt.Errorf("its host code would choose among the GPU targets %s, but its device code is for %s",
+			hostList, strings.Join(targets, ", "))
 	}
 	return os.WriteFile(j.temp(fatbinFile), fatbin, 0o644)
 }

@@ -27,16 +27,44 @@ func (j *job) hostHalfByClang(ctx context.Context, s *steps, images []*image, ob
 		return err
 	}
 	// The project's flags are those that nvcc would give its host compiler, less the ones that say it is nvcc.
-	flags := s.hostPreprocess[1:].without("-o", "-x", "-include").dropping("-E", "-W", "-fPIC", "-D__CUDACC", "-D__NVCC", "-D__NV_", "-D__CUDA_API_")
-	frontEnd := slices.Concat(command{j.Clang, "-x", "cuda", "--cuda-host-only", "--offload-arch=sm_75", "-nocudalib", "-w"}, mingwABI, system, []string{
-		"--cuda-path=" + command(j.env).after("TOP="), "-I" + j.ownHeaders(), "-include", filepath.Join(j.ownHeaders(), "launch.h"),
-		// Later releases put a template's constraints into its name, which nvcc does not.
-		"-fclang-abi-compat=17",
-		// Only for such an old toolkit does clang spell out each parameter's offset and size.
-		"-Xclang", "-target-sdk-version=9.0",
-		"-Xclang", "-fcuda-include-gpubinary", "-Xclang", j.temp(fatbinFile),
-		"-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-",
-	}, flags, j.portableMacros())
+	flags := s.hostPreprocess[1:].without(
+		"-o",
+		"-x",
+		"-include",
+	).dropping("-E", "-W", "-fPIC", "-D__CUDACC", "-D__NVCC", "-D__NV_",
+		"-D__CUDA_API_")
+	frontEnd := slices.Concat(
+		command{j.Clang, "-x", "cuda", "--cuda-host-only", "--offload-arch=sm_75", "-nocudalib", "-w"},
+		mingwABI,
+		system,
+		[]string{
+			"--cuda-path=" + command(
+				j.env,
+			).after(
+				"TOP=",
+			),
+			"-I" + j.ownHeaders(),
+			"-include",
+			filepath.Join(j.ownHeaders(), "launch.h"),
+			// Later releases put a template's constraints into its name, which nvcc does not.
+			"-fclang-abi-compat=17",
+			// Only for such an old toolkit does clang spell out each parameter's offset and size.
+			"-Xclang",
+			"-target-sdk-version=9.0",
+			"-Xclang",
+			"-fcuda-include-gpubinary",
+			"-Xclang",
+			j.temp(fatbinFile),
+			"-Xclang",
+			"-disable-llvm-passes",
+			"-S",
+			"-emit-llvm",
+			"-o",
+			"-",
+		},
+		flags,
+		j.portableMacros(),
+	)
 	ir, err := j.command(ctx, j.dir, frontEnd).Output()
 	if err != nil {
 		return err
@@ -50,13 +78,18 @@ func (j *job) hostHalfByClang(ctx context.Context, s *steps, images []*image, ob
 		return err
 	}
 	// What only the host half includes shows in no device text.
-	text, err := j.command(ctx, j.dir, j.byCrossCompiler(s.hostPreprocess).without("-o").plus("-fdirectives-only")).Output()
+	text, err := j.command(ctx, j.dir,
+		j.byCrossCompiler(s.hostPreprocess).without("-o").plus("-fdirectives-only")).Output()
 	j.noteIncludes(text)
 	if err := errors.Join(err, os.WriteFile(j.temp("host.ll"), []byte(module.renamed(partners)), 0o644)); err != nil {
 		return err
 	}
-	optimisation := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return !strings.HasPrefix(flag, "-O") })
-	return j.run(ctx, j.dir, slices.Concat(command{j.Clang, "-c", j.temp("host.ll"), "-o", object}, mingwABI, optimisation))
+	optimisation := slices.DeleteFunc(
+		slices.Clone(flags),
+		func(flag string) bool { return !strings.HasPrefix(flag, "-O") },
+	)
+	return j.run(ctx, j.dir,
+		slices.Concat(command{j.Clang, "-c", j.temp("host.ll"), "-o", object}, mingwABI, optimisation))
 }
 
 // mingwHeaders returns the flags that make clang read the C and C++ libraries of the platform's gcc.
@@ -70,7 +103,11 @@ func (j *job) mingwHeaders(ctx context.Context) ([]string, error) {
 	answer, err := ask.CombinedOutput()
 	_, folders, _ := strings.Cut(string(answer), "<...> search starts here:\n")
 	folders, _, _ = strings.Cut(folders, "End of search list.")
-	flags := []string{"-nostdlibinc", "-isystem", filepath.Join(strings.TrimSpace(string(resources)), "include", "cuda_wrappers")}
+	flags := []string{
+		"-nostdlibinc",
+		"-isystem",
+		filepath.Join(strings.TrimSpace(string(resources)), "include", "cuda_wrappers"),
+	}
 	for folder := range strings.Lines(folders) {
 		// The rest of gcc's own folder holds the headers of which each compiler brings its own.
 		switch folder = filepath.Clean(strings.TrimSpace(folder)); {

@@ -69,7 +69,11 @@ var (
 
 // readStub returns what nvcc's stub registers, with the layout that its device code has.
 // It also returns the stub with assertions, by which the host's compiler confirms each size.
-func readStub(stub string, symbols map[string]symbol, source string) (checked string, registered []registration, err error) {
+func readStub(
+	stub string,
+	symbols map[string]symbol,
+	source string,
+) (checked string, registered []registration, err error) {
 	for _, call := range strings.Split(stub, " __cudaRegister")[1:] {
 		if arguments, isKernel := strings.CutPrefix(call, "Entry("); isKernel {
 			name := thirdOf(arguments)
@@ -90,8 +94,10 @@ func readStub(stub string, symbols map[string]symbol, source string) (checked st
 		for i, parameter := range kernel.fields {
 			sizes = append(sizes, fmt.Sprintf("sizeof(__par%d) == %d", i, parameter.size))
 		}
-		complaint := fmt.Sprintf("%s: a parameter has another size on the host than on the device, in kernel %s. %s", source, readable(name), layoutAdvice)
-		return fmt.Sprintf("%s static_assert(%s, %s);", opening, strings.Join(append(sizes, "true"), " && "), strconv.Quote(complaint))
+		complaint := fmt.Sprintf("%s: a parameter has another size on the host than on the device, in kernel %s. %s",
+			source, readable(name), layoutAdvice)
+		return fmt.Sprintf("%s static_assert(%s, %s);",
+			opening, strings.Join(append(sizes, "true"), " && "), strconv.Quote(complaint))
 	})
 	return checked, registered, nil
 }

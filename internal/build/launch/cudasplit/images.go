@@ -67,8 +67,13 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 			return nil, errUnknownSteps
 		}
 		im.target = s.targets[i]
-		im.cicc = j.withPortableNames(im.target.cicc).replacing(im.target.preprocess.value("-o"), textFile).with("-o", ptxFile,
-			"--include_file_name", embedFile, "--gen_c_file_name", "device.c", "--gen_device_file_name", "device.gpu")
+		im.cicc = j.withPortableNames(
+			im.target.cicc,
+		).replacing(
+			im.target.preprocess.value("-o"),
+			textFile,
+		).with("-o", ptxFile, "--include_file_name", embedFile, "--gen_c_file_name", "device.c",
+			"--gen_device_file_name", "device.gpu")
 		im.fatbinary = s.fatbinary.dropping("--image", "--create", "--embedded-fatbin").
 			plus("--create="+imageFile, fmt.Sprintf("--image3=kind=%s,sm=%s,file=%s", kind, number, packed))
 		if texts[im.target] == nil {
@@ -98,7 +103,8 @@ func (j *job) preprocessDevice(ctx context.Context, step command) ([]byte, error
 
 // withPortableNames adapts a command of cudafe++ or cicc.
 func (j *job) withPortableNames(c command) command {
-	return c.with("--orig_src_file_name", j.name, "--orig_src_path_name", j.name, "--module_id_file_name", moduleIDFile, "--stub_file_name", stubFile)
+	return c.with("--orig_src_file_name", j.name, "--orig_src_path_name", j.name, "--module_id_file_name",
+		moduleIDFile, "--stub_file_name", stubFile)
 }
 
 var notInName = regexp.MustCompile(`\W`)

@@ -19,7 +19,9 @@ var (
 	irArgument = regexp.MustCompile(`@cudaSetupArgument\(ptr (%[\w.]+), i64 (\d+), i64 (\d+)\)`)
 	irLaunch   = regexp.MustCompile(`@cudaLaunch\(ptr (@[^)]+)\)`)
 	irKernel   = regexp.MustCompile(`@__cudaRegisterFunction\(ptr %[\w.]+, ptr (@[^,]+), ptr (@\d+),`)
-	irVariable = regexp.MustCompile(`@__cudaRegisterVar\(ptr %[\w.]+, ptr @[^,]+, ptr (@\d+), ptr @\d+, i32 \d+, i64 (\d+),`)
+	irVariable = regexp.MustCompile(
+		`@__cudaRegisterVar\(ptr %[\w.]+, ptr @[^,]+, ptr (@\d+), ptr @\d+, i32 \d+, i64 (\d+),`,
+	)
 )
 
 // readIR finds what the module registers. On the way it turns the calls of CUDA 9, by which clang has told each
@@ -47,10 +49,12 @@ func readIR(text string) (*irModule, error) {
 		case !strings.HasPrefix(line, "  ") || !strings.Contains(line, "cuda"):
 		case strings.Contains(line, "@cudaSetupArgument("), strings.Contains(line, "@cudaLaunch("):
 			if match := irArgument.FindStringSubmatch(line); match != nil {
-				m.lines[i] = strings.Replace(line, match[0], fmt.Sprintf("@ggmlpack_set_argument(ptr %%arguments, i64 %d, ptr %s)", len(parameters), match[1]), 1)
+				m.lines[i] = strings.Replace(line, match[0],
+					fmt.Sprintf("@ggmlpack_set_argument(ptr %%arguments, i64 %d, ptr %s)", len(parameters), match[1]), 1)
 				parameters = append(parameters, field{offset: number(match[3]), size: number(match[2])})
 			} else if match := irLaunch.FindStringSubmatch(line); match != nil {
-				m.lines[i] = strings.Replace(line, match[0], fmt.Sprintf("@ggmlpack_launch(ptr %s, ptr %%arguments)", match[1]), 1)
+				m.lines[i] = strings.Replace(line, match[0],
+					fmt.Sprintf("@ggmlpack_launch(ptr %s, ptr %%arguments)", match[1]), 1)
 				m.lines[function] += fmt.Sprintf("\n  %%arguments = alloca [%d x ptr]", max(1, len(parameters)))
 				layouts[match[1]] = parameters
 			}
@@ -67,7 +71,9 @@ func readIR(text string) (*irModule, error) {
 			} else if match := irVariable.FindStringSubmatch(line); match != nil && stringLines[match[1]] > 0 {
 				register(match[1], symbol{fields: []field{{size: number(match[2])}}})
 			} else {
-				return nil, fmt.Errorf("it has a managed variable, a texture or a surface, which only MSVC builds for Windows:%.200s", line)
+				return nil, fmt.Errorf(
+					"it has a managed variable, a texture or a surface, which only MSVC builds for Windows:%.200s", line,
+				)
 			}
 		}
 	}

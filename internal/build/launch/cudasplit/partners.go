@@ -27,7 +27,8 @@ func findPartners(registered []registration, images []*image) (map[string]string
 	for _, r := range registered {
 		found := candidates.find(r.name)
 		if len(found) != 1 {
-			return nil, fmt.Errorf("%s has %d partners in the device code for %s, and must have one. %s", r, len(found), images[0].name, nameAdvice)
+			return nil, fmt.Errorf("%s has %d partners in the device code for %s, and must have one. %s",
+				r, len(found), images[0].name, nameAdvice)
 		}
 		if other, taken := claimed[found[0]]; taken && other.name != r.name {
 			return nil, fmt.Errorf("%s and %s have the same partner in the device code. %s", other, r, nameAdvice)
@@ -57,12 +58,15 @@ func (r registration) compareLayout(partner symbol, target string) error {
 		return nil
 	}
 	if !r.kernel {
-		return fmt.Errorf("%s has %d bytes on the host and %d on %s. %s", r, r.fields[0].size, partner.fields[0].size, target, layoutAdvice)
+		return fmt.Errorf("%s has %d bytes on the host and %d on %s. %s",
+			r, r.fields[0].size, partner.fields[0].size, target, layoutAdvice)
 	}
 	for i := range min(len(r.fields), len(partner.fields)) {
 		if r.fields[i] != partner.fields[i] {
-			return fmt.Errorf("parameter %d has %s on the host and %s on %s, in %s. %s", i+1, r.fields[i], partner.fields[i], target, r, layoutAdvice)
+			return fmt.Errorf("parameter %d has %s on the host and %s on %s, in %s. %s",
+				i+1, r.fields[i], partner.fields[i], target, r, layoutAdvice)
 		}
 	}
-	return fmt.Errorf("%s has %d parameters on the host and %d on %s. %s", r, len(r.fields), len(partner.fields), target, layoutAdvice)
+	return fmt.Errorf("%s has %d parameters on the host and %d on %s. %s",
+		r, len(r.fields), len(partner.fields), target, layoutAdvice)
 }

@@ -58,7 +58,12 @@ func host() []registration {
 
 func TestPartnersAcrossCompilers(t *testing.T) {
 	partners, err := findPartners(host(), []*image{imageOf(t, "sm_86"), imageOf(t, "compute_90")})
-	if want := map[string]string{clangName: nvccName, "plain": "plain", "_ZL5table": "table"}; err != nil || !maps.Equal(partners, want) {
+	if want := map[string]string{
+		clangName:   nvccName,
+		"plain":     "plain",
+		"_ZL5table": "table",
+	}; err != nil ||
+		!maps.Equal(partners, want) {
 		t.Errorf("got %v, %v", partners, err)
 	}
 }
@@ -98,7 +103,11 @@ func TestOverloadsGoByTheirParameters(t *testing.T) {
 func TestTheHostsTargetsMustBeTheFatbins(t *testing.T) {
 	j := &job{scratch: t.TempDir()}
 	built := func(name, number string) *image {
-		return &image{name: name, fatbin: testlibs.Fatbin(name), target: &virtualTarget{preprocess: command{"-D" + arch + "=" + number}}}
+		return &image{
+			name:   name,
+			fatbin: testlibs.Fatbin(name),
+			target: &virtualTarget{preprocess: command{"-D" + arch + "=" + number}},
+		}
 	}
 	images := []*image{built("sm_120a", "1200"), built("compute_75", "750"), built("sm_75", "750")}
 	if err := j.writeFatbin(images, "750,1200"); err != nil {

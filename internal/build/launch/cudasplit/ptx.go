@@ -37,7 +37,9 @@ func declarationsOf(ptx []byte) []byte {
 var (
 	ptxKernel = regexp.MustCompile(`^(?:\.\w+ )*\.entry ([\w$]+)`)
 	// As in ".global .align 4 .b8 table[16]".
-	ptxVariable = regexp.MustCompile(`^(?:\.visible |\.weak )?\.(?:global|const) (?:\.attribute\(\S+\) )?(?:\.align \d+ )?\.[a-z]+(\d+) ([\w$]+)(?:\[(\d+)\])?`)
+	ptxVariable = regexp.MustCompile(
+		`^(?:\.visible |\.weak )?\.(?:global|const) (?:\.attribute\(\S+\) )?(?:\.align \d+ )?\.[a-z]+(\d+) ([\w$]+)(?:\[(\d+)\])?`,
+	)
 	// As in ".param .align 8 .b8 name[24]". In ".param .u64 .ptr .align 1 name" the alignment is the pointee's.
 	ptxParameter = regexp.MustCompile(`^\.param (?:\.align (\d+) )?\.[a-z]+(\d+) `)
 )

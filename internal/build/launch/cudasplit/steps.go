@@ -30,7 +30,9 @@ type steps struct {
 // virtualTarget is a compute_NN for which nvcc makes PTX.
 type virtualTarget struct{ preprocess, cicc command }
 
-var errUnknownSteps = errors.New("nvcc's flags, such as -rdc or -dlto, ask for steps that cannot be compiled one GPU target at a time")
+var errUnknownSteps = errors.New(
+	"nvcc's flags, such as -rdc or -dlto, ask for steps that cannot be compiled one GPU target at a time",
+)
 
 var assignment = regexp.MustCompile(`^\w+=`)
 
@@ -50,7 +52,13 @@ func (j *job) askNVCC(ctx context.Context, nvcc command) (*steps, error) {
 			continue
 		}
 		if assignment.MatchString(line) {
-			j.env = append(slices.DeleteFunc(slices.Clone(j.env), func(old string) bool { return strings.HasPrefix(old, assignment.FindString(line)) }), line)
+			j.env = append(
+				slices.DeleteFunc(
+					slices.Clone(j.env),
+					func(old string) bool { return strings.HasPrefix(old, assignment.FindString(line)) },
+				),
+				line,
+			)
 			continue
 		}
 		var step command
@@ -65,7 +73,8 @@ func (j *job) askNVCC(ctx context.Context, nvcc command) (*steps, error) {
 			return nil, errUnknownSteps
 		}
 	}
-	if s.hostPreprocess == nil || s.hostFrontEnd == nil || s.hostCompile == nil || s.fatbinary == nil || len(s.targets) == 0 {
+	if s.hostPreprocess == nil || s.hostFrontEnd == nil || s.hostCompile == nil || s.fatbinary == nil ||
+		len(s.targets) == 0 {
 		return nil, errUnknownSteps
 	}
 	return s, nil

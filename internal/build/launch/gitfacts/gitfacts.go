@@ -21,12 +21,14 @@ const Variable = "GGMLPACK_GIT_FACTS"
 
 func init() {
 	var h source.History
-	if strings.TrimSuffix(strings.ToLower(filepath.Base(os.Args[0])), ".exe") != "git" || json.Unmarshal([]byte(os.Getenv(Variable)), &h) != nil {
+	if strings.TrimSuffix(strings.ToLower(filepath.Base(os.Args[0])), ".exe") != "git" ||
+		json.Unmarshal([]byte(os.Getenv(Variable)), &h) != nil {
 		return
 	}
 	text, status := answer(h, os.Args[1:])
 	if status == unknown {
-		fmt.Fprintf(os.Stderr, "ggmlpack stands in for git here, and does not know the answer to: git %s\n", strings.Join(os.Args[1:], " "))
+		fmt.Fprintf(os.Stderr, "ggmlpack stands in for git here, and does not know the answer to: git %s\n",
+			strings.Join(os.Args[1:], " "))
 	} else if text != "" {
 		fmt.Println(text)
 	}
@@ -111,8 +113,9 @@ func describe(h source.History, args arguments) (text string, status int) {
 func format(h source.History, layout string) (text string, status int) {
 	known := []string{"%H", h.Commit, "%h", short(h, "")}
 	if h.Time != 0 {
-at := time.Unix(h.Time, 0).UTC()
-		known = append(known, "%ct", strconv.FormatInt(h.Time, 10), "%cs", at.Format(time.DateOnly), "%cI", at.Format(time.RFC3339))
+		at := time.Unix(h.Time, 0).UTC()
+		known = append(known, "%ct",
+			strconv.FormatInt(h.Time, 10), "%cs", at.Format(time.DateOnly), "%cI", at.Format(time.RFC3339))
 	}
 	text = strings.NewReplacer(known...).Replace(layout)
 	if text == "" || strings.Contains(text, "%") {

@@ -10,16 +10,27 @@ import (
 )
 
 func TestAnswersAreThoseOfGit(t *testing.T) {
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"CMakeLists.txt": "", "ggml/CMakeLists.txt": "", "ggml/include/ggml.h": "", "ggml/src/CMakeLists.txt": ""})
+	dir := testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{
+			"CMakeLists.txt":          "",
+			"ggml/CMakeLists.txt":     "",
+			"ggml/include/ggml.h":     "",
+			"ggml/src/CMakeLists.txt": "",
+		},
+	)
 	git := func(line string) testkit.Result {
-		args := append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, strings.Fields(line)...)
+		args := append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"},
+			strings.Fields(line)...)
 		return testkit.Exec(t, exec.CommandContext(t.Context(), testkit.Need(t, "git"), args...))
 	}
 	git("init").Want(t, 0)
 	git("add .").Want(t, 0)
 	for _, step := range []string{"commit -m one", "tag b1", "commit --allow-empty -m two", "rm CMakeLists.txt"} {
 		git(step).Want(t, 0)
-		testkit.Write(t, dir, map[string]string{"CMakeLists.txt": map[bool]string{true: "edited"}[strings.HasPrefix(step, "rm")]})
+		testkit.Write(t, dir,
+			map[string]string{"CMakeLists.txt": map[bool]string{true: "edited"}[strings.HasPrefix(step, "rm")]})
 		tree, err := source.Inspect(t.Context(), dir)
 		if err != nil {
 			t.Fatal(err)
@@ -29,8 +40,11 @@ func TestAnswersAreThoseOfGit(t *testing.T) {
 			"describe --tags --abbrev=7 --dirty=+", "describe --tags --exact-match", "describe --match=NeVeRmAtCh --always --abbrev=8",
 		} {
 			want := git(question)
-			if text, status := answer(tree.History, strings.Fields(question)); text != strings.TrimSpace(want.Stdout) || status != want.Status {
-				t.Errorf("after %q, %q gives %q and %d; git gives %q and %d", step, question, text, status, want.Stdout, want.Status)
+			if text, status := answer(tree.History,
+				strings.Fields(question)); text != strings.TrimSpace(want.Stdout) ||
+				status != want.Status {
+				t.Errorf("after %q, %q gives %q and %d; git gives %q and %d",
+					step, question, text, status, want.Stdout, want.Status)
 			}
 		}
 	}

@@ -44,10 +44,24 @@ func TestAShaderIsReusedUntilAnythingThatItIncludesChanges(t *testing.T) {
 			t.Fatal("cannot set up:", err)
 		}
 		t.Setenv(settingsVariable, strings.TrimPrefix(variable, settingsVariable+"="))
-		err = Run(t.Context(), []string{tree + "/build/generate", "--glslc", "glslc", "--source", tree + "/source/add.comp", "--target-cpp", tree + "/build/add.cpp"})
+		err = Run(
+			t.Context(),
+			[]string{
+				tree + "/build/generate",
+				"--glslc",
+				"glslc",
+				"--source",
+				tree + "/source/add.comp",
+				"--target-cpp",
+				tree + "/build/add.cpp",
+			},
+		)
 		made, _ := os.ReadFile("add.cpp")
 		listed, _ := os.ReadFile("add.cpp.d")
-		if compiled, _ := Journal(tree); err != nil || (len(compiled) == 1) != day.ran || !strings.HasSuffix(string(made), day.deep) || !strings.Contains(string(listed), "deep.glsl") {
+		if compiled, _ := Journal(
+			tree,
+		); err != nil || (len(compiled) == 1) != day.ran || !strings.HasSuffix(string(made), day.deep) ||
+			!strings.Contains(string(listed), "deep.glsl") {
 			t.Errorf("after a change of %s: compiled %q, made %q, listed %q, error %v", day.name, compiled, made, listed, err)
 		}
 	}

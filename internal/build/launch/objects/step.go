@@ -25,7 +25,8 @@ type step struct {
 func (s Settings) parse(command []string) (step, bool) {
 	st := step{command: command, tool: command}
 	for _, launcher := range s.Launchers {
-		if len(launcher) < len(command) && slices.Equal(command[:len(launcher)], launcher) && len(command)-len(launcher) < len(st.tool) {
+		if len(launcher) < len(command) && slices.Equal(command[:len(launcher)], launcher) &&
+			len(command)-len(launcher) < len(st.tool) {
 			st.tool = command[len(launcher):]
 		}
 	}

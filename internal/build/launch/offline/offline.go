@@ -67,10 +67,13 @@ func serve(ctx context.Context, args []string) error {
 	if err != nil || len(args) == 1 {
 		return err
 	}
-	proxy := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintln(os.Stderr, refusal+r.URL.Hostname())
-		http.Error(w, "a locked build does not download", http.StatusForbidden)
-	})}
+	proxy := http.Server{
+		ReadHeaderTimeout: time.Minute,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintln(os.Stderr, refusal+r.URL.Hostname())
+			http.Error(w, "a locked build does not download", http.StatusForbidden)
+		}),
+	}
 	go func() { _ = proxy.Serve(listener) }()
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()

@@ -19,8 +19,13 @@ func TestADownloadIsRefusedAndNamed(t *testing.T) {
 	t.Setenv("no_proxy", "")
 	t.Setenv("NO_PROXY", "")
 	download := func(isolate bool, first string) string {
-		dir := testkit.Write(t, t.TempDir(), map[string]string{"get.cmake": first + "\nfile(DOWNLOAD " + server.URL + " ${CMAKE_CURRENT_LIST_DIR}/page)"})
-		return testkit.Exec(t, Command(t.Context(), isolate, testkit.Need(t, "cmake"), "-P", dir+"/get.cmake")).Want(t, 0).Stderr
+		dir := testkit.Write(t, t.TempDir(),
+			map[string]string{"get.cmake": first + "\nfile(DOWNLOAD " + server.URL + " ${CMAKE_CURRENT_LIST_DIR}/page)"})
+		return testkit.Exec(
+			t,
+			Command(t.Context(), isolate, testkit.Need(t, "cmake"), "-P", dir+"/get.cmake"),
+		).Want(t,
+			0).Stderr
 	}
 	const ignoreProxy = "set(ENV{no_proxy} *)"
 	if host, _ := Refused(download(false, "")); strings.TrimSpace(host) != "127.0.0.1" || requests.Load() != 0 {

@@ -34,7 +34,10 @@ var optional = [][]string{
 
 // Affects reports whether a level with these features may be compiled with other flags than ggml's own.
 func Affects(features []string) bool {
-	return slices.ContainsFunc(features, func(feature string) bool { return slices.Contains(slices.Concat(optional...), "-m"+feature) })
+	return slices.ContainsFunc(
+		features,
+		func(feature string) bool { return slices.Contains(slices.Concat(optional...), "-m"+feature) },
+	)
 }
 
 // Launcher returns the words to put before a compile command. self is any program that links this package.
@@ -66,7 +69,11 @@ func compile(ctx context.Context, objects, next string, args []string) error {
 	}
 	if slices.Contains(flags, "-mamx-int8") {
 		// Under generic tuning, q4_K batches are a tenth slower. A user's own -mtune comes later, and wins.
-		flags = slices.Insert(flags, slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "-") }), "-mtune=sapphirerapids")
+		flags = slices.Insert(
+			flags,
+			slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "-") }),
+			"-mtune=sapphirerapids",
+		)
 	}
 	// The preprocessed text already holds the effect of every definition, among them the level's name.
 	codeFlags := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, "-D") })

@@ -48,7 +48,12 @@ func TestALevelGetsItsOwnKernelsAndSharesTheRest(t *testing.T) {
 				}
 			}
 			distinct[has&asked] = true
-			if err := compile(t.Context(), filepath.Join(dir, "store"), launcher, append(args, "-o", object, "-c", filepath.Join(dir, "a.c"))); err != nil {
+			if err := compile(
+				t.Context(),
+				filepath.Join(dir, "store"),
+				launcher,
+				append(args, "-o", object, "-c", filepath.Join(dir, "a.c")),
+			); err != nil {
 				t.Fatal(err)
 			}
 			code, _ := os.ReadFile(object)
@@ -66,7 +71,8 @@ func TestALevelGetsItsOwnKernelsAndSharesTheRest(t *testing.T) {
 
 func TestACommandIsTakenApartWithNothingLost(t *testing.T) {
 	c, understood := parse(strings.Fields("gcc -O3 -MD -MT a.o -MF a.o.d -o a.o -c a.c"))
-	if !understood || c.object != "a.o" || !slices.Equal(c.flags, []string{"gcc", "-O3", "a.c"}) || strings.Join(c.dependencyFlags, " ") != "-MD -MT a.o -MF a.o.d" {
+	if !understood || c.object != "a.o" || !slices.Equal(c.flags, []string{"gcc", "-O3", "a.c"}) ||
+		strings.Join(c.dependencyFlags, " ") != "-MD -MT a.o -MF a.o.d" {
 		t.Errorf("%+v", c)
 	}
 	for _, other := range []string{"gcc -o app a.o", "gcc -c a.c", "gcc -c a.c -o"} {

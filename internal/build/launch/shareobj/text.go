@@ -23,7 +23,12 @@ func preprocess(ctx context.Context, flags []string) (preprocessed, error) {
 	inSystem := false
 	for line := range bytes.Lines(output) {
 		// A marker is: # LINE "FILE" FLAGS, where 1 enters the file and 3 says that it is a system header.
-		if open, end := bytes.IndexByte(line, '"'), bytes.LastIndexByte(line, '"'); bytes.HasPrefix(line, []byte("# ")) && open < end {
+		if open, end := bytes.IndexByte(
+			line,
+			'"',
+		), bytes.LastIndexByte(line,
+			'"'); bytes.HasPrefix(line, []byte("# ")) &&
+			open < end {
 			file := string(line[open:end])
 			if strings.HasPrefix(string(line[end+1:]), " 1 3") {
 				system[file] = true

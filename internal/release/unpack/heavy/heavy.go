@@ -19,7 +19,9 @@ var zstdWindow = zstd.WithDecoderMaxWindow(128 << 20)
 
 // Formats adds xz, zstd, bzip2 and a faster deflate to [unpack.Light].
 var Formats = append(unpack.Formats{
-	unpack.Zip(map[uint16]zip.Decompressor{zip.Deflate: flate.NewReader, zstd.ZipMethodWinZip: zstd.ZipDecompressor(zstdWindow)}),
+	unpack.Zip(
+		map[uint16]zip.Decompressor{zip.Deflate: flate.NewReader, zstd.ZipMethodWinZip: zstd.ZipDecompressor(zstdWindow)},
+	),
 	{Matches: unpack.StartsWith("\x1f\x8b\x08"), Decompress: func(packed io.Reader) (io.ReadCloser, error) {
 		return gzip.NewReader(packed)
 	}},
@@ -48,7 +50,8 @@ var Packages = append(unpack.Formats{
 
 // isZstd also knows a stream that starts with a skippable frame, as pzstd writes.
 func isZstd(head []byte) bool {
-	return len(head) > 4 && (string(head[:4]) == "\x28\xb5\x2f\xfd" || head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18")
+	return len(head) > 4 &&
+		(string(head[:4]) == "\x28\xb5\x2f\xfd" || head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18")
 }
 
 func isBzip2(head []byte) bool {

@@ -50,7 +50,10 @@ func walkRPM(w *unpack.Walker, archive io.Reader) error {
 		}
 		delete(keys, tag)
 	}
-	if err := w.Visit(unpack.Entry{Name: RPMInfo, Size: int64(info.Len())}, strings.NewReader(info.String())); err != nil {
+	if err := w.Visit(
+		unpack.Entry{Name: RPMInfo, Size: int64(info.Len())},
+		strings.NewReader(info.String()),
+	); err != nil {
 		return err
 	}
 	payload := append(unpack.Formats{{Matches: unpack.StartsWith("070701", "070702"), Stream: walkCpio}}, w.Formats...)
@@ -99,7 +102,10 @@ func walkCpio(w *unpack.Walker, archive io.Reader) error {
 			return err
 		}
 		for _, name := range waiting[header.Inode] {
-			if err := w.Visit(unpack.Entry{Name: name, Mode: fs.ModeIrregular, SameAs: header.Name}, strings.NewReader("")); err != nil {
+			if err := w.Visit(
+				unpack.Entry{Name: name, Mode: fs.ModeIrregular, SameAs: header.Name},
+				strings.NewReader(""),
+			); err != nil {
 				return err
 			}
 		}

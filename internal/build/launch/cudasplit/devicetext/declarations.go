@@ -125,7 +125,9 @@ func (d *declaration) names() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(keywords, name) })
 }
 
-var keywords = strings.Fields("void bool char short int long float double unsigned const struct class union enum operator")
+var keywords = strings.Fields(
+	"void bool char short int long float double unsigned const struct class union enum operator",
+)
 
 func (d *declaration) String() string {
 	if names := d.names(); len(names) > 0 {

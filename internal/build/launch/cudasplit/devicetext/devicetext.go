@@ -20,7 +20,8 @@ func Compare(here, there []byte, system string, llp64 bool) error {
 		}
 		for _, d := range sides[0] {
 			if !known[d.spelling()] {
-				return fmt.Errorf("%s at %s depends on the platform, as under #ifdef _WIN32. %s", d, d.tokens[0].place(), advice)
+				return fmt.Errorf("%s at %s depends on the platform, as under #ifdef _WIN32. %s",
+					d, d.tokens[0].place(), advice)
 			}
 		}
 	}
@@ -86,7 +87,8 @@ func (d *declaration) onDevice() bool {
 func (d *declaration) narrowerOnWindows() (token, bool) {
 	for i, t := range d.tokens {
 		plainLong := t.text == "long" && d.text(i-1) != "long" && d.text(i+1) != "long" && d.text(i+1) != "double"
-		shiftedLong := t.suffix && strings.Count(strings.ToLower(t.text), "l") == 1 && d.text(i+1) == "<" && d.text(i+2) == "<"
+		shiftedLong := t.suffix && strings.Count(strings.ToLower(t.text), "l") == 1 && d.text(i+1) == "<" &&
+			d.text(i+2) == "<"
 		if shiftedLong {
 			t.text = d.text(i-1) + t.text
 		}

@@ -20,9 +20,11 @@ typedef long int64_t;
 `
 
 func compare(t *testing.T, source string, llp64 bool) error {
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"system/toolkit.h": toolkit, "a.cu": "#include <toolkit.h>\n" + source})
+	dir := testkit.Write(t, t.TempDir(),
+		map[string]string{"system/toolkit.h": toolkit, "a.cu": "#include <toolkit.h>\n" + source})
 	preprocess := func(definition string) []byte {
-		cmd := exec.CommandContext(t.Context(), testkit.Need(t, "g++"), "-E", "-x", "c++", "-nostdinc", "-isystem", "system", definition, "a.cu")
+		cmd := exec.CommandContext(t.Context(), testkit.Need(t, "g++"), "-E", "-x", "c++", "-nostdinc",
+			"-isystem", "system", definition, "a.cu")
 		cmd.Dir = dir
 		text, err := cmd.Output()
 		if err != nil {

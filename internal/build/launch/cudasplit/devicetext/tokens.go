@@ -25,7 +25,12 @@ func ParseMarker(line []byte) (Marker, bool) {
 	}
 	number, numberErr := strconv.Atoi(string(bytes.TrimSpace(line[2:open])))
 	file, err := strconv.Unquote(string(line[open : end+1]))
-	return Marker{File: file, Line: number, System: bytes.Contains(line[end:], []byte(" 3"))}, numberErr == nil && err == nil
+	return Marker{
+			File:   file,
+			Line:   number,
+			System: bytes.Contains(line[end:], []byte(" 3")),
+		}, numberErr == nil &&
+			err == nil
 }
 
 // token is a name, a literal or one mark of punctuation.
@@ -54,7 +59,9 @@ func tokens(text []byte, system string) []token {
 		at.Line++
 		line = bytes.TrimSpace(line)
 		// Of the pragmas, these two change the code.
-		idle := len(line) == 0 || line[0] == '#' && !bytes.HasPrefix(line, []byte("#pragma unroll")) && !bytes.HasPrefix(line, []byte("#pragma pack"))
+		idle := len(line) == 0 ||
+			line[0] == '#' && !bytes.HasPrefix(line, []byte("#pragma unroll")) &&
+				!bytes.HasPrefix(line, []byte("#pragma pack"))
 		if idle || strings.HasPrefix(at.File, system) {
 			continue
 		}
@@ -68,7 +75,17 @@ func tokens(text []byte, system string) []token {
 		s.Error = func(*scanner.Scanner, string) {}
 		for before, kind := rune(0), s.Scan(); kind != scanner.EOF; before, kind = kind, s.Scan() {
 			suffix := kind == scanner.Ident && (before == scanner.Int || before == scanner.Float)
-			all = append(all, token{text: s.TokenText(), file: at.File, line: at.Line - 1, system: at.System, isName: kind == scanner.Ident && !suffix, suffix: suffix})
+			all = append(
+				all,
+				token{
+					text:   s.TokenText(),
+					file:   at.File,
+					line:   at.Line - 1,
+					system: at.System,
+					isName: kind == scanner.Ident && !suffix,
+					suffix: suffix,
+				},
+			)
 		}
 	}
 	return all
