@@ -43,10 +43,21 @@ type apiRow struct {
 	read func(root linuxRoot, variables map[string]string) Driver
 	// hiding are the variables that hide devices, and steering the others that change the answer. Those may end in "*".
 	hiding, steering []string
+	// related are the patterns of all other variables that the driver or its runtime may read.
+	// A change to one drops the remembered answers, but the description does not record them.
+	related []string
+	// kernelFiles are Linux's files whose content changes with the driver or its devices.
+	kernelFiles []string
+	// libraryFolders are those outside the system's search path in which the driver's libraries are installed.
+	libraryFolders []string
+	// indirect lists the libraries and the variables that files name.
+	indirect func() (libraries, variables []string)
 	// hide applies the variables that ggml or a runtime reads. The driver has applied its own.
 	hide func(driver *Driver, variables map[string]string)
 	// nodes are patterns of Linux's device nodes. The user must be able to open one of each kind.
 	nodes []string
+	// lateNodes are those of them that the driver makes on first use. One that appears is no change to the machine.
+	lateNodes []string
 	// complete adds what Linux's files say of the driver, and diagnose looks there for why it has no device.
 	complete func(*Driver, linuxRoot)
 	diagnose func(driver *Driver, root linuxRoot, wsl bool)
@@ -54,11 +65,18 @@ type apiRow struct {
 	drivers.Rules
 }
 
-func init() {
+// APIs returns every interface that this package knows, whether or not this system can have it.
+func APIs() []API {
+	var all []API
 	for _, row := range apis {
-		drivers.Table[string(row.api)] = row.Rules
+		all = append(all, row.api)
 	}
+	return all
 }
+
+// Rules tells the loader how ggml's backends behave on the interface. An unknown interface has empty rules.
+// The result's type is internal, and may change in any release.
+func (api API) Rules() drivers.Rules { return rowOf(api).Rules }
 
 func rowOf(api API) apiRow {
 	if i := slices.IndexFunc(apis, func(row apiRow) bool { return row.api == api }); i >= 0 {

@@ -20,9 +20,12 @@ var cudaRow = apiRow{
 	steering: strings.Fields(
 		"CUDA_DEVICE_ORDER CUDA_FORCE_PTX_JIT CUDA_DISABLE_PTX_JIT CUDA_MPS_PIPE_DIRECTORY NVIDIA_DRIVER_CAPABILITIES",
 	),
-	nodes:    []string{"dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia[0-9]*", "dev/nvmap", "dev/dxg"},
-	complete: readNVIDIARelease,
-	diagnose: diagnoseCUDA,
+	related:     []string{"CUDA_*", "NVIDIA_*", "__NV_*"},
+	kernelFiles: []string{"/proc/driver/nvidia/version"},
+	nodes:       []string{"dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia[0-9]*", "dev/nvmap", "dev/dxg"},
+	lateNodes:   []string{"dev/nvidia-uvm"},
+	complete:    readNVIDIARelease,
+	diagnose:    diagnoseCUDA,
 	Rules: drivers.Rules{
 		Vendor:   "nvidia",
 		PickedBy: []string{cudaVisible},

@@ -57,20 +57,33 @@ func recordedVariables(q Query) map[string]string {
 			patterns = append(patterns, layer.Variables()...)
 		}
 	}
+	return variablesMatching(patterns)
+}
+
+func variablesMatching(patterns []string) map[string]string {
 	variables := map[string]string{}
 	for _, entry := range dl.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
+		// Windows reads names in any letter case.
 		if runtime.GOOS == "windows" {
 			name = strings.ToUpper(name)
 		}
-		if slices.ContainsFunc(patterns, func(pattern string) bool {
-			prefix, open := strings.CutSuffix(pattern, "*")
-			return name == pattern || open && strings.HasPrefix(name, prefix)
-		}) {
+		if matchesAny(patterns, name) {
 			variables[name] = value
 		}
 	}
 	return variables
+}
+
+// matchesAny takes names of variables, of which each may end in "*".
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		if runtime.GOOS == "windows" {
+			pattern = strings.ToUpper(pattern)
+		}
+		prefix, open := strings.CutSuffix(pattern, "*")
+		return name == pattern || open && strings.HasPrefix(name, prefix)
+	})
 }
 
 // Describe describes this machine. A driver that fails is part of the description, not an error.
@@ -88,7 +101,7 @@ func Describe(ctx context.Context, q Query) (*Description, error) {
 	if err := child.Ready(); err != nil {
 		return nil, err
 	}
-	machine := memo.Machine()
+	machine := Fingerprint()
 	d.Drivers = make([]Driver, len(q.APIs))
 	var asking sync.WaitGroup
 	for i, api := range q.APIs {

@@ -18,12 +18,15 @@ var hipRow = apiRow{
 		"libamdhip64.so.6",
 		"/opt/rocm/lib/libamdhip64.so",
 	},
-	ask:       askHIP,
-	interview: interviewHIP,
-	read:      readKFD,
-	hiding:    []string{rocrVisible, hipVisible, cudaVisible},
-	steering:  []string{gfxOverride + "*", dxgDetection},
-	nodes:     []string{"dev/kfd", "dev/dri/renderD*", "dev/dxg"},
+	ask:            askHIP,
+	interview:      interviewHIP,
+	read:           readKFD,
+	hiding:         []string{rocrVisible, hipVisible, cudaVisible},
+	steering:       []string{gfxOverride + "*", dxgDetection},
+	related:        []string{"HIP_*", "ROCR_*", "HSA_*", "ROCM_*", "GPU_*", "AMD_*"},
+	kernelFiles:    []string{"/sys/class/kfd/kfd/topology/generation_id"},
+	libraryFolders: []string{"/opt/rocm/lib"},
+	nodes:          []string{"dev/kfd", "dev/dri/renderD*", "dev/dxg"},
 	diagnose: func(driver *Driver, root linuxRoot, _ bool) {
 		if root.lacks("dev/kfd") && !usesDXG(root) {
 			driver.State = Denied

@@ -17,6 +17,7 @@ var levelZeroRow = apiRow{
 	install: "Intel's GPU compute driver with the Level Zero loader",
 	ask:     askLevelZero,
 	hiding:  []string{oneAPISelector, "ZE_AFFINITY_MASK"},
+	related: []string{"ONEAPI_*", "SYCL_*", "ZE_*", "ZES_*", "UR_*", "NEO*"},
 	nodes:   []string{"dev/dri/renderD*", "dev/dxg"},
 	steering: strings.Fields(
 		"ZE_FLAT_DEVICE_HIERARCHY ZE_ENABLE_PCI_ID_DEVICE_ORDER ZE_ENABLE_ALT_DRIVERS ZE_ENABLE_NULL_DRIVER SYCL_DEVICE_ALLOWLIST SYCL_DEVICE_FILTER",

@@ -15,6 +15,7 @@ var openCLRow = apiRow{
 	install: "the OpenCL loader and the GPU's OpenCL driver",
 	ask:     askOpenCL,
 	files:   drivers.OpenCLFiles,
+	related: []string{"OCL_*", "OPENCL_*", "RUSTICL_*"},
 	nodes:   []string{"dev/dri/renderD*"},
 	hiding: []string{
 		openCLPlatform,

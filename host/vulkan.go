@@ -27,8 +27,10 @@ var vulkanRow = apiRow{
 	),
 	steering: strings.Fields(`VK_ADD_* VK_LOADER_* VK_LAYER_PATH VK_IMPLICIT_LAYER_PATH VK_INSTANCE_LAYERS
 		MESA_VK_* __NV_PRIME_RENDER_OFFLOAD AMD_VULKAN_ICD`),
-	hide:  hideVulkanDevices,
-	nodes: []string{"dev/dri/renderD*", "dev/nvidiactl"},
+	related:  strings.Fields("VK_* __VK_* MESA_* DRI_* RADV_* XDG_DATA_* XDG_CONFIG_* DISPLAY WAYLAND_DISPLAY"),
+	indirect: drivers.NamedByVulkanFiles,
+	hide:     hideVulkanDevices,
+	nodes:    []string{"dev/dri/renderD*", "dev/nvidiactl"},
 	Rules: drivers.Rules{
 		SoftwareBy: vulkanVisible,
 		Describes:  true,

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ggmlpack/ggmlpack/internal/store/memo"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 )
 
@@ -111,9 +110,9 @@ func TestAnswersAreForgottenWhenTheirInputsChange(t *testing.T) {
 	installLayer(t, "overlay", "", "return 0")
 	changes := func(what string, change func()) {
 		t.Helper()
-		before := memo.Machine()
+		before := Fingerprint()
 		change()
-		if memo.Machine() == before {
+		if Fingerprint() == before {
 			t.Errorf("%s goes unnoticed", what)
 		}
 	}
@@ -135,6 +134,12 @@ func TestAnswersAreForgottenWhenTheirInputsChange(t *testing.T) {
 	names := []string{"NO_overlay"}
 	for _, row := range apis {
 		names = slices.Concat(names, row.hiding, row.steering)
+	}
+	for _, row := range apis {
+		for i, pattern := range row.related {
+			name := strings.Replace(pattern, "*", "OTHER", 1)
+			changes(name, func() { t.Setenv(name, fmt.Sprint("value", i)) })
+		}
 	}
 	for i, pattern := range names {
 		name := strings.Replace(pattern, "*", "_1", 1)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/native/child"
 	"github.com/ggmlpack/ggmlpack/internal/store/memo"
@@ -113,7 +114,7 @@ func (rt *Runtime) demand(ctx context.Context, m *module) error {
 	if err := child.Ready(); err != nil {
 		return err
 	}
-	why := (&rehearsal{release: rt.release, settings: rt.settings, machine: memo.Machine}).prove(ctx, m)
+	why := (&rehearsal{release: rt.release, settings: rt.settings, machine: host.Fingerprint}).prove(ctx, m)
 	if why == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -47,11 +47,11 @@ var driverReasons = map[host.State]Reason{
 
 // probeOf returns the bundle's driver API, or "" if it has none that this loader can ask.
 func probeOf(bundle bundles.Bundle) host.API {
-	api := drivers.TraitsOf(bundle).Driver
-	if _, known := drivers.Table[api]; !known {
+	api := host.API(drivers.TraitsOf(bundle).Driver)
+	if !slices.Contains(host.APIs(), api) {
 		return ""
 	}
-	return host.API(api)
+	return api
 }
 
 func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
@@ -61,7 +61,7 @@ func (c *chooser) weigh(bundle bundles.Bundle) *candidate {
 		variables: c.host.Variables,
 		driver:    c.host.Driver(probeOf(bundle)),
 	}
-	next.rules = drivers.Table[next.traits.Driver]
+	next.rules = host.API(next.traits.Driver).Rules()
 	next.foundation = c.foundationOf(bundle)
 	for _, part := range c.index.PartsOf(bundle) {
 		if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime && !c.withoutRuntime {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/host"
-	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
 )
 
 // card is a GPU with what each interface says of it.
@@ -36,7 +35,7 @@ func mergeCards(h *host.Description) []*card {
 				UUID: cmp.Or(c.UUID, device.UUID),
 				LUID: cmp.Or(c.LUID, device.LUID),
 			}
-			if drivers.Table[string(driver.API)].Describes {
+			if driver.API.Rules().Describes {
 				c.Name = device.Name
 				c.Type = device.Type
 			}
@@ -47,7 +46,7 @@ func mergeCards(h *host.Description) []*card {
 
 // driverRank orders two drivers' views of one card, best first.
 func driverRank(api host.API, device host.Device) int {
-	preference := drivers.Table[string(api)].Preference
+	preference := api.Rules().Preference
 	if device.Unfit != "" {
 		return len(preference)
 	}
@@ -58,7 +57,7 @@ func driverRank(api host.API, device host.Device) int {
 }
 
 func findCard(cards []*card, driver host.Driver, device host.Device) *card {
-	twins := drivers.Table[string(driver.API)].Twins
+	twins := driver.API.Rules().Twins
 	tests := []func(c *card, seen bool) bool{
 		func(c *card, seen bool) bool {
 			return !seen && c.UUID != "" && c.UUID == device.UUID && c.Same(device.Identity)
@@ -87,7 +86,7 @@ func findCard(cards []*card, driver host.Driver, device host.Device) *card {
 // On a shared machine such a card is somebody else's, so it is no cause to load a second backend.
 func (c *card) hiddenBy(h *host.Description) string {
 	for _, driver := range h.Drivers {
-		rules := drivers.Table[string(driver.API)]
+		rules := driver.API.Rules()
 		if _, seen := c.views[driver.API]; seen || rules.Vendor != c.vendor || len(driver.Devices) == 0 {
 			continue
 		}

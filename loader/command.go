@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	bundled "github.com/ggmlpack/ggmlpack/internal/chooser"
 	"github.com/ggmlpack/ggmlpack/internal/native/dl"
-	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
 	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -109,9 +109,10 @@ func (rt *Runtime) expose(selector string) (modules []*module, env []string, err
 		modules = append(modules, rpc)
 	}
 	// These stop a program that loads modules from a folder of its own choosing.
-	for api, rules := range drivers.Table {
-		if rules.HideAll != "" && !slices.ContainsFunc(modules, func(m *module) bool { return m.driver == api }) {
-			env = append(env, rules.HideAll)
+	for _, api := range host.APIs() {
+		used := slices.ContainsFunc(modules, func(m *module) bool { return host.API(m.driver) == api })
+		if hideAll := api.Rules().HideAll; hideAll != "" && !used {
+			env = append(env, hideAll)
 		}
 	}
 	return modules, env, nil

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/host"
-	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
 	"github.com/ggmlpack/ggmlpack/internal/native/ggml"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -167,7 +166,7 @@ func (d Device) LinkTo(other Device) Link {
 		SameCard:    same || d.Same(other.Identity) || d.card != nil && d.card == other.card,
 		SameRuntime: d.module.registry == other.module.registry,
 	}
-	peers := link.SameRuntime && drivers.Table[d.module.driver].Peers
+	peers := link.SameRuntime && host.API(d.module.driver).Rules().Peers
 	link.Direct = same || peers || onHost(d) && onHost(other)
 	return link
 }

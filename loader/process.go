@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/native/dl"
 	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
@@ -48,7 +49,7 @@ type module struct {
 
 func moduleAt(path string, bundle bundles.Bundle, content string, core, libraries []string) *module {
 	traits := drivers.TraitsOf(bundle)
-	sdk := bundle.Backend != matrix.CPU && bundle.Backend != matrix.RPC && !drivers.Table[traits.Driver].NoSDK
+	sdk := bundle.Backend != matrix.CPU && bundle.Backend != matrix.RPC && !host.API(traits.Driver).Rules().NoSDK
 	files := ggml.Module{Family: traits.Family, Registry: traits.Registry, Path: path, Libraries: libraries, SDK: sdk}
 	return &module{
 		backend: bundle.Backend,

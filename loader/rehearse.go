@@ -11,7 +11,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/native/child"
 	"github.com/ggmlpack/ggmlpack/internal/native/ggml"
-	"github.com/ggmlpack/ggmlpack/internal/store/memo"
 )
 
 // rehearsal chooses from a release, fetches, and tries in child processes. It loads nothing, so when it fails,
@@ -54,7 +53,7 @@ func (r *release) newRehearsal(ctx context.Context, s *settings) (*rehearsal, er
 		release:  r,
 		settings: s,
 		host:     h,
-		machine:  sync.OnceValue(memo.Machine),
+		machine:  sync.OnceValue(host.Fingerprint),
 		failed:   failures{},
 		proven:   map[string]*module{},
 	}, nil

@@ -8,9 +8,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// Table holds the rules of each API that host can ask. That package fills it, from its own table.
-var Table = map[string]Rules{}
-
 // Rules say how ggml's backends behave on one driver API.
 type Rules struct {
 	// Show returns each "NAME=value" that is needed to show a backend the view's devices and no others.

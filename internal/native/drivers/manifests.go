@@ -91,19 +91,17 @@ func filesIn(places []string, ending string) (files []string) {
 	return files
 }
 
-// Inputs returns the files that the Vulkan and OpenCL loaders read, with the libraries that Vulkan's name by path,
-// and the variables that turn layers on and off.
-func Inputs() (files, variables []string) {
+// NamedByVulkanFiles returns the libraries that the manifests name by path, and the variables that turn layers on and off.
+func NamedByVulkanFiles() (libraries, variables []string) {
 	for _, path := range VulkanFiles() {
-		files = append(files, path)
 		for _, layer := range readManifest(path) {
 			if filepath.IsAbs(layer.Library) {
-				files = append(files, layer.Library)
+				libraries = append(libraries, layer.Library)
 			}
 			variables = append(variables, layer.Variables()...)
 		}
 	}
-	return append(files, OpenCLFiles()...), variables
+	return libraries, variables
 }
 
 // Variables names those that turn the layer on and off.

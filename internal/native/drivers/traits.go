@@ -7,7 +7,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// unstated serves the indexes that state no traits. A new backend needs no row, as its recipe puts them in the index.
+// unstated holds the defaults of docs/release-format.md, for an index that states no traits.
+// A new backend needs no row, as its recipe puts its traits in the index.
 var unstated = map[matrix.Backend]bundles.Traits{
 	matrix.CUDA13: {Driver: "cuda", Priority: 600},
 	matrix.CUDA12: {Driver: "cuda", Priority: 590},
@@ -18,7 +19,8 @@ var unstated = map[matrix.Backend]bundles.Traits{
 	matrix.OpenCL: {Driver: "opencl", Priority: -100},
 	matrix.BLAS:   {Priority: -200},
 	matrix.RPC:    {Priority: -300, OnRequest: true},
-	"cuda":        {Driver: "cuda"},
+	// A module that is added by its path has no major version in its name.
+	"cuda": {Driver: "cuda"},
 }
 
 // TraitsOf returns a bundle's traits, stated or not. Their Family is never empty.

@@ -1,4 +1,4 @@
-// Package memo remembers the answers of slow questions for as long as the machine stays as it was.
+// Package memo remembers the answers of slow questions, each under the hash of all that it depends on.
 package memo
 
 import (
@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/native/dl"
-	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
 )
 
 // format is part of every key, so an answer of another shape is never read.
@@ -57,27 +54,4 @@ func Stamp(path string) string {
 		return ""
 	}
 	return fmt.Sprint(path, info.Size(), info.ModTime().UnixNano(), info.Mode(), identity(info))
-}
-
-var variablePrefixes = strings.Fields(
-	`CUDA_ NVIDIA_ __NV_ HIP_ ROCR_ HSA_ ROCM_ GPU_ AMD_ GGML_ VK_ MESA_ DRI_ RADV_ ONEAPI_ SYCL_
-	ZE_ ZES_ UR_ OCL_ OPENCL_ RUSTICL_ LD_ DYLD_ XDG_DATA_ XDG_CONFIG_ DISPLAY= WAYLAND_DISPLAY= __VK_ NEO`,
-)
-
-// Machine returns a key that changes with the drivers, the devices and the variables that steer them. It opens no driver.
-func Machine() string {
-	files, layerVariables := drivers.Inputs()
-	for i, path := range files {
-		files[i] += Stamp(path)
-	}
-	variables := slices.DeleteFunc(dl.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		// Windows reads names in any letter case.
-		entry = strings.ToUpper(entry)
-		return !slices.Contains(layerVariables, name) &&
-			!slices.ContainsFunc(variablePrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
-	})
-	slices.Sort(variables)
-	name, _ := os.Hostname()
-	return Key(name, variables, files, systemState())
 }

@@ -1,16 +1,15 @@
-package memo
+package host
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
-)
 
-func identity(fs.FileInfo) uint64 { return 0 }
+	"github.com/ggmlpack/ggmlpack/internal/store/memo"
+)
 
 // displayAdapters is GUID_DISPLAY_DEVICE_ARRIVAL.
 var displayAdapters = windows.GUID{
@@ -23,8 +22,11 @@ var displayAdapters = windows.GUID{
 func systemState() []string {
 	state, _ := windows.CM_Get_Device_Interface_List("", &displayAdapters, windows.CM_GET_DEVICE_INTERFACE_LIST_PRESENT)
 	system, _ := windows.GetSystemDirectory()
-	for _, name := range []string{`DriverStore\FileRepository`, "nvcuda.dll", "vulkan-1.dll", "OpenCL.dll", "ze_loader.dll", "amdhip64_6.dll", "amdhip64_7.dll"} {
-		state = append(state, Stamp(filepath.Join(system, name)))
+	state = append(state, memo.Stamp(filepath.Join(system, "DriverStore", "FileRepository")))
+	for _, row := range apis {
+		for _, name := range row.windows {
+			state = append(state, memo.Stamp(filepath.Join(system, name)))
+		}
 	}
 	// Adapters get new LUIDs at each boot.
 	const path = `SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters`

@@ -1,0 +1,5 @@
+package memo
+
+import "io/fs"
+
+func identity(fs.FileInfo) uint64 { return 0 }
