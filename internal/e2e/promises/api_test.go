@@ -23,7 +23,8 @@ const module = "github.com/ggmlpack/ggmlpack"
 
 func TestAPI(t *testing.T) {
 	current := slices.DeleteFunc(load(t, "./..."), isPrivate)
-	for _, dir := range records(t, "api", func() map[string]string { return declarations(current) }) {
+	record := func() map[string]string { return declarations(current, readManual(t, testkit.Root())) }
+	for _, dir := range records(t, "api", record) {
 		for _, change := range incompatible(readRecord(t, dir), current) {
 			t.Errorf("since %s: %s", dir, change)
 		}
@@ -31,27 +32,30 @@ func TestAPI(t *testing.T) {
 }
 
 // A record that lost part of the API would pass TestAPI for ever.
-func TestAPIRecordsHoldEverythingAndShowABreak(t *testing.T) {
+func TestAPIRecordsHoldWhatTheManualShowsAndShowABreak(t *testing.T) {
 	current := slices.DeleteFunc(load(t, "./..."), isPrivate)
-	files := declarations(current)
-	recorded := readRecord(t, testkit.Write(t, t.TempDir(), files))
-	if changes := apidiff.ModuleChanges(
-		&apidiff.Module{Path: module, Packages: recorded},
-		&apidiff.Module{Path: module, Packages: current},
-	).Changes; len(
-		changes,
-	) > 0 {
-		t.Errorf("a new record differs from its source: %v", changes)
+	files := declarations(current, readManual(t, testkit.Root()))
+	changes := func() []string { return incompatible(readRecord(t, testkit.Write(t, t.TempDir(), files)), current) }
+	if found := changes(); len(found) > 0 {
+		t.Errorf("a new record differs from its source: %q", found)
 	}
-	files["targets.txt"] = strings.Replace(files["targets.txt"], "func Verify(", "func Verify(more int, ",
-		1) + "func Gone()\n"
-	if changes := incompatible(readRecord(t, testkit.Write(t, t.TempDir(), files)), current); len(changes) != 2 {
-		t.Errorf("a changed and a removed function gave %q", changes)
+	for name := range files {
+		if strings.HasPrefix(name, "internal/") {
+			t.Errorf("a promised name leads to the internal package in %s", name)
+		}
+	}
+	files["loader.txt"] = strings.Replace(files["loader.txt"], "func Open(", "func Open(more int, ", 1) + "func Gone()\n"
+	if found := changes(); len(found) != 2 {
+		t.Errorf("a changed and a removed function gave %q", found)
 	}
 }
 
 func incompatible(old, current []*types.Package) (messages []string) {
-	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: old}, &apidiff.Module{Path: module, Packages: current}).Changes {
+	report := apidiff.ModuleChanges(
+		&apidiff.Module{Path: module, Packages: old},
+		&apidiff.Module{Path: module, Packages: current},
+	)
+	for _, change := range report.Changes {
 		if !change.Compatible {
 			messages = append(messages, change.Message)
 		}

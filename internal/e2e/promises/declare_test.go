@@ -10,13 +10,20 @@ import (
 )
 
 // declarations writes each package as Go declarations without bodies, which a reviewer can read and no version of the
-// compiler outdates. The files are named by import path, and hold the exported names and the types that they lead to.
-func declarations(public []*types.Package) map[string]string {
-	d := declarer{map[*types.Package]map[string]string{}, map[*types.Package]map[string]bool{}}
+// compiler outdates. The files are named by import path, and hold the names that the manual shows and the types that
+// they lead to.
+func declarations(public []*types.Package, shown manual) map[string]string {
+	d := declarer{shown, map[*types.Package]map[string]string{}, map[*types.Package]map[string]bool{}}
 	for _, p := range public {
-		d.open(p)
+		// A target's parameters are its flags. TestMageTargets keeps those, and lets a target gain one.
+		if p.Path() == module+"/targets" {
+			continue
+		}
+		if shown.showsPackage(p) {
+			d.open(p)
+		}
 		for _, name := range p.Scope().Names() {
-			if object := p.Scope().Lookup(name); object.Exported() {
+			if object := p.Scope().Lookup(name); object.Exported() && shown.showsName(p, name) {
 				d.declare(object)
 			}
 		}
@@ -33,6 +40,7 @@ func declarations(public []*types.Package) map[string]string {
 }
 
 type declarer struct {
+	shown manual
 	declared map[*types.Package]map[string]string
 	imports  map[*types.Package]map[string]bool
 }
@@ -86,41 +94,37 @@ func (d declarer) typeDeclaration(object *types.TypeName) string {
 	}
 	lines := []string{text}
 	for method := range named.Methods() {
-		if method.Exported() {
-			lines = append(
-				lines,
-				fmt.Sprintf(
-					"func (%s) %s%s",
-					d.spell(p, method.Signature().Recv().Type()),
-					method.Name(),
-					strings.TrimPrefix(d.spell(p, method.Type()), "func"),
-				),
-			)
+		if method.Exported() && (d.shown.showsMember(method.Name()) || slices.Contains(standardMethods, method.Name())) {
+			receiver := d.spell(p, method.Signature().Recv().Type())
+			signature := strings.TrimPrefix(d.spell(p, method.Type()), "func")
+			lines = append(lines, fmt.Sprintf("func (%s) %s%s", receiver, method.Name(), signature))
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// fields keeps of the unexported fields only what a caller can notice: that they make the struct incomparable.
+// standardMethods are used without being named, as when a value is printed.
+var standardMethods = []string{"Error", "String", "Unwrap", "Is"}
+
+// fields writes the fields that are promised. A struct with any others is not promised to be comparable.
 func (d declarer) fields(p *types.Package, fields *types.Struct) (text string) {
 	var hidden string
-	for i := range fields.NumFields() {
-		field := fields.Field(i)
-		tag := ""
-		if fields.Tag(i) != "" {
-			tag = " `" + fields.Tag(i) + "`"
-		}
+	for field := range fields.Fields() {
 		switch {
+		case !field.Exported() || isInternal(field.Type()):
+			hidden = "\t_ func()\n"
 		case field.Embedded():
-			text += "\t" + d.spell(p, field.Type()) + tag + "\n"
-		case field.Exported():
-			text += "\t" + field.Name() + " " + d.spell(p, field.Type()) + tag + "\n"
-		case !types.Comparable(field.Type()):
+			text += "\t" + d.spell(p, field.Type()) + "\n"
+		case d.shown.showsMember(field.Name()):
+			text += "\t" + field.Name() + " " + d.spell(p, field.Type()) + "\n"
+		default:
 			hidden = "\t_ func()\n"
 		}
 	}
 	return text + hidden
 }
+
+func isInternal(t types.Type) bool { return strings.Contains(t.String(), "/internal/") }
 
 // spell writes a type as package p must, and declares the named types in it.
 func (d declarer) spell(p *types.Package, t types.Type) string {
