@@ -40,7 +40,7 @@ func declarations(public []*types.Package, shown manual) map[string]string {
 }
 
 type declarer struct {
-	shown manual
+	shown    manual
 	declared map[*types.Package]map[string]string
 	imports  map[*types.Package]map[string]bool
 }

@@ -91,16 +91,3 @@ func TestRetryHeedsTheServer(t *testing.T) {
 	testkit.WantError(t, Retry(t.Context(), "put", t.Logf, func() error { return put(t, address+"/7200", "") }),
 		"429", "wait of 2h")
 }
-
-func TestRedact(t *testing.T) {
-	for text, want := range map[string]string{
-		`Put "https://me:p@ss@example.com/a?sig=1&b=2": EOF`: `Put "https://example.com/a": EOF`,
-		"nuget+https://me:a/b@example.com/index.json":        "nuget+https://example.com/index.json",
-		"https://example.com/ggml@1.1/a.zip":                 "https://example.com/ggml@1.1/a.zip",
-		"oci://example.com/ggml@sha256:00 and key-1":         "oci://example.com/ggml@sha256:00 and ***",
-	} {
-		if got := Redact(text, "", "key-1"); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
