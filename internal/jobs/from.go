@@ -3,12 +3,12 @@ package jobs
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/loader"
@@ -117,7 +117,7 @@ func (f From) pins() ([]loader.Option, error) {
 	}
 	var keys []string
 	for _, key := range f.PinKeys {
-		text, err := os.ReadFile(key)
+		text, err := limits.Key.ReadFile(key)
 		if err == nil {
 			key = string(text)
 		} else if !strings.HasPrefix(strings.TrimSpace(key), "RW") && !strings.Contains(key, "\n") {
@@ -135,9 +135,9 @@ func (f From) pins() ([]loader.Option, error) {
 }
 
 func readHost(path string) (loader.Option, error) {
-	data, err := os.ReadFile(path)
+	data, err := limits.Report.ReadFile(path)
 	if path == "-" {
-		data, err = io.ReadAll(os.Stdin)
+		data, err = limits.Report.ReadAll(os.Stdin)
 	}
 	if err != nil {
 		return nil, fault.Inputf("cannot read the host description: %w", err)

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"os"
+	"errors"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/build"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
@@ -34,7 +35,8 @@ func (j Lock) Run(ctx context.Context, progress *ui.Progress) (*Locked, error) {
 	}
 	path := cmp.Or(j.Out, build.LockPath(cfg))
 	// Other JSON files have a format number too, and index.json is one of them.
-	if old, err := os.ReadFile(j.Out); err == nil && !bytes.Contains(old, []byte(`"hosts"`)) {
+	old, err := limits.Lock.ReadFile(j.Out)
+	if errors.Is(err, limits.ErrExceeded) || err == nil && !bytes.Contains(old, []byte(`"hosts"`)) {
 		return nil, fault.Inputf("%s is not a lock file, so it is left alone; choose another --out", path)
 	}
 	lock, err := toolchains.LoadLock(path)

@@ -3,11 +3,12 @@ package jobs
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -25,7 +26,7 @@ func (j Report) Run(ctx context.Context, progress *ui.Progress) (*json.RawMessag
 	if err != nil {
 		return nil, err
 	}
-	if old, _ := os.ReadFile(j.Out); len(old) > 0 {
+	if old, err := limits.Report.ReadFile(j.Out); len(old) > 0 || errors.Is(err, limits.ErrExceeded) {
 		if _, err := loader.Replay(old); err != nil {
 			return nil, fault.Inputf("%s is there and is not a report; name another file", j.Out)
 		}

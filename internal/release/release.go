@@ -10,6 +10,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 )
 
@@ -29,7 +30,7 @@ type Release struct {
 // Open reads the index of the release in dir. The error wraps fs.ErrNotExist if there is none.
 func Open(dir string) (*Release, error) {
 	path := filepath.Join(dir, bundles.IndexFile)
-	data, err := os.ReadFile(path)
+	data, err := limits.Index.ReadFile(path)
 	if err != nil {
 		return nil, fault.Inputf("%s is not a release (%w); `ggmlpack build` makes one", dir, err)
 	}

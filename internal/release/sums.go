@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 )
 
 // SumsFile is the list's name in its folder.
@@ -34,7 +35,7 @@ type Sums struct {
 
 // ReadSums reads the list in dir, if there is one. name is that of the release.
 func ReadSums(dir, name string) (*Sums, error) {
-	data, err := os.ReadFile(filepath.Join(dir, SumsFile))
+	data, err := limits.Index.ReadFile(filepath.Join(dir, SumsFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

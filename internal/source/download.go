@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
@@ -52,7 +54,10 @@ func download(ctx context.Context, address, file string, progress *ui.Progress) 
 		}
 		defer body.Close()
 		return fsutil.Write(file, func(out io.Writer) error {
-			_, err := io.Copy(out, transfer.Watch(body, func(done int64) { task.Set(done, size) }))
+			err := limits.Source.Copy(out, transfer.Watch(body, func(done int64) { task.Set(done, size) }))
+			if errors.Is(err, limits.ErrExceeded) {
+				return transfer.Permanent(err)
+			}
 			return err
 		})
 	}, transfer.Secrets(parsed)...)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -157,7 +158,7 @@ func isOutput(dir string, children []fs.DirEntry) bool {
 			return name == "CMakeCache.txt" || isPart && exists(filepath.Join(dir, ".lock"))
 		}
 		var index struct{ Format, GGML json.RawMessage }
-		data, err := os.ReadFile(filepath.Join(dir, name))
+		data, err := limits.Index.ReadFile(filepath.Join(dir, name))
 		return err == nil && json.Unmarshal(data, &index) == nil && index.Format != nil && index.GGML != nil
 	})
 }

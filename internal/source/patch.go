@@ -18,6 +18,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 )
 
 type patch struct {
@@ -31,7 +32,7 @@ var gitHeaderPattern = regexp.MustCompile(`(?m)^diff --git (\S+) (\S+)\n(index .
 func readPatches(paths []string) ([]patch, error) {
 	var patches []patch
 	for _, file := range paths {
-		data, err := os.ReadFile(file)
+		data, err := limits.Patch.ReadFile(file)
 		if err != nil {
 			return nil, fault.Inputf("patch: %w", err)
 		}

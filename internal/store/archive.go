@@ -15,6 +15,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/internal/store/memo"
 )
@@ -43,7 +44,7 @@ func (s *Store) holdsBundle(dir string) bool {
 }
 
 func installedFiles(dir string) (files []bundles.File, err error) {
-	data, _ := os.ReadFile(filepath.Join(dir, bundles.InstalledFile))
+	data, _ := limits.Index.ReadFile(filepath.Join(dir, bundles.InstalledFile))
 	index, err := bundles.Parse(data)
 	if err != nil {
 		return nil, err

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/toolchains"
@@ -76,7 +76,7 @@ func LoadLock(path string) (*Lock, error) {
 			}
 		}
 	}
-	data, err := os.ReadFile(path)
+	data, err := limits.Lock.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return lock, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 )
 
@@ -71,7 +72,7 @@ func settle(dir string) error {
 	}
 	for _, name := range pair {
 		path := filepath.Join(dir, name)
-		data, err := os.ReadFile(path)
+		data, err := limits.Index.ReadFile(path)
 		if err == nil {
 			err = fsutil.WriteFile(path, data)
 		}

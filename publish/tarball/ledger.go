@@ -2,10 +2,10 @@ package tarball
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 )
 
 const (
@@ -28,7 +28,7 @@ type record struct {
 
 func readLedger(dir string) ledger {
 	var l ledger
-	data, err := os.ReadFile(filepath.Join(dir, ledgerFile))
+	data, err := limits.Index.ReadFile(filepath.Join(dir, ledgerFile))
 	if err != nil || json.Unmarshal(data, &l) != nil || l.Format != ledgerFormat || l.Archives == nil {
 		return ledger{Format: ledgerFormat, Archives: map[string]record{}}
 	}

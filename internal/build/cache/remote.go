@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/internal/remote/retry"
 )
@@ -45,7 +46,7 @@ func Connect(ctx context.Context, reference string, write bool, log func(format 
 // Read returns what [Remote.Write] stored under a tag, or nil.
 func (r *Remote) Read(ctx context.Context, tag string) (data []byte, err error) {
 	found, err := r.fetch(ctx, tag, func(layer io.Reader, _ int64) (err error) {
-		data, err = io.ReadAll(layer)
+		data, err = limits.Index.ReadAll(layer)
 		return err
 	})
 	if !found {

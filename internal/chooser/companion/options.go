@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/chooser"
 	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -50,7 +50,7 @@ type options struct {
 func readOptions(folder, given string) ([]loader.Option, error) {
 	var o options
 	path := filepath.Join(folder, chooser.OptionsFile)
-	shipped, err := os.ReadFile(path)
+	shipped, err := limits.Options.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ const maxMistakes = 10
 type decoder struct {
 	file     string
 	anchors  map[*ast.AliasNode]ast.Node
-	steps    int
+	values   int
 	failures int
 	mistakes []error
 }
@@ -26,7 +26,7 @@ type decoder struct {
 func (d *decoder) failf(node ast.Node, format string, args ...any) {
 	d.failures++
 	err := Position{d.file, lineOf(node)}.Errorf(format, args...)
-	if len(d.mistakes) < maxMistakes &&
+	if d.values <= MaxValues && len(d.mistakes) < maxMistakes &&
 		!slices.ContainsFunc(d.mistakes, func(e error) bool { return e.Error() == err.Error() }) {
 		d.mistakes = append(d.mistakes, err)
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 )
 
-// maxSteps bounds the work on a file whose aliases multiply.
-const maxSteps = 100_000
+// bytesPerValue makes a long text count as many values, since aliases can repeat it.
+const bytesPerValue = 100
 
 type visitor func(ast.Node) bool
 
@@ -45,12 +45,14 @@ func (d *decoder) bindAnchors(root ast.Node) {
 
 // resolve sees through anchors, aliases and tags. It returns nil for a missing value.
 func (d *decoder) resolve(node ast.Node) ast.Node {
-	d.steps++
-	if d.steps > maxSteps {
-		if d.steps == maxSteps+1 {
-			d.mistakes = append(d.mistakes,
-				Position{d.file, 1}.Errorf("the file expands to more than %d values; use fewer aliases", maxSteps))
-		}
+	if d.values > MaxValues {
+		return nil
+	}
+	text, _ := textOf(node)
+	d.values += 1 + len(text)/bytesPerValue
+	if d.values > MaxValues {
+		d.mistakes = append(d.mistakes,
+			Position{d.file, 1}.Errorf("the file expands to more than %d values; use fewer aliases", MaxValues))
 		return nil
 	}
 	switch node := node.(type) {
@@ -93,9 +95,8 @@ func textOf(node ast.Node) (string, bool) {
 // unquote drops the curly quotes that word processors put around a whole value.
 func unquote(text string) string {
 	for _, quotes := range [][2]string{{"“", "”"}, {"‘", "’"}} {
-		if inner, ok := strings.CutPrefix(text,
-			quotes[0]); ok &&
-			strings.Index(inner, quotes[1]) == len(inner)-len(quotes[1]) {
+		inner, ok := strings.CutPrefix(text, quotes[0])
+		if ok && strings.Index(inner, quotes[1]) == len(inner)-len(quotes[1]) {
 			return strings.TrimSuffix(inner, quotes[1])
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"golang.org/x/text/encoding/charmap"
 
@@ -22,6 +23,8 @@ var (
 		`^( *(?:- +[\w-]+: +|- +|[\w-]+: +))(>(?:=| *v?\d)[^#']*?|\*|\*[\w-]*[/*.][^\s#']*)(\s+#.*)?$`,
 	)
 	blockPattern  = regexp.MustCompile(`^( *(?:- +)??)(?:-|[\w-]+:) +[|>][+-]?(\s+#.*)?$`)
+	lineEnds      = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+	invisible     = strings.NewReplacer("\ufeff", "", "\u200b", "", "\x1a", "")
 	plainSpaces   = strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ", ",\u00a0", ", ")
 	indentPattern = regexp.MustCompile(`^[\s\x{a0}]+`)
 )
@@ -33,7 +36,11 @@ func parse(name string, data []byte) (ast.Node, error) {
 		return nil, fault.Inputf("%s: this is not a text file; save it as UTF-8", name)
 	}
 	lines := tidyLines(text)
-	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")+"\n"), 0, parser.AllowDuplicateMapKey())
+	tokens := lexer.Tokenize(strings.Join(lines, "\n") + "\n")
+	if err := checkBounds(name, tokens); err != nil {
+		return nil, err
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		at := Position{name, min(max(syntax.GetToken().Position.Line, 1), len(lines))}
 		return nil, at.Errorf("%s; %s", syntax.GetMessage(), syntaxRemedy(lines[at.Line-1]))
@@ -66,23 +73,7 @@ func toUTF8(data []byte) []byte {
 
 // tidyLines mends what editors and web pages do to a file, and keeps every line's number.
 func tidyLines(text string) []string {
-	text = strings.NewReplacer(
-		"\r\r\n",
-		"\n",
-		"\r\n",
-		"\n",
-		"\r",
-		"\n",
-		"\ufeff",
-		"",
-		"\u200b",
-		"",
-		"\x1a",
-		"",
-	).Replace(
-		text,
-	)
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(invisible.Replace(lineEnds.Replace(text)), "\n")
 	// A tab's width is known only where no line is indented with spaces.
 	tab := "    "
 	if strings.Contains("\n"+text, "\n ") {

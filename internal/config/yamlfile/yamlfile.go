@@ -17,12 +17,12 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 )
 
 // Position is a line of a file. A struct that embeds it learns where it was read.
@@ -52,7 +52,7 @@ type Lister interface{ UnmarshalList(items []string) error }
 
 // Read fills the struct that into points to. Its errors are input errors, with a line for each mistake.
 func Read(path string, into any) error {
-	data, err := os.ReadFile(path)
+	data, err := limits.YAML.ReadFile(path)
 	if err != nil {
 		return fault.Input(err)
 	}

@@ -130,6 +130,22 @@ func TestMistakesNameLineAndRemedy(t *testing.T) {
 	testkit.WantError(t, err, "f.yaml:1:", "f.yaml:2:")
 }
 
+func TestFilesThatWouldFillTheMemoryAreRefused(t *testing.T) {
+	long := strings.Repeat("a", 100_000)
+	for text, want := range map[string]string{
+		"x-a: " + strings.Repeat("[", 10_000):                               "nest more than 32 deep",
+		"x-a: " + strings.Repeat("{a: ", 10_000):                            "nest more than 32 deep",
+		strings.Repeat("- ", 10_000):                                        "nest more than 32 deep",
+		strings.Repeat("? ", 10_000):                                        "nest more than 32 deep",
+		"x-" + long + ": [a, b]":                                            "longer than 1024 bytes",
+		"x-a: [" + strings.Repeat("a,", yamlfile.MaxValues) + "]":           "more than 100000 values",
+		"x-a: &a " + long + "\nwords: [" + strings.Repeat("*a,", 200) + "]": "use fewer aliases",
+	} {
+		_, err := read(text)
+		testkit.WantError(t, err, "f.yaml:1:", want)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(
 		"x-a: &a {name: 1}\nrules:\n  - <<: *a\n    why: !!str >\n      b\nwords: [a, {file}]\noptions:\n  ? a\n  : b\n",

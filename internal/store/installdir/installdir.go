@@ -12,6 +12,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/store"
 )
 
@@ -103,7 +104,7 @@ func write(dir string, index *bundles.Index, fill func(staging string) error) er
 }
 
 func readIndex(dir, name string) *bundles.Index {
-	data, _ := os.ReadFile(filepath.Join(dir, name))
+	data, _ := limits.Index.ReadFile(filepath.Join(dir, name))
 	if index, err := bundles.Parse(data); err == nil {
 		return index
 	}
