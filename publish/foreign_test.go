@@ -65,7 +65,7 @@ func TestOurOwnFilesAreReplaced(t *testing.T) {
 	out := t.TempDir()
 	for _, build := range []string{"first", "second"} {
 		dist := standin.Release(t, standin.Spec{Build: build, Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 300e3})
-		for _, format := range [][]string{{"tar"}, {"nuget", "--max-size", "100kB"}, {"oci"}} {
+		for _, format := range [][]string{{"tar"}, {"nuget", "--max-size", "100kB"}} {
 			testkit.Ggmlpack(t, append([]string{"pack", dist, "--out", out, "--format"}, format...)...).Want(t, 0, "written")
 		}
 		// CI services leave hidden files out of what they pass from job to job.

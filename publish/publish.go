@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/release"
@@ -31,6 +33,9 @@ type Options struct {
 	DryRun bool
 	// TakeOver lets a folder's index.json, or a tag that moves, pass to an older version or to a release of another name.
 	TakeOver bool
+	// SignNotice returns the minisign signature of a recall notice, made with the key that signed the release.
+	// A signed release needs it to take over.
+	SignNotice func(notice []byte) ([]byte, error)
 	// Log receives progress. Nil is silent.
 	Log io.Writer
 }
@@ -70,6 +75,9 @@ func Open(dir string, options Options) (*Release, error) {
 	}
 	return r, nil
 }
+
+// Digest returns the digest of the index, which clients can pin.
+func (r *Release) Digest() string { return "sha256:" + fsutil.HashBytes(r.IndexData) }
 
 // CheckSize returns an error if the named file is over MaxSize.
 func (r *Release) CheckSize(name string, size int64) error {

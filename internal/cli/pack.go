@@ -39,6 +39,10 @@ func addOutgoingFlags(cmd *cobra.Command, f *jobs.Outgoing) {
 	flags.StringVar(&f.Prefix, "prefix", "",
 		"the X in the NuGet package X.Backend.Cpu, or the wheels' name (default: the release's name)")
 	flags.StringVar(&f.Layout, "layout", "", jobs.Layouts+", which goes with NuGet")
+	flags.BoolVar(&f.TakeOver, "take-over", false,
+		"let an older version, or a release of another name, take over a folder's index or a tag such as latest")
+	flags.StringVar(&f.KeyFile, "key", "",
+		"the secret key's file, which a signed release needs to take over (default: the text in "+jobs.SignKeyVariable+")")
 	flags.BoolVar(&f.NoSmoke, "no-smoke", false, "do not run the configuration's smoke commands, as another machine has")
 	flags.BoolVar(&f.Partial, "partial", false, "accept a release that lacks cells which the configuration asks for")
 }

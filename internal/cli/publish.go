@@ -27,8 +27,6 @@ func publishCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&job.DryRun, "dry-run", false, "make every check and list what would be sent, but send nothing")
-	cmd.Flags().BoolVar(&job.TakeOver, "take-over", false,
-		"let an older version, or a release of another name, take over a folder's index or a tag such as latest")
 	addOutgoingFlags(cmd, &job.Outgoing)
 	return cmd
 }

@@ -16,6 +16,8 @@ import (
 type Outgoing struct {
 	Release, Config, MaxSize, Prefix, Layout string
 	Partial, DryRun, TakeOver, NoSmoke       bool
+	// KeyFile holds the key that signs a recall notice.
+	KeyFile string
 }
 
 // Sent tells what became of each artifact. Digest is the one to pin, if the index went with them.
@@ -50,6 +52,7 @@ func (o Outgoing) open(progress *ui.Progress, f format, tag string) (*publish.Re
 		return nil, nil, err
 	}
 	options := publish.Options{Policy: cfg.Audit.Policy, DryRun: o.DryRun, TakeOver: o.TakeOver, Log: progress}
+	options.SignNotice = newSigner(progress, o.KeyFile).sign
 	// A configuration that lists neither platforms nor backends asks for whatever can be built.
 	if !o.Partial && len(cfg.Platforms)+len(cfg.Backends) > 0 {
 		if options.Wanted, err = build.Wanted(cfg); err != nil {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
@@ -35,7 +34,7 @@ func (j Publish) Run(ctx context.Context, progress *ui.Progress) (*Sent, error) 
 		return nil, err
 	}
 	if f.carriesIndex {
-		sent.Digest = "sha256:" + fsutil.HashBytes(rel.IndexData)
+		sent.Digest = rel.Digest()
 	}
 	return sent, nil
 }

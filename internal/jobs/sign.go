@@ -2,14 +2,8 @@ package jobs
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 
-	"golang.org/x/term"
-
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
@@ -36,7 +30,7 @@ func (j Sign) Run(_ context.Context, progress *ui.Progress) (*Signed, error) {
 	if err != nil {
 		return nil, err
 	}
-	signed, err := sign(progress, rel.IndexData, j.KeyFile)
+	signed, err := newSigner(progress, j.KeyFile).sign(rel.IndexData)
 	if err != nil {
 		return nil, err
 	}
@@ -45,32 +39,4 @@ func (j Sign) Run(_ context.Context, progress *ui.Progress) (*Signed, error) {
 		return nil, err
 	}
 	return &Signed{path}, nil
-}
-
-func sign(progress *ui.Progress, index []byte, keyFile string) ([]byte, error) {
-	key := []byte(os.Getenv(SignKeyVariable))
-	if keyFile != "" {
-		var err error
-		if key, err = os.ReadFile(keyFile); err != nil {
-			// The name is left out, as it may be the key itself, given by mistake.
-			return nil, fault.Inputf("cannot read the file that --key names: %w", errors.Unwrap(err))
-		}
-	} else if len(key) == 0 {
-		return nil, fault.Inputf("there is no key to sign with; give --key FILE or set %s", SignKeyVariable)
-	}
-	password := os.Getenv(SignPasswordVariable)
-	signed, err := signature.Sign(index, key, password)
-	if terminal := int(
-		os.Stdin.Fd(),
-	); errors.Is(err, signature.ErrPassword) && password == "" &&
-		term.IsTerminal(terminal) {
-		fmt.Fprint(progress, "Password of the key: ")
-		typed, _ := term.ReadPassword(terminal)
-		fmt.Fprintln(progress)
-		return signature.Sign(index, key, string(typed))
-	}
-	if errors.Is(err, signature.ErrPassword) {
-		err = fmt.Errorf("%w; set %s", err, SignPasswordVariable)
-	}
-	return signed, err
 }

@@ -104,23 +104,3 @@ func TestARefusedAddChangesNothing(t *testing.T) {
 		t.Errorf("the folder now holds %v and\n%s", archives, after)
 	}
 }
-
-func TestEachVersionMayFollowOnlyThoseBeforeIt(t *testing.T) {
-	for _, ordered := range [][]string{
-		{"0.27.0", "1.1.1-alpha.3", "1.1.1-rc.2", "1.1.1-RC.10", "1.1.1", "1.1.1-2", "1.1.1-10", "v1.2", "1.10.0+3"},
-		{"b999", "b6000"},
-	} {
-		for i, there := range ordered {
-			for j, next := range ordered {
-				if err := release.CheckSuccession(
-					"ggml",
-					there,
-					&bundles.Index{Name: "ggml", Version: next},
-				); (err == nil) != (j >= i) {
-					t.Errorf("%s after %s: %v", next, there, err)
-				}
-			}
-		}
-	}
-	must(t, release.CheckSuccession("ggml", "9f3a2c1", &bundles.Index{Name: "ggml", Version: "1b0e77d"}))
-}

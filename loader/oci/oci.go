@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ggmlpack/ggmlpack/internal/release/recall"
+
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
@@ -56,6 +58,9 @@ func (s *source) ReadFile(ctx context.Context, file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if file == recall.File || file == recall.SignatureFile {
+		return s.readNotice(ctx, client, file)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.release == nil || file == bundles.IndexFile {
@@ -71,7 +76,26 @@ func (s *source) ReadFile(ctx context.Context, file string) ([]byte, error) {
 	case file == s.HeldFile():
 		return []byte(strings.Join(s.release.Bundles, "\n")), nil
 	}
-	return nil, fmt.Errorf("%s of %s: %w", file, s, fs.ErrNotExist)
+	return nil, s.absent(file)
+}
+
+func (s *source) absent(file string) error {
+	return fmt.Errorf("%s of %s: %w", file, s, fs.ErrNotExist)
+}
+
+// readNotice returns the tag's recall notice, or the signature of that.
+func (s *source) readNotice(ctx context.Context, client *registry.Client, file string) ([]byte, error) {
+	data, signed, err := client.ReadNotice(ctx, s.ref)
+	if err != nil {
+		return nil, classify(err)
+	}
+	if file == recall.SignatureFile {
+		data = signed
+	}
+	if data == nil {
+		return nil, s.absent(file)
+	}
+	return data, nil
 }
 
 func (s *source) OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {

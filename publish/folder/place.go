@@ -8,6 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/release/recall"
+	"github.com/ggmlpack/ggmlpack/publish/internal/succession"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
@@ -30,11 +34,19 @@ func inMemory(name string, data []byte) file {
 	}
 }
 
-func place(ctx context.Context, rel *publish.Release, dir string, files []file) ([]publish.Artifact, error) {
+func place(
+	ctx context.Context,
+	rel *publish.Release,
+	dir string,
+	files []file,
+	notice succession.Signed,
+) ([]publish.Artifact, error) {
 	sums, err := release.ReadSums(dir, rel.Index.Name)
 	if err != nil {
 		return nil, err
 	}
+	// A client that sees an older index must find the notice at once.
+	files = append(files, noticeFiles(notice)...)
 	files = append(files, inMemory(keptIndex(rel.Index), rel.IndexData))
 	if rel.Signature != nil {
 		files = append(files, inMemory(keptIndex(rel.Index)+signature.Suffix, rel.Signature),
@@ -47,7 +59,10 @@ func place(ctx context.Context, rel *publish.Release, dir string, files []file) 
 			return nil, err
 		}
 		artifacts = append(artifacts, files[i].Artifact)
-		sums.Ours[files[i].Name] = files[i].SHA256
+		// A notice comes and goes while the index stays, so it is not among the checksums.
+		if !strings.HasPrefix(files[i].Name, recall.File) {
+			sums.Ours[files[i].Name] = files[i].SHA256
+		}
 	}
 	if rel.DryRun {
 		return artifacts, nil
@@ -62,7 +77,7 @@ func place(ctx context.Context, rel *publish.Release, dir string, files []file) 
 	if err := writeIndex(rel, dir, sums, files); err != nil {
 		return nil, fmt.Errorf("cannot publish the index to %s: %w", dir, err)
 	}
-	return artifacts, nil
+	return artifacts, removeOldNotice(dir, notice)
 }
 
 // compare sets the file's status by what dir holds under its name.

@@ -57,6 +57,9 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 	ordered := slices.Clone(rel.Index.Bundles)
 	slices.SortStableFunc(ordered, func(a, b bundles.Bundle) int { return cmp.Compare(demands(a), demands(b)) })
 	g := &graph{diffIDs: map[v1.Hash]v1.Hash{}}
+	for _, b := range emptyImage() {
+		g.add(b)
+	}
 	members := map[string][]v1.Descriptor{}
 	sboms := map[string][]v1.Descriptor{}
 	for _, bundle := range ordered {

@@ -1,10 +1,8 @@
 package oci
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,24 +11,20 @@ import (
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
-const refNameKey = "org.opencontainers.image.ref.name"
-
-// Pack writes the release into the OCI layout in dir, which it creates if need be. An empty tag means the release's version.
-// The layout's other tags stay.
+// Pack writes the release into the OCI layout in dir, which it creates if need be. An empty tag means the release's
+// version. The layout's other tags stay, and its own move only where a registry's would.
 func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish.Artifact, error) {
-	if _, err := readLayout(dir); err != nil {
+	if _, err := registry.OpenLayout(dir); err != nil {
 		return nil, err
 	}
-	g, err := newGraph(ctx, rel, cmp.Or(tag, defaultTag(rel.Index)))
+	tag = cmp.Or(tag, defaultTag(rel.Index))
+	g, err := newGraph(ctx, rel, tag)
 	if err != nil {
 		return nil, err
 	}
@@ -39,75 +33,83 @@ func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish
 		return nil, fmt.Errorf("cannot write a layout in %s: %w", dir, err)
 	}
 	defer unlock()
-	top, err := readLayout(dir)
+	opened, err := registry.OpenLayout(dir)
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range top.Manifests {
-		tag := entry.Annotations[refNameKey]
-		if slices.ContainsFunc(g.tags, func(index blob) bool { return index.name == tag && index.Digest != entry.Digest }) {
-			if manifest, _ := os.ReadFile(
-				blobPath(dir, entry.Digest),
-			); !bytes.Contains(
-				manifest,
-				[]byte(registry.FormatKey),
-			) {
-				return nil, release.InTheWay(dir+":"+tag, publish.ErrTaken)
-			}
-		}
+	l := layout{opened}
+	side, err := newTagRules(l, rel, g).plan(ctx)
+	if err != nil {
+		return nil, err
 	}
+	notes := slices.Concat(side.before, side.after)
 	// The parts, which are files, land before the documents that name them.
 	parts := slices.DeleteFunc(slices.Clone(g.blobs), func(b blob) bool { return b.path == "" })
 	documents := slices.DeleteFunc(slices.Clone(g.blobs), func(b blob) bool { return b.path != "" })
 	var artifacts []publish.Artifact
-	for _, b := range slices.Concat(parts, documents, g.images, g.referrers, g.tags) {
-		status, err := store(dir, b)
+	for _, b := range slices.Concat(parts, documents, g.images, g.referrers, notes, g.tags) {
+		status, err := l.store(b)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if reported(b) {
+		if b.path != "" {
 			artifacts = append(artifacts, artifact(b, status))
 		}
 	}
 	// Clients find referrers, and images by their digests, only among the untagged entries.
 	for _, manifest := range slices.Concat(g.images, g.referrers) {
-		if !slices.ContainsFunc(top.Manifests, func(d v1.Descriptor) bool { return d.Digest == manifest.Digest }) {
-			top.Manifests = append(top.Manifests, manifest.Descriptor)
+		if !slices.ContainsFunc(l.Top.Manifests, func(d v1.Descriptor) bool { return d.Digest == manifest.Digest }) {
+			l.Top.Manifests = append(l.Top.Manifests, manifest.Descriptor)
 		}
 	}
-	for _, index := range g.tags {
-		index.Annotations = map[string]string{refNameKey: index.name}
-		top.Manifests = slices.DeleteFunc(
-			top.Manifests,
-			func(d v1.Descriptor) bool { return d.Annotations[refNameKey] == index.name },
-		)
-		top.Manifests = append(top.Manifests, index.Descriptor)
+	for _, note := range notes {
+		l.setTag(note)
 	}
-	if err := fsutil.WriteFile(filepath.Join(dir, "oci-layout"), []byte(`{"imageLayoutVersion":"1.0.0"}`)); err != nil {
+	for _, index := range g.tags {
+		artifacts = append(artifacts, artifact(index, l.setTag(index)))
+	}
+	marker := filepath.Join(dir, registry.LayoutFile)
+	if err := fsutil.WriteFile(marker, []byte(`{"imageLayoutVersion":"1.0.0"}`)); err != nil {
 		return nil, err
 	}
-	return artifacts, fsutil.WriteFile(filepath.Join(dir, "index.json"), jsonBlob("", top.MediaType, top).data)
+	return artifacts, fsutil.WriteFile(filepath.Join(dir, "index.json"), jsonBlob("", l.Top.MediaType, l.Top).data)
 }
 
-func readLayout(dir string) (v1.IndexManifest, error) {
-	var top v1.IndexManifest
-	data, err := os.ReadFile(filepath.Join(dir, "index.json"))
+// layout is an OCI layout that is being written.
+type layout struct{ *registry.Layout }
+
+func (l layout) describe(tag string) string { return l.Dir + ":" + tag }
+
+func (l layout) tags(context.Context) ([]string, error) { return l.Tags(), nil }
+
+func (l layout) manifest(_ context.Context, tag string) ([]byte, error) {
+	entry, found := l.Find(tag)
+	if !found {
+		return nil, nil
+	}
+	data, err := os.ReadFile(l.BlobPath(entry.Digest))
 	if errors.Is(err, fs.ErrNotExist) {
-		return v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}, nil
+		// A layout may list a manifest that it does not hold. The tag is taken all the same.
+		return []byte{}, nil
 	}
-	// A release's own index has the same file name.
-	if err == nil && (json.Unmarshal(data, &top) != nil || top.SchemaVersion != 2) {
-		err = fmt.Errorf("%s holds an index.json that is not an OCI layout's; choose another --out", dir)
-	}
-	return top, fault.Input(err)
+	return data, err
 }
 
-func blobPath(dir string, digest v1.Hash) string {
-	return filepath.Join(dir, "blobs", digest.Algorithm, digest.Hex)
+// setTag gives the manifest the tag that is its name.
+func (l layout) setTag(manifest blob) publish.Status {
+	if old, found := l.Find(manifest.name); found && old.Digest == manifest.Digest {
+		return publish.Present
+	}
+	l.Top.Manifests = slices.DeleteFunc(l.Top.Manifests, func(d v1.Descriptor) bool {
+		return d.Annotations[registry.TagKey] == manifest.name
+	})
+	manifest.Annotations = map[string]string{registry.TagKey: manifest.name}
+	l.Top.Manifests = append(l.Top.Manifests, manifest.Descriptor)
+	return publish.Written
 }
 
-func store(dir string, b blob) (publish.Status, error) {
-	path := blobPath(dir, b.Digest)
+func (l layout) store(b blob) (publish.Status, error) {
+	path := l.BlobPath(b.Digest)
 	if sum, _, err := fsutil.HashFile(path); err == nil && sum == b.Digest.Hex {
 		return publish.Present, nil
 	}

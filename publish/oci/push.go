@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -34,21 +33,16 @@ func Push(ctx context.Context, rel *publish.Release, reference string) ([]publis
 	if err != nil {
 		return nil, err
 	}
-	p := &pusher{rel: rel, progress: ui.New(rel.Log), moving: !strings.ContainsAny(ref.Identifier(), "0123456789")}
+	p := &pusher{rel: rel, progress: ui.New(rel.Log)}
+	p.rules = newTagRules(p, rel, g)
 	if p.Client, err = registry.Connect(ctx, ref.Context(), transport.PushScope, p.progress.Printf); err != nil {
 		return nil, err
 	}
 	if err := p.Do(ctx, "push to "+p.Repository.Name(), func() error { return p.checkRight(ctx) }); err != nil {
 		return nil, err
 	}
-	for _, index := range g.tags {
-		if err := p.Do(
-			ctx,
-			"publish "+p.Repository.Tag(index.name).Name(),
-			func() error { _, err := p.tagged(ctx, index); return err },
-		); err != nil {
-			return nil, err
-		}
+	if _, err := p.rules.plan(ctx); err != nil {
+		return nil, err
 	}
 	artifacts, err := p.push(ctx, g)
 	if errors.Is(err, publish.ErrTaken) {
@@ -63,8 +57,7 @@ type pusher struct {
 	*registry.Client
 	rel      *publish.Release
 	progress *ui.Progress
-	// moving is true for a tag such as "latest", which may pass from one version to another.
-	moving bool
+	rules    tagRules
 }
 
 func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error) {
@@ -95,8 +88,19 @@ func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error)
 			err,
 		)
 	}
+	// Someone else may have published while the layers went up.
+	side, err := p.rules.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.setNotes(ctx, side.before); err != nil {
+		return nil, err
+	}
 	tags, err := p.setTags(ctx, g.tags)
-	return append(artifacts, tags...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(artifacts, tags...), p.setNotes(ctx, side.after)
 }
 
 // putAll sends manifests under their digests.

@@ -23,7 +23,7 @@ func inMemoryRegistry(t *testing.T) http.Handler {
 
 func TestAPublisherWhoseTagIsOverwrittenFails(t *testing.T) {
 	ours := standin.Release(t, standin.Spec{})
-	rivals := standin.Release(t, standin.Spec{Build: "other"})
+	rivals := standin.Release(t, standin.Spec{Version: "1.1.2"})
 	for _, tag := range []string{"1.1.1-cpu", "1.1.1"} {
 		store := inMemoryRegistry(t)
 		// The rival looked before we set the tag, and sets it just after us.

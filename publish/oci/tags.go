@@ -2,41 +2,31 @@ package oci
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
+
+// longestWrite bounds the pause after a write that was slow only because it was retried.
+const longestWrite = 10 * time.Second
 
 // setTags sets each tag in turn. A registry cannot set a tag only if it is free, so two publishers may both find it
 // free and both set it. The first tag therefore serves as a lock: whoever no longer holds it after a pause stops.
 func (p *pusher) setTags(ctx context.Context, tags []blob) ([]publish.Artifact, error) {
 	var artifacts []publish.Artifact
 	for i, index := range tags {
-		status := publish.Present
-		took := time.Duration(0)
-		err := p.Do(ctx, "set the tag "+index.name, func() error {
-			started := time.Now()
-			defer func() { took = time.Since(started) }()
-			// Someone else may have published while the layers went up.
-			if done, err := p.tagged(ctx, index); done || err != nil {
-				return err
-			}
-			status = p.rel.Sent()
-			return p.put(ctx, p.Repository.Tag(index.name), index)
-		})
+		started := time.Now()
+		status, err := p.setTag(ctx, index)
 		if err == nil && status == publish.Written && (i == 0 || i == len(tags)-1) {
-			// A rival who looked just before we wrote needs about as long as we did.
-			err = p.confirm(ctx, tags[:i+1], 2*(took+transfer.FirstWait))
+			// Another publisher who looked just before we wrote needs about as long as we did.
+			err = p.confirm(ctx, tags[:i+1], 2*(min(time.Since(started), longestWrite)+transfer.FirstWait))
 		}
 		if err != nil {
 			return nil, err
@@ -66,7 +56,7 @@ func (p *pusher) confirm(ctx context.Context, tags []blob, pause time.Duration) 
 						found.Digest),
 					publish.ErrTaken,
 				)
-				if p.moving {
+				if p.rules.channel {
 					return transfer.Passing(err)
 				}
 			}
@@ -79,37 +69,47 @@ func (p *pusher) confirm(ctx context.Context, tags []blob, pause time.Duration) 
 	return nil
 }
 
-// tagged reports whether the index already has its tag, and fails if the tag holds something that must stay.
-func (p *pusher) tagged(ctx context.Context, index blob) (bool, error) {
-	found, err := remote.Get(p.Repository.Tag(index.name), p.Options(ctx)...)
-	if registry.Status(err) == http.StatusNotFound {
-		return false, nil
-	}
-	if err != nil || found.Digest == index.Digest {
-		return err == nil, err
-	}
-	var old v1.IndexManifest
-	_ = json.Unmarshal(found.Manifest, &old)
-	switch version := old.Annotations[registry.VersionKey]; {
-	case old.Annotations[registry.FormatKey] == "":
-		err = fmt.Errorf("the tag is already taken by %s, which is not a ggmlpack release; choose another tag",
-			found.Digest)
-	case version == p.rel.Index.Version:
-		err = fmt.Errorf(
-			"version %s is already published there with other bytes (%s), and is never replaced; give the release a new version in ggmlpack.yaml",
-			version,
-			found.Digest,
-		)
-	case !p.moving:
-		err = fmt.Errorf(
-			"version %s is already published there, and a tag with a digit in it never moves; choose another tag", version,
-		)
-	default:
-		if err = release.CheckSuccession(old.Annotations[registry.TitleKey], version,
-			p.rel.Index); err == nil ||
-			p.rel.TakeOver {
-			return false, nil
+func (p *pusher) setTag(ctx context.Context, index blob) (publish.Status, error) {
+	status := publish.Present
+	err := p.Do(ctx, "set the tag "+index.name, func() error {
+		old, err := p.rules.check(ctx, index)
+		if err != nil {
+			// The read has had its retries.
+			return transfer.Permanent(err)
+		}
+		if old.digest == index.Digest.String() {
+			return nil
+		}
+		status = p.rel.Sent()
+		return p.put(ctx, p.Repository.Tag(index.name), index)
+	})
+	return status, err
+}
+
+func (p *pusher) setNotes(ctx context.Context, notes []blob) error {
+	for _, note := range notes {
+		err := p.Do(ctx, "set the tag "+note.name, func() error { return p.put(ctx, p.Repository.Tag(note.name), note) })
+		if err != nil {
+			return err
 		}
 	}
-	return false, transfer.Permanent(fault.Mark(err, publish.ErrTaken))
+	return nil
+}
+
+func (p *pusher) describe(tag string) string { return p.Repository.Tag(tag).Name() }
+
+func (p *pusher) manifest(ctx context.Context, tag string) ([]byte, error) {
+	return p.Manifest(ctx, tag)
+}
+
+func (p *pusher) tags(ctx context.Context) ([]string, error) {
+	var tags []string
+	err := p.Do(ctx, "list the tags of "+p.Repository.Name(), func() (err error) {
+		tags, err = remote.List(p.Repository, p.Options(ctx)...)
+		if registry.Status(err) == http.StatusNotFound {
+			return nil
+		}
+		return err
+	})
+	return tags, err
 }

@@ -64,6 +64,12 @@ func Current(index, signature []byte) error {
 	return nil
 }
 
+// SameKey reports whether two signatures name one key.
+func SameKey(a, b []byte) bool {
+	var first, second minisign.Signature
+	return first.UnmarshalText(clean(a)) == nil && second.UnmarshalText(clean(b)) == nil && first.KeyID == second.KeyID
+}
+
 // PublicKey is a minisign public key.
 type PublicKey struct{ key minisign.PublicKey }
 
