@@ -100,12 +100,15 @@ func Why(ctx context.Context, library string, platform matrix.Platform, cpuFeatu
 type auditor struct {
 	*rules.Auditor
 	log func(format string, args ...any)
+	// manifests counts the images and indexes that have been read.
+	manifests int
 }
 
 func newAuditor(ctx context.Context, opts []Option) (*auditor, error) {
 	o := gather(opts)
 	judge, err := rules.New(ctx, o.Options)
-	return &auditor{judge, func(format string, args ...any) { fmt.Fprintf(o.progress, format+"\n", args...) }}, err
+	log := func(format string, args ...any) { fmt.Fprintf(o.progress, format+"\n", args...) }
+	return &auditor{Auditor: judge, log: log}, err
 }
 
 func (a *auditor) path(ctx context.Context, path string) (*rules.Report, error) {

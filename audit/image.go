@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,6 +26,12 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inspect/rules"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/systems"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
+)
+
+// Registries take manifests of up to 4 MiB, and an index lists one for each platform.
+const (
+	maxManifestSize = 16 << 20
+	maxManifests    = 256
 )
 
 // reference audits one of our releases in a registry, or anybody's image or artifact.
@@ -94,6 +101,9 @@ func holdsOurImages(dir string, index []byte) bool {
 
 // foreignLayout audits the images of an OCI layout that holds no release of ours.
 func (a *auditor) foreignLayout(ctx context.Context, dir string) (*rules.Report, error) {
+	if rules.ReadIndexFile(filepath.Join(dir, bundles.IndexFile)) == nil {
+		return nil, fault.Inputf("%s is a damaged OCI layout: its index.json is absent or larger than 64 MiB", dir)
+	}
 	index, err := layout.ImageIndexFromPath(dir)
 	if err != nil {
 		return nil, fault.Inputf("%s is a damaged OCI layout: %w", dir, err)
@@ -116,6 +126,17 @@ func (a *auditor) images(ctx context.Context, source string, index v1.ImageIndex
 			!child.MediaType.IsIndex() && !child.MediaType.IsImage() {
 			continue
 		}
+		a.manifests++
+		if a.manifests > maxManifests {
+			return nil, fault.Inputf(
+				"%s lists more than the limit of %d images; audit one by its digest",
+				source,
+				maxManifests,
+			)
+		}
+		if err := checkSize(source, child); err != nil {
+			return nil, err
+		}
 		one, err := a.child(ctx, source, index, child, depth)
 		if err != nil {
 			return nil, err
@@ -131,6 +152,20 @@ func (a *auditor) images(ctx context.Context, source string, index v1.ImageIndex
 		return nil, rules.NothingToAudit("%s holds no image", source)
 	}
 	return report, nil
+}
+
+// checkSize refuses a manifest or a configuration that is too large to hold in memory. source may be a layout's folder.
+func checkSize(source string, described v1.Descriptor) error {
+	size := described.Size
+	if info, err := os.Stat(
+		filepath.Join(source, "blobs", described.Digest.Algorithm, described.Digest.Hex),
+	); err == nil {
+		size = max(size, info.Size())
+	}
+	if size < 0 || size > maxManifestSize {
+		return fault.Inputf("%s has a manifest or a configuration above the limit of %d MiB", source, maxManifestSize>>20)
+	}
+	return nil
 }
 
 func (a *auditor) child(
@@ -165,6 +200,9 @@ func (a *auditor) image(ctx context.Context, source string, image v1.Image) (*ru
 			return nil, inventory.Explain(ctx, source, err)
 		}
 		return a.Tree(source, reader.Tree, nil)
+	}
+	if err := checkSize(source, manifest.Config); err != nil {
+		return nil, err
 	}
 	config, err := image.ConfigFile()
 	if err != nil {

@@ -1,5 +1,4 @@
 // Package binfile reads what an ELF, PE or Mach-O file imports and exports, on any host.
-// The loader links it, so it imports only the standard library.
 package binfile
 
 import (
@@ -163,6 +162,11 @@ func Read(source io.ReaderAt, size int64) (file *File, err error) {
 		file = readMachO(r)
 	default:
 		return nil, ErrNotBinary
+	}
+	if r.err == nil {
+		for _, slice := range file.Slices() {
+			r.checkLimits(slice)
+		}
 	}
 	if r.err != nil {
 		return nil, fmt.Errorf("damaged %s file: %w", format, r.err)

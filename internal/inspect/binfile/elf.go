@@ -82,11 +82,9 @@ func (e *elfFile) readSections(header record) (debugOnly bool) {
 	if index == 0 || index >= uint64(len(sections)) {
 		return false
 	}
-	names := string(
-		e.bytes("the section names", sections[index].word(e.wide, 16, 24), sections[index].word(e.wide, 20, 32)),
-	)
+	names := e.strings(sections[index].word(e.wide, 16, 24), sections[index].word(e.wide, 20, 32))
 	for _, section := range sections {
-		name := e.name(names, section.u32(0))
+		name := strings.Clone(e.name(names, section.u32(0)))
 		kind := elf.SectionType(section.u32(4))
 		start := section.word(e.wide, 16, 24)
 		size := section.word(e.wide, 20, 32)
@@ -108,7 +106,9 @@ func (e *elfFile) readSections(header record) (debugOnly bool) {
 
 func (e *elfFile) readSegments(header record) {
 	e.file.NoStackSegment = true
-	for _, entry := range e.table("the segment table", header.word(e.wide, 28, 32), header.u16(pick(e.wide, 44, 56)), pick[uint64](e.wide, 32, 56)) {
+	start := header.word(e.wide, 28, 32)
+	count := header.u16(pick(e.wide, 44, 56))
+	for _, entry := range e.table("the segment table", start, count, pick[uint64](e.wide, 32, 56)) {
 		s := segment{entry.word(e.wide, 4, 8), entry.word(e.wide, 8, 16), entry.word(e.wide, 16, 32)}
 		flags := elf.ProgFlag(entry.u32(pick(e.wide, 24, 4)))
 		switch elf.ProgType(entry.u32(0)) {
@@ -132,7 +132,8 @@ func (e *elfFile) readSegments(header record) {
 		case elf.PT_DYNAMIC:
 			e.dynamic = s
 		case elf.PT_INTERP:
-			e.file.Interpreter, _, _ = strings.Cut(string(e.bytes("the interpreter's name", s.offset, s.size)), "\x00")
+			name := e.bytes("the interpreter's name", s.offset, min(s.size, maxPath))
+			e.file.Interpreter = record{name, e.order}.text(0, len(name))
 		case elf.PT_NOTE:
 			e.readNotes(e.bytes("a note", s.offset, min(s.size, 4096)))
 		}
@@ -195,7 +196,8 @@ func (e *elfFile) readDynamic() {
 	if name, ok := e.tags[elf.DT_SONAME]; ok {
 		e.file.Name = e.ownName(name)
 	}
-	e.file.RPath, e.file.RunPath = e.paths(elf.DT_RPATH), e.paths(elf.DT_RUNPATH)
+	e.file.RPath = e.paths(elf.DT_RPATH)
+	e.file.RunPath = e.paths(elf.DT_RUNPATH)
 	e.readSymbols()
 	e.readFlags()
 }
@@ -210,7 +212,7 @@ func (e *elfFile) paths(tag elf.DynTag) []string {
 	}
 	// The loader ignores a wholly empty list, though an empty entry among others means the working directory.
 	if list := e.ownName(offset); list != "" {
-		return strings.Split(list, ":")
+		return strings.SplitN(list, ":", maxImports+1)
 	}
 	return []string{}
 }

@@ -1,7 +1,11 @@
 package binfile
 
 import (
+	"bytes"
 	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"io"
 	"slices"
 )
 
@@ -26,7 +30,7 @@ func (e *elfFile) readSymbols() {
 	if e.tags[elf.DT_VERSYM] != 0 {
 		indexes = e.bytes("the symbol versions", e.offset(elf.DT_VERSYM), 2*count)
 	}
-	if e.err != nil {
+	if !e.spend(count * symbolBytes) {
 		return
 	}
 	e.file.Exports = make([]Symbol, 0, count)
@@ -83,19 +87,14 @@ func (e *elfFile) readDefinedVersions(versions map[uint64]Symbol) {
 	if e.tags[elf.DT_VERDEF] == 0 {
 		return
 	}
-	e.chain(
-		e.offset(elf.DT_VERDEF),
-		min(e.tags[elf.DT_VERDEFNUM], versionIndexMask),
-		20,
-		16,
-		func(at uint64, entry record) {
-			version := e.ownName(e.record("a version's name", at+entry.u32(12), 8).u32(0))
-			e.file.Versions = append(e.file.Versions, version)
-			if elf.DynamicVersionFlag(entry.u16(2))&elf.VER_FLG_BASE == 0 {
-				versions[entry.u16(4)&versionIndexMask] = Symbol{Version: version}
-			}
-		},
-	)
+	count := min(e.tags[elf.DT_VERDEFNUM], versionIndexMask)
+	e.chain(e.offset(elf.DT_VERDEF), count, 20, 16, func(at uint64, entry record) {
+		version := e.ownName(e.record("a version's name", at+entry.u32(12), 8).u32(0))
+		e.file.Versions = append(e.file.Versions, version)
+		if elf.DynamicVersionFlag(entry.u16(2))&elf.VER_FLG_BASE == 0 {
+			versions[entry.u16(4)&versionIndexMask] = Symbol{Version: version}
+		}
+	})
 }
 
 // countSymbols falls back on the hash tables, as no dynamic tag gives the symbol table's length.
@@ -125,4 +124,37 @@ func (e *elfFile) countSymbols() uint64 {
 		last++
 	}
 	return last + 1
+}
+
+// CubinSymbols returns the names in the symbol table of NVIDIA's GPU code, which is a 64-bit ELF file.
+func CubinSymbols(cubin []byte) ([]string, error) {
+	source := io.NewSectionReader(bytes.NewReader(cubin), 0, int64(len(cubin)))
+	r := &reader{source: source, order: binary.LittleEndian, budget: maxTableBytes}
+	header := r.record("the header", 0, 64)
+	if Sniff(header.data) != ELF {
+		r.fail("it is no ELF file")
+	}
+	const sectionSize, symbolSize = 64, 24
+	sections := header.u64(40)
+	count := header.u16(60)
+	if count == 0 && sections != 0 {
+		// A number that is too large for the header stands in the first section's size.
+		count = r.record("the section table", sections, sectionSize).u64(32)
+	}
+	var names []string
+	for _, section := range r.table("the section table", sections, count, sectionSize) {
+		if elf.SectionType(section.u32(4)) != elf.SHT_SYMTAB {
+			continue
+		}
+		linked := r.record("the section table", sections+sectionSize*section.u32(40), sectionSize)
+		table := r.strings(linked.u64(24), linked.u64(32))
+		for _, symbol := range r.table("the symbol table", section.u64(24), section.u64(32)/symbolSize, symbolSize) {
+			names = append(names, r.name(table, symbol.u32(0)))
+		}
+		break
+	}
+	if r.err != nil {
+		return nil, fmt.Errorf("a cubin is damaged: %w", r.err)
+	}
+	return names, nil
 }

@@ -91,6 +91,10 @@ func readSlice(r *reader, start uint64) *File {
 		Executable: m.file.Kind == Program,
 		Bundle:     macho.Type(header.u32(12)) == macho.TypeBundle,
 	}
+	if header.u32(16) > maxCommands {
+		r.fail("it has more than the limit of %d load commands", maxCommands)
+		return m.file
+	}
 	commands := r.bytes("the load commands", start+pick[uint64](m.wide, 28, 32), header.u32(20))
 	var symbols record
 	for range header.u32(16) {
@@ -118,7 +122,7 @@ func readSlice(r *reader, start uint64) *File {
 }
 
 func (m *machoFile) readCommand(command record) {
-	text := func() string { return m.name(string(command.data), command.u32(8)) }
+	text := func() string { return strings.Clone(m.name(string(command.data), command.u32(8))) }
 	switch kind := macho.LoadCmd(command.u32(0)); kind {
 	case lcIDDylib:
 		m.file.Name = text()
@@ -157,8 +161,7 @@ func appleVersion(packed uint64) string {
 func (m *machoFile) readSegment(command record) {
 	protection := command.u32(pick(m.wide, 44, 60))
 	segment := Segment{
-		Name: command.text(8,
-			16),
+		Name:    command.text(8, 16),
 		Address: command.word(m.wide, 24, 24),
 		Offset:  command.word(m.wide, 32, 40),
 		Size:    command.word(m.wide, 36, 48),
@@ -174,8 +177,13 @@ func (m *machoFile) readSegment(command record) {
 	}
 	size := pick(m.wide, 68, 80)
 	rest := command.data[pick(m.wide, 56, 72):]
-	for count := command.u32(pick(m.wide, 48, 64)); count > 0 && len(rest) >= size; count, rest = count-1, rest[size:] {
-		entry := record{rest, m.order}
+	count := min(command.u32(pick(m.wide, 48, 64)), uint64(len(rest)/size))
+	if uint64(len(m.file.Sections))+count > maxCommands {
+		m.fail("it has more than the limit of %d sections", maxCommands)
+		return
+	}
+	for i := range int(count) {
+		entry := record{rest[i*size:], m.order}
 		offset := entry.u32(pick(m.wide, 40, 48))
 		length := entry.word(m.wide, 36, 40)
 		if offset != 0 && m.holds("a section", m.start+offset, length) {
@@ -189,12 +197,14 @@ func (m *machoFile) readSegment(command record) {
 
 func (m *machoFile) readSymbols(command record, twoLevel bool) {
 	names := m.strings(m.start+command.u32(16), command.u32(20))
-	for _, entry := range m.table("the symbol table", m.start+command.u32(8), command.u32(12), pick[uint64](m.wide, 12, 16)) {
+	size := pick[uint64](m.wide, 12, 16)
+	for _, entry := range m.table("the symbol table", m.start+command.u32(8), command.u32(12), size) {
 		kind := entry.data[4]
 		description := entry.u16(6)
 		if kind&(symbolDebug|symbolPrivate|symbolExternal) != symbolExternal {
 			continue
 		}
+		m.spend(symbolBytes)
 		name := m.name(names, entry.u32(0))
 		switch {
 		case kind&symbolType != 0:

@@ -109,7 +109,8 @@ func (p *peFile) text(address uint64) string {
 		if fresh {
 			p.fail("a name has no end")
 		}
-		p.windowStart, p.window = at, p.bytes("a name", at, min(8192, uint64(p.source.Size())-at))
+		p.windowStart = at
+		p.window = p.bytes("a name", at, min(8192, uint64(p.source.Size())-at))
 	}
 	return ""
 }
@@ -146,6 +147,7 @@ func (p *peFile) readExports() {
 	if count == 0 {
 		return
 	}
+	p.spend(count * symbolBytes)
 	indexes := p.bytes("the export ordinals", p.offset(header.u32(36)), 2*count)
 	for i, entry := range p.table("the export names", p.offset(header.u32(32)), count, 4) {
 		symbol := targets[uint64(p.order.Uint16(indexes[2*i:]))]

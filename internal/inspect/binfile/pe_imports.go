@@ -64,10 +64,8 @@ func (p *peFile) findDelayedImports() {
 }
 
 func (p *peFile) addImport(imported Import, thunks, base uint64) {
-	if !slices.ContainsFunc(
-		p.file.Imports,
-		func(other Import) bool { return strings.EqualFold(other.Name, imported.Name) },
-	) {
+	same := func(other Import) bool { return strings.EqualFold(other.Name, imported.Name) }
+	if !slices.ContainsFunc(p.file.Imports, same) {
 		p.file.Imports = append(p.file.Imports, imported)
 	}
 	if len(p.file.Imports) > maxImports {

@@ -14,6 +14,13 @@ const (
 	maxTableBytes = 256 << 20
 	maxImports    = 4096
 	maxSymbols    = 2 << 20
+	// maxPath is the length of a library's name and of a list of search paths.
+	maxPath = 64 << 10
+	// maxCommands is the number of a Mach-O file's load commands, and of its sections.
+	maxCommands = 1 << 16
+
+	symbolBytes  = uint64(unsafe.Sizeof(Symbol{}))
+	sectionBytes = uint64(unsafe.Sizeof(Section{}))
 )
 
 // reader keeps its first error, after which every read gives zeros. Parsers check once, and their loops end early.
@@ -41,7 +48,7 @@ func (r *reader) holds(what string, offset, size uint64) bool {
 // spend counts work against the file's budget, so that tables which overlap or loop cannot take long.
 func (r *reader) spend(size uint64) bool {
 	if size > r.budget {
-		r.fail("its tables are larger than %d MB", maxTableBytes>>20)
+		r.fail("its tables are larger than the limit of %d MiB", maxTableBytes>>20)
 	} else {
 		r.budget -= size
 	}
@@ -113,7 +120,7 @@ func (c record) text(at, size int) string {
 // table reads count records of one size, and yields each with its index.
 func (r *reader) table(what string, offset, count, size uint64) func(func(int, record) bool) {
 	if count > maxSymbols {
-		r.fail("%s has %d entries", what, count)
+		r.fail("%s has %d entries, above the limit of %d", what, count, maxSymbols)
 	}
 	data := r.bytes(what, offset, count*size)
 	return func(yield func(int, record) bool) {

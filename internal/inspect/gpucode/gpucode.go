@@ -15,11 +15,15 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
 )
 
+// maxTargets is thirty times the number of GPU targets that any vendor has.
+const maxTargets = 1024
+
 // found maps each target to the CUDA driver that it needs.
 type found map[string]string
 
 func (f found) add(name, driver string) {
-	if old, ok := f[name]; !ok || base.CompareVersions(driver, old) > 0 {
+	old, known := f[name]
+	if !known && len(f) <= maxTargets || known && base.CompareVersions(driver, old) > 0 {
 		f[name] = driver
 	}
 }
@@ -46,6 +50,9 @@ func Targets(source io.ReaderAt, file *binfile.File) ([]bundles.GPUTarget, error
 		if err != nil {
 			return nil, fmt.Errorf("its GPU code in %s is damaged: %w", section.Name, err)
 		}
+	}
+	if len(names) > maxTargets {
+		return nil, fmt.Errorf("it has code for more than the limit of %d GPU targets", maxTargets)
 	}
 	var targets []bundles.GPUTarget
 	for _, name := range slices.SortedFunc(maps.Keys(names), compareNames) {

@@ -20,8 +20,8 @@ const (
 	methodZstd      = 1
 	// maxBundles spares unpacking the bundle of every source file: one build gives them all the same targets.
 	maxBundles = 4
-	// maxWindow is what zstd's highest level and its long-distance matching use.
-	maxWindow = 128 << 20
+	// maxWindow is twice what zstd's highest level and its long-distance matching use.
+	maxWindow = 256 << 20
 )
 
 func readOffloadBundles(content *io.SectionReader, names found) error {

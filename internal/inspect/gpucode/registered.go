@@ -2,13 +2,12 @@ package gpucode
 
 import (
 	"bytes"
-	"debug/elf"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -25,23 +24,20 @@ type Orphan struct {
 	Target string
 }
 
-// maxUnpacked bounds one image and one section of constants. ggml's largest image has a few tens of MB.
-const maxUnpacked = 512 << 20
+// ggml's CUDA module has a few MB of constants and 10,000 kernels. Its largest image has a few tens of MB, and all
+// images of ten targets together have 2 GB.
+const (
+	maxConstants  = 64 << 20
+	maxImage      = 256 << 20
+	maxAllImages  = 16 << 30
+	maxKernelCode = 2_000_000
+)
 
 // Orphans compares the names that a binary registers with its CUDA code. A stripped binary has no list of them, so
 // each mangled name among its constant strings counts as one. A kernel with a C name is not seen.
 func Orphans(source io.ReaderAt, file *binfile.File) ([]Orphan, error) {
-	section := func(names ...string) *io.SectionReader {
-		if i := slices.IndexFunc(
-			file.Sections,
-			func(s binfile.Section) bool { return slices.Contains(names, s.Name) },
-		); i >= 0 {
-			return io.NewSectionReader(source, file.Sections[i].Offset, file.Sections[i].Size)
-		}
-		return nil
-	}
-	code := section(".nv_fatbin", ".nv_fatb")
-	constants := section(".rodata", ".rdata")
+	code := sectionNamed(source, file, ".nv_fatbin", ".nv_fatb")
+	constants := sectionNamed(source, file, ".rodata", ".rdata")
 	if code == nil || constants == nil {
 		return nil, nil
 	}
@@ -49,52 +45,95 @@ func Orphans(source io.ReaderAt, file *binfile.File) ([]Orphan, error) {
 	if err != nil || len(registered) == 0 {
 		return nil, err
 	}
-	// Each source file has a fatbin, and all of its images should hold the same names.
-	targets := map[int64][]string{}
-	holders := map[string][]image{}
-	err = eachImage(code, func(im image) error {
-		if im.Kind != kindPTX && im.Kind != kindCubin {
-			return nil
-		}
-		names, err := im.names(code)
-		for _, name := range names {
-			if registered[name] {
-				holders[name] = append(holders[name], im)
-			}
-		}
-		targets[im.fatbin] = append(targets[im.fatbin], im.target())
-		return err
-	})
+	kernels, err := findKernels(code, registered)
 	if err != nil {
 		return nil, fmt.Errorf("its CUDA code is damaged: %w", err)
 	}
 	var orphans []Orphan
 	for _, name := range slices.Sorted(maps.Keys(registered)) {
-		if held := holders[name]; len(held) == 0 {
+		fatbin, found := kernels.fatbinOf[name]
+		if !found {
 			orphans = append(orphans, Orphan{Name: name})
-		} else if target := firstLacking(targets[held[0].fatbin], held); target != "" {
-			orphans = append(orphans, Orphan{name, target})
+			continue
+		}
+		for _, target := range kernels.targetsOf[fatbin] {
+			if !kernels.compiled[[2]string{name, target}] {
+				orphans = append(orphans, Orphan{name, target})
+				break
+			}
 		}
 	}
 	return orphans, nil
 }
 
-func firstLacking(targets []string, held []image) string {
-	for _, target := range targets {
-		if !slices.ContainsFunc(held, func(im image) bool { return im.target() == target }) {
-			return target
+// sectionNamed returns the first section that has one of the names, or nil.
+func sectionNamed(source io.ReaderAt, file *binfile.File, names ...string) *io.SectionReader {
+	for _, section := range file.Sections {
+		if slices.Contains(names, section.Name) {
+			return io.NewSectionReader(source, section.Offset, section.Size)
 		}
 	}
-	return ""
+	return nil
+}
+
+// kernelTable says which kernels have code for which targets.
+// Each source file has a fatbin, and all of its images should hold the same names.
+type kernelTable struct {
+	fatbinOf  map[string]int64
+	targetsOf map[int64][]string
+	compiled  map[[2]string]bool
+}
+
+func findKernels(code *io.SectionReader, wanted map[string]bool) (kernelTable, error) {
+	table := kernelTable{map[string]int64{}, map[int64][]string{}, map[[2]string]bool{}}
+	var unpacked int64
+	err := eachImage(code, func(im image) error {
+		if im.Kind != kindPTX && im.Kind != kindCubin {
+			return nil
+		}
+		data, err := im.unpack(code)
+		if err != nil {
+			return err
+		}
+		unpacked += int64(len(data))
+		if unpacked > maxAllImages {
+			return fmt.Errorf("it unpacks to more than the limit of %d GiB", maxAllImages>>30)
+		}
+		names, err := im.names(data)
+		if err != nil {
+			return err
+		}
+		target := im.target()
+		if !slices.Contains(table.targetsOf[im.fatbin], target) {
+			table.targetsOf[im.fatbin] = append(table.targetsOf[im.fatbin], target)
+		}
+		for _, name := range names {
+			if wanted[name] {
+				table.add(strings.Clone(name), target, im.fatbin)
+			}
+		}
+		if len(table.compiled) > maxKernelCode {
+			return fmt.Errorf("it has more than the limit of %d compiled kernels", maxKernelCode)
+		}
+		return nil
+	})
+	return table, err
+}
+
+func (t kernelTable) add(name, target string, fatbin int64) {
+	t.compiled[[2]string{name, target}] = true
+	if _, seen := t.fatbinOf[name]; !seen {
+		t.fatbinOf[name] = fatbin
+	}
 }
 
 var mangled = regexp.MustCompile(`^_Z[NL\d][\w$]{3,}$`)
 
 func mangledStrings(constants *io.SectionReader) (map[string]bool, error) {
-	data, err := io.ReadAll(io.LimitReader(constants, maxUnpacked))
+	data, err := io.ReadAll(io.LimitReader(constants, maxConstants))
 	names := map[string]bool{}
 	for text := range bytes.SplitSeq(data, []byte{0}) {
-		if bytes.HasPrefix(text, []byte("_Z")) && mangled.Match(text) {
+		if bytes.HasPrefix(text, []byte("_Z")) && mangled.Match(text) && len(names) < maxKernelCode {
 			names[string(text)] = true
 		}
 	}
@@ -103,49 +142,36 @@ func mangledStrings(constants *io.SectionReader) (map[string]bool, error) {
 
 var ptxName = regexp.MustCompile(`\s(_Z[\w$]+)`)
 
-// names returns what an image defines.
-func (im image) names(code *io.SectionReader) (names []string, err error) {
-	data, err := im.unpack(code)
-	if err != nil {
-		return nil, err
+// names returns what an image defines, given its unpacked content.
+func (im image) names(data []byte) ([]string, error) {
+	if im.Kind == kindCubin {
+		return binfile.CubinSymbols(data)
 	}
-	if im.Kind == kindPTX {
-		for line := range bytes.Lines(data) {
-			// Only declarations start in the first column.
-			if line[0] == '.' && !bytes.HasPrefix(line, []byte(".extern")) {
-				if match := ptxName.FindSubmatch(line); match != nil {
-					names = append(names, string(match[1]))
-				}
-			}
+	var names []string
+	for line := range bytes.Lines(data) {
+		// Only declarations start in the first column.
+		if line[0] != '.' || bytes.HasPrefix(line, []byte(".extern")) {
+			continue
 		}
-		return names, nil
+		if match := ptxName.FindSubmatch(line); match != nil && len(names) < maxKernelCode {
+			names = append(names, string(match[1]))
+		}
 	}
-	// An older cubin has the toolkit's number where ELF has its version, which debug/elf refuses.
-	if len(data) >= 24 {
-		copy(data[20:], "\x01\x00\x00\x00")
-	}
-	cubin, err := elf.NewFile(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	symbols, err := cubin.Symbols()
-	for _, symbol := range symbols {
-		names = append(names, symbol.Name)
-	}
-	if errors.Is(err, elf.ErrNoSymbols) {
-		return nil, nil
-	}
-	return names, err
+	return names, nil
 }
 
 func (im image) unpack(code *io.SectionReader) ([]byte, error) {
-	if im.Flags&(flagZstd|flagLZ4) == 0 {
-		return io.ReadAll(io.NewSectionReader(code, im.payload, int64(min(im.Size, maxUnpacked))))
+	if im.Size > maxImage {
+		return nil, fmt.Errorf("an image is larger than the limit of %d MiB", maxImage>>20)
 	}
-	packed, err := io.ReadAll(io.NewSectionReader(code, im.payload, int64(min(uint64(im.PackedSize), im.Size))))
-	if err != nil {
+	packed := make([]byte, im.Size)
+	if _, err := io.ReadFull(io.NewSectionReader(code, im.payload, int64(im.Size)), packed); err != nil {
 		return nil, err
 	}
+	if im.Flags&(flagZstd|flagLZ4) == 0 {
+		return packed, nil
+	}
+	packed = packed[:min(uint64(im.PackedSize), im.Size)]
 	if im.Flags&flagZstd != 0 {
 		return zstdDecoder().DecodeAll(packed, nil)
 	}
@@ -154,7 +180,7 @@ func (im image) unpack(code *io.SectionReader) ([]byte, error) {
 		return nil, err
 	}
 	// LZ4 packs 255 times at most.
-	data := make([]byte, min(size, maxUnpacked, 255*uint64(len(packed))))
+	data := make([]byte, min(size, maxImage, 255*uint64(len(packed))))
 	n, err := lz4.UncompressBlock(packed, data)
 	return data[:n], err
 }
@@ -164,6 +190,6 @@ const unpackedSizeOffset = 56
 
 var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 	// These options are valid.
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxUnpacked))
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxImage))
 	return decoder
 })

@@ -15,16 +15,14 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack/heavy"
 )
 
-var formats = heavy.Packages
-
 func isArchive(head []byte) bool {
-	_, found := formats.Of(head)
+	_, found := heavy.Packages.Of(head)
 	return found
 }
 
 func needsSeeking(content *bufio.Reader) bool {
 	head, _ := content.Peek(headSize)
-	format, _ := formats.Of(head)
+	format, _ := heavy.Packages.Of(head)
 	return format.Seek != nil
 }
 
@@ -37,15 +35,12 @@ func (r *Reader) nested(ctx context.Context, file *File, content *bufio.Reader, 
 	if condaMember.MatchString(file.Name()) && depth > 1 {
 		folder = file.Folder()
 	}
+	walker := r.walker(ctx, heavy.Inner, folder, depth)
 	var err error
 	if needsSeeking(content) {
-		err = spool(
-			content,
-			file.Size,
-			func(whole io.ReaderAt) error { return r.walker(ctx, folder, depth).File(whole, file.Size) },
-		)
+		err = spool(content, file.Size, func(whole io.ReaderAt) error { return walker.File(whole, file.Size) })
 	} else {
-		err = r.Tar(ctx, folder, content, depth)
+		err = walker.Stream(watched{ctx, content})
 	}
 	// Manual pages and other data are compressed too.
 	if errors.Is(err, unpack.ErrNoArchive) && !NamedLikeLibrary(file.Path) {
@@ -56,20 +51,20 @@ func (r *Reader) nested(ctx context.Context, file *File, content *bufio.Reader, 
 
 // Tar reads a tar archive, compressed or not, into a folder of the tree. depth is 1 for an archive that lies in no other.
 func (r *Reader) Tar(ctx context.Context, folder string, packed io.Reader, depth int) error {
-	return r.walker(ctx, folder, depth).Stream(watched{ctx, packed})
+	return r.walker(ctx, heavy.Packages, folder, depth).Stream(watched{ctx, packed})
 }
 
 // wheelData matches the folders whose content pip moves up as it installs a wheel.
 var wheelData = regexp.MustCompile(`^[^/]+\.data/(platlib|purelib|data)/`)
 
 // walker returns a walker that reads an archive into a folder of the tree.
-func (r *Reader) walker(ctx context.Context, folder string, depth int) *unpack.Walker {
+func (r *Reader) walker(ctx context.Context, formats unpack.Formats, folder string, depth int) *unpack.Walker {
 	var admitted, wheel, system bool
 	admit := func(entry unpack.Entry) error {
-		if depth > r.limits.Depth {
-			return refusef("it nests archives deeper than the limit of %d", r.limits.Depth)
+		if depth > r.budget.Depth {
+			return refusef("it nests archives deeper than the limit of %d", r.budget.Depth)
 		}
-		return r.admit(ctx, entry.Name, entry.Size)
+		return r.budget.admit(ctx, entry.Name, entry.Size)
 	}
 	// Where the sizes are known beforehand, an archive past the limits is refused at once.
 	listed := func(entries []unpack.Entry) error {
@@ -115,8 +110,9 @@ func (r *Reader) member(ctx context.Context, folder string, entry unpack.Entry, 
 			return err
 		}
 		if file := r.Tree.At(target); file != nil {
-			r.Tree.Add(file.At(name))
-		} else if !r.Tree.Rooted {
+			return r.add(file.At(name))
+		}
+		if !r.Tree.Rooted {
 			return fmt.Errorf("%q is a hard link to %q, which does not come before it", entry.Name, entry.SameAs)
 		}
 	}
@@ -124,11 +120,10 @@ func (r *Reader) member(ctx context.Context, folder string, entry unpack.Entry, 
 }
 
 func (r *Reader) link(name, target string) error {
-	if target == "" || len(target) >= maxPathSize {
+	if target == "" || len(target) >= unpack.MaxName {
 		return fmt.Errorf("the link %q has no usable target", name)
 	}
-	r.Tree.Add(&File{Path: name, Link: target})
-	return nil
+	return r.add(&File{Path: name, Link: target})
 }
 
 var driveLetter = regexp.MustCompile(`^[A-Za-z]:/`)

@@ -53,7 +53,8 @@ func (r *Reader) list(base, folder string) {
 				file.Err = os.ErrPermission
 			}
 		case info.Mode().IsRegular():
-			file.Size, file.deferred = info.Size(), func() { r.readFromDisk(file, onDisk, false) }
+			file.Size = info.Size()
+			file.deferred = func() { file.readFromDisk(onDisk, false) }
 		default:
 			continue
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
+	"github.com/ggmlpack/ggmlpack/internal/release/unpack/heavy"
 )
 
 // Read reads the folder, archive or single library at a path, which it tells apart by content.
@@ -48,7 +49,7 @@ func Explain(ctx context.Context, name string, err error) error {
 		return ctx.Err()
 	case errors.Is(err, unpack.ErrNoArchive):
 		return fault.Inputf("cannot audit %s: it is not a library, a program, or a tar, zip, 7z, deb or rpm archive", name)
-	case errors.As(err, new(refusal)), errors.Is(err, fs.ErrPermission):
+	case isRefusal(err), errors.Is(err, fs.ErrPermission):
 		return fault.Inputf("cannot audit %s: %w", name, err)
 	}
 	return fault.Inputf("%s is damaged or cut short (%w); fetch or pack it again", name, err)
@@ -60,20 +61,16 @@ func (r *Reader) single(ctx context.Context, name string, size int64) error {
 		return err
 	}
 	defer source.Close()
-	if head, _ := bufio.NewReader(
-		source,
-	).Peek(
-		headSize,
-	); isBinary(name, head) ||
-		!isArchive(head) && NamedLikeLibrary(name) {
+	head, _ := bufio.NewReader(source).Peek(headSize)
+	if isBinary(name, head) || !isArchive(head) && NamedLikeLibrary(name) {
 		file := &File{Path: filepath.Base(name), Size: size, thorough: true}
-		r.readFromDisk(file, name, false)
+		file.readFromDisk(name, false)
 		r.Tree.Name = ""
 		r.Tree.Add(file)
 		r.lookAround(filepath.Dir(name))
 		return nil
 	}
-	return r.walker(ctx, ".", 1).File(source, size)
+	return r.walker(ctx, heavy.Packages, ".", 1).File(source, size)
 }
 
 func (r *Reader) folder(ctx context.Context, root string) error {
@@ -101,13 +98,14 @@ func (r *Reader) folder(ctx context.Context, root string) error {
 			file.Link, err = os.Readlink(onDisk)
 			file.Link = filepath.ToSlash(file.Link)
 		case info.Mode().IsRegular():
-			file.Size, files = info.Size(), append(files, file)
+			file.Size = info.Size()
+			files = append(files, file)
 		case NamedLikeLibrary(file.Path):
 			file.Err = errors.New("it is not a regular file")
 		}
 		indexed = indexed || entry.Name() == bundles.InstalledFile
 		r.Tree.Add(file)
-		return errors.Join(err, r.admit(ctx, file.Path, 0))
+		return errors.Join(err, r.budget.admit(ctx, file.Path, 0))
 	})
 	if err != nil {
 		return err
@@ -115,16 +113,17 @@ func (r *Reader) folder(ctx context.Context, root string) error {
 	// The largest file takes longest, so it starts first.
 	slices.SortStableFunc(files, func(a, b *File) int { return cmp.Compare(b.Size, a.Size) })
 	archives := make([]bool, len(files))
-	var group errgroup.Group
+	group, reading := errgroup.WithContext(ctx)
 	// More readers would only add to the memory that symbol tables take at one time.
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 2))
 	for i, file := range files {
 		group.Go(func() error {
-			file.thorough = indexed
-			if ctx.Err() == nil {
-				archives[i] = r.readFromDisk(file, filepath.Join(root, file.Path), indexed)
+			if err := reading.Err(); err != nil {
+				return err
 			}
-			return ctx.Err()
+			file.thorough = indexed
+			archives[i] = file.readFromDisk(filepath.Join(root, file.Path), indexed)
+			return r.budget.keep(file)
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -141,30 +140,31 @@ func (r *Reader) folder(ctx context.Context, root string) error {
 }
 
 // readFromDisk reads only the tables of a binary, not its bulk. It leaves an archive to the caller.
-func (r *Reader) readFromDisk(file *File, onDisk string, hash bool) (archive bool) {
+func (f *File) readFromDisk(onDisk string, hash bool) (archive bool) {
 	source, err := os.Open(onDisk)
 	if err != nil {
-		file.Err = errors.Unwrap(err)
+		f.Err = errors.Unwrap(err)
 		return false
 	}
 	defer source.Close()
 	head := make([]byte, headSize)
 	n, err := source.ReadAt(head, 0)
 	head = head[:n]
-	switch file.Unchecked = uncheckedKind(head); {
+	f.Unchecked = uncheckedKind(head)
+	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		file.Err = err
-	case isBinary(file.Path, head):
-		file.readBinary(source)
+		f.Err = err
+	case isBinary(f.Path, head):
+		f.readBinary(source)
 	case isArchive(head):
 		archive = true
 	default:
-		if err := r.fillText(file, source); err != nil {
-			file.Err = err
+		if err := f.fillText(source); err != nil {
+			f.Err = err
 		}
 	}
 	if hash {
-		file.SHA256, _, _ = fsutil.HashFile(onDisk)
+		f.SHA256, _, _ = fsutil.HashFile(onDisk)
 	}
 	return archive
 }
@@ -177,11 +177,11 @@ func (r *Reader) archiveFromDisk(ctx context.Context, file *File, onDisk string)
 	defer source.Close()
 	content := bufio.NewReader(source)
 	if needsSeeking(content) {
-		err = r.walker(ctx, file.Path, 1).File(source, file.Size)
+		err = r.walker(ctx, heavy.Inner, file.Path, 1).File(source, file.Size)
 	} else {
 		err = r.nested(ctx, file, content, 1)
 	}
-	if errors.As(err, new(refusal)) {
+	if isRefusal(err) {
 		return err
 	}
 	file.Err = err

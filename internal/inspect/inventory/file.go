@@ -56,6 +56,8 @@ type File struct {
 
 	// thorough is set on a file of a release or one that is audited alone, for which no check is too slow.
 	thorough bool
+	// footprint estimates the memory that a binary's tables take.
+	footprint int64
 	// deferred reads a file that is listed but has not been needed yet.
 	deferred func()
 }
@@ -91,7 +93,7 @@ func NamedLikeLibrary(name string) bool {
 
 const (
 	headSize        = 512
-	maxMetadataSize = 16 << 20
+	maxMetadataSize = 64 << 20
 	maxLicenseText  = 32 << 10
 )
 
@@ -144,8 +146,10 @@ var linkerScript = regexp.MustCompile(`\b(INPUT|GROUP)\s*\(`)
 // setText keeps the text of a file that is no binary, and notes if its name promised one.
 func (f *File) setText(text []byte) {
 	f.Text = string(text)
+	otherKind := f.Unchecked != "" && f.Unchecked != staticLibrary
+	isScript := strings.HasSuffix(f.Path, ".so") && linkerScript.Match(text)
 	switch {
-	case !NamedLikeLibrary(f.Path) || f.Unchecked != "" && f.Unchecked != staticLibrary || strings.HasSuffix(f.Path, ".so") && linkerScript.Match(text):
+	case !NamedLikeLibrary(f.Path) || otherKind || isScript:
 	case f.Size == 0:
 		f.Err = errors.New("it is empty")
 	case strings.HasPrefix(f.Text, "version https://git-lfs"):

@@ -18,6 +18,9 @@ import (
 // maxStubSize is ten times the size of NVIDIA's stubs.
 const maxStubSize = 1 << 20
 
+// recordBytes estimates the memory of a GPU target's or a kernel's record.
+const recordBytes = 128
+
 // readBinary fills in all that is read from a binary's bytes, which are not at hand later.
 func (f *File) readBinary(content io.ReaderAt) {
 	file, err := binfile.Read(content, f.Size)
@@ -64,6 +67,10 @@ func (f *File) readBinary(content io.ReaderAt) {
 		if f.Orphans, f.Err = gpucode.Orphans(content, file); f.Err != nil {
 			return
 		}
+	}
+	f.footprint = file.Footprint() + recordBytes*int64(len(f.Targets))
+	for _, orphan := range f.Orphans {
+		f.footprint += recordBytes + int64(len(orphan.Name))
 	}
 	f.Binary = resolve.NewBinary(f.Path, file)
 }

@@ -15,15 +15,16 @@ func TestLimits(t *testing.T) {
 	for _, data := range [][]byte{testlibs.Tar(t, entries...), testlibs.Zip(t, entries...)} {
 		path := testlibs.Write(t, filepath.Join(t.TempDir(), "x"), data)
 		if tree, err := Read(t.Context(), path,
-			Limits{FileBytes: 100, TotalBytes: 200, Entries: 2, Depth: 1}); err != nil ||
+			Limits{FileBytes: 100, TotalBytes: 200, Entries: 2, Depth: 1, KeptBytes: 6}); err != nil ||
 			len(tree.Files()) != 2 {
 			t.Fatalf("at the limits: %v", err)
 		}
 		for message, limits := range map[string]Limits{
-			"99 B for one file":  {99, 200, 2, 1},
-			"limit of 199 B":     {100, 199, 2, 1},
-			"limit of 1 entries": {100, 200, 1, 1},
-			"deeper":             {100, 200, 2, 0},
+			"99 B for one file":  {99, 200, 2, 1, 6},
+			"limit of 199 B":     {100, 199, 2, 1, 6},
+			"limit of 1 entries": {100, 200, 1, 1, 6},
+			"deeper":             {100, 200, 2, 0, 6},
+			"symbol tables":      {100, 200, 2, 1, 5},
 		} {
 			_, err := Read(t.Context(), path, limits)
 			testkit.WantError(t, err, message)
@@ -33,7 +34,7 @@ func TestLimits(t *testing.T) {
 
 func TestAHugeEntryIsRefusedBeforeItIsUnpacked(t *testing.T) {
 	var header bytes.Buffer
-	testlibs.Must(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "libbig.so", Size: 1 << 40}))
+	testlibs.Must(t, tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "libbig.so", Size: 1 << 34}))
 	_, err := Read(t.Context(), testlibs.Write(t, filepath.Join(t.TempDir(), "x"), header.Bytes()), DefaultLimits())
 	testkit.WantError(t, err, "libbig.so", "8.0 GB")
 }

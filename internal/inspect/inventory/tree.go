@@ -31,8 +31,12 @@ var (
 	ErrLinkOutside = fmt.Errorf("it points outside the bundle: %w", fs.ErrNotExist)
 )
 
-// maxLinks is Linux's limit on the links in one path.
-const maxLinks = 40
+const (
+	// maxLinks is Linux's limit on the links in one path.
+	maxLinks = 40
+	// maxSteps bounds the names in a path and in all the links on its way.
+	maxSteps = 1024
+)
 
 // Tree is a set of files by their slash-separated paths. It implements [resolve.Files].
 type Tree struct {
@@ -95,7 +99,11 @@ func (t *Tree) Follow(name string, ignoreCase bool) (string, error) {
 	}
 	done := "."
 	todo := strings.Split(name, "/")
-	for links := 0; len(todo) > 0; {
+	links := 0
+	for steps := 0; len(todo) > 0; steps++ {
+		if steps > maxSteps {
+			return "", ErrLinkLoop
+		}
 		next := path.Join(done, todo[0])
 		todo = todo[1:]
 		if next == ".." {

@@ -10,45 +10,58 @@ import (
 	"strings"
 )
 
-const maxLinkSize = 4096
-
 func isTar(head []byte) bool { return len(head) > 262 && string(head[257:262]) == "ustar" }
 
 func walkTar(w *Walker, archive io.Reader) error {
 	const block = 512
-	counted := &Recorded{Source: archive}
-	for entries := tar.NewReader(counted); ; {
-		end := (counted.Count + block - 1) / block * block
+	// usualHeaders is what an entry may take without counting against [MaxTable]: a header, a long name and padding.
+	const usualHeaders = 4 * block
+	stream := &tarStream{source: archive}
+	entries := tar.NewReader(stream)
+	for {
+		end := (stream.offset + block - 1) / block * block
+		stream.inHeader = true
 		header, err := entries.Next()
+		stream.inHeader = false
 		switch {
-		case errors.Is(err, io.EOF) && counted.Count <= end:
+		case errors.Is(err, io.EOF) && stream.offset <= end:
 			return errors.New("it lacks the mark that ends a tar archive")
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
-		}
-		entry := Entry{Name: header.Name, Mode: fs.FileMode(header.Mode).Perm(), Size: header.Size}
-		switch header.Typeflag {
-		case tar.TypeXGlobalHeader:
+		case header.Typeflag == tar.TypeXGlobalHeader:
 			w.Comment = header.PAXRecords["comment"]
 			continue
-		case tar.TypeReg, tar.TypeGNUSparse:
-		case tar.TypeDir:
-			entry.Mode |= fs.ModeDir
-		case tar.TypeSymlink:
-			entry.Mode = entry.Mode | fs.ModeSymlink
-			entry.Link = header.Linkname
-		case tar.TypeLink:
-			entry.Mode = entry.Mode | fs.ModeIrregular
-			entry.SameAs = header.Linkname
-		default:
-			entry.Mode |= fs.ModeIrregular
 		}
-		if err := w.Visit(entry, entries); err != nil {
+		stream.headerBytes -= usualHeaders
+		if err := w.Member(tarEntry(header), entries); err != nil {
+			return err
+		}
+		// What the visitor left unread would otherwise count as a header.
+		if _, err := io.Copy(io.Discard, entries); err != nil {
 			return err
 		}
 	}
+}
+
+func tarEntry(header *tar.Header) Entry {
+	// A name from an extended header would keep all of that header in memory.
+	entry := Entry{Name: strings.Clone(header.Name), Mode: fs.FileMode(header.Mode).Perm(), Size: header.Size}
+	switch header.Typeflag {
+	case tar.TypeReg, tar.TypeGNUSparse:
+	case tar.TypeDir:
+		entry.Mode |= fs.ModeDir
+	case tar.TypeSymlink:
+		entry.Mode |= fs.ModeSymlink
+		entry.Link = strings.Clone(header.Linkname)
+	case tar.TypeLink:
+		entry.Mode |= fs.ModeIrregular
+		entry.SameAs = strings.Clone(header.Linkname)
+	default:
+		entry.Mode |= fs.ModeIrregular
+	}
+	return entry
 }
 
 // Zip returns the zip format, with decompressors that add to the standard library's or replace them.
@@ -56,7 +69,9 @@ func Zip(methods map[uint16]zip.Decompressor) Format {
 	return Format{
 		Matches: StartsWith("PK\x03\x04", "PK\x05\x06"),
 		Seek: func(w *Walker, packed io.ReaderAt, size int64) error {
-			archive, err := zip.NewReader(packed, size)
+			table := &zipTable{ReaderAt: packed}
+			archive, err := zip.NewReader(table, size)
+			table.done = true
 			if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 				return err
 			}
@@ -85,10 +100,8 @@ func walkZip(w *Walker, archive *zip.Reader) error {
 			entries[i].Mode &^= fs.ModeType
 		}
 	}
-	if w.Listed != nil {
-		if err := w.Listed(entries); err != nil {
-			return err
-		}
+	if err := w.List(entries); err != nil {
+		return err
 	}
 	for i, file := range archive.File {
 		if err := visitZipped(w, entries[i], file); err != nil {
@@ -100,7 +113,7 @@ func walkZip(w *Walker, archive *zip.Reader) error {
 
 func visitZipped(w *Walker, entry Entry, file *zip.File) error {
 	if entry.Mode.IsDir() {
-		return w.Visit(entry, strings.NewReader(""))
+		return w.Member(entry, strings.NewReader(""))
 	}
 	if encrypted := file.Flags&1 != 0; encrypted {
 		return errors.New("it is encrypted")
@@ -111,25 +124,23 @@ func visitZipped(w *Walker, entry Entry, file *zip.File) error {
 	}
 	defer content.Close()
 	if entry.Mode&fs.ModeSymlink != 0 {
-		target, err := io.ReadAll(io.LimitReader(content, maxLinkSize))
+		target, err := io.ReadAll(io.LimitReader(content, MaxName))
 		if err != nil {
 			return err
 		}
 		entry.Link = string(target)
 	}
-	return w.Visit(entry, content)
+	return w.Member(entry, content)
 }
 
 // Recorded remembers a read error, to tell a damaged source from a fault in what is made of it.
 type Recorded struct {
 	Source io.Reader
-	Count  int64
 	Err    error
 }
 
 func (r *Recorded) Read(p []byte) (int, error) {
 	n, err := r.Source.Read(p)
-	r.Count += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) {
 		r.Err = err
 	}

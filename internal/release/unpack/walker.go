@@ -73,6 +73,30 @@ type Walker struct {
 	Listed func(entries []Entry) error
 	// Comment is the archive's comment, once the walk has ended.
 	Comment string
+
+	visited tally
+}
+
+// List is how a format hands over its table of entries. An archive past the limits is refused before any is unpacked.
+func (w *Walker) List(entries []Entry) error {
+	var listed tally
+	for _, entry := range entries {
+		if err := listed.add(entry); err != nil {
+			return err
+		}
+	}
+	if w.Listed == nil {
+		return nil
+	}
+	return w.Listed(entries)
+}
+
+// Member is how a format hands over one entry. It counts the entry against the limits, and visits it.
+func (w *Walker) Member(entry Entry, content io.Reader) error {
+	if err := w.visited.add(entry); err != nil {
+		return err
+	}
+	return w.Visit(entry, content)
 }
 
 // Path walks the archive at a path.

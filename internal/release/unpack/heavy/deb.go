@@ -19,7 +19,9 @@ func walkDeb(w *unpack.Walker, archive io.Reader) error {
 	if _, err := io.CopyN(io.Discard, archive, int64(len(arMagic))); err != nil {
 		return err
 	}
-	for header := make([]byte, 60); ; {
+	header := make([]byte, 60)
+	hasControl := false
+	for {
 		if _, err := io.ReadFull(archive, header); err != nil {
 			return errors.New("it ends before its files do")
 		}
@@ -33,11 +35,13 @@ func walkDeb(w *unpack.Walker, archive io.Reader) error {
 		padding := int64(size % 2)
 		switch {
 		case strings.HasPrefix(name, "data.tar"):
-			return (&unpack.Walker{Formats: w.Formats, Visit: w.Visit}).Stream(member)
-		case strings.HasPrefix(name, "control.tar"):
+			data := unpack.Walker{Formats: w.Formats, Visit: w.Member}
+			return data.Stream(member)
+		case strings.HasPrefix(name, "control.tar") && !hasControl:
+			hasControl = true
 			control := unpack.Walker{Formats: w.Formats, Visit: func(entry unpack.Entry, content io.Reader) error {
 				entry.Name = DebControl + "/" + entry.Name
-				return w.Visit(entry, content)
+				return w.Member(entry, content)
 			}}
 			if err := control.Stream(member); err != nil {
 				return err

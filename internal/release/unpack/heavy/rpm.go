@@ -19,8 +19,7 @@ const (
 	rpmLeadSize    = 96
 	rpmTagArch     = 1022
 	rpmTagRequires = 1049
-	// maxRPMHeader is rpm's own limit.
-	maxRPMHeader = 256 << 20
+	cpioHeaderSize = 110
 )
 
 func walkRPM(w *unpack.Walker, archive io.Reader) error {
@@ -50,14 +49,13 @@ func walkRPM(w *unpack.Walker, archive io.Reader) error {
 		}
 		delete(keys, tag)
 	}
-	if err := w.Visit(
-		unpack.Entry{Name: RPMInfo, Size: int64(info.Len())},
-		strings.NewReader(info.String()),
-	); err != nil {
+	header := unpack.Entry{Name: RPMInfo, Size: int64(info.Len())}
+	if err := w.Member(header, strings.NewReader(info.String())); err != nil {
 		return err
 	}
-	payload := append(unpack.Formats{{Matches: unpack.StartsWith("070701", "070702"), Stream: walkCpio}}, w.Formats...)
-	err = (&unpack.Walker{Formats: payload, Visit: w.Visit}).Stream(archive)
+	cpioFormat := unpack.Format{Matches: unpack.StartsWith("070701", "070702"), Stream: walkCpio}
+	payload := unpack.Walker{Formats: append(unpack.Formats{cpioFormat}, w.Formats...), Visit: w.Member}
+	err = payload.Stream(archive)
 	if errors.Is(err, unpack.ErrNoArchive) {
 		return errors.New("its payload is of a kind that is not read; convert it with rpm2archive")
 	}
@@ -71,8 +69,11 @@ func readRPMHeader(archive io.Reader, align int64) (index []byte, store string, 
 		return nil, "", err
 	}
 	size := 16*int64(intro.Entries) + (int64(intro.Size)+align-1)/align*align
-	if intro.Magic != 0x8eade801 || size > maxRPMHeader {
+	if intro.Magic != 0x8eade801 {
 		return nil, "", errors.New("its RPM header is malformed")
+	}
+	if size > unpack.MaxTable {
+		return nil, "", unpack.ErrTable
 	}
 	data, err := io.ReadAll(io.LimitReader(archive, size))
 	if err != nil || int64(len(data)) < size {
@@ -84,8 +85,10 @@ func readRPMHeader(archive io.Reader, align int64) (index []byte, store string, 
 func walkCpio(w *unpack.Walker, archive io.Reader) error {
 	// Of a file's hard links, only the last has the content.
 	waiting := map[int64][]string{}
-	// The reader gives io.EOF both for the closing entry and for an end without one, which this turns into another error.
-	for entries := cpio.NewReader(io.MultiReader(archive, cutShort{})); ; {
+	waitingBytes := 0
+	// The reader gives io.EOF for the closing entry, and also for an end without one. cutShort tells the two apart.
+	entries := cpio.NewReader(io.MultiReader(archive, cutShort{}))
+	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -96,16 +99,18 @@ func walkCpio(w *unpack.Walker, archive io.Reader) error {
 		entry := unpack.Entry{Name: header.Name, Mode: header.FileInfo().Mode(), Size: header.Size, Link: header.Linkname}
 		if entry.Mode.IsRegular() && len(waiting[header.Inode])+1 < header.Links && header.Size == 0 {
 			waiting[header.Inode] = append(waiting[header.Inode], header.Name)
+			waitingBytes += cpioHeaderSize + len(header.Name)
+			if waitingBytes > unpack.MaxTable {
+				return unpack.ErrTable
+			}
 			continue
 		}
-		if err := w.Visit(entry, entries); err != nil {
+		if err := w.Member(entry, entries); err != nil {
 			return err
 		}
 		for _, name := range waiting[header.Inode] {
-			if err := w.Visit(
-				unpack.Entry{Name: name, Mode: fs.ModeIrregular, SameAs: header.Name},
-				strings.NewReader(""),
-			); err != nil {
+			link := unpack.Entry{Name: name, Mode: fs.ModeIrregular, SameAs: header.Name}
+			if err := w.Member(link, strings.NewReader("")); err != nil {
 				return err
 			}
 		}

@@ -12,23 +12,26 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 )
 
-func walk7z(w *unpack.Walker, packed io.ReaderAt, size int64) error {
-	archive, err := sevenzip.NewReader(packed, size)
+var errEncrypted = errors.New("it is encrypted")
+
+func (limit window) walk7z(w *unpack.Walker, packed io.ReaderAt, size int64) error {
+	if err := limit.check7z(packed); err != nil {
+		return err
+	}
+	archive, err := open7z(packed, size)
 	if err != nil {
-		return explain7z(err)
+		return err
 	}
 	entries := make([]unpack.Entry, len(archive.File))
 	for i, file := range archive.File {
 		entries[i] = unpack.Entry{Name: file.Name, Mode: file.Mode(), Size: int64(file.UncompressedSize)}
 	}
-	if w.Listed != nil {
-		if err := w.Listed(entries); err != nil {
-			return err
-		}
+	if err := w.List(entries); err != nil {
+		return err
 	}
 	for i, file := range archive.File {
 		if err := visit7z(w, entries[i], file); err != nil {
-			return fmt.Errorf("%s: %w", file.Name, explain7z(err))
+			return fmt.Errorf("%s: %w", file.Name, err)
 		}
 	}
 	return nil
@@ -44,13 +47,13 @@ func visit7z(w *unpack.Walker, entry unpack.Entry, file *sevenzip.File) error {
 	sum := crc32.NewIEEE()
 	summed := io.TeeReader(content, sum)
 	if entry.Mode&fs.ModeSymlink != 0 {
-		target, err := io.ReadAll(io.LimitReader(summed, 4096))
+		target, err := io.ReadAll(io.LimitReader(summed, unpack.MaxName))
 		if err != nil {
 			return err
 		}
 		entry.Link = string(target)
 	}
-	if err := w.Visit(entry, summed); err != nil || entry.Mode.IsDir() {
+	if err := w.Member(entry, summed); err != nil || entry.Mode.IsDir() {
 		return err
 	}
 	if _, err := io.Copy(io.Discard, summed); err != nil {
@@ -62,9 +65,12 @@ func visit7z(w *unpack.Walker, entry unpack.Entry, file *sevenzip.File) error {
 	return nil
 }
 
-func explain7z(err error) error {
-	if read, ok := errors.AsType[*sevenzip.ReadError](err); ok && read.Encrypted {
-		return errors.New("it is encrypted")
-	}
-	return err
+func open7z(packed io.ReaderAt, size int64) (archive *sevenzip.Reader, err error) {
+	// The library indexes past its tables if a header's counts disagree with each other.
+	defer func() {
+		if recover() != nil {
+			err = errHeader7z
+		}
+	}()
+	return sevenzip.NewReader(packed, size)
 }
