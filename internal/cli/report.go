@@ -14,6 +14,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/loader"
@@ -69,6 +70,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted; run the command again to carry on")
 	}
+	err = redact.Error(err)
 	var unwritten error
 	if a.json {
 		unwritten = a.writeJSON(err)

@@ -15,9 +15,9 @@ func smokeCommand(a *app) *cobra.Command {
 	var job jobs.Smoke
 	cmd := &cobra.Command{
 		Use:   "smoke RELEASE",
-		Short: "Run the configuration's commands in each bundle that can run here",
-		Long: "Run the commands under `smoke` in ggmlpack.yaml in each bundle of a release, natively or under an emulator.\n" +
-			"pack and publish do this first.",
+		Short: "Start a release's programs, and run the configuration's commands in each bundle",
+		Long: "Start each program of a release once, and run the commands under `smoke` in ggmlpack.yaml in each bundle,\n" +
+			"natively or under an emulator. pack and publish do this first.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			job.Release = args[0]

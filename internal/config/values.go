@@ -6,9 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ggmlpack/ggmlpack/internal/source"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
@@ -176,61 +174,6 @@ func (l location) files(dir string) ([]string, error) {
 		return nil, l.Errorf("no file matches %s; paths are relative to %s", l.text, dir)
 	}
 	return paths, nil
-}
-
-// command is a program and its arguments. No shell reads it.
-type command []string
-
-func (c *command) UnmarshalList(items []string) error {
-	*c = items
-	if len(items) == 1 {
-		return c.UnmarshalText([]byte(items[0]))
-	}
-	return nil
-}
-
-// UnmarshalText cuts a line at spaces outside quotes. A backslash stays, as Windows paths need.
-func (c *command) UnmarshalText(text []byte) error {
-	var word []rune
-	var quote rune
-	*c = nil
-	for _, r := range string(text) + " " {
-		switch {
-		case r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			quote = r
-			word = append([]rune{}, word...)
-		case quote != 0 || !unicode.IsSpace(r):
-			word = append(word, r)
-		case word != nil:
-			*c = append(*c, string(word))
-			word = nil
-		}
-	}
-	if quote != 0 {
-		return fmt.Errorf("the command has an unclosed %c; close it, or write the command as a list", quote)
-	}
-	return nil
-}
-
-type signCommand struct{ command }
-
-func (c signCommand) Check() error {
-	if len(c.command) > 0 &&
-		!slices.ContainsFunc(c.command[1:], func(arg string) bool { return strings.Contains(arg, "{file}") }) {
-		return errors.New("the command does not say where the library's path goes; add {file} to its arguments")
-	}
-	return nil
-}
-
-// from makes a program that is given by a path relative to dir.
-func (c command) from(dir string) []string {
-	args := slices.Clone(c)
-	if len(args) > 0 && strings.ContainsAny(args[0], `/\`) {
-		args[0] = location{phrase{text: args[0]}}.from(dir)
-	}
-	return args
 }
 
 type byteSize int64

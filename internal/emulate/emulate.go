@@ -120,7 +120,7 @@ func (m *Machine) Command(ctx context.Context, model, program string, args ...st
 		line = slices.Insert(line, 0, filepath.Join(m.sysroot, platforms.Of(m.platform).Interpreter()))
 	}
 	cmd := proc.Command(ctx, line[0], slices.Concat(line[1:], args)...)
-	cmd.Env = slices.Concat(os.Environ(), m.env)
+	cmd.Env = slices.Concat(cmd.Env, m.env)
 	if m.wine == nil {
 		// The runner tries drivers in copies of itself, which the kernel could not start.
 		restart, _ := json.Marshal(line)

@@ -50,7 +50,7 @@ func BuildRunner(ctx context.Context, cache string, platform matrix.Platform) (s
 	}
 	cmd := proc.Command(ctx, "go", append(args, runnerPath)...)
 	cmd.Dir = source
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS(),
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS(),
 		"GOARCH="+platform.Arch(), "GOAMD64=v1", "GOARM64=v8.0")
 	if _, err := proc.Output(ctx, cmd); err != nil {
 		return "", fmt.Errorf("the loader does not compile for %s: %w", platform, err)

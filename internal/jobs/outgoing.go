@@ -1,13 +1,11 @@
 package jobs
 
 import (
-	"context"
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/build"
 	"github.com/ggmlpack/ggmlpack/internal/config"
-	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
@@ -26,24 +24,6 @@ type Sent struct {
 	Digest      string             `json:"digest,omitempty"`
 	Artifacts   []publish.Artifact `json:"artifacts"`
 	Smoke       []SmokeOutcome     `json:"smoke,omitempty"`
-}
-
-// smoke runs the configured commands, unless the format is not for users.
-func (o Outgoing) smoke(
-	ctx context.Context,
-	progress *ui.Progress,
-	f format,
-	rel *publish.Release,
-) ([]SmokeOutcome, error) {
-	cfg, err := config.Load(o.Config)
-	if err != nil || len(cfg.Smoke) == 0 || o.NoSmoke || f.destination == "" {
-		return nil, err
-	}
-	// Only audited files are run.
-	if err := rel.Check(ctx); err != nil {
-		return nil, err
-	}
-	return smoke(ctx, progress, cfg, &release.Release{Dir: rel.Dir, Index: rel.Index}, true)
 }
 
 func (o Outgoing) open(progress *ui.Progress, f format, tag string) (*publish.Release, writer, error) {

@@ -27,17 +27,19 @@ func (j Pack) Run(ctx context.Context, progress *ui.Progress) (*Sent, error) {
 		return nil, err
 	}
 	f := formats[i]
+	unfinished := false
 	if f.besideRelease {
 		j.Out = cmp.Or(j.Out, j.Release)
 		// Archives beside the release are part of building it, which may take several runs.
-		j.Partial = j.Partial || filepath.Clean(j.Out) == filepath.Clean(j.Release)
+		unfinished = filepath.Clean(j.Out) == filepath.Clean(j.Release)
+		j.Partial = j.Partial || unfinished
 	}
 	j.Out = cmp.Or(j.Out, filepath.Join("packages", f.names[0]))
 	rel, writer, err := j.open(progress, f, j.Tag)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := j.smoke(ctx, progress, f, rel)
+	outcomes, err := j.smoke(ctx, progress, f, rel, unfinished)
 	if err != nil {
 		return nil, err
 	}

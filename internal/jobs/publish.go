@@ -27,7 +27,7 @@ func (j Publish) Run(ctx context.Context, progress *ui.Progress) (*Sent, error) 
 		return nil, err
 	}
 	sent := &Sent{Destination: transfer.Redact(destination)}
-	if sent.Smoke, err = j.smoke(ctx, progress, f, rel); err != nil {
+	if sent.Smoke, err = j.smoke(ctx, progress, f, rel, false); err != nil {
 		return nil, err
 	}
 	if sent.Artifacts, err = writer.Push(ctx, rel, destination); err != nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -56,6 +55,7 @@ var buildCommand = sync.OnceValues(func() (string, error) {
 // GGMLPACK_TEST_BINARY names it instead on a machine that has no Go.
 func Binary(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	path, err := buildCommand()
 	if err != nil {
 		t.Fatal(err)
@@ -73,9 +73,7 @@ func Ggmlpack(t testing.TB, args ...string) Result {
 // with none, it builds the linux-x64 levels x64 and haswell.
 func Release(t testing.TB, args ...string) string {
 	t.Helper()
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("this test builds and runs linux-x64 bundles")
-	}
+	OnLinuxX64(t)
 	if len(args) == 0 {
 		args = []string{"linux-x64/cpu/x64", "linux-x64/cpu/haswell"}
 	}

@@ -11,39 +11,6 @@ import (
 	"testing"
 )
 
-// Need returns the path of an outside tool. Without it the test skips on a newcomer's machine and fails in CI.
-func Need(t testing.TB, tool string) string {
-	t.Helper()
-	path, err := exec.LookPath(tool)
-	if err != nil {
-		Lacks(t, tool)
-	}
-	return path
-}
-
-// Lacks ends a test that cannot run without the named thing, as [Need] does.
-func Lacks(t testing.TB, thing string) {
-	t.Helper()
-	unable(t, thing+" is not installed; .ci/run installs what the tests need")
-}
-
-// unable skips the test on a newcomer's machine, and fails it in CI, where a skip would go unseen.
-func unable(t testing.TB, reason string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal(reason)
-	}
-	t.Skip(reason)
-}
-
-// Full skips a test that belongs to `go tool mage test:full`: long builds and large downloads.
-func Full(t testing.TB) {
-	t.Helper()
-	if os.Getenv("GGMLPACK_TEST_FULL") == "" {
-		t.Skip("runs under `go tool mage test:full`")
-	}
-}
-
 // Write creates the named files under dir, and returns dir.
 func Write(t testing.TB, dir string, files map[string]string) string {
 	t.Helper()

@@ -98,7 +98,7 @@ func fetchClient(ctx context.Context, dir string, python, install []string) ([]s
 		cmd := proc.Command(
 			ctx, python[0], append(python[1:], "-c", fetchClientScript, fetchedClient, set.Prefix(), scratch)...,
 		)
-		cmd.Env = append(os.Environ(), "PYTHONPATH="+filepath.Join(scratch, "site"))
+		cmd.Env = append(cmd.Env, "PYTHONPATH="+filepath.Join(scratch, "site"))
 		_, err = proc.Output(ctx, cmd)
 	}
 	if err != nil {

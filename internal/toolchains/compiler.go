@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,19 +69,23 @@ func (c *Compiler) Locked() bool { return len(c.Sets) > 0 }
 // passedThrough are the variables that a locked build takes from the caller. None can change what is compiled.
 var passedThrough = []string{"HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "SystemRoot", "ComSpec", "PATHEXT"}
 
-// Environ returns the environment of a build with extra added. A locked build sees almost nothing of the caller's.
+// launcherVariable matches the settings of ccache, sccache and distcc, which may hold the login to a cache.
+var launcherVariable = regexp.MustCompile(`^(CCACHE|SCCACHE|DISTCC)_`)
+
+// Environ returns the environment of a build with extra added. A build sees no secrets, and a locked build sees
+// almost nothing of the caller's.
 func (c *Compiler) Environ(extra map[string]string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env := []string{}
+	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc(
-			[]string{"CCACHE_", "SCCACHE_", "DISTCC_"},
-			func(prefix string) bool { return strings.HasPrefix(name, prefix) },
-		) {
-			return false
+		passes := slices.ContainsFunc(passedThrough, func(kept string) bool { return strings.EqualFold(kept, name) })
+		switch {
+		case passes || launcherVariable.MatchString(name):
+			env = append(env, entry)
+		case !c.Locked():
+			env = append(env, proc.WithoutSecrets([]string{entry})...)
 		}
-		return c.Locked() &&
-			!slices.ContainsFunc(passedThrough, func(kept string) bool { return strings.EqualFold(kept, name) })
-	})
+	}
 	if len(c.searchPath) > 0 {
 		env = append(env, "PATH="+strings.Join(c.searchPath, string(os.PathListSeparator)))
 	}

@@ -31,7 +31,7 @@ func condaCreate(ctx context.Context, prefix, packages, subdir string, args ...s
 	args = append([]string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"},
 		args...)
 	cmd := proc.Command(ctx, client[0], append(client[1:], args...)...)
-	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false",
+	cmd.Env = append(cmd.Env, "CONDA_PKGS_DIRS="+packages, "CONDA_REGISTER_ENVS=false",
 		"CONDA_SUBDIR="+cmp.Or(subdir, condaHost))
 	// A client takes only packages that run on the system it finds, so it is told the baseline of another.
 	switch system, _, _ := strings.Cut(subdir, "-"); {

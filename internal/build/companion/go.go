@@ -3,7 +3,6 @@ package companion
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,7 +74,7 @@ func (g *Go) install(ctx context.Context, progress *ui.Progress) error {
 func (g *Go) run(ctx context.Context, module string, platform matrix.Platform, args ...string) (string, error) {
 	cmd := proc.Command(ctx, g.program, args...)
 	cmd.Dir = module
-	cmd.Env = slices.Concat(os.Environ(), g.env, []string{
+	cmd.Env = slices.Concat(cmd.Env, g.env, []string{
 		"GOFLAGS=-trimpath -buildvcs=false -modcacherw",
 		"GO111MODULE=on",
 		"GOWORK=off",

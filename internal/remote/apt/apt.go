@@ -80,7 +80,7 @@ func (l Lists) Run(ctx context.Context, program string, args ...string) (string,
 		"-oDir::Cache::srcpkgcache=",
 	}, args...)...)
 	cmd.Dir = l.Dir
-	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	cmd.Env = append(cmd.Env, "LC_ALL=C")
 	output, err := proc.Output(ctx, cmd)
 	return string(output), err
 }

@@ -14,3 +14,10 @@ func endWithChildren(cmd *exec.Cmd) {
 	endWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 }
+
+// EndChildren kills what is left in the process group of a [Command] that has ended.
+func EndChildren(cmd *exec.Cmd) {
+	if cmd.Process != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
+}

@@ -17,3 +17,6 @@ func endWithChildren(cmd *exec.Cmd) {
 		return nil
 	}
 }
+
+// EndChildren does nothing, because a console group cannot be named once its first process has ended.
+func EndChildren(*exec.Cmd) {}

@@ -11,6 +11,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
+
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 )
 
 // logInterval is how often a task that is still running says so in a log.
@@ -44,17 +46,21 @@ func New(out io.Writer) *Progress {
 // Printf writes one line, above the bars if there are any.
 func (p *Progress) Printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
 
-// Write takes whole lines, as from a logger.
+// Write takes whole lines, as from a logger, and leaves out any secret in them.
 func (p *Progress) Write(lines []byte) (int, error) {
 	if p == nil {
 		return len(lines), nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	out := p.out
 	if p.bars != nil {
-		return p.bars.Write(lines)
+		out = p.bars
 	}
-	return p.out.Write(lines)
+	if _, err := io.WriteString(out, redact.Text(string(lines))); err != nil {
+		return 0, err
+	}
+	return len(lines), nil
 }
 
 // Task is one long piece of work.
