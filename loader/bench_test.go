@@ -40,9 +40,7 @@ func BenchmarkWarmOpenGPU(b *testing.B) {
 	choice, err := loader.Pick(b.Context(), source, loader.AllowSoftware())
 	must(b, err)
 	best := choice.Chosen[0]
-	if best == matrix.CPU {
-		b.Skipf("no GPU backend of the release is usable here: %v", choice.Rejected)
-	}
+	testkit.Only(b, best != matrix.CPU, "no GPU backend of the release is usable here")
 	mode := "auto"
 	if choice.Cards[0].Type == host.Software {
 		mode = string(best)
@@ -54,9 +52,7 @@ func BenchmarkWarmOpenGPU(b *testing.B) {
 
 func benchRelease(b *testing.B) string {
 	from := os.Getenv(releaseVariable)
-	if from == "" {
-		b.Skip(releaseVariable + " names no release")
-	}
+	testkit.Only(b, from != "", releaseVariable+" names no release")
 	b.Setenv("GGMLPACK_CACHE", b.TempDir())
 	return from
 }

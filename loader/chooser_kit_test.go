@@ -47,9 +47,7 @@ func newApp(t testing.TB, cuda, vulkan string) app {
 			"-I"+filepath.Join(a.dir, "include"), "-L"+a.dir, "-Wl,-rpath-link,"+a.dir, "-lggml", "-lggml-base")
 		chooserKit.done = true
 	})
-	if !chooserKit.done {
-		t.Skip("the first test that needed the chooser says why there is none")
-	}
+	testkit.Only(t, chooserKit.done, "the first test that needed the chooser says why there is none")
 	return a
 }
 

@@ -45,13 +45,15 @@ print(open("/proc/self/maps").read())
 `
 
 func TestRealGPUWithTheChooser(t *testing.T) {
-	if os.Getenv(releaseVariable) == "" {
-		t.Skip("set " + releaseVariable + " to a release with the chooser, cpu, vulkan and cuda13")
-	}
+	testkit.Only(
+		t,
+		os.Getenv(releaseVariable) != "",
+		"set "+releaseVariable+" to a release with the chooser, cpu, vulkan and cuda13",
+	)
 	t.Setenv("GGMLPACK_CACHE", t.TempDir())
 	dir := installAll(t, os.Getenv(releaseVariable))
 	if _, err := os.Stat(filepath.Join(dir, "ggmlpack-chooser")); err != nil {
-		t.Skip("the release has no chooser")
+		t.Fatal("the release has no chooser")
 	}
 	program := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "compute"), computingSource,
 		"-I"+filepath.Join(dir, "include"), "-L"+dir, "-Wl,-rpath,"+dir, "-lggml", "-lggml-base")

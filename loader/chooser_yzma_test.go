@@ -12,11 +12,11 @@ import (
 func TestYzmaKeepsTheChoice(t *testing.T) {
 	llama := os.Getenv("GGMLPACK_TEST_LLAMA")
 	model := os.Getenv("GGMLPACK_TEST_MODEL")
-	if llama == "" || model == "" {
-		t.Skip(
-			"set GGMLPACK_TEST_LLAMA to a release of llama.cpp with the chooser, and GGMLPACK_TEST_MODEL to a language model",
-		)
-	}
+	testkit.Only(
+		t,
+		llama != "" && model != "",
+		"set GGMLPACK_TEST_LLAMA to a release of llama.cpp with the chooser, and GGMLPACK_TEST_MODEL to a language model",
+	)
 	program := filepath.Join(t.TempDir(), "yzma")
 	goTool(t, filepath.Join("testdata", "yzma"), "build", "-buildvcs=false", "-o", program, ".")
 	k := kit(t.TempDir())

@@ -53,9 +53,7 @@ func getKit(t testing.TB) kit {
 		built.dir.build(t, testkit.Release(t))
 		built.done = true
 	})
-	if !built.done {
-		t.Skip("the first test that needed real ggml says why there is none")
-	}
+	testkit.Only(t, built.done, "the first test that needed real ggml says why there is none")
 	return built.dir
 }
 

@@ -23,9 +23,11 @@ type realGPU struct{ release, binary, installed string }
 // TestRealGPU needs neither Go nor this repository when it runs: `go test -c` makes a binary to carry to the machine.
 func TestRealGPU(t *testing.T) {
 	const installedVariable = "LOADER_TEST_INSTALLED"
-	if os.Getenv(releaseVariable) == "" || os.Getenv("GGMLPACK_TEST_BINARY") == "" {
-		t.Skip("set " + releaseVariable + " to a release with cpu, vulkan and cuda13, and GGMLPACK_TEST_BINARY to ggmlpack")
-	}
+	testkit.Only(
+		t,
+		os.Getenv(releaseVariable) != "" && os.Getenv("GGMLPACK_TEST_BINARY") != "",
+		"set "+releaseVariable+" to a release with cpu, vulkan and cuda13, and GGMLPACK_TEST_BINARY to ggmlpack",
+	)
 	var g realGPU
 	var err error
 	g.release, err = filepath.Abs(os.Getenv(releaseVariable))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -71,9 +70,7 @@ func forkWithAcme(t *testing.T) string {
 }
 
 func TestARecipeOfAnotherRepositoryLocksBuildsAndAudits(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("acme is for linux-x64")
-	}
+	testkit.OnLinuxX64(t)
 	self, _ := os.Executable()
 	// With no conda client on PATH, the machine's own compiler builds, and the SDK is still the locked one.
 	tools := t.TempDir()

@@ -3,6 +3,7 @@ package devtargets
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,6 +20,11 @@ func Test(ctx context.Context) error {
 
 // TEST is the test namespace. Mage ignores letter case, and the name Test is taken.
 type TEST mg.Namespace
+
+// Quick runs the tests that need no compiler, no network and no other program.
+func (TEST) Quick(ctx context.Context) error {
+	return goTest(ctx, nil, "-short", "-vet=off", "-timeout=5m")
+}
 
 // Full runs the long builds and large downloads too, which take hours from an empty cache.
 func (TEST) Full(ctx context.Context) error {
@@ -41,7 +47,9 @@ func Bench(ctx context.Context, only *string) error {
 	if only != nil {
 		pattern = *only
 	}
-	return goTest(ctx, []string{"GGMLPACK_TEST_FULL=1"}, "-timeout=6h", "-p=1", "-run=^$", "-bench="+pattern)
+	cmd := testCommand(ctx, []string{"GGMLPACK_TEST_FULL=1"}, "-timeout=6h", "-p=1", "-run=^$", "-bench="+pattern)
+	cmd.Stdout = os.Stdout
+	return cmd.Run()
 }
 
 // race returns the flag for the race detector, which needs a C compiler that a newcomer may lack.
@@ -52,11 +60,26 @@ func race() []string {
 	return []string{"-race"}
 }
 
+// goTest runs every package's tests, and ends with a count of those that were skipped and why.
 func goTest(ctx context.Context, env []string, flags ...string) error {
+	cmd := testCommand(ctx, env, append(flags, "-json")...)
+	events, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	unread := summarize(events, os.Stdout)
+	// If reading stopped early, this keeps the tests from waiting on a full pipe.
+	_ = events.Close()
+	return errors.Join(unread, cmd.Wait())
+}
+
+func testCommand(ctx context.Context, env []string, flags ...string) *exec.Cmd {
 	// Results depend on outside tools that Go's test cache cannot see.
 	cmd := proc.Command(ctx, mg.GoCmd(), slices.Concat([]string{"test", "-count=1"}, flags, []string{"./..."})...)
-	cmd.Env = append(os.Environ(), env...)
-	cmd.Stdout = os.Stdout
+	cmd.Env = append(cmd.Env, env...)
 	cmd.Stderr = os.Stderr
-	return cmd.Run()
+	return cmd
 }

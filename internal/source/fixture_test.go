@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -155,7 +156,8 @@ func commitAll(t *testing.T, dir string) string {
 func symlink(t *testing.T, target, name string) {
 	t.Helper()
 	if err := os.Symlink(target, name); err != nil {
-		t.Skipf("this user cannot make links: %v", err)
+		testkit.Only(t, runtime.GOOS != "windows", "this user may not make links")
+		t.Fatal(err)
 	}
 }
 

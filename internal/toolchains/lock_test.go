@@ -14,9 +14,7 @@ import (
 
 func loadLock(t *testing.T, path string) *Lock {
 	t.Helper()
-	if condaHost != "linux-64" {
-		t.Skip("the built-in lock is for linux-x64 machines")
-	}
+	testkit.OnLinuxX64(t)
 	lock, err := LoadLock(path)
 	if err != nil {
 		t.Fatal(err)

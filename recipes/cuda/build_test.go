@@ -55,9 +55,11 @@ func lockedToolkit(t *testing.T, name string) (prefix string) {
 	if err := errors.Join(cacheErr, err); err != nil {
 		t.Fatal(err)
 	}
+	testkit.OnLinuxX64(t)
+	testkit.Slow(t)
 	set, err := lock.Set(cache, name)
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	if err := set.Install(t.Context(), nil); err != nil {
 		t.Fatal(err)

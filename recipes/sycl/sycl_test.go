@@ -2,7 +2,6 @@ package sycl_test
 
 import (
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -26,9 +25,7 @@ func oneAPI(t *testing.T, compiler string) string {
 
 func dryRun(t *testing.T, configuration string) testkit.Result {
 	t.Helper()
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("only a linux-x64 machine builds linux-x64/sycl")
-	}
+	testkit.OnLinuxX64(t)
 	// A cached part has no commands to print.
 	configuration += "\ndefines: {NEVER_BUILT: 1}"
 	t.Chdir(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": configuration}))

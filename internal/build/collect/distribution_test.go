@@ -2,7 +2,6 @@ package collect_test
 
 import (
 	"path/filepath"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -14,9 +13,7 @@ import (
 
 // AMD's packages install under /opt and depend on the distribution's libnuma and libdrm.
 func TestLibrariesThatAnSDKLeavesToTheDistribution(t *testing.T) {
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("this test compiles linux-x64 libraries")
-	}
+	testkit.OnLinuxX64(t)
 	sdk := t.TempDir()
 	distribution := t.TempDir()
 	compile := func(dir, name string, imports ...string) string {

@@ -36,9 +36,8 @@ func BenchmarkKernelsCPU(b *testing.B) {
 // BenchmarkKernelsCUDA builds both sides with the machine's CUDA 13, less flash attention, which no product uses.
 func BenchmarkKernelsCUDA(b *testing.B) {
 	testkit.Full(b)
-	if _, err := exec.LookPath("nvcc"); err != nil {
-		b.Skip("needs an NVIDIA GPU, and CUDA 13's nvcc on PATH")
-	}
+	_, noNVCC := exec.LookPath("nvcc")
+	testkit.Only(b, noNVCC == nil, "needs an NVIDIA GPU, and CUDA 13's nvcc on PATH")
 	checkout := testkit.Write(b, b.TempDir(), map[string]string{
 		"ggmlpack.yaml": "gpu-targets: {cuda13: native}\noverrides: [{cells: '*/cuda13', cmake: {GGML_CUDA_FA: OFF}}]\n",
 	})

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -37,9 +36,7 @@ func check(t *testing.T, errs ...error) {
 func cache(t *testing.T) string {
 	t.Helper()
 	testkit.Full(t)
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("these SDKs run on linux-x64")
-	}
+	testkit.OnLinuxX64(t)
 	dir, err := fsutil.CacheRoot()
 	check(t, err)
 	return dir

@@ -81,9 +81,8 @@ func TestHIPWhole(t *testing.T) {
 }
 
 func TestHIPTargetsWithoutKernelsFailEarly(t *testing.T) {
-	if kernels, _ := filepath.Glob(sidRoot(t) + libraryFolder + "rocblas/*/library/*gfx1201*"); len(kernels) > 0 {
-		t.Skip("this rocBLAS has kernels for the newest default target")
-	}
+	kernels, _ := filepath.Glob(sidRoot(t) + libraryFolder + "rocblas/*/library/*gfx1201*")
+	testkit.Only(t, len(kernels) == 0, "this rocBLAS has kernels for the newest default target")
 	// A compiler that does not exist shows whether CMake was reached.
 	result, _ := buildInSid(t, "overrides: [{cells: '*/hip', cmake: {CMAKE_HIP_COMPILER: /absent}}]")
 	result.Want(t, 1, "gfx1201", "drop the target")

@@ -84,9 +84,7 @@ func TestSYCLChoicesThatCannotBeMetFailEarly(t *testing.T) {
 		"Level Zero": {"overrides: [{cells: '*/sycl', cmake: {GGML_SYCL_SUPPORT_LEVEL_ZERO_API: ON}}]", "libze-dev", exec.CommandContext(t.Context(), "pkg-config", "level-zero")},
 	} {
 		t.Run(tool, func(t *testing.T) {
-			if choice.have.Run() == nil {
-				t.Skip("this machine has " + tool)
-			}
+			testkit.Only(t, choice.have.Run() != nil, "this machine has "+tool)
 			t.Chdir(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": choice.configuration}))
 			testkit.Ggmlpack(t, "build", "linux-x64/sycl/x64").Want(t, 1, "cmake failed", choice.message)
 		})

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/testlibs"
 )
 
@@ -50,8 +51,9 @@ func TestEachFormatGivesTheSameFacts(t *testing.T) {
 
 func TestTheCLibraryReadsAsTheStandardLibraryReadsIt(t *testing.T) {
 	const path = "/lib/x86_64-linux-gnu/libm.so.6"
+	testkit.OnLinuxX64(t)
 	if _, err := os.Stat(path); err != nil {
-		t.Skip(err)
+		testkit.Lacks(t, path)
 	}
 	reference, err := elf.NewFile(bytes.NewReader(testlibs.Read(t, path)))
 	testlibs.Must(t, err)

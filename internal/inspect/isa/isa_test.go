@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/testlibs"
 )
 
@@ -37,8 +38,9 @@ func decodeBytes(code []byte) (in instruction) {
 // The C library's string functions have code for SSE, AVX2, BMI2 and AVX-512.
 func TestLengthsAgreeWithObjdump(t *testing.T) {
 	const path = "/lib/x86_64-linux-gnu/libc.so.6"
+	testkit.OnLinuxX64(t)
 	if _, err := os.Stat(path); err != nil {
-		t.Skip(err)
+		testkit.Lacks(t, path)
 	}
 	count := 0
 	disassemble(t, path, func(code []byte, text string) {

@@ -122,9 +122,7 @@ func TestTheFolderKeepsItsOwnerAndAttributes(t *testing.T) {
 	} {
 		t.Run(what, func(t *testing.T) {
 			dir := t.TempDir()
-			if err := change(dir); err != nil {
-				t.Skip("this user or file system cannot set it:", err)
-			}
+			testkit.Only(t, change(dir) == nil, "this user or file system cannot set it")
 			before := describe(dir)
 			for _, version := range []string{"1", "2"} {
 				if err := install(t, dir, map[string]string{"core.so": version}, nil); err != nil || describe(dir) != before {

@@ -10,9 +10,11 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
-// Set installs the named set in the user's cache. It skips the test on a kind of machine that the lock does not cover.
+// Set installs the named set in the user's cache. It skips the test on a machine that the lock does not cover whole.
 func Set(t testing.TB, name string) toolchains.Set {
 	t.Helper()
+	testkit.OnLinuxX64(t)
+	testkit.Slow(t)
 	cache, cacheErr := fsutil.CacheRoot()
 	lock, err := toolchains.LoadLock("")
 	if err := errors.Join(cacheErr, err); err != nil {
@@ -20,7 +22,7 @@ func Set(t testing.TB, name string) toolchains.Set {
 	}
 	set, err := lock.Set(cache, name)
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	if set.Installable() != nil {
 		testkit.Need(t, "micromamba")

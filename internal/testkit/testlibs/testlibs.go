@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -87,9 +86,7 @@ func (g Target) Library(t testing.TB, out, source string, more ...string) string
 // Bare is [Target.Library] without a search path, as vendors build theirs.
 func (g Target) Bare(t testing.TB, out, source string, more ...string) string {
 	t.Helper()
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("this test compiles with the tools of linux-x64")
-	}
+	testkit.OnLinuxX64(t)
 	if g.compiler == "clang" {
 		testkit.Need(t, "ld.lld")
 	}
