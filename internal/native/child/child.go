@@ -3,19 +3,15 @@ package child
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/ggmlpack/ggmlpack/internal/native/dl"
 )
 
 const (
@@ -125,62 +121,4 @@ func (j Job[Request, Answer]) Run(
 	}
 	ended(stderr.String(), reply.Answer, err)
 	return reply.Answer, err
-}
-
-func run(ctx context.Context, timeout time.Duration, stderr *tail, input []byte, env []string) ([]byte, error) {
-	if err := Ready(); err != nil {
-		return nil, err
-	}
-	self, err := executable()
-	if err != nil {
-		return nil, fmt.Errorf("cannot start a child process: %w", err)
-	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	line := Restart
-	if line == nil {
-		line = []string{self}
-	}
-	cmd := exec.CommandContext(limited, line[0], line[1:]...)
-	cmd.Env = slices.Concat(dl.Environ(), []string{"GOTRACEBACK=none", "GGML_NO_BACKTRACE=1"}, env)
-	var stdout bytes.Buffer
-	cmd.Stdout = &stdout
-	cmd.Stderr = stderr
-	cmd.WaitDelay = time.Second
-	detach(cmd)
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, errors.Join(ctx.Err(), fmt.Errorf("cannot start a child process: %w", err))
-	}
-	ended := make(chan struct{})
-	go func() {
-		_, _ = stdin.Write(input)
-		_ = cmd.Wait()
-		close(ended)
-	}()
-	select {
-	case <-ended:
-		if _, answer, ok := bytes.Cut(stdout.Bytes(), []byte(marker)); ok {
-			answer, _, _ = bytes.Cut(answer, []byte("\n"))
-			return answer, nil
-		}
-	case <-limited.Done():
-		// A process stuck inside a kernel driver may outlast even SIGKILL, so the wait is short.
-		select {
-		case <-ended:
-		case <-time.After(time.Second):
-		}
-	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case limited.Err() != nil:
-		return nil, fmt.Errorf("%w in %s", ErrTimeout, timeout)
-	case cmd.ProcessState == nil || killedFromOutside(cmd.ProcessState):
-		return nil, fmt.Errorf("the process that tried it was stopped (%s)", cmd.ProcessState)
-	}
-	return nil, fmt.Errorf("%w (%s)", ErrCrashed, stderr.cause(cmd.ProcessState.String()))
 }
