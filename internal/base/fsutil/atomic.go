@@ -43,7 +43,7 @@ func WriteNamed(dir string, fill func(io.Writer) (name string, err error)) error
 	if err := errors.Join(err, temp.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), filepath.Join(dir, name))
+	return Rename(temp.Name(), filepath.Join(dir, name))
 }
 
 // Copy writes the content of src to dst as [Write] does.
