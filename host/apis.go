@@ -39,6 +39,8 @@ type apiRow struct {
 	interview func(context.Context, interview) Driver
 	// files lists what the interface's loader reads to find drivers.
 	files func() []string
+	// vendorLibraries lists the drivers that those files name. The interface's loader passes over one that does not load.
+	vendorLibraries func() []drivers.VendorLibrary
 	// read takes the place of ask on Linux outside WSL, where the kernel's files tell all. Those are open to every user.
 	read func(root linuxRoot, variables map[string]string) Driver
 	// hiding are the variables that hide devices, and steering the others that change the answer. Those may end in "*".

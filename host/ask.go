@@ -87,6 +87,8 @@ func askLibrary(a apiRow) Driver {
 			}
 			driver.Devices = nil
 			driver.Problem = fmt.Sprintf("%s: %v", driver.Library, err)
+		} else if a.vendorLibraries != nil && !hasGPU(driver) {
+			driver.Problem = unloadable(a.vendorLibraries())
 		}
 		break
 	}

@@ -7,6 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/native/dl"
+	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
 )
 
 // hideDevices applies the user's variables, and names them if no device is left.
@@ -27,6 +31,34 @@ func hideDevices(driver *Driver, variables map[string]string) {
 			driver.Problem += fmt.Sprintf("; %s=%s may hide some", name, value)
 		}
 	}
+}
+
+func hasGPU(driver Driver) bool {
+	return slices.ContainsFunc(driver.Devices, func(d Device) bool { return d.Type != Software })
+}
+
+// unloadable names each vendor's driver that does not load, and why. It runs only in a child process.
+func unloadable(libraries []drivers.VendorLibrary) string {
+	var problems []string
+	for _, library := range libraries {
+		// A system with 32-bit programs lists their drivers too.
+		if filepath.IsAbs(library.Path) && isForAnotherMachine(library.Path) {
+			continue
+		}
+		if _, err := dl.Open(library.Path); err != nil {
+			problems = append(problems,
+				fmt.Sprintf("the driver %s, which %s names, does not load (%v)", library.Path, library.NamedBy, err))
+		}
+	}
+	if len(problems) == 0 {
+		return ""
+	}
+	return strings.Join(problems, "; ") + "; install the library that is missing, or reinstall the driver"
+}
+
+func isForAnotherMachine(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil && !isForThisMachine(path)
 }
 
 // linuxRoot is the file system of a Linux machine.
@@ -52,7 +84,7 @@ func explain(driver *Driver, root linuxRoot, wsl bool) {
 	}
 	// A list of devices that was read from the kernel's files does not prove that this user may open them.
 	read := row.read != nil && driver.Library == ""
-	working := !read && slices.ContainsFunc(driver.Devices, func(d Device) bool { return d.Type != Software })
+	working := !read && hasGPU(*driver)
 	if working || driver.State != Ready && driver.State != Failed {
 		return
 	}

@@ -9,14 +9,15 @@ import (
 )
 
 var openCLRow = apiRow{
-	api:     OpenCL,
-	unix:    []string{"libOpenCL.so.1", "libOpenCL.so"},
-	windows: []string{"OpenCL.dll"},
-	install: "the OpenCL loader and the GPU's OpenCL driver",
-	ask:     askOpenCL,
-	files:   drivers.OpenCLFiles,
-	related: []string{"OCL_*", "OPENCL_*", "RUSTICL_*"},
-	nodes:   []string{"dev/dri/renderD*"},
+	api:             OpenCL,
+	unix:            []string{"libOpenCL.so.1", "libOpenCL.so"},
+	windows:         []string{"OpenCL.dll"},
+	install:         "the OpenCL loader and the GPU's OpenCL driver",
+	ask:             askOpenCL,
+	files:           drivers.OpenCLFiles,
+	related:         []string{"OCL_*", "OPENCL_*", "RUSTICL_*"},
+	vendorLibraries: drivers.OpenCLDrivers,
+	nodes:           []string{"dev/dri/renderD*"},
 	hiding: []string{
 		openCLPlatform,
 		openCLDeviceName,

@@ -13,14 +13,15 @@ import (
 )
 
 var vulkanRow = apiRow{
-	api:       Vulkan,
-	unix:      []string{"libvulkan.so.1", "libvulkan.so"},
-	windows:   []string{"vulkan-1.dll"},
-	darwin:    []string{"/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"},
-	install:   "the Vulkan loader and the GPU's Vulkan driver",
-	ask:       askVulkan,
-	interview: interviewVulkan,
-	files:     drivers.VulkanFiles,
+	api:             Vulkan,
+	unix:            []string{"libvulkan.so.1", "libvulkan.so"},
+	windows:         []string{"vulkan-1.dll"},
+	darwin:          []string{"/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"},
+	install:         "the Vulkan loader and the GPU's Vulkan driver",
+	ask:             askVulkan,
+	interview:       interviewVulkan,
+	files:           drivers.VulkanFiles,
+	vendorLibraries: drivers.VulkanDrivers,
 	hiding: strings.Fields(
 		vulkanVisible + ` VK_DRIVER_FILES VK_ICD_FILENAMES VK_LOADER_DRIVERS_SELECT VK_LOADER_DRIVERS_DISABLE
 		VK_LOADER_VENDOR_ID_FILTER VK_LOADER_DEVICE_ID_FILTER VK_LOADER_DRIVER_ID_FILTER MESA_VK_DEVICE_SELECT DRI_PRIME __VK_LAYER_NV_optimus`,

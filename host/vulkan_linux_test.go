@@ -148,3 +148,30 @@ func TestAnswersAreForgottenWhenTheirInputsChange(t *testing.T) {
 		equal(t, name+" in the description", recordedVariables(Query{APIs: []API{Vulkan}})[name], value)
 	}
 }
+
+func TestAVendorsDriverThatDoesNotLoadIsNamed(t *testing.T) {
+	needLavapipe(t)
+	dir := t.TempDir()
+	absent := testkit.Compile(t, "gcc", filepath.Join(dir, "libabsent.so.6"), "int window;", "-shared", "-fPIC",
+		"-Wl,-soname,libabsent.so.6")
+	driver := testkit.Compile(t, "gcc", filepath.Join(dir, "libgpu.so"),
+		"extern int window; int use(void) { return window; }", "-shared", "-fPIC", absent)
+	foreign := "\x7fELF" + strings.Repeat("\x01", 60)
+	const manifest = `{"file_format_version": "1.0.0", "ICD": {"library_path": %q, "api_version": "1.3.0"}}`
+	testkit.Write(t, dir, map[string]string{
+		"lib32.so": foreign,
+		"gpu.json": fmt.Sprintf(manifest, driver),
+		"32.json":  fmt.Sprintf(manifest, "./lib32.so"),
+		"gpu.icd":  driver + "\n",
+	})
+	t.Setenv("VK_DRIVER_FILES", filepath.Join(dir, "gpu.json")+":"+filepath.Join(dir, "32.json"))
+	t.Setenv("OCL_ICD_VENDORS", dir)
+	standIn(t, "libOpenCL.so.1", `int clGetPlatformIDs(void) { return -1001; } int clGetDeviceIDs, clGetDeviceInfo;`)
+	for api, file := range map[API]string{Vulkan: "gpu.json", OpenCL: "gpu.icd"} {
+		problem := ask(t, api).Problem
+		if !strings.Contains(problem, file) || !strings.Contains(problem, "libabsent.so.6") ||
+			strings.Contains(problem, "lib32") {
+			t.Errorf("%s: %s", api, problem)
+		}
+	}
+}

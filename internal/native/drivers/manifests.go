@@ -52,14 +52,39 @@ func VulkanLayers() (layers []Layer) {
 	return layers
 }
 
-// VulkanFiles lists the files that tell the Vulkan loader of drivers, implicit layers and its own settings.
-func VulkanFiles() []string {
+// VendorLibrary is a driver that an interface's loader opens.
+type VendorLibrary struct {
+	// Path may be a bare name, which is left to the system's search.
+	Path string
+	// NamedBy is the file or setting that tells the loader of it.
+	NamedBy string
+}
+
+// VulkanDrivers lists the installed drivers. It lists none if the user has told the loader to leave some unopened.
+func VulkanDrivers() (libraries []VendorLibrary) {
+	if os.Getenv("VK_LOADER_DRIVERS_SELECT") != "" || os.Getenv("VK_LOADER_DRIVERS_DISABLE") != "" {
+		return nil
+	}
+	for _, path := range vulkanDriverManifests() {
+		for _, driver := range readManifest(path) {
+			libraries = append(libraries, VendorLibrary{driver.Library, path})
+		}
+	}
+	return libraries
+}
+
+func vulkanDriverManifests() []string {
 	replacing := "VK_DRIVER_FILES"
 	if os.Getenv(replacing) == "" {
 		replacing = "VK_ICD_FILENAMES"
 	}
+	return vulkanManifests(vulkanDrivers, replacing, "VK_ADD_DRIVER_FILES")
+}
+
+// VulkanFiles lists the files that tell the Vulkan loader of drivers, implicit layers and its own settings.
+func VulkanFiles() []string {
 	return slices.Concat(
-		vulkanManifests(vulkanDrivers, replacing, "VK_ADD_DRIVER_FILES"),
+		vulkanDriverManifests(),
 		vulkanManifests(implicitLayers, "VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"),
 		registered(loaderSettings))
 }
@@ -70,6 +95,21 @@ func vulkanManifests(kind registration, replacing, adding string) []string {
 		return filesIn(filepath.SplitList(list), ".json")
 	}
 	return append(filesIn(filepath.SplitList(os.Getenv(adding)), ".json"), registered(kind)...)
+}
+
+// OpenCLDrivers lists the installed drivers. An .icd file holds a library's name, and any other file is a library.
+func OpenCLDrivers() (libraries []VendorLibrary) {
+	for _, path := range OpenCLFiles() {
+		if filepath.Ext(path) != ".icd" {
+			libraries = append(libraries, VendorLibrary{path, "the OpenCL loader's list"})
+			continue
+		}
+		data, _ := os.ReadFile(path)
+		if name := strings.TrimSpace(string(data)); name != "" {
+			libraries = append(libraries, VendorLibrary{name, path})
+		}
+	}
+	return libraries
 }
 
 // filesIn returns the places that are files, and the files with the ending in those that are folders.
