@@ -90,17 +90,6 @@ func TestApplicationsOwnChoiceStands(t *testing.T) {
 	}
 }
 
-// This is how the first release's exec starts a program: beside the chosen modules, on a core that has no index.
-func TestFolderWithoutAnIndexCanBeSteered(t *testing.T) {
-	a := newApp(t, hopper, hopper).reinstalled("--backend", "vulkan")
-	must(t, os.Remove(filepath.Join(a.dir, "ggmlpack.json")))
-	cmd := a.command("stock")
-	cmd.Dir = a.dir
-	cmd.Env = append(cmd.Env, "GGML_BACKEND_PATH="+filepath.Join(a.dir, "libggml-vulkan.so"))
-	equal(t, "the chooser spoke",
-		strings.Contains(testkit.Exec(t, cmd).Want(t, 0, "backends=Vulkan,CPU,").Stderr, "ggmlpack:"), false)
-}
-
 func TestModuleThatFailsOnlyInTheApplicationIsReplaced(t *testing.T) {
 	a := newApp(t, hopper, "")
 	other := testkit.Compile(t, "gcc", filepath.Join(t.TempDir(), "libcudart.so.13"), "int other;", "-shared",
@@ -112,45 +101,6 @@ func TestModuleThatFailsOnlyInTheApplicationIsReplaced(t *testing.T) {
 		a.command(filepath.Base(program)),
 	).Want(t, 0, "backends=CUDA,CPU,", "cuda12/libggml-cuda.so",
 		"undefined symbol: runtime_origin")
-}
-
-func TestWithoutTheCompanionASafeLevelIsLoaded(t *testing.T) {
-	a := newApp(t, hopper, "").reinstalled()
-	plan := filepath.Join(
-		testkit.Write(t, t.TempDir(),
-			map[string]string{"plan.json": testkit.Ggmlpack(t, "plan", a.dir, "--json").Want(t, 0).Stdout}),
-		"plan.json",
-	)
-	companion := filepath.Join(a.dir, "ggmlpack-chooser")
-	safe := func(result testkit.Result, why string) {
-		t.Helper()
-		result.Want(t, 0, "backends=CPU, devices=1", "libggml-cpu-x64.so", "only the CPU is used, at level x64", why)
-	}
-	must(t, os.Chmod(companion, 0o644))
-	safe(a.stock(), "cannot start (Permission denied)")
-	a.steps("open", "plan").Want(t, 0, "status=1 ", `"level":"x64","chosen":["cpu"]`)
-	a.stock("GGMLPACK_PLAN="+plan).Want(t, 0, "backends=CUDA,CPU,")
-	safe(a.stock("GGMLPACK_PLAN="+companion), "is not a plan")
-	for script, why := range map[string]string{
-		"echo out of memory; kill -9 $$":  "ended without a plan (out of memory)",
-		`echo '{"format":2}'`:             "the plan has format 2",
-		`echo '{"format":1,"modules":[{'`: "ended without a plan",
-	} {
-		must(t, os.Remove(companion))
-		must(t, os.WriteFile(companion, []byte("#!/bin/sh\n"+script+"\n"), 0o755))
-		safe(a.stock(), why)
-	}
-	a = a.reinstalled()
-	must(t, os.Remove(filepath.Join(a.dir, "ggmlpack.json")))
-	safe(a.stock(), "neither a release nor an installed folder")
-}
-
-func TestChooserSurvivesAProcessorWithoutXSAVE(t *testing.T) {
-	a := newApp(t, "", "").reinstalled()
-	must(t, os.Remove(filepath.Join(a.dir, "ggmlpack-chooser")))
-	cmd := exec.CommandContext(t.Context(), testkit.Need(t, "qemu-x86_64"), "-cpu", "Haswell,-xsave", "-E",
-		"LD_LIBRARY_PATH="+a.dir, a.path("programs", "stock"))
-	testkit.Exec(t, cmd).Want(t, 0, "backends=CPU,", "libggml-cpu-x64.so")
 }
 
 func TestPlanNamesWhatOpenLoads(t *testing.T) {

@@ -2,15 +2,15 @@
 #include <cstdlib>
 #include <set>
 
+#include "fork.h"
 #include "plan.h"
 #include "stock.h"
 #include "system.h"
 
 namespace ggmlpack {
-namespace {
 
-// Returns why the module is not loaded, or "".
-std::string load(const std::string &path, bool sdk, bool needs_device) {
+std::string load_module(const std::string &path, bool sdk, bool needs_device) {
+    Loading loading;
     // ggml hides why a module does not open, so it gets one that is open already.
     std::string error;
     void *library = open_library(path, sdk, error);
@@ -30,34 +30,28 @@ std::string load(const std::string &path, bool sdk, bool needs_device) {
         ggml_backend_unload(registry);
         return path + " found a device when it was tried, and finds none now";
     }
+    end_openmp_threads_before_fork(library);
     return "";
 }
 
-} // namespace
-
 const Json *follow(const Json &plan, std::string &error) {
+    Loading loading;
     // One vendor's driver may read another's variable, and each reads it once.
     static std::set<std::string> set_already;
     for (const Json &variable : plan["variables"].items) {
-        if (set_already.insert(variable["name"].text).second) set_variable(variable["name"].text, variable["value"].text);
+        const std::string &name = variable["name"].text;
+        if (set_already.insert(name).second) set_variable(name, variable["value"].text);
     }
     for (const Json &module : plan["modules"].items) {
         for (const Json &library : module["libraries"].items) {
             // A vendor's plug-in may need a driver that this host lacks. Whether that matters shows when the module opens.
             open_library(library.text, false, error);
         }
-        error = load(module["path"].text, module["sdk"].text == "true", atoi(module["devices"].text.c_str()) > 0);
+        bool had_devices = atoi(module["devices"].text.c_str()) > 0;
+        error = load_module(module["path"].text, module["sdk"].text == "true", had_devices);
         if (!error.empty()) return &module;
     }
     return nullptr;
-}
-
-std::string load_safe_level(const fs::path &folder) {
-    static const char *const levels[][2] = {GGMLPACK_LEVELS};
-    for (const auto &level : levels) {
-        if (load(text_of(folder / level[1]), false, true).empty()) return level[0];
-    }
-    return "";
 }
 
 } // namespace ggmlpack

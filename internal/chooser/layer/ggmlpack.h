@@ -27,7 +27,7 @@ struct ggml_backend_device;
 enum ggmlpack_status {
     /* The chosen backends are loaded. */
     GGMLPACK_OK = 0,
-    /* The companion program could not run, so the options were not applied and only a safe CPU level is loaded. */
+    /* The companion program could not run, so the options were not applied. The best CPU level is loaded. */
     GGMLPACK_FALLBACK = 1,
     /* The options are wrong or cannot be met on this machine. Call again, or let ggml make the default choice. */
     GGMLPACK_FAILED = 2,

@@ -1,4 +1,4 @@
-// Getting a plan and following it. Nothing here chooses: the companion program does.
+// Getting a plan and following it. The companion program makes the plan.
 #pragma once
 
 #include <filesystem>
@@ -31,7 +31,12 @@ struct Answer {
     ggmlpack_status status;
     std::string error, text = "";
     Json plan = {};
+    // unanswered is set where no plan came at all, so that no backend has been tried or turned down.
+    bool unanswered = false;
 };
+
+// Returns "" for a file that cannot be read.
+std::string read_text(const fs::path &path);
 
 // The folder of this library's bundle.
 fs::path own_folder();
@@ -41,7 +46,7 @@ Answer ask(const Request &request);
 // Sets the plan's variables and loads its modules, up to the first that fails. That one is returned, with why in error.
 const Json *follow(const Json &plan, std::string &error);
 
-// Loads the lowest CPU level in the folder, and returns its name or "".
-std::string load_safe_level(const fs::path &folder);
+// Returns why the module is not loaded, or "". With sdk, its vendor's libraries come from the user's search path.
+std::string load_module(const std::string &path, bool sdk, bool needs_device);
 
 } // namespace ggmlpack

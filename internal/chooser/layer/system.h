@@ -9,6 +9,9 @@ namespace ggmlpack {
 // The absolute path by which this library was loaded.
 std::string own_path();
 
+// Returns a path in UTF-8 by which this process and its children reach the folder. Only on Linux can that differ.
+std::string utf8_name_for(const std::string &folder);
+
 std::string get_variable(const char *name);
 
 // Sets a variable where a driver's getenv sees it.
@@ -21,8 +24,10 @@ void close_library(void *library);
 // What ggml_backend_load is to be told of a module that is open already.
 std::string load_name(const std::string &path);
 
+using Output = std::function<bool(const char *, size_t)>;
+
 // Gives the program the request on its input, which stays open for as long as this process wants an answer.
 // Its output goes to read, piece by piece, until that returns false. The result says why the program could not start.
-std::string run_program(const std::string &path, const std::string &request, const std::function<bool(const char *, size_t)> &read);
+std::string run_program(const std::string &path, const std::string &request, const Output &read);
 
 } // namespace ggmlpack

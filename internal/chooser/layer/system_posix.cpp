@@ -43,7 +43,10 @@ struct Pipe {
         ends[end] = -1;
     }
 
-    ~Pipe() { close(0), close(1); }
+    ~Pipe() {
+        close(0);
+        close(1);
+    }
 };
 
 int spawn(pid_t &pid, const std::string &path, int input, int output) {
@@ -68,6 +71,20 @@ int spawn(pid_t &pid, const std::string &path, int input, int output) {
     return error;
 }
 
+bool is_utf8(const std::string &text) {
+    int owed = 0;
+    for (unsigned char next : text) {
+        bool continues = (next & 0xc0) == 0x80;
+        if (continues != (owed > 0) || next > 0xf4) return false;
+        if (continues) {
+            owed--;
+        } else {
+            owed = (next >= 0xc0) + (next >= 0xe0) + (next >= 0xf0);
+        }
+    }
+    return owed == 0;
+}
+
 } // namespace
 
 std::string own_path() {
@@ -81,6 +98,13 @@ std::string own_path() {
 
 // The library may have been opened by a relative path, so this is asked before the working directory can change.
 static const bool asked_early = !own_path().empty();
+
+std::string utf8_name_for(const std::string &folder) {
+    if (is_utf8(folder)) return folder;
+    // The folder stays open, as modules are loaded by this name.
+    int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return descriptor < 0 ? folder : "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(descriptor);
+}
 
 std::string get_variable(const char *name) {
     const char *value = getenv(name);
@@ -99,7 +123,7 @@ void close_library(void *library) { dlclose(library); }
 
 std::string load_name(const std::string &path) { return path; }
 
-std::string run_program(const std::string &path, const std::string &request, const std::function<bool(const char *, size_t)> &read) {
+std::string run_program(const std::string &path, const std::string &request, const Output &read) {
     Pipe input, output;
     if (!input.open() || !output.open()) return strerror(errno);
     // A write before the start can raise no SIGPIPE.

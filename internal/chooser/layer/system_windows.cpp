@@ -76,6 +76,8 @@ std::string own_path() {
     return narrow(path.data(), GetModuleFileNameW(self, path.data(), longest));
 }
 
+std::string utf8_name_for(const std::string &folder) { return folder; }
+
 std::string get_variable(const char *name) {
     std::vector<wchar_t> value(longest);
     return narrow(value.data(), GetEnvironmentVariableW(wide(name).c_str(), value.data(), longest));
@@ -111,7 +113,7 @@ std::string load_name(const std::string &path) {
     return plain ? path : path.substr(path.find_last_of("\\/") + 1);
 }
 
-std::string run_program(const std::string &path, const std::string &request, const std::function<bool(const char *, size_t)> &read) {
+std::string run_program(const std::string &path, const std::string &request, const Output &read) {
     Handle its_input, input, output, its_output, process;
     DWORD size = 0;
     if (!CreatePipe(&its_input.value, &input.value, nullptr, DWORD(request.size() + 16)) || !CreatePipe(&output.value, &its_output.value, nullptr, 1 << 16) ||
@@ -119,7 +121,8 @@ std::string run_program(const std::string &path, const std::string &request, con
         return last_error();
     }
     if (std::string error = spawn(process, path, its_input.value, its_output.value); !error.empty()) return error;
-    its_input.close(), its_output.close();
+    its_input.close();
+    its_output.close();
     char buffer[16384];
     while (ReadFile(output.value, buffer, sizeof buffer, &size, nullptr) && read(buffer, size)) {
     }
