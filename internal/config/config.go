@@ -15,6 +15,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/config/yamlfile"
+	"github.com/ggmlpack/ggmlpack/internal/projects/bindings"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -64,10 +65,12 @@ type Config struct {
 	Linked        bool
 	LibraryPrefix string
 	Project       Project
-	Smoke         []Smoke
-	Audit         Audit
-	NuGet         NuGet
-	Wheel         Wheel
+	// Binding has no name unless the libraries are for one.
+	Binding bindings.Release
+	Smoke   []Smoke
+	Audit   Audit
+	NuGet   NuGet
+	Wheel   Wheel
 
 	// cmake starts with the options for every cell. Later entries win.
 	cmake []override

@@ -38,6 +38,7 @@ type file struct {
 	Linked        bool                          `yaml:"linked" doc:"Also make a folder for each cell whose libggml imports its backends, with unversioned library names."`
 	LibraryPrefix releaseName                   `yaml:"library-prefix" doc:"Names the core's libraries PREFIX-ggml and PREFIX-ggml-base, so that another product's ggml can share the process."`
 	Project       projectKeys                   `yaml:"project" doc:"What to build of a project that carries ggml."`
+	Binding       bindingRelease                `yaml:"binding" doc:"The binding that the libraries are for, as NAME@VERSION. Its ecosystem's packages then depend on that version."`
 	Smoke         []smokeKeys                   `yaml:"smoke" doc:"Commands that must work in each bundle that can run here, before it is packed or published."`
 	Audit         struct {
 		Policy location `yaml:"policy" doc:"The audit's policy file."`
@@ -106,6 +107,7 @@ func (f *file) config(path string) (*Config, error) {
 		Linked:        f.Linked,
 		LibraryPrefix: strings.TrimSuffix(string(f.LibraryPrefix), "-"),
 		Project:       f.Project.project(),
+		Binding:       f.Binding.Release,
 		Defines:       map[string]string{},
 		cmake:         append([]override{{CMake: f.CMake}}, f.Overrides...),
 	}

@@ -42,7 +42,11 @@ func TestSchemaAndReaderAgree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fresh, err := starter(nil)
+	data, err := starterFor(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fresh, err := data.text()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,23 @@ func Create(dir string, tree *source.Tree) (string, error) {
 	if err := CheckAbsent(dir); err != nil {
 		return "", err
 	}
-	text, err := starter(tree)
+	data, err := starterFor(tree)
+	if err != nil {
+		return "", err
+	}
+	return data.write(dir)
+}
+
+func (data starter) text() (string, error) {
+	// Go's quoting is a subset of YAML's.
+	form := template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterText))
+	var text strings.Builder
+	err := form.Execute(&text, data)
+	return text.String(), err
+}
+
+func (data starter) write(dir string) (string, error) {
+	text, err := data.text()
 	if err != nil {
 		return "", err
 	}
@@ -54,33 +70,37 @@ func CheckAbsent(dir string) error {
 	return err
 }
 
-func starter(tree *source.Tree) (string, error) {
+// starter is what the template reads.
+type starter struct {
+	Tree      *source.Tree
+	Project   source.Project
+	Preset    projects.Preset
+	For       *ForBinding
+	Chooser   bool
+	Version   string
+	Versions  []string
+	Platforms []matrix.Platform
+	Backends  []matrix.Backend
+}
+
+func starterFor(tree *source.Tree) (starter, error) {
 	locked, err := source.Describe("")
 	if err != nil {
-		return "", err
+		return starter{}, err
 	}
-	data := struct {
-		Tree      *source.Tree
-		Project   source.Project
-		Preset    projects.Preset
-		Chooser   bool
-		Version   string
-		Versions  []string
-		Platforms []matrix.Platform
-		Backends  []matrix.Backend
-	}{Tree: tree, Version: locked.Version, Versions: source.Versions(), Platforms: matrix.Platforms()}
+	data := starter{Tree: tree, Version: locked.Version, Versions: source.Versions(), Platforms: matrix.Platforms()}
 	// The chooser wraps ggml's registry, which an old fork lacks.
 	data.Chooser = tree == nil || slices.Contains(tree.Files(), path.Join(tree.GGMLDir, "src", "ggml-backend-reg.cpp"))
 	hasBackend := locked.HasBackend
 	if tree != nil {
 		hasBackend = tree.HasBackend
 		if data.Project, err = tree.Project(); err != nil {
-			return "", err
+			return starter{}, err
 		}
 	}
 	if tree != nil && tree.GGMLDir != "." {
 		if data.Preset, err = projects.For(tree); err != nil {
-			return "", err
+			return starter{}, err
 		}
 	}
 	if !namePattern.MatchString(data.Project.Name) {
@@ -91,11 +111,5 @@ func starter(tree *source.Tree) (string, error) {
 			data.Backends = append(data.Backends, backend)
 		}
 	}
-	var text strings.Builder
-	// Go's quoting is a subset of YAML's.
-	err = template.Must(
-		template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterText),
-	).Execute(&text,
-		data)
-	return text.String(), err
+	return data, nil
 }

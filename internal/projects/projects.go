@@ -25,6 +25,8 @@ type Preset struct {
 	// WebPage is where the project's server looks for its built page.
 	WebPage string
 
+	// librariesOnly are the project's options for a build without programs.
+	librariesOnly []Option
 	// librariesCost and programsCost are CPU times with the locked gcc.
 	librariesCost, programsCost time.Duration
 }
@@ -40,6 +42,10 @@ var known = map[string]Preset{
 		Headers:   []string{"include/*.h", "tools/mtmd/mtmd.h", "tools/mtmd/mtmd-helper.h"},
 		ProjectCMake: []Option{
 			{"LLAMA_USE_PREBUILT_UI", "OFF", "The server's web page would be downloaded during the build."},
+		},
+		librariesOnly: []Option{
+			{"LLAMA_BUILD_SERVER", "OFF", "The server would download its web page during the build."},
+			{"LLAMA_CURL", "OFF", "Older versions look for libcurl, which the libraries do not use."},
 		},
 		OpenSSL:       true,
 		WebPage:       "tools/ui/dist",
@@ -109,6 +115,23 @@ func For(tree *source.Tree) (Preset, error) {
 	})
 	preset.Guessed = !isKnown
 	return preset, nil
+}
+
+// ForLibraries returns the preset that builds these libraries of a known project, the main one first, and no programs.
+func ForLibraries(libraries []string) Preset {
+	if len(libraries) == 0 {
+		return Preset{}
+	}
+	whole := known[libraries[0]]
+	preset := Preset{Libraries: libraries, CMake: whole.CMake, ProjectCMake: whole.librariesOnly}
+	// A library's headers have its name in their paths, and the main one's lie in include/.
+	for _, glob := range whole.Headers {
+		if slices.ContainsFunc(libraries, func(name string) bool { return strings.Contains(glob, name) }) ||
+			path.Dir(glob) == "include" {
+			preset.Headers = append(preset.Headers, glob)
+		}
+	}
+	return preset
 }
 
 func among(wanted, declared []string) []string {
