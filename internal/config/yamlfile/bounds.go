@@ -1,6 +1,11 @@
 package yamlfile
 
-import "github.com/goccy/go-yaml/token"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/goccy/go-yaml/token"
+)
 
 // The parser keeps each value's whole path, so its memory grows with these three multiplied.
 const (
@@ -11,6 +16,9 @@ const (
 	// MaxValues also counts the values that aliases repeat.
 	MaxValues = 100_000
 )
+
+// MaxKeys is for one map, since the parser's time grows with the square of that number.
+const MaxKeys = 5000
 
 // checkBounds refuses a file that would take the parser too much memory.
 func checkBounds(name string, tokens token.Tokens) error {
@@ -27,16 +35,18 @@ func checkBounds(name string, tokens token.Tokens) error {
 			depth.entryAt(t.Position.Column)
 			entries++
 		case token.MappingValueType:
-			if t.Prev != nil && len(t.Prev.Value) > MaxKeyLength {
+			key := cmp.Or(t.Prev, t)
+			if len(key.Value) > MaxKeyLength {
 				return at.Errorf("this key is longer than %d bytes; check that this is the right file", MaxKeyLength)
-			} else if t.Prev != nil {
-				depth.entryAt(t.Prev.Position.Column)
+			}
+			if depth.keyAt(key.Position.Column) > MaxKeys {
+				return at.Errorf("this map has more than %d keys; check that this is the right file", MaxKeys)
 			}
 			entries++
 		case token.CollectEntryType, token.AnchorType, token.TagType, token.DocumentHeaderType:
 			entries++
 		}
-		if depth.brackets+len(depth.columns) > MaxDepth {
+		if depth.brackets+len(depth.blocks) > MaxDepth {
 			return at.Errorf("lists and maps nest more than %d deep; look for a bracket that is not closed", MaxDepth)
 		}
 		if entries > MaxValues {
@@ -49,16 +59,30 @@ func checkBounds(name string, tokens token.Tokens) error {
 // nesting follows the lists and maps that are open: those in brackets, and those that indentation makes.
 type nesting struct {
 	brackets int
-	columns  []int
+	blocks   []block
 }
 
-// entryAt notes an entry, which closes the lists and maps that are indented as far or further.
+// block is a list or a map whose entries start in one column.
+type block struct{ column, keys int }
+
+// entryAt notes an entry, which closes the blocks that are indented further.
 func (n *nesting) entryAt(column int) {
 	if n.brackets > 0 {
 		return
 	}
-	for len(n.columns) > 0 && n.columns[len(n.columns)-1] >= column {
-		n.columns = n.columns[:len(n.columns)-1]
+	n.blocks = slices.DeleteFunc(n.blocks, func(b block) bool { return b.column > column })
+	if len(n.blocks) == 0 || n.blocks[len(n.blocks)-1].column < column {
+		n.blocks = append(n.blocks, block{column: column})
 	}
-	n.columns = append(n.columns, column)
+}
+
+// keyAt notes a key, and returns how many its block has so far.
+func (n *nesting) keyAt(column int) int {
+	if n.brackets > 0 {
+		return 0
+	}
+	n.entryAt(column)
+	innermost := &n.blocks[len(n.blocks)-1]
+	innermost.keys++
+	return innermost.keys
 }

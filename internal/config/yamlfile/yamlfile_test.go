@@ -144,6 +144,11 @@ func TestFilesThatWouldFillTheMemoryAreRefused(t *testing.T) {
 		_, err := read(text)
 		testkit.WantError(t, err, "f.yaml:1:", want)
 	}
+	_, err := read(strings.Repeat("x-a: 1\n", yamlfile.MaxKeys+1))
+	testkit.WantError(t, err, "f.yaml:5001:", "more than 5000 keys")
+	if _, err := read("rules:\n" + strings.Repeat("- name: a\n  why: b\n", yamlfile.MaxKeys+1)); err != nil {
+		t.Errorf("a long list of small maps: %v", err)
+	}
 }
 
 func FuzzDecode(f *testing.F) {
