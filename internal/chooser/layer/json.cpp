@@ -31,7 +31,7 @@ struct Reader {
         }
         int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
         text += char("\x00\xc0\xe0\xf0"[more] | code >> 6 * more);
-        while (more--) text += char(0x80 | (code >> 6 * more & 0x3f));
+        for (int shift = 6 * (more - 1); shift >= 0; shift -= 6) text += char(0x80 | (code >> shift & 0x3f));
         return true;
     }
 

@@ -24,7 +24,7 @@ std::string narrow(const wchar_t *text, DWORD length) {
 
 std::string last_error() {
     DWORD code = GetLastError();
-    wchar_t words[512];
+    wchar_t words[512] = {};
     std::string text = narrow(words, FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, code, 0, words, 512, nullptr));
     return text.substr(0, text.find_last_not_of(" .\r\n") + 1) + ", error " + std::to_string(code);
 }
