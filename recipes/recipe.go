@@ -52,6 +52,8 @@ type SDK struct {
 	Markers [][]string
 	// Remedy says how to get the machine's own SDK.
 	Remedy string
+	// Installer is the name under which the setup step of the GitHub workflow installs the SDK, if it can.
+	Installer string
 	// OtherReleases are globs for files that show a folder to hold another release, which shares Variable. The search then goes on.
 	OtherReleases []string
 	// MSVCBelow is the first toolset of MSVC that the SDK refuses, such as "14.50". MSVCHeader is a header of the SDK

@@ -61,3 +61,16 @@ func Profiles() []recipes.Profile {
 	}
 	return profiles
 }
+
+// Installer returns the [recipes.SDK.Installer] of a backend. A recipe that replaces a built-in one inherits it.
+func Installer(platform matrix.Platform, backend matrix.Backend) string {
+	for _, recipe := range Recipes() {
+		if recipe.Backend() != backend {
+			continue
+		}
+		if needs, err := recipe.Needs(platform); err == nil && needs.SDK.Installer != "" {
+			return needs.SDK.Installer
+		}
+	}
+	return ""
+}

@@ -3,7 +3,6 @@ package build
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,90 +12,108 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
-	"github.com/ggmlpack/ggmlpack/internal/source"
 )
 
-// The record of a part's last build is its inputs, with one more for each source file, under these names.
+// The record of a part's last build is its inputs, with its key and one more for each source file, under these names.
 const (
 	sourceFile = "source file "
 	recordKey  = "key"
 )
 
-// mostNames is how many files a line names.
-const mostNames = 20
-
-func (b *Builder) lastInputsPath(pb *partBuild) string {
-	return filepath.Join(b.cache, "inputs", strings.ReplaceAll(pb.part.ID, "/", "-")+".json")
+// inputRecords keeps the inputs of each part's last build, to tell what has changed when it is next compiled.
+type inputRecords struct {
+	dir string
+	// shared is nil unless the build takes from a registry.
+	shared *cache.Shared
 }
 
-func lastInputsTag(pb *partBuild) string {
-	return inputsTag + string(cache.Inputs{"part": pb.part.ID}.Key())
+func (r inputRecords) path(part *partState) string {
+	return filepath.Join(r.dir, strings.ReplaceAll(part.id(), "/", "-")+".json")
 }
 
-func (b *Builder) lastInputs(pb *partBuild) (last cache.Inputs) {
-	data, _ := os.ReadFile(b.lastInputsPath(pb))
+// recordTag starts with the version of the record's form.
+func recordTag(part *partState) string {
+	return "inputs1-" + string(cache.Inputs{"part": part.id()}.Key())
+}
+
+// read returns nil if this machine has no record of the part.
+func (r inputRecords) read(part *partState) cache.Inputs {
+	var last cache.Inputs
+	data, _ := os.ReadFile(r.path(part))
 	_ = json.Unmarshal(data, &last)
 	return last
 }
 
-func inputsWithFiles(tree *source.Tree, j *job, pb *partBuild) (cache.Inputs, error) {
-	reads, err := sourcesOf(tree, j.Tree)
+func (r inputRecords) write(part *partState) error {
+	if r.read(part)[recordKey] == string(part.key()) {
+		return nil
+	}
+	record, err := recordOf(part)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return fsutil.WriteFile(r.path(part), data)
+}
+
+func (r inputRecords) share(ctx context.Context, part *partState, remote *cache.Remote) {
+	if data, err := os.ReadFile(r.path(part)); err == nil {
+		// Only --explain reads this, and some registries refuse to move a tag.
+		_ = remote.Write(ctx, recordTag(part), data, true)
+	}
+}
+
+func recordOf(part *partState) (cache.Inputs, error) {
+	hashes, err := part.task.job.SourceHashes()
 	if err != nil {
 		return nil, err
 	}
-	inputs := maps.Clone(pb.inputs)
-	inputs[recordKey] = string(pb.inputs.Key())
-	for name, sum := range tree.Hashes(reads) {
-		inputs[sourceFile+name] = sum[:16]
+	record := maps.Clone(part.inputs)
+	record[recordKey] = string(part.key())
+	for name, sum := range hashes {
+		record[sourceFile+name] = sum[:16]
 	}
-	return inputs, nil
+	return record, nil
 }
 
-// noteInputs keeps a part's inputs, to tell what has changed when it is next compiled.
-func (b *Builder) noteInputs(tree *source.Tree, j *job, pb *partBuild) error {
-	if b.lastInputs(pb)[recordKey] == string(pb.inputs.Key()) {
-		return nil
+// whyNotCached compares a part with its last build: here, or else on the machine that last shared it.
+func (r inputRecords) whyNotCached(ctx context.Context, part *partState) string {
+	last := r.read(part)
+	if last == nil && r.shared != nil {
+		_ = json.Unmarshal(r.shared.Read(ctx, recordTag(part)), &last)
 	}
-	inputs, err := inputsWithFiles(tree, j, pb)
+	if last == nil {
+		return "it has not been built with this cache"
+	}
+	now, err := recordOf(part)
 	if err != nil {
-		return err
+		return err.Error()
 	}
-	data, err := json.Marshal(inputs)
-	if err != nil {
-		return err
-	}
-	return fsutil.WriteFile(b.lastInputsPath(pb), data)
+	return describeChange(last, now)
 }
 
 // treeFolder matches the hash in a build tree's name, which only follows from other inputs.
 var treeFolder = regexp.MustCompile(`(\$CACHE/work/[\w+-]+)-[0-9a-f]{8}`)
 
-// whyNotCached says which inputs differ from those of the part's last build: here, or else on the machine that last shared it.
-func (b *Builder) whyNotCached(ctx context.Context, p *plan, j *job, pb *partBuild) string {
-	last := b.lastInputs(pb)
-	if last == nil && p.shared != nil {
-		_ = json.Unmarshal(p.shared.read(ctx, lastInputsTag(pb)), &last)
-	}
-	if last == nil {
-		return "it has not been built with this cache"
-	}
-	now, err := inputsWithFiles(p.tree, j, pb)
-	if err != nil {
-		return err.Error()
-	}
+// describeChange says how two records of a part differ.
+func describeChange(last, now cache.Inputs) string {
+	const generated = "generated sources"
 	var changed, files []string
 	for _, name := range now.Changed(last) {
 		file, isFile := strings.CutPrefix(name, sourceFile)
+		onlyFolder := treeFolder.ReplaceAllString(now[name], "$1") == treeFolder.ReplaceAllString(last[name], "$1")
 		switch {
-		case isFile && last[recordKey] == "":
-			// An older ggmlpack recorded no files.
 		case isFile && last[name] == "":
 			files = append(files, file+" (new)")
 		case isFile && now[name] == "":
 			files = append(files, file+" (removed)")
 		case isFile:
 			files = append(files, file)
-		case name == recordKey || name == "generated sources" || treeFolder.ReplaceAllString(now[name], "$1") == treeFolder.ReplaceAllString(last[name], "$1"):
+		case name == recordKey || name == generated || onlyFolder:
+			// These mostly follow from another change, which says more.
 		case strings.HasPrefix(name, "option ") || strings.HasPrefix(name, "variable "):
 			changed = append(changed, name+` ("`+last[name]+`" to "`+now[name]+`")`)
 		default:
@@ -109,17 +126,11 @@ func (b *Builder) whyNotCached(ctx context.Context, p *plan, j *job, pb *partBui
 	switch {
 	case len(changed) > 0:
 		return "changed: " + strings.Join(changed, ", ")
-	case now["generated sources"] != last["generated sources"]:
+	case now[generated] != last[generated]:
 		return "changed: how its sources are generated"
-	case last[recordKey] != "" && last[recordKey] != now[recordKey]:
+	case now[recordKey] != last[recordKey]:
 		return "changed: the release's name"
+	default:
+		return "its cache entry was pruned or damaged"
 	}
-	return "its cache entry was pruned or damaged"
-}
-
-func someOf(names []string) string {
-	if len(names) <= mostNames {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNames], ", "), len(names)-mostNames)
 }

@@ -3,157 +3,149 @@ package build
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
-	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/build/packer"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 )
 
 // gate archives and audits parts while others still compile, and marks as failed each part that has an audit error.
 type gate struct {
-	*Builder
-	plan *plan
+	tasks   []*task
+	stager  packer.Stager
+	records inputRecords
+	output  *output
 
 	mu sync.Mutex
-	// compiling holds the trees whose parts another goroutine may still change.
-	compiling map[*cmake.Tree]bool
-	output    *output
+	// compiling holds the jobs whose parts another goroutine may still change.
+	compiling map[*plan.Job]bool
 }
 
-// expect names the jobs that will each call [gate.finished], and first lets in what needs none of them.
-func (g *gate) expect(ctx context.Context, jobs []*job) {
+// expect names the tasks that will each call [gate.finished], and first lets in what needs none of them.
+func (g *gate) expect(ctx context.Context, tasks []*task) {
 	g.judgeReady(ctx)
-	g.compiling = map[*cmake.Tree]bool{}
-	for _, j := range jobs {
-		g.compiling[j.Tree] = true
+	g.compiling = map[*plan.Job]bool{}
+	for _, t := range tasks {
+		g.compiling[t.job] = true
 	}
 }
 
-func (g *gate) finished(ctx context.Context, j *job) {
+func (g *gate) finished(ctx context.Context, t *task) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	delete(g.compiling, j.Tree)
+	delete(g.compiling, t.job)
 	g.judgeReady(ctx)
 }
 
-// compiled returns the job's parts that have been compiled or have failed to, and are not yet judged.
-func (g *gate) compiled(j *job) []*partBuild {
-	if g.compiling[j.Tree] {
+// waiting returns the task's parts that have been compiled or have failed to, and are not yet judged.
+func (g *gate) waiting(t *task) []*partState {
+	if g.compiling[t.job] {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(j.parts), func(pb *partBuild) bool {
-		return pb.judged || pb.err == nil && (pb.output.Entry == nil || j.lacksForcedImports())
+	return where(t.parts, func(part *partState) bool {
+		return !part.judged && (part.failed() || part.compiled() && !t.lacksForcedImports())
 	})
 }
 
-// judgeReady judges each compiled part beside the core, one level and, in linked mode, the module that it imports.
+// judgeReady judges each waiting part once all that it rests on has been judged.
 func (g *gate) judgeReady(ctx context.Context) {
-	var core, module *partBuild
-	var levels []*partBuild
-	for _, j := range g.plan.jobs {
-		part := j.parts[0].part
-		if part.Kind == bundles.KindCore && j.core == nil {
-			core = j.parts[0]
-			levels = nil
-			module = nil
-			if g.chooserIsCompiled(core) {
-				g.archive(ctx, j, g.compiled(j))
-			}
+	for _, t := range g.tasks {
+		if t.core != nil {
+			g.judge(ctx, t)
 			continue
 		}
-		good := passed(levels)
-		beside := slices.Concat([]*partBuild{core}, good[:min(1, len(good))])
-		switch {
-		case part.Kind == bundles.KindLevel:
-			// Levels that come in two lots end with the audit that a warm build asks for, so its verdict is at hand.
-			levels = j.parts
-			beside = append([]*partBuild{core}, passed(j.parts)...)
-		case part.Kind == bundles.KindBackend:
-			module = j.parts[0]
-		case part.Variant == bundles.Linked && module != nil:
-			beside = append(beside, module)
-		}
-		lacksLevel := part.Kind != bundles.KindLevel && len(good) == 0
-		if !allJudged(beside) || lacksLevel && !allJudged(levels) {
-			continue
-		}
-		if parts := g.compiled(j); len(parts) > 0 && ctx.Err() == nil {
-			g.archive(ctx, j, parts)
-			g.audit(ctx, beside, parts, lacksLevel)
-			g.output.admit(ctx, g.plan, part.Platform)
+		// A core is audited with each part that rests on it. It holds the chooser's files, so it waits for them.
+		if t.chooser == nil || len(g.waiting(t.chooser.task)) > 0 {
+			g.stage(ctx, t, g.waiting(t))
 		}
 	}
 }
 
-// chooserIsCompiled tells whether the core has all its files, since the chooser's are among them.
-func (g *gate) chooserIsCompiled(core *partBuild) bool {
-	i := slices.IndexFunc(g.plan.jobs, func(j *job) bool { return j.parts[0] == core.chooser })
-	return i < 0 || len(g.compiled(g.plan.jobs[i])) > 0
-}
-
-func (g *gate) archive(ctx context.Context, j *job, parts []*partBuild) {
-	for _, pb := range parts {
-		pb.judged = true
-		if pb.err == nil {
-			pb.err = ctx.Err()
-		}
-		if pb.err == nil {
-			pb.err = errors.Join(g.noteInputs(g.plan.tree, j, pb), g.archivePart(ctx, j, pb, g.plan.tree))
-		}
+// judge audits a task's waiting parts beside the core, one level and, in linked mode, the module that they import.
+func (g *gate) judge(ctx context.Context, t *task) {
+	beside := []*partState{t.core}
+	lacksLevel := false
+	switch good := passed(t.levels); {
+	case t.job.Kind() == bundles.KindLevel:
+		// Levels that come in two lots end with the audit that a warm build asks for, so its verdict is at hand.
+		beside = append(beside, passed(t.parts)...)
+	case len(good) > 0:
+		beside = append(beside, good[0])
+	case allJudged(t.levels):
+		lacksLevel = true
+	default:
+		return
 	}
-}
-
-func (g *gate) audit(ctx context.Context, beside, parts []*partBuild, lacksLevel bool) {
-	if i := slices.IndexFunc(beside, func(pb *partBuild) bool { return pb.err != nil }); i >= 0 {
-		fail(parts, fmt.Errorf("%s failed", beside[i].part.ID))
-	} else if lacksLevel {
+	if t.module != nil {
+		beside = append(beside, t.module)
+	}
+	parts := g.waiting(t)
+	if len(parts) == 0 || !allJudged(beside) || ctx.Err() != nil {
+		return
+	}
+	if t.core.failed() {
+		fail(parts, t.core.failure())
+	}
+	g.stage(ctx, t, parts)
+	switch {
+	case t.module != nil && t.module.failed():
+		fail(parts, t.module.failure())
+	case lacksLevel:
 		fail(parts, errors.New("no CPU level of this platform was built, and every bundle needs one"))
-	} else {
-		g.auditParts(ctx, beside, passed(parts))
+	default:
+		g.audit(ctx, beside, passed(parts))
+	}
+	g.output.admit(ctx, t.job.Spec.Platform)
+}
+
+// stage marks the parts as judged, and archives those that have not failed.
+func (g *gate) stage(ctx context.Context, t *task, parts []*partState) {
+	for _, part := range parts {
+		part.judged = true
+		if part.err == nil {
+			part.err = ctx.Err()
+		}
+		if part.err == nil {
+			part.err = errors.Join(g.records.write(part), g.stagePart(ctx, t, part))
+		}
 	}
 }
 
-// auditParts audits parts together, and only if that fails each alone, so that one level's error spares the others.
-func (g *gate) auditParts(ctx context.Context, beside, parts []*partBuild) {
+func (g *gate) stagePart(ctx context.Context, t *task, part *partState) error {
+	compiled := packer.Compiled{Spec: t.job.Spec, Part: part.planned, Key: part.key(), Output: &part.output}
+	if t.core != nil {
+		compiled.Core = &t.core.staged
+	}
+	if t.chooser != nil {
+		if t.chooser.failed() {
+			return t.chooser.failure()
+		}
+		compiled.Chooser = &t.chooser.output
+	}
+	staged, err := g.stager.Stage(ctx, compiled)
+	part.staged = staged
+	return err
+}
+
+// audit audits parts together, and only if that fails each alone, so that one level's error spares the others.
+func (g *gate) audit(ctx context.Context, beside, parts []*partState) {
 	if len(parts) == 0 {
 		return
 	}
-	err := g.packer.Audit(ctx, g.plan.head, stagedOf(slices.Concat(beside, parts)))
+	check := func(parts ...*partState) error {
+		return g.stager.Packer.Audit(ctx, g.stager.Plan.Head, stagedOf(slices.Concat(beside, parts)))
+	}
+	err := check(parts...)
 	if err != nil && len(parts) > 1 {
-		for _, pb := range parts {
-			pb.err = g.packer.Audit(ctx, g.plan.head, stagedOf(slices.Concat(beside, []*partBuild{pb})))
+		for _, part := range parts {
+			part.err = check(part)
 		}
 		if len(passed(parts)) < len(parts) {
-			g.auditParts(ctx, beside, passed(parts))
+			g.audit(ctx, beside, passed(parts))
 			return
 		}
 	}
 	fail(parts, err)
-}
-
-func passed(parts []*partBuild) []*partBuild {
-	return slices.DeleteFunc(slices.Clone(parts), func(pb *partBuild) bool { return !pb.judged || pb.err != nil })
-}
-
-func allJudged(parts []*partBuild) bool {
-	return !slices.ContainsFunc(parts, func(pb *partBuild) bool { return !pb.judged })
-}
-
-func fail(parts []*partBuild, err error) {
-	for _, pb := range parts {
-		if pb.err == nil {
-			pb.err = err
-		}
-	}
-}
-
-func stagedOf(parts []*partBuild) []release.Staged {
-	var staged []release.Staged
-	for _, pb := range parts {
-		staged = append(staged, pb.staged...)
-	}
-	return staged
 }

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/launchers"
+	"github.com/ggmlpack/ggmlpack/internal/build/tools"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
@@ -20,7 +22,7 @@ import (
 // describedHost plans for real ggml as another machine would, with scripts in place of that machine's tools.
 type describedHost struct {
 	*testing.T
-	machine machine
+	machine tools.Machine
 	dir     string
 	config  config.Config
 }
@@ -33,7 +35,7 @@ func describeHost(t *testing.T, platform matrix.Platform, level string) *describ
 	h := &describedHost{
 		T:       t,
 		dir:     t.TempDir(),
-		machine: machine{platform: platform, features: features, gpus: map[matrix.Backend][]string{}},
+		machine: tools.Machine{Platform: platform, Features: features, GPUs: map[matrix.Backend][]string{}},
 		config:  config.Config{Name: "ggml", Toolchain: "system"},
 	}
 	h.script("bin/cmake", "echo cmake version 3.30.1")
@@ -77,15 +79,15 @@ func (h *describedHost) studio(major string, toolsets ...string) string {
 		scripts + "Microsoft.VCToolsVersion.default.txt": toolsets[0] + "\r\n",
 	}
 	for _, version := range toolsets {
-		tools := "VC/Tools/MSVC/" + version
-		files[tools+"/cl.exe"] = ""
-		files[tools+"/clang-cl.exe"] = ""
-		files[tools+"/include/vcruntime.h"] = ""
+		folder := "VC/Tools/MSVC/" + version
+		files[folder+"/cl.exe"] = ""
+		files[folder+"/clang-cl.exe"] = ""
+		files[folder+"/include/vcruntime.h"] = ""
 		files[scripts+"set-vcvars_ver="+version], _ = unicode.UTF16(
 			unicode.LittleEndian,
 			unicode.IgnoreBOM,
 		).NewEncoder().String(
-			"Path=" + dir + "/" + tools + "\r\nVCToolsVersion=" + version + "\r\n",
+			"Path=" + dir + "/" + folder + "\r\nVCToolsVersion=" + version + "\r\n",
 		)
 	}
 	files[scripts+"set>nul"] = files[scripts+"set-vcvars_ver="+toolsets[0]]
@@ -96,17 +98,20 @@ func (h *describedHost) studio(major string, toolsets ...string) string {
 	return testkit.Write(h, dir, files)
 }
 
+func (h *describedHost) builder(progress *ui.Progress) *Builder {
+	h.Helper()
+	b, err := newBuilder(&h.config, progress, h.machine, launchers.All())
+	if err != nil {
+		h.Fatal(err)
+	}
+	return b
+}
+
 // plan returns the outcome of a dry run: its status is 1 if it could not be carried out, and 2 if it could not be planned.
 func (h *describedHost) plan(selectors ...string) testkit.Result {
 	h.Helper()
 	var said strings.Builder
-	b, err := New(&h.config, ui.New(&said))
-	if err != nil {
-		h.Fatal(err)
-	}
-	b.machine = h.machine
-	b.lock.Machine = h.machine.platform
-	result, err := b.Run(h.Context(), Request{Selectors: selectors, DryRun: true})
+	result, err := h.builder(ui.New(&said)).Run(h.Context(), Request{Selectors: selectors, DryRun: true})
 	if err != nil {
 		return testkit.Result{Args: selectors, Stderr: err.Error(), Status: 2}
 	}
@@ -174,14 +179,14 @@ func TestHostLeavesOutAGPUThatROCmHasNoKernelsFor(t *testing.T) {
 		"ROCM_PATH",
 		rocm+" lib/librocblas.so.5 lib/rocblas/library/TensileLibrary_lazy_gfx1100.dat lib/rocblas/library/TensileLibrary_lazy_gfx1151.dat",
 	)
-	h.machine.gpus[matrix.HIP] = []string{"gfx1100", "gfx1036"}
+	h.machine.GPUs[matrix.HIP] = []string{"gfx1100", "gfx1036"}
 	h.plan(
 		"host",
 	).Want(t, 0, "-DCMAKE_HIP_ARCHITECTURES=gfx1100 ",
 		"no kernels for this machine's gfx1036, which is left out")
-	h.machine.gpus[matrix.HIP] = []string{"gfx1151"}
+	h.machine.GPUs[matrix.HIP] = []string{"gfx1151"}
 	h.plan("host").Want(t, 0, "-DCMAKE_HIP_ARCHITECTURES=gfx1151 ")
-	h.machine.gpus[matrix.HIP] = []string{"gfx1036"}
+	h.machine.GPUs[matrix.HIP] = []string{"gfx1036"}
 	if got := h.plan("host").Want(t, 0, "hip is left out", "zen4"); strings.Contains(got.Stdout, "GGML_HIP=ON") {
 		t.Error("hip is built for no GPU of this machine")
 	}

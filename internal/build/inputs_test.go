@@ -44,8 +44,8 @@ var outsideTheKey = map[string]string{
 	"Module.Variant":                "it names the part",
 	"Module.Requires":               "it goes into the index",
 	"Module.Degraded":               "it can fail a build, but changes no output",
-	"Module.Runtime":                "it decides the forced imports, which keyForcedImports checks for each cached module",
-	"Module.TargetsOption":          "it decides the forced imports, which keyForcedImports checks for each cached module",
+	"Module.Runtime":                "it decides the forced imports, which findForcedImports checks for each cached module",
+	"Module.TargetsOption":          "it decides the forced imports, which findForcedImports checks for each cached module",
 }
 
 // settings is all that a user and a recipe say about a build.
@@ -73,16 +73,16 @@ func (s *settings) keyOf(t *testing.T, part string) cache.Key {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := b.planFor(t.Context(), Request{Selectors: []string{"linux-x64/rpc/x64"}})
+	p, err := b.plan(t.Context(), []string{"linux-x64/rpc/x64"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, pb := range p.parts() {
-		if pb.part.ID == part {
-			return pb.inputs.Key()
+	for _, state := range partsOf(newTasks(p.Jobs)) {
+		if state.id() == part {
+			return state.key()
 		}
 	}
-	t.Fatalf("no part %s is planned: %v", part, p.skipped)
+	t.Fatalf("no part %s is planned: %v", part, p.Skipped)
 	return ""
 }
 

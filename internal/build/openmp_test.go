@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
+	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/locked"
 )
@@ -49,7 +49,7 @@ func TestAMacOSBundleShipsOpenMP(t *testing.T) {
 	testkit.Exec(t, w.command("audit", "dist")).Want(t, 0, "0 errors, 0 warnings")
 	testkit.Exec(t, w.command("install", "dist", "app", "--platform", "osx-x64", "--all")).Want(t, 0)
 
-	imports, err := cmake.ImportsOf(w.path("app/libggml-base.dylib"))
+	imports, err := harvest.ImportsOf(w.path("app/libggml-base.dylib"))
 	if !slices.Contains(imports, "@rpath/libomp.dylib") {
 		t.Errorf("the core imports %q (%v)", imports, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -14,6 +15,8 @@ import (
 type output struct {
 	dir      string
 	replace  bool
+	head     bundles.Index
+	parts    []*partState
 	progress *ui.Progress
 	// index is the folder's, as last seen.
 	index *bundles.Index
@@ -22,47 +25,61 @@ type output struct {
 }
 
 // openOutput tells, before any work is done, whether the folder will take the plan's parts.
-func (b *Builder) openOutput(p *plan, request Request) (*output, error) {
+func openOutput(request Request, planned *plan.Plan, tasks []*task, progress *ui.Progress) (*output, error) {
 	old, err := release.Writable(request.Out)
-	if err == nil && !request.Replace {
-		err = release.Accepts(request.Out, p.head.GGML, b.partsOf(p))
+	if err != nil {
+		return nil, err
 	}
-	o := &output{dir: request.Out, replace: request.Replace, progress: b.progress, index: &bundles.Index{}}
-	if old != nil && err == nil {
-		// Half of one release and half of the next is neither.
-		o.index = old.Index
-		o.waits = o.index.GGML != p.head.GGML || o.index.Project != p.head.Project || o.index.Name != p.head.Name ||
-			o.index.Version != p.head.Version
-		if o.waits && len(withWork(p.jobs)) > 0 {
-			b.progress.Printf("%s is of another source or version, so it stays as it is until the build ends", o.dir)
+	if !request.Replace {
+		if err := release.Accepts(request.Out, planned.Head.GGML, planned.Gives()); err != nil {
+			return nil, err
 		}
 	}
-	return o, err
+	o := &output{
+		dir:      request.Out,
+		replace:  request.Replace,
+		head:     planned.Head,
+		parts:    partsOf(tasks),
+		progress: progress,
+		index:    &bundles.Index{},
+	}
+	if old == nil {
+		return o, nil
+	}
+	o.index = old.Index
+	// The folder must never hold parts of two releases.
+	o.waits = !sameRelease(o.index, &o.head)
+	if o.waits && len(withWork(tasks)) > 0 {
+		progress.Printf("%s is of another source or version, so it stays as it is until the build ends", o.dir)
+	}
+	return o, nil
+}
+
+func sameRelease(a, b *bundles.Index) bool {
+	return a.GGML == b.GGML && a.Project == b.Project && a.Name == b.Name && a.Version == b.Version
 }
 
 // admit writes what has passed of one platform, so that a run which is cut short leaves it behind.
-func (o *output) admit(ctx context.Context, p *plan, platform matrix.Platform) {
-	if o.waits || ctx.Err() != nil || allJudged(p.parts()) {
+func (o *output) admit(ctx context.Context, platform matrix.Platform) {
+	if o.waits || ctx.Err() != nil || allJudged(o.parts) {
 		return
 	}
-	parts := slices.DeleteFunc(p.parts(), func(pb *partBuild) bool { return pb.part.Platform != platform })
+	parts := where(o.parts, func(part *partState) bool { return part.planned.Platform == platform })
 	ready := releasable(parts)
-	fresh := slices.DeleteFunc(
-		slices.Clone(ready),
-		func(pb *partBuild) bool { return !slices.ContainsFunc(pb.staged, o.lacks) },
-	)
+	fresh := where(ready, func(part *partState) bool { return slices.ContainsFunc(part.staged.Parts, o.lacks) })
 	if len(fresh) == 0 {
 		return
 	}
 	// The modules in the folder were audited beside its own core. Another core comes only with all that rests on it.
-	if fresh[0] == parts[0] &&
-		slices.ContainsFunc(o.index.Parts, func(old bundles.Part) bool { return old.Platform == platform }) {
-		fresh = ready
+	hasNewCore := fresh[0].task.core == nil
+	hasPlatform := slices.ContainsFunc(o.index.Parts, func(old bundles.Part) bool { return old.Platform == platform })
+	if hasNewCore && hasPlatform {
 		if !allJudged(parts) {
 			return
 		}
+		fresh = ready
 	}
-	updated, err := release.Add(ctx, o.dir, p.head, stagedOf(fresh))
+	updated, err := release.Add(ctx, o.dir, o.head, stagedOf(fresh))
 	if err != nil {
 		o.waits = true
 		if ctx.Err() == nil {
@@ -72,9 +89,9 @@ func (o *output) admit(ctx context.Context, p *plan, platform matrix.Platform) {
 	}
 	o.index = updated.Index
 	var names []string
-	for _, pb := range fresh {
-		if len(pb.staged) > 0 {
-			names = append(names, pb.part.ID)
+	for _, part := range fresh {
+		if len(part.staged.Parts) > 0 {
+			names = append(names, part.id())
 		}
 	}
 	o.progress.Printf("added to %s: %s", o.dir, someOf(names))
@@ -87,16 +104,16 @@ func (o *output) lacks(part release.Staged) bool {
 }
 
 // finish writes all that has passed in one step, so the release does not depend on the order in which its parts came.
-func (o *output) finish(ctx context.Context, p *plan, result *Result) error {
-	staged := stagedOf(releasable(p.parts()))
-	add := release.Add
+func (o *output) finish(ctx context.Context, result *Result) error {
+	staged := stagedOf(releasable(o.parts))
 	if len(staged) == 0 {
 		return nil
 	}
+	add := release.Add
 	if o.replace {
 		add = release.Replace
 	}
-	updated, err := add(ctx, o.dir, p.head, staged)
+	updated, err := add(ctx, o.dir, o.head, staged)
 	if err != nil {
 		return err
 	}
@@ -108,39 +125,18 @@ func (o *output) finish(ctx context.Context, p *plan, result *Result) error {
 }
 
 // releasable returns the parts that passed the audit, less those of a platform that lacks a level or its project.
-func releasable(parts []*partBuild) []*partBuild {
-	good := passed(parts)
+func releasable(parts []*partState) []*partState {
 	hasLevel := map[matrix.Platform]bool{}
 	lacksProject := map[matrix.Platform]bool{}
-	for _, pb := range parts {
-		if pb.part.Kind == bundles.KindLevel && slices.Contains(good, pb) {
-			hasLevel[pb.part.Platform] = true
+	for _, part := range parts {
+		if part.planned.Kind == bundles.KindLevel && part.passed() {
+			hasLevel[part.planned.Platform] = true
 		}
-		if pb.part.Kind == bundles.KindProject && !slices.Contains(good, pb) {
-			lacksProject[pb.part.Platform] = true
-		}
-	}
-	return slices.DeleteFunc(
-		good,
-		func(pb *partBuild) bool { return !hasLevel[pb.part.Platform] || lacksProject[pb.part.Platform] },
-	)
-}
-
-// partsOf lists, by ID, all that the plan will add to the release.
-func (b *Builder) partsOf(p *plan) []bundles.Part {
-	var parts []bundles.Part
-	for _, pb := range p.parts() {
-		parts = append(parts, pb.part)
-		if pb.part.Kind == bundles.KindCore {
-			parts = append(parts, newPartBuild(bundles.Part{Kind: bundles.KindDev, Platform: pb.part.Platform}).part)
-		}
-		if pb.part.Kind == bundles.KindProject {
-			parts = append(parts, newPartBuild(projectDev(pb.part)).part)
-		}
-		if pb.part.Kind == bundles.KindLevel && b.links(pb.part.Platform) {
-			linked, _ := linkedLevel(pb.part, nil)
-			parts = append(parts, newPartBuild(linked).part)
+		if part.planned.Kind == bundles.KindProject && !part.passed() {
+			lacksProject[part.planned.Platform] = true
 		}
 	}
-	return parts
+	return where(parts, func(part *partState) bool {
+		return part.passed() && hasLevel[part.planned.Platform] && !lacksProject[part.planned.Platform]
+	})
 }

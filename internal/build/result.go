@@ -8,6 +8,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 )
 
 // Status is how a part ended.
@@ -50,24 +51,31 @@ type Result struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
-func (p *plan) result(request Request) *Result {
-	result := &Result{GGML: p.tree.Version, Version: p.head.Version, Project: p.head.Project, Parts: []Outcome{}}
-	for _, pb := range p.parts() {
+// newResult says how far the tasks have come. With strict, every skip is an error.
+func newResult(planned *plan.Plan, tasks []*task, strict bool) *Result {
+	head := planned.Head
+	result := &Result{GGML: planned.Source.Version, Version: head.Version, Project: head.Project, Parts: []Outcome{}}
+	for _, part := range partsOf(tasks) {
 		outcome := Outcome{
-			Part:    pb.part.ID,
-			Status:  cmp.Or(pb.status, Planned),
-			Seconds: pb.elapsed.Round(time.Second).Seconds(),
+			Part:    part.id(),
+			Status:  cmp.Or(part.status, Planned),
+			Seconds: part.elapsed.Round(time.Second).Seconds(),
 		}
-		if pb.err != nil {
+		if part.failed() {
 			outcome.Status = Failed
-			outcome.Reason = pb.err.Error()
-			outcome.Log = cmake.LogOf(pb.err)
+			outcome.Reason = part.err.Error()
+			outcome.Log = cmake.LogOf(part.err)
 		}
 		result.Parts = append(result.Parts, outcome)
 	}
-	for _, skipped := range p.skipped {
-		skipped.required = skipped.required || request.Strict || len(p.jobs) == 0
-		result.Parts = append(result.Parts, skipped)
+	for _, skip := range planned.Skipped {
+		result.Parts = append(result.Parts, Outcome{
+			Part:     skip.Name,
+			Levels:   skip.Levels,
+			Status:   Skipped,
+			Reason:   skip.Reason,
+			required: skip.Outright || strict || len(tasks) == 0,
+		})
 	}
 	return result
 }

@@ -1,20 +1,18 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/budget"
-	"github.com/ggmlpack/ggmlpack/internal/term/ui"
+	"github.com/ggmlpack/ggmlpack/internal/build/packer"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 )
 
 // Request is one run of the builder.
@@ -40,22 +38,9 @@ type Request struct {
 	CacheFrom, CacheTo string
 }
 
-// resolveLauncher makes the launcher's path absolute: a locked build has a PATH of its own, and runs in another folder.
-func (r *Request) resolveLauncher() error {
-	if r.Launcher == "" {
-		return nil
-	}
-	path, err := exec.LookPath(r.Launcher)
-	if err != nil {
-		return fault.Inputf("the launcher %q was not found; install it, or give its path", r.Launcher)
-	}
-	r.Launcher, err = filepath.Abs(path)
-	return err
-}
-
 // Run builds what the request selects and adds it to the release. A part that fails is in the result, not the error.
 func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
-	letGo := cache.Hold(ctx, b.cache)
+	letGo := cache.Hold(ctx, b.cacheDir)
 	result, err := b.run(ctx, request)
 	letGo()
 	if err == nil && slices.ContainsFunc(result.Parts, func(part Outcome) bool { return part.Status == Built }) {
@@ -64,60 +49,78 @@ func (b *Builder) Run(ctx context.Context, request Request) (*Result, error) {
 	return result, err
 }
 
+// run holds the stages: plan, look up, open the destinations, compile through the gate, write the release, share.
 func (b *Builder) run(ctx context.Context, request Request) (*Result, error) {
-	if err := request.resolveLauncher(); err != nil {
-		return nil, err
-	}
-	run := cmake.Run{
-		Budget: budget.New(filepath.Join(b.cache, "budget"),
-			request.Jobs),
-		Launcher:   request.Launcher,
-		Fresh:      request.Verify,
-		DeviceCode: b.parts,
-		Progress:   b.progress,
-		Warn:       b.sayOnce,
-		Stepped:    func(tree string, compiled []string, reused int) { b.reportSteps(request, tree, compiled, reused) },
-	}
-	p, err := b.planFor(ctx, request)
+	userLauncher, err := findLauncher(request.Launcher)
 	if err != nil {
 		return nil, err
 	}
-	if early := p.result(request); request.DryRun || early.Err() != nil {
-		if request.DryRun {
-			early.Commands = p.script(run)
-			if request.Explain {
-				b.announce(ctx, p, request)
-			}
+	planned, err := b.plan(ctx, request.Selectors)
+	if err != nil {
+		return nil, err
+	}
+
+	tasks := newTasks(planned.Jobs)
+	shared := b.sharedCaches(ctx, request)
+	lookup := caches{local: b.parts, shared: shared, verify: request.Verify, progress: b.progress, say: b.say}
+	if err := lookup.lookUpAll(ctx, tasks); err != nil {
+		return nil, err
+	}
+
+	records := inputRecords{dir: filepath.Join(b.cacheDir, "inputs"), shared: shared}
+	report := reporter{request: request, records: records, progress: b.progress}
+	cores := budget.New(filepath.Join(b.cacheDir, "budget"), request.Jobs)
+	steps := launch.Run{Budget: cores, UserLauncher: userLauncher, Fresh: request.Verify, Parts: b.parts}
+	result := newResult(planned, tasks, request.Strict)
+	if request.DryRun {
+		result.Commands = script(tasks, b.tools.Machine().Platform, steps)
+		if request.Explain {
+			report.announce(ctx, planned.Source.Version, tasks)
 		}
-		return early, nil
 	}
-	out, err := b.openOutput(p, request)
+	if request.DryRun || result.Err() != nil {
+		return result, nil //nolint:nilerr // The result holds the error.
+	}
+
+	out, err := openOutput(request, planned, tasks, b.progress)
 	if err != nil {
 		return nil, err
 	}
-	var shared *cache.Remote
+	var remote *cache.Remote
 	if request.CacheTo != "" {
-		if shared, err = cache.Connect(ctx, request.CacheTo, true, b.progress.Printf); err != nil {
+		remote, err = cache.Connect(ctx, request.CacheTo, true, b.progress.Printf)
+		if err != nil {
 			return nil, err
 		}
 	}
-	b.announce(ctx, p, request)
-	if err := b.execute(ctx, &gate{Builder: b, plan: p, output: out}, request, run); err != nil {
+
+	report.announce(ctx, planned.Source.Version, tasks)
+	stager := packer.Stager{Packer: b.packer, Plan: planned, Say: b.say}
+	err = compiler{
+		tasks:  tasks,
+		caches: lookup,
+		gate:   &gate{tasks: tasks, stager: stager, records: records, output: out},
+		tools:  b.tools,
+		budget: cores,
+		run:    cmake.Run{Launch: steps, Progress: b.progress, Warn: b.say, AfterNinja: report.reportObjects},
+	}.compileAll(ctx)
+	if err != nil {
 		return nil, err
 	}
-	result := p.result(request)
-	if err := out.finish(ctx, p, result); err != nil {
+
+	result = newResult(planned, tasks, request.Strict)
+	if err := out.finish(ctx, result); err != nil {
 		return nil, err
 	}
-	if shared != nil {
-		err = b.push(ctx, p, shared)
+	if remote == nil {
+		return result, nil
 	}
-	return result, err
+	defer b.progress.Start("share the parts and their objects").End()
+	return result, pusher{remote: remote, local: b.parts, records: records}.push(ctx, tasks)
 }
 
-// planFor plans a request, and marks the parts that a cache holds.
-func (b *Builder) planFor(ctx context.Context, request Request) (*plan, error) {
-	s, err := b.selectCells(ctx, request.Selectors)
+func (b *Builder) plan(ctx context.Context, selectors []string) (*plan.Plan, error) {
+	selection, err := b.planner.Select(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
@@ -128,47 +131,27 @@ func (b *Builder) planFor(ctx context.Context, request Request) (*plan, error) {
 	for _, warning := range b.config.UnknownOptions(tree.Options()) {
 		b.progress.Printf("warning: %s", warning)
 	}
-	p, err := b.makePlan(ctx, s, tree)
-	if err != nil {
-		return nil, err
-	}
-	p.shared = b.sharedCachesOf(ctx, request)
-	return p, b.lookUpAll(ctx, p, request)
+	return b.planner.Plan(ctx, selection, tree)
 }
 
-func (b *Builder) announce(ctx context.Context, p *plan, request Request) {
-	var cost time.Duration
-	var lines []string
-	hasDeviceCode := map[string]bool{}
-	for _, j := range p.jobs {
-		if hasDeviceCode[j.sharedWork()] {
-			cost += hostHalf(j.cost())
-		} else {
-			cost += j.cost()
-			hasDeviceCode[j.sharedWork()] = j.SplitsCUDA() && len(j.pending()) > 0
-		}
-		var names []string
-		for _, pb := range j.pending() {
-			names = append(names, pb.part.Level)
-			if request.Explain && !request.Verify {
-				b.progress.Printf("%s: %s", pb.part.ID, b.whyNotCached(ctx, p, j, pb))
-			}
-		}
-		if len(names) > 0 {
-			lines = append(lines, strings.TrimRight("  "+j.Name+" "+strings.Join(names, " "), " "))
-		}
+// sharedCaches returns nil if the request takes from none.
+func (b *Builder) sharedCaches(ctx context.Context, request Request) *cache.Shared {
+	references := where([]string{request.CacheFrom, request.CacheTo}, func(text string) bool { return text != "" })
+	if len(references) == 0 || request.Verify {
+		return nil
 	}
-	if len(lines) == 0 {
-		b.progress.Printf("ggml %s: nothing to compile", p.tree.Version)
-		return
+	return cache.NewShared(ctx, slices.Compact(references), b.parts, b.progress)
+}
+
+// findLauncher returns the absolute path of the user's launcher, since a locked build has a PATH of its own and runs in
+// another folder.
+func findLauncher(name string) (string, error) {
+	if name == "" {
+		return "", nil
 	}
-	cores := cmp.Or(request.Jobs, runtime.GOMAXPROCS(0))
-	wall := cost / time.Duration(cores)
-	b.progress.Printf("ggml %s: to compile, in about %.0f minutes of CPU time, or %s on %d cores:\n%s",
-		p.tree.Version, cost.Minutes(), ui.Rough(wall), cores, strings.Join(lines, "\n"))
-	if wall > time.Hour {
-		b.progress.Printf(
-			"to shorten it, name fewer cells or fewer gpu-targets, or use --cache-from; `ggmlpack matrix` gives each cost",
-		)
+	found, err := exec.LookPath(name)
+	if err != nil {
+		return "", fault.Inputf("the launcher %q was not found; install it, or give its path", name)
 	}
+	return filepath.Abs(found)
 }

@@ -10,29 +10,32 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-func costing(name string, minutes time.Duration, platform matrix.Platform, kind bundles.Kind, core *job) *job {
-	j := &job{Tree: &cmake.Tree{Name: name}, parts: []*partBuild{{part: bundles.Part{Kind: kind}}}}
-	j.Needs.Cost = minutes * time.Minute
-	j.Platform = platform
+func costing(name string, minutes time.Duration, platform matrix.Platform, kind bundles.Kind, core *task) *task {
+	t := newTasks([]*plan.Job{{
+		Spec:  &cmake.Spec{Name: name, Platform: platform, LinksCore: core != nil},
+		Parts: []*plan.Part{{Part: bundles.Part{Kind: kind}}},
+		Cost:  minutes * time.Minute,
+	}})[0]
 	if core != nil {
-		j.core = core.parts[0]
+		t.core = core.parts[0]
 	}
-	return j
+	return t
 }
 
 // starts runs the jobs on a simulated clock, and says when each started.
-func starts(t *testing.T, width int, jobs ...*job) map[string]string {
+func starts(t *testing.T, width int, jobs ...*task) map[string]string {
 	t.Helper()
 	started := map[string]string{}
 	synctest.Test(t, func(*testing.T) {
 		var mu sync.Mutex
 		zero := time.Now()
-		schedule(cheapestFirst(jobs, matrix.LinuxX64), width, func(j *job) {
+		schedule(cheapestFirst(jobs, matrix.LinuxX64), width, func(j *task) {
 			mu.Lock()
-			started[j.Name] = strings.TrimSuffix(time.Since(zero).String(), "0s")
+			started[j.job.Spec.Name] = strings.TrimSuffix(time.Since(zero).String(), "0s")
 			mu.Unlock()
 			time.Sleep(j.cost())
 		})
@@ -53,7 +56,7 @@ func wantStarts(t *testing.T, got map[string]string, want ...string) {
 func TestTheCheapestBundleStartsFirstAfterThisMachinesLevels(t *testing.T) {
 	arm := costing("arm", 1, matrix.LinuxArm64, bundles.KindCore, nil)
 	x64 := costing("x64", 1, matrix.LinuxX64, bundles.KindCore, nil)
-	jobs := []*job{
+	jobs := []*task{
 		arm,
 		costing("neon", 8, matrix.LinuxArm64, bundles.KindLevel, arm),
 		costing("arm-rpc", 1, matrix.LinuxArm64, bundles.KindBackend, arm),
@@ -70,12 +73,12 @@ func TestTheCheapestBundleStartsFirstAfterThisMachinesLevels(t *testing.T) {
 }
 
 func TestAJobThatWaitsForAGeneratorLetsOthersPass(t *testing.T) {
-	module := func(name string, minutes time.Duration) *job {
+	module := func(name string, minutes time.Duration) *task {
 		return costing(name, minutes, matrix.LinuxX64, bundles.KindBackend, nil)
 	}
 	first := module("first", 9)
 	second := module("second", 9)
-	first.Generator = &cmake.Tree{Dir: "shaders"}
-	second.Generator = &cmake.Tree{Dir: "shaders"}
+	first.job.SharedWork = "shaders"
+	second.job.SharedWork = "shaders"
 	wantStarts(t, starts(t, 2, first, second, module("long", 30)), "first@", "long@", "second@9m")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -88,15 +89,9 @@ func TestEveryDefaultShardPassesADryRunOnItsRunner(t *testing.T) {
 			}
 		})
 	}
-	for _, cell := range configured(&config.Config{}) {
-		if module := string(
-			cell.Platform,
-		) + "/" + string(
-			cell.Backend,
-		) + "/"; !slices.ContainsFunc(
-			built,
-			func(name string) bool { return strings.HasPrefix(name, module) },
-		) {
+	for _, cell := range plan.Configured(&config.Config{}) {
+		module := string(cell.Platform) + "/" + string(cell.Backend) + "/"
+		if !slices.ContainsFunc(built, func(name string) bool { return strings.HasPrefix(name, module) }) {
 			t.Errorf("no shard builds %s", cell)
 		}
 	}

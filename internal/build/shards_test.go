@@ -4,70 +4,26 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/shards"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
-	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
-	minutes := map[matrix.Backend]time.Duration{matrix.CPU: 1, matrix.Vulkan: 9, matrix.CUDA13: 40, matrix.Metal: 1}
-	costs := &shardCosts{alone: func(cell matrix.Cell) time.Duration { return minutes[cell.Backend] * time.Minute }}
-	runner := func(_ matrix.Platform, backend matrix.Backend) string {
-		if backend == matrix.Metal {
-			return "mac"
-		}
-		return "ubuntu"
-	}
-	var cells []matrix.Cell
-	for platform, backends := range map[matrix.Platform][]matrix.Backend{
-		matrix.LinuxX64: {matrix.CPU, matrix.Vulkan, matrix.CUDA13}, matrix.WinX64: {matrix.CPU, matrix.Vulkan}, matrix.OSXArm64: {matrix.CPU, matrix.Metal},
-	} {
-		for _, backend := range backends {
-			for _, level := range matrix.Levels(platform) {
-				cells = append(cells, matrix.Cell{Platform: platform, Backend: backend, Level: level.Name})
-			}
-		}
-	}
-	const parts = 14 + 2 + 14 + 1 + 3 + 1
-	for count, want := range map[int]struct{ shards, longest int }{0: {4, 42}, 2: {2, 90}, 3: {3, 48}, 100: {parts, 42}} {
-		shards, err := balance(workByRunner(cells, runner), count, costs)
-		if err != nil || len(shards) != want.shards {
-			t.Fatalf("asked for %d, got %v: %v", count, shards, err)
-		}
-		var built []string
-		for _, shard := range shards {
-			built = append(built, strings.Fields(spaced(shard.cells))...)
-			if apple := strings.Contains(spaced(shard.cells),
-				"osx"); int(shard.cost.Minutes()) > want.longest ||
-				apple != (shard.runner == "mac") {
-				t.Errorf("asked for %d, got %+v", count, shard)
-			}
-		}
-		slices.Sort(built)
-		if len(built) != parts || len(slices.Compact(built)) != parts {
-			t.Errorf("asked for %d, the shards build %v", count, built)
-		}
-	}
-	_, err := balance(workByRunner(cells, runner), 1, costs)
-	testkit.WantError(t, err, "at least 2 shards")
-}
-
 // shardsOf also returns the warnings.
-func shardsOf(t *testing.T, cfg config.Config, count int, selectors ...string) ([]Shard, string) {
+func shardsOf(t *testing.T, cfg config.Config, count int, selectors ...string) ([]shards.Shard, string) {
 	t.Helper()
 	var said strings.Builder
 	b, err := New(&cfg, ui.New(&said))
 	if err != nil {
 		t.Fatal(err)
 	}
-	shards, err := b.Shards(t.Context(), selectors, count)
+	split, err := b.Shards(t.Context(), selectors, count)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return shards, said.String()
+	return split, said.String()
 }
 
 func TestOnlyWhatNeedsMSVCLeavesLinux(t *testing.T) {
@@ -75,31 +31,31 @@ func TestOnlyWhatNeedsMSVCLeavesLinux(t *testing.T) {
 		Backends: []matrix.Backend{matrix.CPU, matrix.Vulkan, matrix.HIP},
 		Levels:   []string{"x64", "haswell", "zen4"},
 	}
-	shards, _ := shardsOf(t, cfg, 2, "win-x64")
+	split, _ := shardsOf(t, cfg, 2, "win-x64")
 	for i, want := range []string{
 		"  win-x64/vulkan/x64 win-x64/cpu/x64 win-x64/cpu/haswell win-x64/cpu/zen4",
 		"system hip-sdk win-x64/hip/x64 win-x64/cpu/haswell",
 	} {
-		if got := shards[i].Toolchain + " " + shards[i].Setup + " " + shards[i].Cells; got != want {
-			t.Errorf("%s builds %q, want %q", shards[i].Runner, got, want)
+		if got := split[i].Toolchain + " " + split[i].Setup + " " + split[i].Cells; got != want {
+			t.Errorf("%s builds %q, want %q", split[i].Runner, got, want)
 		}
 	}
 	cfg.Toolchain = "system"
-	shards, said := shardsOf(t, cfg, 1, "win-x64")
-	if shards[0].Toolchain != "system" || strings.Contains(shards[0].Cells, "zen4") ||
+	split, said := shardsOf(t, cfg, 1, "win-x64")
+	if split[0].Toolchain != "system" || strings.Contains(split[0].Cells, "zen4") ||
 		!strings.Contains(said, "needs the Vulkan SDK") {
-		t.Errorf("with the system's toolchain: %v\n%s", shards, said)
+		t.Errorf("with the system's toolchain: %v\n%s", split, said)
 	}
 }
 
 func TestOneShardCompilesTheDeviceCodeOfAllPlatforms(t *testing.T) {
 	cfg := config.Config{GPUTargets: map[matrix.Backend][]string{matrix.CUDA12: {"90"}, matrix.CUDA13: {"90"}}}
 	for _, count := range []int{0, 4} {
-		shards, _ := shardsOf(t, cfg, count, "*-x64/cuda*/x64")
-		for _, shard := range shards {
+		split, _ := shardsOf(t, cfg, count, "*-x64/cuda*/x64")
+		for _, shard := range split {
 			mixed := strings.Contains(shard.Cells, "cuda12") && strings.Contains(shard.Cells, "cuda13")
-			if len(shards) != 2 || mixed || shard.Toolchain != "" || shard.DeviceCode != nil || shard.Minutes > 130 {
-				t.Errorf("asked for %d, got %+v", count, shards)
+			if len(split) != 2 || mixed || shard.Toolchain != "" || shard.DeviceCode != nil || shard.Minutes > 130 {
+				t.Errorf("asked for %d, got %+v", count, split)
 			}
 		}
 	}
@@ -107,9 +63,9 @@ func TestOneShardCompilesTheDeviceCodeOfAllPlatforms(t *testing.T) {
 
 func TestNoShardTakesOverFiveHours(t *testing.T) {
 	for _, selector := range []string{"all", "*/cuda*", "linux-x64", "linux-arm64"} {
-		shards, said := shardsOf(t, config.Config{}, 0, selector)
+		split, said := shardsOf(t, config.Config{}, 0, selector)
 		var ahead []string
-		for _, shard := range shards {
+		for _, shard := range split {
 			longest := shard.Minutes
 			for _, build := range shard.DeviceCode {
 				longest = max(longest, build.Minutes)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/build/tools"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
@@ -34,20 +34,20 @@ is 1 when a missing tool stops a cell that was named outright.`,
 // PrintTools prints the state of each tool.
 func PrintTools(out io.Writer, result *jobs.Tools) {
 	rows := [][]string{{"TOOL", "STATE", "FOR", ""}}
-	var tools []build.ToolState
+	var merged []tools.State
 	for _, tool := range result.Tools {
 		// One cause often stops several backends.
 		if i := slices.IndexFunc(
-			tools,
-			func(other build.ToolState) bool { return other.State == "missing" && other.Detail == tool.Detail },
+			merged,
+			func(other tools.State) bool { return other.State == "missing" && other.Detail == tool.Detail },
 		); i >= 0 {
-			tools[i].Tool += ", " + strings.TrimPrefix(tool.Tool, "tools for ")
-			tools[i].For = slices.Concat(tools[i].For, tool.For)
+			merged[i].Tool += ", " + strings.TrimPrefix(tool.Tool, "tools for ")
+			merged[i].For = slices.Concat(merged[i].For, tool.For)
 		} else {
-			tools = append(tools, tool)
+			merged = append(merged, tool)
 		}
 	}
-	for _, tool := range tools {
+	for _, tool := range merged {
 		users := strings.Join(tool.For, " ")
 		if len(tool.For) > 2 {
 			users = fmt.Sprintf("%s and %d more", tool.For[0], len(tool.For)-1)

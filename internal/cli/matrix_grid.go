@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -15,7 +15,7 @@ import (
 
 // PrintCells prints a grid of platform by backend. Each entry is a cost, or the number of a reason that stands below it.
 func PrintCells(out io.Writer, result *jobs.Cells) {
-	byPair := map[matrix.Cell][]build.CellState{}
+	byPair := map[matrix.Cell][]plan.CellState{}
 	used := map[string]bool{}
 	for _, cell := range result.Cells {
 		pair := matrix.Cell{Platform: cell.Platform, Backend: cell.Backend}
@@ -50,7 +50,7 @@ func PrintCells(out io.Writer, result *jobs.Cells) {
 }
 
 // gridEntry sums up the levels of one platform and backend, and adds their reasons to the list.
-func gridEntry(cells []build.CellState, reasons *[]string) string {
+func gridEntry(cells []plan.CellState, reasons *[]string) string {
 	var cost time.Duration
 	var marks []string
 	for _, cell := range cells {
@@ -71,7 +71,7 @@ func gridEntry(cells []build.CellState, reasons *[]string) string {
 	switch {
 	case len(cells) == 0:
 		return "-"
-	case slices.ContainsFunc(cells, func(cell build.CellState) bool { return cell.Buildable }):
+	case slices.ContainsFunc(cells, func(cell plan.CellState) bool { return cell.Buildable }):
 		return ui.Rough(cost) + strings.Join(marks, "")
 	}
 	return strings.Join(marks, "")

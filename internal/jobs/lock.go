@@ -9,7 +9,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
-	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/build/tools"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
@@ -33,7 +33,7 @@ func (j Lock) Run(ctx context.Context, progress *ui.Progress) (*Locked, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := cmp.Or(j.Out, build.LockPath(cfg))
+	path := cmp.Or(j.Out, tools.LockPath(cfg))
 	// Other JSON files have a format number too, and index.json is one of them.
 	old, err := limits.Lock.ReadFile(j.Out)
 	if errors.Is(err, limits.ErrExceeded) || err == nil && !bytes.Contains(old, []byte(`"hosts"`)) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
@@ -35,9 +35,7 @@ func (o Outgoing) open(progress *ui.Progress, f format, tag string) (*publish.Re
 	options.SignNotice = newSigner(progress, o.KeyFile).sign
 	// A configuration that lists neither platforms nor backends asks for whatever can be built.
 	if !o.Partial && len(cfg.Platforms)+len(cfg.Backends) > 0 {
-		if options.Wanted, err = build.Wanted(cfg); err != nil {
-			return nil, nil, err
-		}
+		options.Wanted = plan.Wanted(cfg)
 	}
 	llamaSharp, err := forLLamaSharp(o.Layout)
 	if err != nil {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
+	"github.com/ggmlpack/ggmlpack/internal/build/shards"
+	"github.com/ggmlpack/ggmlpack/internal/build/tools"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -16,7 +18,7 @@ type Survey struct {
 
 // Cells is the result of [Survey.Cells].
 type Cells struct {
-	Cells []build.CellState `json:"cells"`
+	Cells []plan.CellState `json:"cells"`
 }
 
 // Cells lists each cell, and whether it can be built here or why not.
@@ -33,7 +35,7 @@ func (j Survey) Cells(ctx context.Context, progress *ui.Progress) (*Cells, error
 }
 
 // Shards splits the cells among count machines, or among as many as shorten the build if count is 0.
-func (j Survey) Shards(ctx context.Context, progress *ui.Progress, count int) ([]build.Shard, error) {
+func (j Survey) Shards(ctx context.Context, progress *ui.Progress, count int) ([]shards.Shard, error) {
 	builder, err := j.Project.builder(progress)
 	if err != nil {
 		return nil, err
@@ -43,7 +45,7 @@ func (j Survey) Shards(ctx context.Context, progress *ui.Progress, count int) ([
 
 // Tools is the result of [Survey.Tools].
 type Tools struct {
-	Tools []build.ToolState `json:"tools"`
+	Tools []tools.State `json:"tools"`
 }
 
 // Tools lists the tools found and missing. It fails if one stops a cell that was named outright.
@@ -52,12 +54,12 @@ func (j Survey) Tools(ctx context.Context, progress *ui.Progress) (*Tools, error
 	if err != nil {
 		return nil, err
 	}
-	tools, err := builder.Doctor(ctx, j.Selectors)
+	found, err := builder.Doctor(ctx, j.Selectors)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(tools, func(tool build.ToolState) bool { return tool.Blocking }) {
+	if slices.ContainsFunc(found, func(tool tools.State) bool { return tool.Blocking }) {
 		err = ErrFindings
 	}
-	return &Tools{tools}, err
+	return &Tools{found}, err
 }

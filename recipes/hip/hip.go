@@ -36,6 +36,7 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 	sdk := recipes.SDK{
 		Name:     "ROCm",
 		Variable: "ROCM_PATH",
+		Installer: "rocm",
 		Folders:  []string{"/opt/rocm", "/opt/rocm/core-*", "/opt/rocm-*", "/usr"},
 		Markers: [][]string{
 			// A distribution has many clangs. ROCm's is the one that has the device libraries.
@@ -53,6 +54,7 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 	if platform == matrix.WinX64 {
 		sdk.Name = "AMD's HIP SDK"
 		sdk.Variable = "HIP_PATH"
+		sdk.Installer = "hip-sdk"
 		sdk.Folders = []string{"C:/Program Files/AMD/ROCm/*"}
 		sdk.Remedy = "install it from AMD"
 		// Visual Studio 2026's <cmath> clashes with the math headers of AMD's clang.

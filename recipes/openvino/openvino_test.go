@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/build"
 	"github.com/ggmlpack/ggmlpack/internal/build/collect"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -68,13 +68,10 @@ func TestComputesOnTheCPUPlugIn(t *testing.T) {
 
 func TestOnlyAConfigurationThatListsItAsksForIt(t *testing.T) {
 	for _, listed := range [][]matrix.Backend{nil, {matrix.OpenVINO}} {
-		cells, err := build.Wanted(&config.Config{Backends: listed})
-		if asked := slices.ContainsFunc(
-			cells,
-			func(c matrix.Cell) bool { return c.Backend == matrix.OpenVINO },
-		); err != nil ||
-			asked != (listed != nil) {
-			t.Errorf("with the backends %q: %t, %v", listed, asked, err)
+		cells := plan.Wanted(&config.Config{Backends: listed})
+		asked := slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Backend == matrix.OpenVINO })
+		if asked != (listed != nil) {
+			t.Errorf("with the backends %q: %t", listed, asked)
 		}
 	}
 }

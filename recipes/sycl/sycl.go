@@ -51,6 +51,7 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 		sdk.Folders = []string{"/opt/intel/oneapi"}
 	case matrix.WinX64:
 		sdk.Folders = []string{"C:/Program Files (x86)/Intel/oneAPI"}
+		sdk.Installer = "oneapi"
 	default:
 		return recipes.Needs{}, errors.New("oneAPI exists for x86-64 Linux with glibc and for x86-64 Windows only")
 	}

@@ -8,53 +8,66 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/libnames"
 	"github.com/ggmlpack/ggmlpack/internal/chooser"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// ForChooser returns the tree for the libggml that holds the chooser's layer. It links to the core as a module does,
+// Chooser returns the spec for the libggml that holds the chooser's layer. It links to the core as a module does,
 // so neither the core's key nor any module's depends on it.
-func ForChooser(core *Tree) (*Tree, error) {
-	t := core.sibling("chooser")
-	t.hooked = "ggml"
-	var levels, renames []string
-	for _, level := range matrix.Levels(t.Platform) {
-		levels = append(levels,
-			fmt.Sprintf("{%q, %q}", level.Name, ModuleName(t.Platform, LevelTarget(t.Platform, level.Name))))
+func (s Setup) Chooser(core *Spec) (*Spec, error) {
+	d, err := s.coreDraft(core.Tools, "chooser")
+	if err != nil {
+		return nil, err
 	}
-	t.lastly = writeLayerFile(
-		"platform.h",
-		fmt.Sprintf("#define GGMLPACK_INDEX %q\n#define GGMLPACK_COMPANION %q\n#define GGMLPACK_LEVELS %s\n",
-			bundles.InstalledFile, chooser.Program(t.Platform), strings.Join(levels, ", ")),
-	)
+	d.LinksCore = true
+	d.hooked = "ggml"
+	d.lastly, err = layerCode(d.Platform)
+	if err != nil {
+		return nil, err
+	}
+	return d.finish(), nil
+}
+
+// layerCode returns the CMake code that writes the layer's files and adds them to libggml.
+func layerCode(platform matrix.Platform) (string, error) {
+	var code strings.Builder
+	code.WriteString(writeLayerFile("platform.h", platformHeader(platform)))
 	files, err := fs.Glob(chooser.Layer, "layer/*")
+	if err != nil {
+		return "", err
+	}
+	var renames []string
 	for _, name := range files {
 		text, err := chooser.Layer.ReadFile(name)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		t.lastly += writeLayerFile(path.Base(name), string(text))
+		code.WriteString(writeLayerFile(path.Base(name), string(text)))
 		if path.Base(name) == "stock.h" {
 			for _, match := range stockFunction.FindAllStringSubmatch(string(text), -1) {
 				renames = append(renames, match[1]+"=stock_"+match[1])
 			}
 		}
 	}
-	t.lastly += fmt.Sprintf(addLayer, strings.Join(renames, " "))
-	return t, err
+	fmt.Fprintf(&code, addLayer, strings.Join(renames, " "))
+	return code.String(), nil
 }
 
-// LevelTarget is the name that ggml gives a CPU level's module.
-func LevelTarget(platform matrix.Platform, level string) string {
-	if platform == matrix.WinArm64 {
-		return "ggml-cpu"
+func platformHeader(platform matrix.Platform) string {
+	var levels []string
+	for _, level := range matrix.Levels(platform) {
+		module := libnames.Module(platform, libnames.LevelTarget(platform, level.Name))
+		levels = append(levels, fmt.Sprintf("{%q, %q}", level.Name, module))
 	}
-	return "ggml-cpu-" + level
+	return fmt.Sprintf("#define GGMLPACK_INDEX %q\n#define GGMLPACK_COMPANION %q\n#define GGMLPACK_LEVELS %s\n",
+		bundles.InstalledFile, chooser.Program(platform), strings.Join(levels, ", "))
 }
 
 var stockFunction = regexp.MustCompile(`\bstock_(\w+)\(`)
 
-// writeLayerFile puts the text into the hook, and so into the cache key. The copy keeps its time while its text stays the same.
+// writeLayerFile puts the text into the hook, and so into the cache key. The copy keeps its time while its
+// text stays the same.
 func writeLayerFile(name, text string) string {
 	return fmt.Sprintf(`
 file(WRITE "${CMAKE_BINARY_DIR}/chooser/new" %s)

@@ -1,69 +1,70 @@
 package cmake
 
 import (
-	"os"
-	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
-// chooseFolder gives the tree one folder for each project and set of tools. It is kept across changes of options,
-// sources, ggml's version and the release's name, so that Ninja compiles only what they touch.
-func (t *Tree) chooseFolder() {
-	folder := func(product string) string {
-		id := fsutil.HashBytes(
-			[]byte(product + t.Compiler.Identity + t.SDK.Identity + t.portable(strings.Join(t.Compiler.CXX, " "))),
-		)
-		return filepath.Join(t.cache, "work", strings.ReplaceAll(t.Name, "/", "-")+"-"+id[:8])
-	}
-	t.Dir = folder("")
-	t.keyedDir = folder(t.source.Version)
-	if t.source.GGMLDir != "." {
-		// A file that cannot be read fails the build later, with a better message.
-		project, _ := t.source.Project()
-		t.Dir = folder("in " + project.Name)
-		t.keyedDir = folder(t.source.Version + " in " + t.config.Name)
-	}
-	if _, err := os.Stat(t.keyedDir); err == nil {
-		t.Dir = t.keyedDir
-	}
+// StepsUseSelf reports whether steps start through ggmlpack itself, and so draw on the budget one by one and reuse
+// objects. Windows lacks the link that this needs, so a tree there holds its share throughout.
+const StepsUseSelf = runtime.GOOS != "windows"
+
+// Folder holds a build tree.
+type Folder string
+
+func (f Folder) path(names ...string) string {
+	return filepath.Join(string(f), filepath.Join(names...))
 }
 
-// keyText spells a setting as a part's key holds it.
-func (t *Tree) keyText(text string) string {
-	text = t.portable(text)
-	for tree := t; tree != nil; tree = tree.Generator {
-		text = strings.ReplaceAll(text, filepath.Base(tree.Dir), filepath.Base(tree.keyedDir))
-	}
-	return text
+// Source is the tree's own copy of the source.
+func (f Folder) Source() string { return f.path("ggml") }
+
+// Build is CMake's build folder.
+func (f Folder) Build() string { return f.path("build") }
+
+// Output holds the libraries and programs that the tree made.
+func (f Folder) Output() string { return f.path("build", "bin") }
+
+func (f Folder) hook() string    { return f.path("hook.cmake") }
+func (f Folder) log() string     { return f.path("build.log") }
+func (f Folder) gitDir() string  { return f.path("git") }
+func (f Folder) linkDir() string { return f.path("link") }
+
+// core is a copy of the library that the core is linked by. Its path stays put when the core is built again.
+func (f Folder) core(compiler *toolchains.Compiler) string {
+	return f.path("link", LinkName(compiler, "ggml-base"))
 }
 
-// portable takes the cache's own place out of text, so that two machines agree on a key.
-func (t *Tree) portable(text string) string {
-	return strings.NewReplacer(t.cache, "$CACHE", genexText(t.cache), "$CACHE").Replace(text)
+// forcedImports is CMake code that makes the module import the vendor libraries that nothing else would find.
+// It is written once the SDK is there, so the hook can only include it.
+func (f Folder) forcedImports() string { return f.path("link", "runtime.cmake") }
+
+// self leads to the running program by a path that stays put, so that Ninja sees the same commands after an upgrade.
+// It is empty without [StepsUseSelf].
+func (f Folder) self() string {
+	if !StepsUseSelf {
+		return ""
+	}
+	return f.path("ggmlpack")
 }
 
-// mirrorSource copies the source into the tree. Ninja cannot tell that a new header hides another, so the namesakes
-// of new files are marked as changed.
-func (t *Tree) mirrorSource() error {
-	added := map[string]bool{}
-	namesakes := map[string][]string{}
-	for _, name := range t.source.Files() {
-		file := filepath.Join(t.sourceDir(), name)
-		if _, err := os.Lstat(file); err != nil {
-			added[path.Base(name)] = true
-		} else {
-			namesakes[path.Base(name)] = append(namesakes[path.Base(name)], file)
-		}
+// folders returns the tree's folder, and the name that keys give it. There is one folder for each project and set of
+// tools. It is kept across changes of options, sources, ggml's version and the release's name, so that Ninja compiles
+// only what they touch. The keyed name does change with the last two, and must, or every cached part would be lost.
+func (d *draft) folders() (actual, keyed Folder) {
+	identity := d.Compiler.Identity + d.SDK.Identity + d.Portable(strings.Join(d.Compiler.CXX, " "))
+	folder := func(product string) Folder {
+		id := fsutil.HashBytes([]byte(product + identity))
+		return Folder(filepath.Join(d.cache, "work", strings.ReplaceAll(d.Name, "/", "-")+"-"+id[:8]))
 	}
-	for name := range added {
-		for _, file := range namesakes[name] {
-			// A link to nowhere has no time to set.
-			_ = os.Chtimes(file, time.Time{}, time.Now())
-		}
+	if d.Source.GGMLDir == "." {
+		return folder(""), folder(d.Source.Version)
 	}
-	return t.source.Mirror(t.sourceDir())
+	// A file that cannot be read fails the build later, with a better message.
+	project, _ := d.Source.Project()
+	return folder("in " + project.Name), folder(d.Source.Version + " in " + d.Config.Name)
 }

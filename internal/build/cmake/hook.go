@@ -5,51 +5,92 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/backends"
+	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
-// hook returns the CMake code that runs inside ggml's unpatched project, through CMAKE_PROJECT_INCLUDE.
+// makeHook returns the CMake code that runs inside ggml's unpatched project, through CMAKE_PROJECT_INCLUDE.
 // It is part of the cache key, so it holds only what this tree needs.
-func (t *Tree) hook() string {
+func (d *draft) makeHook() string {
 	var code strings.Builder
-	code.WriteString("include_guard(GLOBAL)\n" + t.defines())
-	for file := range strings.FieldsFuncSeq(t.Options["CMAKE_PROJECT_INCLUDE"], func(r rune) bool { return r == ';' }) {
-		fmt.Fprintf(&code, "include(%s)\n", cmakeText(file))
-	}
-	if t.Compiler.ABI != toolchains.ABIMSVC {
-		// ggml's assertions hold __FILE__, which must not tell where the build ran. The last match wins.
-		for _, dir := range []string{t.cache, t.Dir} {
-			fmt.Fprintf(&code, "add_compile_options(%s)\n",
-				cmakeText("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-ffile-prefix-map="+genexText(dir)+"/=>"))
-			// nvcc splits what it passes on at commas and spaces.
-			if t.Module.Options["CMAKE_CUDA_COMPILER"] != "" && !strings.ContainsAny(dir, ", ") {
-				fmt.Fprintf(&code, "add_compile_options(%s)\n",
-					cmakeText("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffile-prefix-map="+genexText(dir)+"/=>"))
-			}
+	code.WriteString("include_guard(GLOBAL)\n")
+	code.WriteString(definesCode(d.Config.Defines))
+	for file := range strings.SplitSeq(d.Options["CMAKE_PROJECT_INCLUDE"], ";") {
+		if file != "" {
+			fmt.Fprintf(&code, "include(%s)\n", cmakeText(file))
 		}
 	}
-	code.WriteString(t.symbolsHook() + t.emptyOpenSSL() + t.Compiler.Prelude + t.Module.CMake)
-	perTarget := t.Compiler.AdjustTarget + t.eachTarget
-	if t.Core != nil {
-		perTarget += fmt.Sprintf(linkBuiltCore, cmakeText(filepath.ToSlash(t.corePath())))
+	if d.Compiler.ABI != toolchains.ABIMSVC {
+		// The last match wins.
+		code.WriteString(hideFolder(d.cache, d.Module.Options))
+		code.WriteString(hideFolder(string(d.Folder), d.Module.Options))
 	}
-	if len(t.Module.Runtime) > 0 {
-		perTarget += fmt.Sprintf("include(%s)\n", cmakeText(filepath.ToSlash(t.runtimeLinksPath())))
+	code.WriteString(d.symbolsCode())
+	if d.hidesOpenSSL {
+		code.WriteString(emptyOpenSSL())
 	}
-	if t.Generator != nil {
-		perTarget += fmt.Sprintf(useGeneratedSources, cmakeText(filepath.ToSlash(t.Generator.buildDir())))
-	}
-	if t.Naming.prefix != "" {
+	code.WriteString(d.Compiler.Prelude)
+	code.WriteString(d.Module.CMake)
+	if d.Naming.prefix != "" {
 		// gcc's unique symbols are one to a process, whichever library they are in.
 		code.WriteString("add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)\n")
 	}
-	if perTarget != "" {
-		fmt.Fprintf(&code, forEachTarget, t.hooked, strings.ReplaceAll(perTarget, "\n", "\n    "))
+	if perTarget := d.perTargetCode(); perTarget != "" {
+		fmt.Fprintf(&code, forEachTarget, d.hooked, strings.ReplaceAll(perTarget, "\n", "\n    "))
 	}
-	if t.lastly != "" {
-		fmt.Fprintf(&code, runLastly, strings.ReplaceAll(t.lastly, "\n", "\n  "))
+	if d.lastly != "" {
+		fmt.Fprintf(&code, runLastly, strings.ReplaceAll(d.lastly, "\n", "\n  "))
 	}
 	return code.String()
+}
+
+// perTargetCode adjusts ${target}, once ggml has declared it.
+func (d *draft) perTargetCode() string {
+	quoted := func(path string) string { return cmakeText(filepath.ToSlash(path)) }
+	code := d.Compiler.AdjustTarget + d.eachTarget
+	if d.LinksCore {
+		code += fmt.Sprintf(linkBuiltCore, quoted(d.Folder.core(d.Compiler)))
+	}
+	if len(d.Module.Runtime) > 0 {
+		code += fmt.Sprintf("include(%s)\n", quoted(d.Folder.forcedImports()))
+	}
+	if d.Generator != nil {
+		code += fmt.Sprintf(useGeneratedSources, quoted(d.Generator.Folder.Build()))
+	}
+	return code
+}
+
+// hideFolder keeps dir out of __FILE__, which ggml's assertions hold. options are the recipe's.
+func hideFolder(dir string, options map[string]string) string {
+	option := func(languages, prefix string) string {
+		flag := "$<$<COMPILE_LANGUAGE:" + languages + ">:" + prefix + "-ffile-prefix-map=" + genexText(dir) + "/=>"
+		return "add_compile_options(" + cmakeText(flag) + ")\n"
+	}
+	direct := []string{"C", "CXX"}
+	var passedOn strings.Builder
+	for _, language := range backends.GPULanguages() {
+		switch {
+		case language.HostPrefix == "":
+			direct = append(direct, language.Name)
+		// Such a compiler splits what it passes on at commas and spaces.
+		case options["CMAKE_"+language.Name+"_COMPILER"] != "" && !strings.ContainsAny(dir, ", "):
+			passedOn.WriteString(option(language.Name, language.HostPrefix))
+		}
+	}
+	return option(strings.Join(direct, ","), "") + passedOn.String()
+}
+
+// symbolsCode decides how much a link keeps. Function names need no compile flag, and lines hold no flag of a level's.
+func (d *draft) symbolsCode() string {
+	switch {
+	case d.Compiler.Objcopy == "":
+		return ""
+	case d.Config.Symbols == config.LineSymbols:
+		return `add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-g1;-gno-record-gcc-switches>")` + "\n"
+	default:
+		return "add_link_options(LINKER:--strip-debug)\n"
+	}
 }
 
 const runLastly = `

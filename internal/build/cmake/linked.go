@@ -10,18 +10,23 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// ForLinked returns the tree for the libggml that imports the CPU module and, unless backend is the CPU, that backend's.
-func ForLinked(core *Tree, backend matrix.Backend) *Tree {
-	t := core.sibling("linked/" + string(backend))
-	t.hooked = "ggml"
-	t.Options["GGML_BACKEND_DL"] = "OFF"
+// Linked returns the spec for the libggml that imports the CPU module and, unless backend is the CPU, that backend's.
+func (s Setup) Linked(core *Spec, backend matrix.Backend) (*Spec, error) {
+	d, err := s.coreDraft(core.Tools, "linked/"+string(backend))
+	if err != nil {
+		return nil, err
+	}
+	d.LinksCore = true
+	d.hooked = "ggml"
+	d.Options["GGML_BACKEND_DL"] = "OFF"
 	for _, linked := range slices.Compact([]matrix.Backend{matrix.CPU, backend}) {
 		family := linked.Family()
 		profile := backends.Profile(linked)
-		t.lastly += fmt.Sprintf(importModule, family, cmp.Or(profile.Symbol, "ggml_backend_"+family+"_reg"),
-			cmp.Or(profile.Macro, "GGML_USE_"+strings.ToUpper(family)))
+		symbol := cmp.Or(profile.Symbol, "ggml_backend_"+family+"_reg")
+		macro := cmp.Or(profile.Macro, "GGML_USE_"+strings.ToUpper(family))
+		d.lastly += fmt.Sprintf(importModule, family, symbol, macro)
 	}
-	return t
+	return d.finish(), nil
 }
 
 // importModule links to a stub of the module's name, so that one libggml serves every CPU level.

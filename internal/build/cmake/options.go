@@ -31,9 +31,9 @@ var defaultOptions = map[string]string{
 }
 
 // layerOptions layers the options that decide what is compiled: ours, the compiler's, the recipe's, then the user's.
-func (t *Tree) layerOptions(recipe map[string]string, backend matrix.Backend) (map[string]string, error) {
+func (d *draft) layerOptions(recipe map[string]string, backend matrix.Backend) (map[string]string, error) {
 	options := maps.Clone(defaultOptions)
-	user := t.config.CMakeOptions(t.Platform, backend)
+	user := d.Config.CMakeOptions(d.Platform, backend)
 	switches := map[string]bool{}
 	for _, profile := range backends.Profiles() {
 		switches[profile.Switch] = true
@@ -41,18 +41,16 @@ func (t *Tree) layerOptions(recipe map[string]string, backend matrix.Backend) (m
 			options[profile.Switch] = "OFF"
 		}
 	}
-	for _, layer := range []map[string]string{shapeOptions, t.Compiler.Options, recipe} {
+	for _, layer := range []map[string]string{shapeOptions, d.Compiler.Options, recipe} {
 		maps.Copy(options, layer)
 	}
-	maps.DeleteFunc(
-		options,
-		func(name, _ string) bool { return strings.HasPrefix(name, "GGML_") && !t.source.HasOption(name) },
-	)
+	undeclared := func(name, _ string) bool { return strings.HasPrefix(name, "GGML_") && !d.Source.HasOption(name) }
+	maps.DeleteFunc(options, undeclared)
 	for _, name := range slices.Sorted(maps.Keys(user)) {
 		if _, fixed := shapeOptions[name]; fixed || switches[name] {
 			return nil, fault.Inputf(
 				"%s: ggmlpack sets the CMake option %s itself; choose with `backends`, `levels` or a selector instead",
-				t.config.Path, name,
+				d.Config.Path, name,
 			)
 		}
 		options[name] = user[name]
@@ -60,13 +58,15 @@ func (t *Tree) layerOptions(recipe map[string]string, backend matrix.Backend) (m
 	return options, nil
 }
 
-// RecordedOptions are the options worth recording in the index: ggml's own, less any that name a place on this machine.
-func (t *Tree) RecordedOptions() map[string]string {
-	recorded := maps.Clone(t.Options)
-	maps.DeleteFunc(recorded, func(name, value string) bool {
-		telling := strings.HasPrefix(name, "GGML_") || strings.HasSuffix(name, "_ARCHITECTURES") ||
-			name == "CMAKE_BUILD_TYPE"
-		return !telling || strings.ContainsAny(value, `/\`) || strings.HasSuffix(name, "_TOOLCHAIN")
-	})
+// RecordedOptions are the options that the index records: ggml's own, less any that name a place on this machine.
+func (s *Spec) RecordedOptions() map[string]string {
+	recorded := map[string]string{}
+	for name, value := range s.Options {
+		wanted := strings.HasPrefix(name, "GGML_") || strings.HasSuffix(name, "_ARCHITECTURES") || name == "CMAKE_BUILD_TYPE"
+		namesPlace := strings.ContainsAny(value, `/\`) || strings.HasSuffix(name, "_TOOLCHAIN")
+		if wanted && !namesPlace {
+			recorded[name] = value
+		}
+	}
 	return recorded
 }

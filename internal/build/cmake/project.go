@@ -11,40 +11,46 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
-// ForProject returns the tree for the libraries and programs of a project that carries ggml.
+// Project returns the spec for the libraries and programs of a project that carries ggml. openSSL may be nil.
 // It compiles a scratch copy of the core to link against, since a project may use ggml's targets in any way it likes.
-func ForProject(core *Tree, history source.History) (*Tree, error) {
-	t := core.sibling("project")
-	t.IsProject = true
-	t.commit = core.commit
-	t.tellHistory(history)
-	for _, name := range slices.Sorted(maps.Keys(t.config.Project.CMake)) {
+func (s Setup) Project(core *Spec, history source.History, openSSL *toolchains.Set) (*Spec, error) {
+	d, err := s.coreDraft(core.Tools, "project")
+	if err != nil {
+		return nil, err
+	}
+	d.commit = s.Source.Commit
+	d.hidesOpenSSL = false
+	d.tellHistory(history)
+	if openSSL != nil {
+		d.useOpenSSL(*openSSL)
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Config.Project.CMake)) {
 		if strings.HasPrefix(name, "GGML_") || name == "BUILD_SHARED_LIBS" {
 			return nil, fault.Inputf(
 				"%s: project.cmake has %s, which ggml's own parts must share; move it to the top-level cmake",
-				t.config.Path, name,
+				d.Config.Path, name,
 			)
 		}
-		value := t.config.Project.CMake[name]
+		value := d.Config.Project.CMake[name]
 		if strings.HasSuffix(name, "_FLAGS") {
-			value = strings.TrimSpace(t.Options[name] + " " + value)
+			value = strings.TrimSpace(d.Options[name] + " " + value)
 		}
-		t.Options[name] = value
+		d.Options[name] = value
 	}
-	if t.Platform.OS() == "windows" && t.Compiler.ABI == toolchains.ABIGNU {
+	if d.Platform.OS() == "windows" && d.Compiler.ABI == toolchains.ABIGNU {
 		// A large C++ file has more sections than a plain COFF object holds. Projects allow for that only under MSVC.
-		t.Options["CMAKE_CXX_FLAGS"] += " -Wa,-mbig-obj"
+		d.Options["CMAKE_CXX_FLAGS"] += " -Wa,-mbig-obj"
 	}
-	linkFlags := t.Compiler.LinkFlags
-	if t.Platform.OS() == "linux" && t.Compiler.ABI == toolchains.ABIGNU {
+	linkFlags := d.Compiler.LinkFlags
+	if d.Platform.OS() == "linux" && d.Compiler.ABI == toolchains.ABIGNU {
 		// The linker does not look for the compiler's libgomp on ggml-base's behalf. The audit checks those symbols.
 		linkFlags += " -Wl,--allow-shlib-undefined"
 	}
-	t.Options["CMAKE_EXE_LINKER_FLAGS"] = strings.TrimSpace(linkFlags + " " + t.Options["CMAKE_EXE_LINKER_FLAGS"])
-	t.lastly = fmt.Sprintf(projectTargets, cmakeText(strings.Join(t.config.Project.Targets(), ";")),
-		cmakeText(strings.Join(t.config.Project.Libraries, ";")))
-	t.lastly += cpuCallsHook()
-	return t, nil
+	d.Options["CMAKE_EXE_LINKER_FLAGS"] = strings.TrimSpace(linkFlags + " " + d.Options["CMAKE_EXE_LINKER_FLAGS"])
+	d.lastly = fmt.Sprintf(projectTargets, cmakeText(strings.Join(d.Config.Project.Targets(), ";")),
+		cmakeText(strings.Join(d.Config.Project.Libraries, ";")))
+	d.lastly += cpuCallsHook()
+	return d.finish(), nil
 }
 
 // projectTargets checks the chosen targets, gathers their files in one folder and writes down their names and

@@ -10,42 +10,47 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/recipes"
 )
 
-// A stub lets a module link to a driver's library for any platform, with nothing of that platform but headers.
-
-func (t *Tree) stubPath() string { return filepath.Join(t.Dir, "link", t.Module.Stub.File) }
-
-func (t *Tree) stubSourcePath() string { return filepath.Join(t.Dir, "link", "stub.c") }
-
-func (t *Tree) stubLinkPath() string {
-	if t.Platform.OS() == "windows" {
-		return filepath.Join(t.Dir, "link", linkName(t.Compiler, "stub"))
-	}
-	return t.stubPath()
+// stub lets a module link to a driver's library for any platform, with nothing of that platform but headers.
+type stub struct {
+	recipes.Stub
+	compiler *toolchains.Compiler
+	dir      string
 }
 
-func (t *Tree) stubCommand() []string {
-	flags := []string{"-shared", "-fPIC", "-o", t.stubPath(), "-Wl,-soname," + t.Module.Stub.File}
+func (s *stub) forWindows() bool    { return s.compiler.Platform.OS() == "windows" }
+func (s *stub) libraryPath() string { return filepath.Join(s.dir, s.File) }
+func (s *stub) sourcePath() string  { return filepath.Join(s.dir, "stub.c") }
+
+func (s *stub) linkPath() string {
+	if s.forWindows() {
+		return filepath.Join(s.dir, LinkName(s.compiler, "stub"))
+	}
+	return s.libraryPath()
+}
+
+func (s *stub) command() []string {
+	flags := []string{"-shared", "-fPIC", "-o", s.libraryPath(), "-Wl,-soname," + s.File}
 	switch {
-	case t.Compiler.ABI == toolchains.ABIMSVC:
-		flags = []string{"/nologo", "/LD", "/Fe:" + t.stubPath(), "/link", "/IMPLIB:" + t.stubLinkPath()}
-		if t.Platform == matrix.WinArm64 {
+	case s.compiler.ABI == toolchains.ABIMSVC:
+		flags = []string{"/nologo", "/LD", "/Fe:" + s.libraryPath(), "/link", "/IMPLIB:" + s.linkPath()}
+		if s.compiler.Platform == matrix.WinArm64 {
 			flags = slices.Insert(flags, 0, toolchains.MSVCArmTarget)
 		}
-	case t.Platform.OS() == "windows":
-		flags = []string{"-shared", "-o", t.stubPath(), "-Xlinker", "--out-implib", "-Xlinker", t.stubLinkPath()}
+	case s.forWindows():
+		flags = []string{"-shared", "-o", s.libraryPath(), "-Xlinker", "--out-implib", "-Xlinker", s.linkPath()}
 	}
-	return slices.Concat(t.Compiler.CC, []string{t.stubSourcePath()}, flags)
+	return slices.Concat(s.compiler.CC, []string{s.sourcePath()}, flags)
 }
 
-func (t *Tree) stubSource() ([]byte, error) {
-	stub := t.Module.Stub
-	pattern, err := regexp.Compile(stub.Pattern)
+func (s *stub) source() ([]byte, error) {
+	pattern, err := regexp.Compile(s.Pattern)
 	if err != nil {
 		return nil, err
 	}
-	header, err := os.ReadFile(stub.Header)
+	header, err := os.ReadFile(s.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -54,16 +59,16 @@ func (t *Tree) stubSource() ([]byte, error) {
 		names = append(names, string(match[1]))
 	}
 	if len(names) == 0 {
-		return nil, fmt.Errorf("%s declares no function of %s", stub.Header, stub.File)
+		return nil, fmt.Errorf("%s declares no function of %s", s.Header, s.File)
 	}
 	slices.Sort(names)
 	export := ""
-	if t.Platform.OS() == "windows" {
+	if s.forWindows() {
 		export = "__declspec(dllexport) "
 	}
-	var source strings.Builder
+	var text strings.Builder
 	for _, name := range slices.Compact(names) {
-		fmt.Fprintf(&source, "%svoid %s(void) {}\n", export, name)
+		fmt.Fprintf(&text, "%svoid %s(void) {}\n", export, name)
 	}
-	return []byte(source.String()), nil
+	return []byte(text.String()), nil
 }

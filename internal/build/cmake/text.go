@@ -1,45 +1,10 @@
 package cmake
 
 import (
-	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
-
-// mangledDefine matches a value that does not survive add_compile_definitions: CMake drops one with #, splits lists
-// and expands $<> and $(), and nvcc splits at commas and undoes backslashes.
-var mangledDefine = regexp.MustCompile(`[#;,\[\]\\]|\$[<(]`)
-
-// defines returns the code that gives every source the configured definitions.
-func (t *Tree) defines() string {
-	var code, header strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(t.config.Defines)) {
-		if value := t.config.Defines[name]; mangledDefine.MatchString(value) {
-			// The comment keeps a final backslash from joining two lines.
-			fmt.Fprintf(&header, "#define %s %s /**/\n", name, value)
-		} else {
-			fmt.Fprintf(&code, "add_compile_definitions(%s)\n", cmakeText(name+"="+value))
-		}
-	}
-	if header.Len() > 0 {
-		fmt.Fprintf(&code, includeDefines, cmakeText(header.String()))
-	}
-	return code.String()
-}
-
-// includeDefines makes each source start with a header. The copy keeps its time while its text stays the same.
-const includeDefines = `file(WRITE "${CMAKE_BINARY_DIR}/defines/new" %s)
-configure_file("${CMAKE_BINARY_DIR}/defines/new" "${CMAKE_BINARY_DIR}/defines/ggmlpack-defines.h" COPYONLY)
-include_directories("${CMAKE_BINARY_DIR}/defines")
-if(MSVC)
-  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:/FIggmlpack-defines.h> "$<$<COMPILE_LANGUAGE:CUDA>:SHELL:-include ggmlpack-defines.h>")
-else()
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,CUDA,HIP,OBJC,OBJCXX>:SHELL:-include ggmlpack-defines.h>")
-endif()
-`
 
 var (
 	flagsVariable = regexp.MustCompile(`^CMAKE_\w+_FLAGS(_[A-Z]+)?$`)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
+	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
@@ -82,7 +82,7 @@ func (im *importing) abi() (bundles.ABI, error) {
 		return abi, fault.Inputf("--abi %q is none of %s", im.request.Compiler, strings.Join(compilerFamilies, ", "))
 	}
 	for _, definition := range im.request.Defines {
-		match := cmake.StructDefine.FindStringSubmatch("-D" + strings.TrimPrefix(strings.TrimSpace(definition), "-D"))
+		match := harvest.StructDefine.FindStringSubmatch("-D" + strings.TrimPrefix(strings.TrimSpace(definition), "-D"))
 		if match == nil {
 			return abi, fault.Inputf(
 				"--define %q is not one that sizes ggml's structures; write one like GGML_MAX_NAME=128", definition,

@@ -11,9 +11,10 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
+	"github.com/ggmlpack/ggmlpack/internal/base/libnames"
 	"github.com/ggmlpack/ggmlpack/internal/build/collect"
 	"github.com/ggmlpack/ggmlpack/internal/build/packer"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/licenses"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
 	"github.com/ggmlpack/ggmlpack/internal/release"
@@ -101,7 +102,7 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 		if err != nil {
 			return nil, err
 		}
-		part, name := packer.LevelPart(im.bundle.Platform, level)
+		part, name := plan.LevelPart(im.bundle.Platform, level)
 		if slices.ContainsFunc(added, func(other release.Staged) bool { return other.ID == release.PartID(part) }) {
 			return nil, fault.Inputf("%s holds two CPU modules of level %s; take out %s or the other",
 				im.request.Dir, level.Name, l.Path)
@@ -114,7 +115,7 @@ func (im *importing) stageCPU(ctx context.Context, core []release.Staged) (added
 		if err != nil {
 			return nil, err
 		}
-		own := []release.Input{{Path: cmake.ModuleName(im.bundle.Platform, name), Role: bundles.RoleModule, Source: source}}
+		own := []release.Input{{Path: libnames.Module(im.bundle.Platform, name), Role: bundles.RoleModule, Source: source}}
 		staged, err := im.stageWithImports(ctx, part, own, []library{l}, fileNames(core))
 		if err != nil {
 			return nil, err
@@ -174,7 +175,7 @@ func (im *importing) stageModule(ctx context.Context, provided []string, withLic
 	}
 	name := filepath.Base(l.Path)
 	if l.Stem == "ggml-"+family || l.File.Exported("ggml_backend_init") {
-		name = cmake.ModuleName(im.bundle.Platform, "ggml-"+family)
+		name = libnames.Module(im.bundle.Platform, "ggml-"+family)
 	}
 	if !l.File.Exported("ggml_backend_init") {
 		im.Say(

@@ -13,8 +13,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/backends"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/libnames"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
-	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
 	"github.com/ggmlpack/ggmlpack/internal/build/collect"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
@@ -48,10 +48,11 @@ func (p Packer) Archive(part bundles.Part, inputs []release.Input) (release.Stag
 			binaries = append(binaries, input.Source)
 		}
 	}
-	var err error
-	if content["layout"], err = p.layoutOf(part, inputs); err != nil {
+	layout, err := p.layoutOf(part, inputs)
+	if err != nil {
 		return release.Staged{}, err
 	}
+	content["layout"] = layout
 	archived, entry, err := cache.Remember(p.Parts, content, func(dir string) (bundles.Part, error) {
 		staged, err := release.Stage(dir, part, inputs)
 		return staged.Part, err
@@ -92,11 +93,8 @@ func (p Packer) layoutOf(part bundles.Part, inputs []release.Input) (string, err
 		if err != nil {
 			return "", err
 		}
-		return fsutil.HashBytes(
-				fmt.Append(nil, staged.ID, staged.Folder, staged.Files, staged.Archive),
-			), os.Remove(
-				staged.ArchivePath,
-			)
+		layout := fsutil.HashBytes(fmt.Append(nil, staged.ID, staged.Folder, staged.Files, staged.Archive))
+		return layout, os.Remove(staged.ArchivePath)
 	})
 	return layout, err
 }
@@ -183,17 +181,8 @@ func Placed(platform matrix.Platform, inputs []release.Input) []release.Input {
 	inputs = slices.Clone(inputs)
 	for i, input := range inputs {
 		if IsBinary(input.Role) {
-			inputs[i].Path = cmake.BinaryPath(platform, input.Path)
+			inputs[i].Path = libnames.InBundle(platform, input.Path)
 		}
 	}
 	return inputs
-}
-
-// LevelPart returns a CPU level's part, and the name that ggml gives its module.
-func LevelPart(platform matrix.Platform, level matrix.Level) (bundles.Part, string) {
-	part := bundles.Part{Kind: bundles.KindLevel, Platform: platform, Level: level.Name, Rank: level.Rank}
-	if len(level.Features) > 0 {
-		part.Requires = []bundles.Requirement{{Type: bundles.RequireCPUFeatures, Names: level.Features}}
-	}
-	return part, cmake.LevelTarget(platform, level.Name)
 }

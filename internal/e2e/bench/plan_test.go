@@ -12,6 +12,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/build"
+	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -25,12 +26,11 @@ func (r emptyRecipe) Backend() matrix.Backend                     { return matri
 func (emptyRecipe) Needs(matrix.Platform) (recipes.Needs, error)  { return recipes.Needs{}, nil }
 func (emptyRecipe) Module(recipes.Target) (recipes.Module, error) { return recipes.Module{}, nil }
 
-// plan returns the least time of a few dry runs, and how many cells and parts they planned.
-func plan(b *testing.B, source string) (seconds float64, cells, parts int) {
+// timePlan returns the least time of a few dry runs, and how many cells and parts they planned.
+func timePlan(b *testing.B, source string) (seconds float64, cells, parts int) {
 	b.Helper()
 	cfg := &config.Config{Name: "ggml", Source: source}
-	wanted, err := build.Wanted(cfg)
-	check(b, err)
+	wanted := plan.Wanted(cfg)
 	least := time.Hour
 	for range 5 {
 		started := time.Now()
@@ -50,7 +50,7 @@ func BenchmarkPlanning(b *testing.B) {
 	source := b.TempDir()
 	check(b, os.CopyFS(source, os.DirFS(ggmlTree(b).Dir)))
 	b.Setenv("GGMLPACK_CACHE", b.TempDir())
-	small, cells, parts := plan(b, source)
+	small, cells, parts := timePlan(b, source)
 
 	list, err := os.ReadFile(filepath.Join(source, "src", "CMakeLists.txt"))
 	check(b, err)
@@ -64,7 +64,7 @@ func BenchmarkPlanning(b *testing.B) {
 	}
 	testkit.Write(b, source, files)
 	for b.Loop() {
-		large, moreCells, moreParts := plan(b, source)
+		large, moreCells, moreParts := timePlan(b, source)
 		b.Logf("%d cells and %d parts in %.3f s; %d and %d in %.3f s", cells, parts, small, moreCells, moreParts, large)
 		b.ReportMetric(float64(moreCells)/float64(cells), "large/default-cells")
 		b.ReportMetric(large/small, "large/default-time")

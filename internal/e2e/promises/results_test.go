@@ -6,6 +6,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/build"
 	"github.com/ggmlpack/ggmlpack/internal/build/importer"
+	"github.com/ggmlpack/ggmlpack/internal/build/shards"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/loader"
 )
@@ -28,7 +29,7 @@ var results = map[string]any{
 	"lock":             jobs.Locked{},
 	"matrix":           jobs.Cells{},
 	"matrix --github": struct {
-		Include []build.Shard `json:"include"`
+		Include []shards.Shard `json:"include"`
 	}{},
 	"merge":    jobs.Merged{},
 	"pack":     jobs.Sent{},

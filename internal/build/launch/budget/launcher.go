@@ -22,8 +22,28 @@ type step struct {
 	Memory int64
 }
 
+type launcher struct{ tree launch.Tree }
+
+// For returns the launcher that makes each step of a tree wait for one core. The step then goes to [objects.Run].
+func For(tree launch.Tree) launch.Launcher {
+	if tree.Self == "" {
+		return nil
+	}
+	return launcher{tree}
+}
+
+func (launcher) Traits() launch.Traits { return launch.Traits{} }
+
+func (l launcher) Prefix(_ launch.Run, _ launch.Step, inner []string) []string {
+	return append(Launcher(l.tree.Self), inner...)
+}
+
+func (l launcher) Prepare(run launch.Run, _ launch.Chain) ([]string, error) {
+	return []string{run.Budget.Variable(l.tree.MemoryPerStep)}, nil
+}
+
 // Launcher returns the words to put before a command, so that it waits for one core of the budget in [Budget.Variable].
-// The command then goes to [objects.Run]. self is any program that links this package.
+// self is any program that links this package.
 func Launcher(self string) []string { return []string{self, marker} }
 
 // Variable returns the NAME=value that a launcher needs, for steps that each take this much memory.

@@ -1,0 +1,171 @@
+package cmake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch"
+	"github.com/ggmlpack/ggmlpack/internal/term/ui"
+)
+
+// Run says how trees are built. None of it changes their output.
+type Run struct {
+	// Launch is for the launchers. Its Fresh also empties a tree first.
+	Launch   launch.Run
+	Progress *ui.Progress
+	Warn     func(format string, args ...any)
+	// AfterNinja hears of each tree whose steps have started through ggmlpack.
+	AfterNinja func(spec *Spec)
+}
+
+// Request is what one build of a tree needs beyond its spec.
+type Request struct {
+	Targets []string
+	// CoreLibrary is the file that a spec with LinksCore links to.
+	CoreLibrary string
+	// ForcedImports are the vendor libraries that the module must import because their own users would not find them.
+	ForcedImports []string
+	// Offline is nil where the build may download.
+	Offline *Offline
+}
+
+// Offline says how a tree's steps are kept from downloading.
+type Offline struct {
+	// Isolate gives each step a network of its own.
+	Isolate bool
+	// Refused hears of each host that the build asked for.
+	Refused func(host string)
+}
+
+// Workdir builds a spec in its folder. It is for one goroutine at a time.
+type Workdir struct {
+	spec       *Spec
+	generator  *Workdir
+	logStarted bool
+}
+
+// NewWorkdir touches no file.
+func NewWorkdir(spec *Spec) *Workdir {
+	w := &Workdir{spec: spec}
+	if spec.Generator != nil {
+		w.generator = NewWorkdir(spec.Generator)
+	}
+	return w
+}
+
+// Claim takes the folder for this process alone.
+func (w *Workdir) Claim(ctx context.Context, progress *ui.Progress) (unlock func(), err error) {
+	waiting := func() { progress.Printf("%s: waiting for another build that uses the same cache", w.spec.Name) }
+	return fsutil.Lock(ctx, string(w.spec.Folder)+".lock", waiting)
+}
+
+// Build makes the targets in a claimed folder. After an error, [Workdir.Finished] tells which were made all the same.
+func (w *Workdir) Build(ctx context.Context, run Run, request Request) error {
+	if w.generator != nil {
+		// The generator's folder stays claimed while this tree reads from it.
+		unlock, err := w.generator.Claim(ctx, run.Progress)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		if err := w.generator.Build(ctx, run, Request{Offline: request.Offline}); err != nil {
+			return err
+		}
+	}
+	for name := range w.spec.Options {
+		if strings.HasSuffix(name, "_COMPILER_LAUNCHER") && StepsUseSelf {
+			run.Warn("warning: the CMake option %s is not used; give the program with --launcher", name)
+		}
+	}
+	task := run.Progress.Start(w.spec.Name)
+	defer task.End()
+	if run.Launch.Fresh {
+		if err := os.RemoveAll(string(w.spec.Folder)); err != nil {
+			return err
+		}
+	}
+	steps := stepRunner{spec: w.spec, offline: request.Offline}
+	err := run.Launch.Budget.Spend(ctx, 1, 0, func() error {
+		if err := w.prepare(ctx, steps, run, request); err != nil {
+			return err
+		}
+		return w.configure(ctx, steps, run)
+	})
+	if err != nil {
+		return err
+	}
+	return w.ninja(ctx, steps, run, request.Targets, task)
+}
+
+// configure runs CMake from an empty CMake cache, so that no earlier option lingers. Compiled objects stay.
+func (w *Workdir) configure(ctx context.Context, steps stepRunner, run Run) error {
+	spec := w.spec
+	err := os.Remove(filepath.Join(spec.Folder.Build(), "CMakeCache.txt"))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	var output strings.Builder
+	keep := func(line string) { output.WriteString(line + "\n") }
+	if err := steps.run(ctx, spec.configureCommand(run.Launch), keep); err != nil {
+		return err
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(spec.Module.Degraded)) {
+		sign, err := regexp.Compile(pattern)
+		if err != nil {
+			return err
+		}
+		said := sign.FindString(output.String())
+		if said == "" {
+			continue
+		}
+		loss := spec.Module.Degraded[pattern] + " (" + said + ")"
+		if spec.WholeLocked() {
+			return &stepError{step: "cmake", lines: []string{loss}, log: spec.Folder.log()}
+		}
+		run.Warn("warning: %s: %s", spec.Name, loss)
+	}
+	return nil
+}
+
+func (w *Workdir) ninja(ctx context.Context, steps stepRunner, run Run, targets []string, task *ui.Task) error {
+	spec := w.spec
+	env, err := spec.Launchers.Prepare(run.Launch)
+	if err != nil {
+		return err
+	}
+	env = append(env, spec.generatorEnv(run.Launch)...)
+	showProgress := func(line string) {
+		var done, total int64
+		if _, err := fmt.Sscanf(line, "[%d/%d]", &done, &total); err == nil {
+			task.Set(done, total)
+		}
+	}
+	parallel := run.Launch.Budget.Steps(spec.Needs.MemoryPerJob)
+	work := func() error { return steps.run(ctx, spec.ninjaCommand(parallel, targets), showProgress, env...) }
+	if !StepsUseSelf {
+		return run.Launch.Budget.Spend(ctx, parallel, int64(parallel)*spec.Needs.MemoryPerJob, work)
+	}
+	defer run.AfterNinja(spec)
+	return work()
+}
+
+// Finished tells, after Build has returned buildErr, whether these targets were made.
+func (w *Workdir) Finished(ctx context.Context, buildErr error, targets []string) bool {
+	if buildErr == nil {
+		return true
+	}
+	step, ok := errors.AsType[*stepError](buildErr)
+	if !ok || step.step != filepath.Base(w.spec.Compiler.Ninja) || step.log != w.spec.Folder.log() {
+		return false
+	}
+	output, err := w.spec.AskNinja(ctx, append([]string{"-n"}, targets...)...)
+	return err == nil && strings.Contains(output, "no work to do")
+}

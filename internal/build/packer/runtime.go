@@ -1,0 +1,87 @@
+package packer
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/collect"
+	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
+	"github.com/ggmlpack/ggmlpack/internal/release"
+)
+
+// gathered is a module's runtime part, if it needs one.
+type gathered struct {
+	Staged   []release.Staged `json:"staged"`
+	Warnings []string         `json:"warnings"`
+}
+
+// stageRuntime archives the vendor libraries that a module imports, if it imports any.
+func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Part) ([]release.Staged, error) {
+	if len(c.Spec.SDK.Dirs) == 0 {
+		return nil, nil
+	}
+	files := c.Output.Files
+	at := slices.IndexFunc(files, func(file harvest.File) bool { return file.Role == bundles.RoleModule })
+	imports, err := harvest.ImportsOf(c.Output.Path(files[at].Path))
+	if err != nil {
+		return nil, err
+	}
+	sdk := harvest.Runtime{Spec: c.Spec, Core: c.Core.output, Progress: s.Packer.Progress}
+	request := sdk.Request(imports, files...)
+	if len(collect.Wanted(module.Platform, imports, request.Provided)) == 0 {
+		return nil, nil
+	}
+	request.GPUTargets = collect.GPUTargetsOf(module)
+	gather := func() (gathered, error) {
+		found, err := sdk.Gather(ctx, request)
+		if err != nil {
+			return gathered{}, err
+		}
+		staged, err := s.Packer.ArchiveRuntime(module, found)
+		return gathered{Staged: staged, Warnings: found.Warnings}, err
+	}
+	var result gathered
+	if len(c.Spec.SDK.Sets) > 0 {
+		result, err = rememberRuntime(s.Packer.Parts, module, request, gather)
+	} else {
+		// Nothing short of the files themselves tells whether the machine's own SDK has changed.
+		result, err = gather()
+	}
+	for _, warning := range result.Warnings {
+		s.Say("warning: %s: %s", c.Spec.Name, warning)
+	}
+	return result.Staged, err
+}
+
+// rememberRuntime spares a locked SDK, whose folders are named after its packages, from being installed or read again.
+func rememberRuntime(
+	parts cache.Parts,
+	module bundles.Part,
+	request collect.Request,
+	gather func() (gathered, error),
+) (gathered, error) {
+	key := cache.Inputs{
+		"runtime of": release.PartID(module),
+		"sdk":        strings.Join(request.SDK, "\n"),
+		"ggmlpack":   cache.SelfHash(),
+		"imports":    fmt.Sprint(request.Imports, request.Provided, request.GPUTargets),
+	}.Key()
+	lost := func(staged release.Staged) bool {
+		return parts.Get(cache.Key(filepath.Base(filepath.Dir(staged.ArchivePath))), &bundles.Part{}) == nil
+	}
+	var result gathered
+	if parts.Get(key, &result) != nil && !slices.ContainsFunc(result.Staged, lost) {
+		return result, nil
+	}
+	result, err := gather()
+	if err != nil {
+		return result, err
+	}
+	_, err = parts.Put(key, func(string) (any, error) { return result, nil })
+	return result, err
+}
