@@ -34,10 +34,10 @@ func (Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 		return recipes.Needs{}, errors.New("AMD makes ROCm for x86-64 Linux with glibc and for x86-64 Windows only")
 	}
 	sdk := recipes.SDK{
-		Name:     "ROCm",
-		Variable: "ROCM_PATH",
+		Name:      "ROCm",
+		Variable:  "ROCM_PATH",
 		Installer: "rocm",
-		Folders:  []string{"/opt/rocm", "/opt/rocm/core-*", "/opt/rocm-*", "/usr"},
+		Folders:   []string{"/opt/rocm", "/opt/rocm/core-*", "/opt/rocm-*", "/usr"},
 		Markers: [][]string{
 			// A distribution has many clangs. ROCm's is the one that has the device libraries.
 			foundDeviceLibrary: {

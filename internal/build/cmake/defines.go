@@ -54,4 +54,3 @@ else()
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,%s,OBJC,OBJCXX>:SHELL:-include ggmlpack-defines.h>")
 endif()
 `
-

@@ -47,4 +47,3 @@ if(NOT TARGET OpenSSL::SSL)
   target_link_libraries(OpenSSL::Crypto INTERFACE %s)
 endif()
 `
-

@@ -62,7 +62,8 @@ func (d *draft) layerOptions(recipe map[string]string, backend matrix.Backend) (
 func (s *Spec) RecordedOptions() map[string]string {
 	recorded := map[string]string{}
 	for name, value := range s.Options {
-		wanted := strings.HasPrefix(name, "GGML_") || strings.HasSuffix(name, "_ARCHITECTURES") || name == "CMAKE_BUILD_TYPE"
+		wanted := strings.HasPrefix(name, "GGML_") || strings.HasSuffix(name, "_ARCHITECTURES") ||
+			name == "CMAKE_BUILD_TYPE"
 		namesPlace := strings.ContainsAny(value, `/\`) || strings.HasSuffix(name, "_TOOLCHAIN")
 		if wanted && !namesPlace {
 			recorded[name] = value

@@ -77,4 +77,3 @@ func (d *draft) makeVariables() map[string]string {
 	}
 	return variables
 }
-

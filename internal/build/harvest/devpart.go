@@ -35,7 +35,14 @@ func DevFiles(spec *cmake.Spec, abi bundles.ABI) []release.Input {
 		if spec.Platform.OS() == "windows" {
 			link = spec.Naming.Stem(target) + ".lib"
 		}
-		fmt.Fprintf(&targets, cmakeTarget, target, libnames.InBundle(spec.Platform, library), link, strings.Join(definitions, ";"))
+		fmt.Fprintf(
+			&targets,
+			cmakeTarget,
+			target,
+			libnames.InBundle(spec.Platform, library),
+			link,
+			strings.Join(definitions, ";"),
+		)
 		if spec.Platform.OS() != "windows" && link != library {
 			inputs = append(inputs, release.Input{Path: link, Role: bundles.RoleDev, Link: library})
 		}

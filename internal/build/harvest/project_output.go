@@ -74,7 +74,8 @@ func (t Tree) addWithImports(out *Output, name string, seen map[string]bool) (st
 		return "", err
 	}
 	role := bundles.RoleProgram
-	if slices.Contains([]string{".dll", ".dylib"}, path.Ext(name)) || t.Spec.Platform.OS() != "windows" && file.Name != "" {
+	if slices.Contains([]string{".dll", ".dylib"}, path.Ext(name)) ||
+		t.Spec.Platform.OS() != "windows" && file.Name != "" {
 		role = bundles.RoleLibrary
 		name = path.Base(cmp.Or(file.Name, name))
 	}

@@ -88,4 +88,3 @@ func spaced(cells []matrix.Cell) string {
 	}
 	return strings.Join(names, " ")
 }
-

@@ -51,4 +51,3 @@ func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
 	_, err := balance(workByRunner(cells, runner), 1, costs)
 	testkit.WantError(t, err, "at least 2 shards")
 }
-
