@@ -32,11 +32,11 @@ type Auditor struct {
 func New(ctx context.Context, o Options) (*Auditor, error) {
 	accepted, err := readPolicy(o.Policy)
 	if err != nil {
-		return nil, classified{err, ErrInvalidOption}
+		return nil, fault.Mark(err, ErrInvalidOption)
 	}
 	a := &Auditor{policy: accepted}
 	if a.baseline, err = parseBaseline(append(accepted.baselineSettings(), o.Baselines...)); err != nil {
-		return nil, classified{err, ErrInvalidOption}
+		return nil, fault.Mark(err, ErrInvalidOption)
 	}
 	for _, path := range o.With {
 		tree, err := inventory.Read(ctx, path, inventory.DefaultLimits())

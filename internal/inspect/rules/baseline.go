@@ -55,7 +55,9 @@ func parseBaseline(settings []string) (baseline, error) {
 
 func (b *baseline) set(setting string) (err error) {
 	key, value, _ := strings.Cut(setting, "=")
-	switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
+	key = strings.TrimSpace(key)
+	value = strings.TrimSpace(value)
+	switch {
 	case key == "level":
 		b.level, err = matrix.ParseLevel(value)
 		return err

@@ -13,10 +13,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inspect/systems"
 )
 
-func (c *loadContext) packageOf(file *inventory.File) *packaging.Package {
-	return c.packages.Of(file.Path)
-}
-
 // archClaim is what a folder's name, a package or an archive's name says of the architectures within.
 type archClaim struct {
 	archs []string
@@ -25,13 +21,16 @@ type archClaim struct {
 	whole bool
 }
 
-func (c *loadContext) archClaimOf(file *inventory.File) archClaim {
+func (c *contents) archClaimOf(file *inventory.File) archClaim {
 	p := c.packageOf(file)
 	// A cross compiler's package has its own files in folders named after the target.
 	if p.Managed && hasArch(file, p.Archs) {
 		return archClaim{}
 	}
-	for folder := file.Folder(); folder != path.Dir(folder) && (folder != p.Root || len(p.Archs) == 0); folder = path.Dir(folder) {
+	for folder := file.Folder(); folder != path.Dir(folder); folder = path.Dir(folder) {
+		if folder == p.Root && len(p.Archs) > 0 {
+			break
+		}
 		// A folder named just "arm" often holds the whole family.
 		if archs := packaging.ArchsIn(path.Base(folder)); len(archs) > 0 && !strings.EqualFold(path.Base(folder), "arm") {
 			return archClaim{archs: archs, by: "its folder " + path.Base(folder)}
@@ -47,92 +46,57 @@ func hasArch(file *inventory.File, archs []string) bool {
 	return slices.ContainsFunc(archs, func(arch string) bool { return file.Binary.File.For(arch) != nil })
 }
 
-// checkClaims holds files to the architecture and system that their folder or package states.
-func checkClaims(c *loadContext) {
+// checkStatedPlatforms holds files to the architecture and system that their folder or package states.
+func checkStatedPlatforms(s subject, out *findings) {
 	served := map[*packaging.Package]bool{}
-	for _, file := range c.binaries {
-		p := c.packageOf(file)
-		claim := c.archClaimOf(file)
+	for _, file := range s.files.binaries {
+		p := s.files.packageOf(file)
+		claim := s.files.archClaimOf(file)
 		served[p] = served[p] || hasFormat(file, p.Systems) && (len(claim.archs) == 0 || hasArch(file, claim.archs))
 	}
-	for _, file := range c.binaries {
-		if _, exact := c.platformOf(file); exact {
+	for _, file := range s.files.binaries {
+		if _, exact := s.files.platformOf(file); exact {
 			continue
 		}
 		binary := file.Binary.File
-		p := c.packageOf(file)
-		claim := c.archClaimOf(file)
-		built := platformName(c.systemOf(file), binary)
+		p := s.files.packageOf(file)
+		claim := s.files.archClaimOf(file)
+		built := platformName(s.files.systemOf(file), binary)
 		switch system := needs.BuiltFor(binary); {
 		case !hasFormat(file, p.Systems):
-			c.flag(
-				RuleMixedArchitecture,
-				file.Path,
-				binary.Arch,
-				"%s is built for %s, but %s promises %s.",
-				file.Path,
-				built,
-				p.Promiser,
-				p.Systems[0],
-			).warnIf(
-				served[p],
-			)
+			finding := out.flag(RuleMixedArchitecture, file.Path, binary.Arch,
+				"%s is built for %s, but %s promises %s.", file.Path, built, p.Promiser, p.Systems[0])
+			finding.warnIf(served[p])
 		case len(claim.archs) > 0 && !hasArch(file, claim.archs):
 			spare := binary.Kind == binfile.Program || namesItsArch(file) || claim.whole && p.Managed ||
 				isEmulationHelper(file, claim.archs)
-			c.flag(
-				RuleMixedArchitecture,
-				file.Path,
-				binary.Arch,
-				"%s is built for %s, but %s promises %s.",
-				file.Path,
-				built,
-				claim.by,
-				archNames(claim.archs),
-			).warnIf(
-				spare && served[p],
-			)
+			finding := out.flag(RuleMixedArchitecture, file.Path, binary.Arch,
+				"%s is built for %s, but %s promises %s.", file.Path, built, claim.by, archNames(claim.archs))
+			finding.warnIf(spare && served[p])
 		// Python must open an extension on either CPU. A library may serve just one.
 		case claim.whole && binary.Format == binfile.MachO && len(p.Archs) > 1 && !namesItsArch(file) &&
 			slices.ContainsFunc(p.Archs, func(arch string) bool { return binary.For(arch) == nil }):
-			c.flag(
-				RuleMixedArchitecture,
-				file.Path,
-				binary.Arch,
+			finding := out.flag(RuleMixedArchitecture, file.Path, binary.Arch,
 				"%s is built only for %s, but %s promises %s. Join the builds with lipo.",
-				file.Path,
-				built,
-				claim.by,
-				archNames(claim.archs),
-			).
-				warnIf(
-					!binary.Bundle,
-				)
+				file.Path, built, claim.by, archNames(claim.archs))
+			finding.warnIf(!binary.Bundle)
+		case system == "" || len(p.Systems) == 0:
 		// A file that names only libc.so may be for musl or for Android.
-		case system != "" && len(p.Systems) > 0 && !slices.Contains(p.Systems, system) && (system != systems.Musl || p.Systems[0] != systems.Android):
-			c.flag(
-				RuleMixedLibc,
-				file.Path,
-				string(system),
+		case system == systems.Musl && p.Systems[0] == systems.Android:
+		case !slices.Contains(p.Systems, system):
+			finding := out.flag(RuleMixedLibc, file.Path, string(system),
 				"%s is built against %s, but %s promises %s. Build it on that system.",
-				file.Path,
-				system,
-				p.Promiser,
-				p.Systems[0],
-			).
-				warnIf(
-					p.Managed || strings.Contains(file.Name(), "musl"),
-				)
+				file.Path, system, p.Promiser, p.Systems[0])
+			finding.warnIf(p.Managed || strings.Contains(file.Name(), "musl"))
 		}
 	}
 }
 
 func hasFormat(file *inventory.File, offered []systems.System) bool {
 	return len(offered) == 0 ||
-		slices.ContainsFunc(
-			offered,
-			func(system systems.System) bool { return resolve.FormatOf(system) == file.Binary.File.Format },
-		)
+		slices.ContainsFunc(offered, func(system systems.System) bool {
+			return resolve.FormatOf(system) == file.Binary.File.Format
+		})
 }
 
 // isEmulationHelper reports the one DLL of Microsoft's Arm64 runtime that has an x64 header, as only emulated code loads it.

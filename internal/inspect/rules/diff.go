@@ -17,8 +17,7 @@ import (
 func (a *Auditor) Compare(oldPath string, before, after *Report) (*Report, error) {
 	if len(before.Groups) == 0 {
 		return nil, NothingToAudit(
-			"%s holds no native library or program that can be read, so there is nothing to compare with", oldPath,
-		)
+			"%s holds no native library or program that can be read, so there is nothing to compare with", oldPath)
 	}
 	d := &comparison{before: newComparedInput(before), after: newComparedInput(after)}
 	d.compareFiles()
@@ -67,10 +66,9 @@ func (s comparedInput) key(name string) string {
 	if s.top != "" {
 		name = strings.TrimPrefix(name, s.top+"/")
 	}
-	base := fileVersion.ReplaceAllStringFunc(
-		path.Base(name),
-		func(version string) string { return digits.ReplaceAllString(version, "#") },
-	)
+	base := fileVersion.ReplaceAllStringFunc(path.Base(name), func(version string) string {
+		return digits.ReplaceAllString(version, "#")
+	})
 	return path.Join(folderVersion.ReplaceAllString(path.Dir(name), "#"), base)
 }
 
@@ -96,7 +94,8 @@ func (d *comparison) compareFiles() {
 		}
 		for _, name := range d.before.files[bundle] {
 			if !kept[d.before.key(name)] && !kept[name] {
-				d.flag(RuleFileLost, bundle, name, path.Base(name), "%s is gone.", name).because(name)
+				finding := d.flag(RuleFileLost, bundle, name, path.Base(name), "%s is gone.", name)
+				finding.Cause = name
 			}
 		}
 	}
@@ -123,18 +122,10 @@ func (d *comparison) compareGroups() {
 		targets := requirement(current.Requires, bundles.RequireGPUTargets).Targets
 		for _, target := range requirement(old.Requires, bundles.RequireGPUTargets).Targets {
 			if !slices.Contains(targetNames(targets), target.Name) {
-				d.flag(
-					RuleGPUTargetDropped,
-					current.Name,
-					current.Name,
-					target.Name,
+				finding := d.flag(RuleGPUTargetDropped, current.Name, current.Name, target.Name,
 					"%s no longer has code for %s; it has %s.",
-					current.title(),
-					target.Name,
-					cmp.Or(strings.Join(targetNames(targets), " "), "no GPU code"),
-				).because(
-					current.Name,
-				)
+					current.title(), target.Name, cmp.Or(strings.Join(targetNames(targets), " "), "no GPU code"))
+				finding.Cause = current.Name
 			}
 		}
 	}
@@ -142,22 +133,15 @@ func (d *comparison) compareGroups() {
 
 func (d *comparison) compareFloor(group Group, old, need bundles.Requirement) {
 	if base.CompareVersions(need.Min, old.Min) > 0 {
-		d.flag(RuleFloorRaised, group.Name, group.Name, string(need.Type), "%s needs %s %s, and needed %s before.",
-			group.title(), need.Type, need.Min, cmp.Or(old.Min, "none")).because(string(need.Type) + need.Min)
+		finding := d.flag(RuleFloorRaised, group.Name, group.Name, string(need.Type),
+			"%s needs %s %s, and needed %s before.", group.title(), need.Type, need.Min, cmp.Or(old.Min, "none"))
+		finding.Cause = string(need.Type) + need.Min
 	}
 	for _, name := range need.Names {
 		if !slices.Contains(old.Names, name) {
-			d.flag(
-				RuleFloorRaised,
-				group.Name,
-				group.Name,
-				name,
-				"%s needs %s of the host, and did not before.",
-				group.title(),
-				name,
-			).because(
-				group.Name + string(need.Type),
-			)
+			finding := d.flag(RuleFloorRaised, group.Name, group.Name, name,
+				"%s needs %s of the host, and did not before.", group.title(), name)
+			finding.Cause = group.Name + string(need.Type)
 		}
 	}
 }

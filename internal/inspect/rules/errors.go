@@ -33,17 +33,9 @@ func (e *FailedError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// classified keeps an error's text, and makes it match one of the package's errors too.
-type classified struct {
-	error
-	class error
-}
-
-func (c classified) Unwrap() []error { return []error{c.error, c.class} }
-
 // NothingToAudit formats an error that matches [ErrNothingToAudit].
 func NothingToAudit(format string, args ...any) error {
-	return classified{fault.Inputf(format, args...), ErrNothingToAudit}
+	return fault.Mark(fault.Inputf(format, args...), ErrNothingToAudit)
 }
 
 // Unreadable marks an error that the input caused. Others, such as a cancelled context, stay as they are.
@@ -51,5 +43,5 @@ func Unreadable(err error) error {
 	if !fault.IsInput(err) || errors.Is(err, ErrNothingToAudit) {
 		return err
 	}
-	return classified{err, ErrUnreadable}
+	return fault.Mark(err, ErrUnreadable)
 }

@@ -14,44 +14,29 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inspect/systems"
 )
 
-func checkUnreadable(c *loadContext) {
-	for _, file := range c.own {
-		role := c.listings[file.Path].file.Role
-		switch target := flattenedLink(file); {
-		case target != "":
-			c.flag(
-				RuleFlattenedLink,
-				file.Path,
-				file.Name(),
-				"%s is a text file that holds the name %s: a link that an archive or a checkout turned into text. Ship a regular file under each name that is imported.",
-				file.Path,
-				target,
-			).because(
-				RuleFlattenedLink,
-			)
-		case file.Err != nil:
-			c.flag(
-				RuleUnreadableFile,
-				file.Path,
-				file.Name(),
-				"%s cannot be read: %v. Fetch or build it again.",
-				file.Path,
-				file.Err,
-			).because(
-				file.Path,
-			)
-		case file.Binary == nil && file.Link == "" && (role == bundles.RoleLibrary || role == bundles.RoleModule):
-			c.flag(
-				RuleUnreadableFile,
-				file.Path,
-				file.Name(),
-				"%s is listed as a %s, but no system can load it. Build it again.",
-				file.Path,
-				role,
-			).because(
-				file.Path,
-			)
-		}
+func checkUnreadable(s subject, out *findings) {
+	for _, file := range s.files.own {
+		checkReadable(out, file)
+	}
+}
+
+func checkReadable(out *findings, file *inventory.File) {
+	role := out.listings[file.Path].file.Role
+	switch target := flattenedLink(file); {
+	case target != "":
+		finding := out.flag(RuleFlattenedLink, file.Path, file.Name(),
+			"%s is a text file that holds the name %s: a link that an archive or a checkout turned into text. "+
+				"Ship a regular file under each name that is imported.",
+			file.Path, target)
+		finding.Cause = RuleFlattenedLink
+	case file.Err != nil:
+		finding := out.flag(RuleUnreadableFile, file.Path, file.Name(),
+			"%s cannot be read: %v. Fetch or build it again.", file.Path, file.Err)
+		finding.Cause = file.Path
+	case file.Binary == nil && file.Link == "" && (role == bundles.RoleLibrary || role == bundles.RoleModule):
+		finding := out.flag(RuleUnreadableFile, file.Path, file.Name(),
+			"%s is listed as a %s, but no system can load it. Build it again.", file.Path, role)
+		finding.Cause = file.Path
 	}
 }
 
@@ -69,82 +54,64 @@ func flattenedLink(file *inventory.File) string {
 	return ""
 }
 
-func checkLinks(c *loadContext) {
-	for _, file := range c.own {
+func checkLinks(s subject, out *findings) {
+	for _, file := range s.files.own {
 		if file.Link == "" {
 			continue
 		}
-		target, err := c.tree.Follow(file.Path, false)
+		target, err := s.files.tree.Follow(file.Path, false)
 		var why string
 		switch {
 		case errors.Is(err, inventory.ErrLinkLoop):
 			why = "and so into a loop of links"
 		case err != nil:
 			why = "which is outside the bundle"
-		case c.tree.At(target) == nil && !c.tree.HasFolder(target):
+		case s.files.tree.At(target) == nil && !s.files.tree.HasFolder(target):
 			why = "which is not there"
 		default:
 			continue
 		}
 		// A package manager's links often lead into the packages that it depends on.
-		if p := c.packageOf(file); p.Managed && len(p.Depends) > 0 && err == nil {
-			c.leftToDependencies = append(c.leftToDependencies, "the target of "+file.Name())
+		if p := s.files.packageOf(file); p.Managed && len(p.Depends) > 0 && err == nil {
+			out.leftToDependencies = append(out.leftToDependencies, "the target of "+file.Name())
 			continue
 		}
-		c.flag(RuleBrokenLink, file.Path, file.Link, "%s is a link to %s, %s. Ship the file itself.",
-			file.Path, file.Link, why).
-			warnIf(
-				!inventory.NamedLikeLibrary(file.Path) && err == nil,
-			)
+		finding := out.flag(RuleBrokenLink, file.Path, file.Link,
+			"%s is a link to %s, %s. Ship the file itself.", file.Path, file.Link, why)
+		finding.warnIf(!inventory.NamedLikeLibrary(file.Path) && err == nil)
 	}
 }
 
-func checkCollisions(c *loadContext) {
-	caseBlind := slices.ContainsFunc(
-		c.binaries,
-		func(f *inventory.File) bool { return f.Binary.File.Format != binfile.ELF },
-	)
+func checkCollisions(s subject, out *findings) {
+	caseBlind := slices.ContainsFunc(s.files.binaries, func(f *inventory.File) bool {
+		return f.Binary.File.Format != binfile.ELF
+	})
 	seen := map[string]*inventory.File{}
-	for _, file := range c.own {
+	for _, file := range s.files.own {
 		other, ok := seen[strings.ToLower(file.Path)]
 		if !ok {
 			seen[strings.ToLower(file.Path)] = file
 			continue
 		}
-		c.flag(
-			RuleNameCollision,
-			file.Path,
-			other.Path,
+		finding := out.flag(RuleNameCollision, file.Path, other.Path,
 			"%s and %s differ only in letter case, so one replaces the other on Windows and macOS. Keep one.",
-			file.Path,
-			other.Path,
-		).
-			warnIf(
-				!caseBlind && !inventory.NamedLikeLibrary(file.Path),
-			)
+			file.Path, other.Path)
+		finding.warnIf(!caseBlind && !inventory.NamedLikeLibrary(file.Path))
 	}
 }
 
 func isStubFolder(folder string) bool { return path.Base(folder) == "stubs" }
 
-func checkForbidden(c *loadContext) {
-	for _, file := range c.binaries {
-		if why, mild := c.forbidden(file); why != "" && file.Binary.File.Kind == binfile.Library {
-			c.flag(
-				RuleForbiddenFile,
-				file.Path,
-				file.Name(),
-				"%s must not be shipped: %s.",
-				file.Path,
-				why,
-			).warnIf(
-				mild || c.packageOf(file).Managed,
-			)
+func checkForbidden(s subject, out *findings) {
+	for _, file := range s.files.binaries {
+		if why, mild := s.files.forbidden(file); why != "" && file.Binary.File.Kind == binfile.Library {
+			finding := out.flag(RuleForbiddenFile, file.Path, file.Name(), "%s must not be shipped: %s.", file.Path, why)
+			finding.warnIf(mild || s.files.packageOf(file).Managed)
 		}
 	}
 }
 
-func (c *loadContext) forbidden(file *inventory.File) (why string, mild bool) {
+func (c *contents) forbidden(file *inventory.File) (why string, mild bool) {
 	system := c.systemOf(file)
 	if file.Stub || isStubFolder(file.Folder()) {
 		return "it is an SDK's stub, which is only for linking and fails every call", false
@@ -168,35 +135,28 @@ func (c *loadContext) forbidden(file *inventory.File) (why string, mild bool) {
 	return vendors.NotRedistributable(name), false
 }
 
-func checkLicenses(c *loadContext) {
+func checkLicenses(s subject, out *findings) {
 	var texts []string
-	for _, file := range c.own {
+	for _, file := range s.files.own {
 		if file.Binary == nil && file.Size > 0 &&
-			(licenses.Named(file.Path) || c.listings[file.Path].file.Role == bundles.RoleLicense) {
+			(licenses.Named(file.Path) || s.files.listings[file.Path].file.Role == bundles.RoleLicense) {
 			texts = append(texts, strings.ToLower(file.Path+"\n"+file.Text))
 		}
 	}
-	for _, file := range c.binaries {
+	for _, file := range s.files.binaries {
 		p, _ := vendors.PackageOf(file.Name())
-		listed, ours := c.listings[file.Path]
+		listed, ours := s.files.listings[file.Path]
 		covered := len(p.Licensor) == 0 || slices.ContainsFunc(p.Licensor, func(word string) bool {
 			return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, word) })
 		})
 		// A runtime part holds nothing of ours, so any licence in it is the vendor's.
 		covered = covered || listed.part.Kind == bundles.KindRuntime &&
 			slices.ContainsFunc(listed.part.Files, func(f bundles.File) bool { return f.Role == bundles.RoleLicense })
-		if !covered && !c.tree.Partial() && !c.packageOf(file).AtRoot {
-			c.flag(
-				RuleMissingLicense,
-				file.Path,
-				p.Name,
+		if !covered && !s.files.tree.Partial() && !s.files.packageOf(file).AtRoot {
+			finding := out.flag(RuleMissingLicense, file.Path, p.Name,
 				"%s is part of %s, but no licence text for that comes with it. Add the one from its package.",
-				file.Path,
-				p.Name,
-			).
-				warnIf(
-					!ours,
-				)
+				file.Path, p.Name)
+			finding.warnIf(!ours)
 		}
 	}
 }

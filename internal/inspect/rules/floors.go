@@ -30,56 +30,24 @@ var systemFloors = map[systems.System]bundles.RequirementType{
 	systems.Android: bundles.RequireAndroidAPI,
 }
 
-func checkFloors(c *loadContext) {
-	for _, l := range c.loads {
-		for _, floor := range needs.Floors(l.File, func(name string) bool { return c.comesWith(l, name) }) {
-			limit, by := c.limit(l, floor.Type)
+func checkFloors(s subject, out *findings) {
+	for _, l := range s.loaded.all {
+		for _, floor := range needs.Floors(l.File, func(name string) bool { return s.host.isShipped(l, name) }) {
+			limit, by := s.host.limit(l, floor.Type)
 			if base.CompareVersions(floor.Min, limit) <= 0 {
 				continue
 			}
 			about := floorRules[floor.Type]
 			advice := about.remedy + ", or choose another baseline with --baseline."
-			if by != "the baseline has" {
+			if by != byBaseline {
 				advice = "Hosts in between would accept it and then fail to load it."
 			}
-			finding := c.flag(about.rule, l.file.Path, cmp.Or(floor.Version, floor.Min), "%s needs %s%s%s, but %s %s. %s",
+			finding := out.flag(about.rule, l.file.Path, cmp.Or(floor.Version, floor.Min), "%s needs %s%s%s, but %s %s. %s",
 				l.file.Path, about.title, floor.Min, symbolsOf(l.File, floor.Version), by, limit, advice)
-			finding.because(about.rule + string(floor.Type)).version = floor.Min
+			finding.Cause = about.rule + string(floor.Type)
+			finding.version = floor.Min
 		}
 	}
-}
-
-// limit returns the highest floor that a file may have, and who says so.
-// A release or a package may state a floor above the default baseline, but not above one that the caller chose.
-func (c *loadContext) limit(l loadedLibrary, kind bundles.RequirementType) (limit, by string) {
-	limit = c.baseline.floors[kind]
-	by = "the baseline has"
-	if p := c.packageOf(
-		l.file,
-	); p.Floors[kind] != "" &&
-		(limit == "" || base.CompareVersions(p.Floors[kind], limit) < 0) {
-		limit = p.Floors[kind]
-		by = p.Promiser + " promises"
-	}
-	for _, bundle := range c.listings[l.file.Path].bundles {
-		stated := requirement(bundle.Requires, kind).Min
-		source := "the index states"
-		if stated == "" {
-			stated = defaultFloors[kind]
-			source = "the index states none and so promises"
-		}
-		if limit == "" || base.CompareVersions(stated, limit) < 0 {
-			limit = stated
-			by = source
-		}
-	}
-	limit = cmp.Or(limit, defaultFloors[kind])
-	if first := systems.FirstRelease(l.process.System,
-		l.File.Arch); systemFloors[l.process.System] == kind &&
-		base.CompareVersions(first, limit) > 0 {
-		limit = first
-	}
-	return limit, by
 }
 
 func requirement(list []bundles.Requirement, kind bundles.RequirementType) bundles.Requirement {
@@ -108,41 +76,54 @@ func symbolsOf(file *binfile.File, version string) string {
 }
 
 // checkLibgcc holds libgcc_s to what hosts with the permitted glibc have, as no requirement can state its version.
-func checkLibgcc(c *loadContext) {
-	for _, l := range c.loads {
-		if l.process.System != systems.Glibc || c.comesWith(l, "libgcc_s.so.1") {
+func checkLibgcc(s subject, out *findings) {
+	for _, l := range s.loaded.all {
+		if l.process.System != systems.Glibc || s.host.isShipped(l, "libgcc_s.so.1") {
 			continue
 		}
-		glibc, _ := c.limit(l, bundles.RequireGlibc)
-		limit := cmp.Or(c.baseline.floors[systems.RequireLibgcc], c.packageOf(l.file).Floors[systems.RequireLibgcc])
+		glibc, _ := s.host.limit(l, bundles.RequireGlibc)
+		limit := cmp.Or(s.host.baseline.floors[systems.RequireLibgcc], s.files.packageOf(l.file).Floors[systems.RequireLibgcc])
 		if limit == "" {
 			limit = slices.MaxFunc([]string{platforms.Libgcc, systems.OldestWithGlibc(glibc).Libgcc}, base.CompareVersions)
 		}
-		for _, need := range l.Needs {
-			for _, version := range need.Versions {
-				if number, ok := strings.CutPrefix(version,
-					"GCC_"); ok && need.Host && need.Name == "libgcc_s.so.1" &&
-					base.CompareVersions(number, limit) > 0 {
-					// Where the host's libstdc++ is needed too, its stated version brings a libgcc_s of the same age.
-					stated := slices.ContainsFunc(c.listings[l.file.Path].bundles, func(b bundles.Bundle) bool {
-						return base.CompareVersions(requirement(b.Requires, bundles.RequireLibstdcxx).Min, platforms.Libstdcxx) > 0
-					})
-					c.flag(RuleLibstdcxxFloor, l.file.Path, version, "%s needs the host's libgcc_s with %s%s, but the baseline has %s. Build with an older GCC, or choose another baseline with --baseline.",
-						l.file.Path, version, symbolsOf(l.File, version), limit).because(systems.RequireLibgcc).warnIf(stated).version = number
-				}
+		// Where the host's libstdc++ is needed too, its stated version brings a libgcc_s of the same age.
+		stated := slices.ContainsFunc(s.files.listings[l.file.Path].bundles, func(b bundles.Bundle) bool {
+			return base.CompareVersions(requirement(b.Requires, bundles.RequireLibstdcxx).Min, platforms.Libstdcxx) > 0
+		})
+		for _, version := range hostVersions(l, "libgcc_s.so.1") {
+			number, ok := strings.CutPrefix(version, "GCC_")
+			if !ok || base.CompareVersions(number, limit) <= 0 {
+				continue
 			}
+			finding := out.flag(RuleLibstdcxxFloor, l.file.Path, version,
+				"%s needs the host's libgcc_s with %s%s, but the baseline has %s. "+
+					"Build with an older GCC, or choose another baseline with --baseline.",
+				l.file.Path, version, symbolsOf(l.File, version), limit)
+			finding.Cause = systems.RequireLibgcc
+			finding.version = number
+			finding.warnIf(stated)
 		}
 	}
 }
 
+// hostVersions returns the symbol versions that a file needs of one of the host's libraries.
+func hostVersions(l loadedLibrary, library string) []string {
+	for _, need := range l.Needs {
+		if need.Host && need.Name == library {
+			return need.Versions
+		}
+	}
+	return nil
+}
+
 // checkVCRuntime applies Microsoft's rule that the runtime be at least as new as the tools that built its users.
-func checkVCRuntime(c *loadContext) {
-	for _, l := range c.loads {
+func checkVCRuntime(s subject, out *findings) {
+	for _, l := range s.loaded.all {
 		if vendors.IsVCRuntime(l.file.Name()) {
 			continue
 		}
 		for _, need := range l.Needs {
-			have := c.baseline.vcRuntime
+			have := s.host.baseline.vcRuntime
 			where := "the baseline has"
 			if need.Library != nil {
 				have = need.Library.File.Release
@@ -154,16 +135,19 @@ func checkVCRuntime(c *loadContext) {
 			}
 			// From 14.40 a mutex is made in the header, and an older msvcp140 crashes when it is locked.
 			crashes := base.CompareVersions(l.File.Linker, "14.40") >= 0 && base.CompareVersions(have, "14.40") < 0 &&
-				slices.ContainsFunc(
-					l.File.Undefined,
-					func(symbol binfile.Symbol) bool { return symbol.Name == "_Mtx_lock" && symbol.Library == need.Name },
-				)
+				slices.ContainsFunc(l.File.Undefined, func(symbol binfile.Symbol) bool {
+					return symbol.Name == "_Mtx_lock" && symbol.Library == need.Name
+				})
 			effect := "which Microsoft does not support"
 			if crashes {
 				effect = "on which it crashes when it locks a mutex"
 			}
-			c.flag(RuleVCRuntimeFloor, l.file.Path, need.Name, "%s was built with Visual C++ %s, but %s %s, %s. Ship the runtime of the compiler that built it.",
-				l.file.Path, l.File.Linker, where, have, effect).because(where).warnIf(!crashes && need.Library != nil).version = l.File.Linker
+			finding := out.flag(RuleVCRuntimeFloor, l.file.Path, need.Name,
+				"%s was built with Visual C++ %s, but %s %s, %s. Ship the runtime of the compiler that built it.",
+				l.file.Path, l.File.Linker, where, have, effect)
+			finding.Cause = where
+			finding.warnIf(!crashes && need.Library != nil)
+			finding.version = l.File.Linker
 		}
 	}
 }

@@ -16,9 +16,9 @@ import (
 )
 
 // checkStatedTargets compares the targets in an index with those in its modules.
-func checkStatedTargets(c *loadContext) {
-	for _, file := range c.binaries {
-		listed := c.listings[file.Path]
+func checkStatedTargets(s subject, out *findings) {
+	for _, file := range s.files.binaries {
+		listed := s.files.listings[file.Path]
 		if listed.part.Kind != bundles.KindBackend || listed.file.Role != bundles.RoleModule {
 			continue
 		}
@@ -27,109 +27,72 @@ func checkStatedTargets(c *loadContext) {
 			stated := statedTargets(bundle.Requires, embedded)
 			for _, name := range stated {
 				if !slices.Contains(embedded, name) {
-					c.flag(
-						RuleGPUTarget,
-						file.Path,
-						name,
-						"The index states %s, but %s has %s. Such a GPU would be chosen and then fail. Build it again with that target.",
-						name,
-						file.Path,
-						cmp.Or(strings.Join(embedded, " "), "no GPU code"),
-					).because(
-						file.Path,
-					)
+					finding := out.flag(RuleGPUTarget, file.Path, name,
+						"The index states %s, but %s has %s. Such a GPU would be chosen and then fail. "+
+							"Build it again with that target.",
+						name, file.Path, cmp.Or(strings.Join(embedded, " "), "no GPU code"))
+					finding.Cause = file.Path
 				}
 			}
 			for _, name := range embedded {
 				if !slices.Contains(stated, name) {
-					c.flag(
-						RuleGPUTarget,
-						file.Path,
-						name,
+					finding := out.flag(RuleGPUTarget, file.Path, name,
 						"%s has code for %s, but the index does not state it, so hosts are not matched against it.",
-						file.Path,
-						name,
-					).
-						because(
-							file.Path + " unstated",
-						).warnIf(
-						len(stated) > 0,
-					)
+						file.Path, name)
+					finding.Cause = file.Path + " unstated"
+					finding.warnIf(len(stated) > 0)
 				}
 			}
 		}
 	}
 }
 
-func checkKernels(c *loadContext) {
-	for _, l := range c.loads {
+func checkKernels(s subject, out *findings) {
+	for _, l := range s.loaded.all {
 		kernels, ok := vendors.KernelsOf(inventory.KnownName(l.file.Name(), l.File))
 		if !ok {
 			continue
 		}
-		folder, files := c.kernelFiles(l, kernels)
+		folder, files := s.files.kernelFiles(l, kernels)
 		if len(files) == 0 {
 			effect := "Without it, its faster paths fail."
 			if kernels.EveryTarget {
 				effect = "Without it, the process aborts at the first matrix product."
 			}
-			c.flag(
-				RuleMissingGPUData,
-				l.file.Path,
-				kernels.Folders[0],
+			finding := out.flag(RuleMissingGPUData, l.file.Path, kernels.Folders[0],
 				"%s is not found, and is read at run time: %s. %s%s",
-				path.Join(l.file.Folder(),
-					kernels.Folders[0]),
-				chain(l.Library, kernels.Folders[0]),
-				effect,
-				whereToGet(l.file.Name()),
-			).warnIf(!kernels.EveryTarget)
+				path.Join(l.file.Folder(), kernels.Folders[0]), chain(l.Library, kernels.Folders[0]), effect,
+				whereToGet(l.file.Name()))
+			finding.warnIf(!kernels.EveryTarget)
 		}
 		if !kernels.EveryTarget {
 			continue
 		}
 		reader, _ := vendors.PackageOf(inventory.KnownName(l.file.Name(), l.File))
-		wanted := c.wantedTargets(l, files)
+		wanted := s.loaded.wantedTargets(l, files)
 		for _, target := range slices.Sorted(maps.Keys(wanted)) {
-			if own := targetNames(
-				l.file.Targets,
-			); len(own) > 0 && !slices.Contains(own, target) &&
-				!strings.Contains(strings.Join(own, " "), "generic") {
-				c.flag(
-					RuleGPUTarget,
-					l.file.Path,
-					target,
+			own := targetNames(l.file.Targets)
+			generic := strings.Contains(strings.Join(own, " "), "generic")
+			if len(own) > 0 && !slices.Contains(own, target) && !generic {
+				finding := out.flag(RuleGPUTarget, l.file.Path, target,
 					"%s, but %s has code only for %s. Drop the target, or ship a %s that has it.",
-					wanted[target],
-					l.file.Path,
-					strings.Join(own, " "),
-					reader.Name,
-				).because(
-					l.file.Path,
-				)
+					wanted[target], l.file.Path, strings.Join(own, " "), reader.Name)
+				finding.Cause = l.file.Path
 			}
 			if kernels.Lacking == nil || len(files) == 0 {
 				continue
 			}
 			if lacking := distinct(kernels.Lacking(files, target)); len(lacking) > 0 {
-				c.flag(
-					RuleMissingGPUData,
-					l.file.Path,
-					target,
+				out.flag(RuleMissingGPUData, l.file.Path, target,
 					"%s, but %s lacks %s. %s aborts on that GPU. Add the files from %s, or drop the target.",
-					wanted[target],
-					folder,
-					some(lacking),
-					reader.Name,
-					reader.From,
-				)
+					wanted[target], folder, some(lacking), reader.Name, reader.From)
 			}
 		}
 	}
 }
 
 // kernelFiles returns the first folder that has kernels, with the names there and in its folders for single targets.
-func (c *loadContext) kernelFiles(l loadedLibrary, kernels recipes.Kernels) (string, map[string]bool) {
+func (c *contents) kernelFiles(l loadedLibrary, kernels recipes.Kernels) (string, map[string]bool) {
 	for _, pattern := range kernels.Folders {
 		for _, base := range distinct([]string{path.Dir(l.Path), l.file.Folder()}) {
 			full := path.Join(base, pattern)
@@ -154,22 +117,19 @@ func (c *loadContext) kernelFiles(l loadedLibrary, kernels recipes.Kernels) (str
 }
 
 // wantedTargets maps the gfx targets that a library must serve to a clause that says why.
-func (c *loadContext) wantedTargets(l loadedLibrary, files map[string]bool) map[string]string {
+func (sim *simulation) wantedTargets(l loadedLibrary, files map[string]bool) map[string]string {
 	wanted := map[string]string{}
-	for _, user := range c.loads {
-		if _, fromVendor := vendors.PackageOf(
-			user.file.Name(),
-		); fromVendor ||
-			len(user.file.Targets) == 0 && user.file.Code == nil {
+	for _, user := range sim.all {
+		_, fromVendor := vendors.PackageOf(user.file.Name())
+		if fromVendor || len(user.file.Targets) == 0 && user.file.Code == nil {
 			continue
 		}
-		if !slices.ContainsFunc(
-			user.Closure(),
-			func(need resolve.Need) bool { return need.Library != nil && need.Library.Binary == l.Binary },
-		) {
+		if !slices.ContainsFunc(user.Closure(), func(need resolve.Need) bool {
+			return need.Library != nil && need.Library.Binary == l.Binary
+		}) {
 			continue
 		}
-		for _, bundle := range c.listings[user.file.Path].bundles {
+		for _, bundle := range sim.files.listings[user.file.Path].bundles {
 			for _, target := range requirement(bundle.Requires, bundles.RequireGPUTargets).Targets {
 				wanted[target.Name] = "The index states " + target.Name
 			}
@@ -181,10 +141,8 @@ func (c *loadContext) wantedTargets(l loadedLibrary, files map[string]bool) map[
 	maps.DeleteFunc(wanted, func(target, _ string) bool { return base.GfxTargetIn(target) != target })
 	if len(wanted) == 0 {
 		for name := range files {
-			if target := base.GfxTargetIn(
-				name,
-			); target != "" && !strings.Contains(name, "fallback") &&
-				!strings.HasPrefix(name, "Kernels") {
+			target := base.GfxTargetIn(name)
+			if target != "" && !strings.Contains(name, "fallback") && !strings.HasPrefix(name, "Kernels") {
 				wanted[target] = "Some of the kernels for " + target + " are there"
 			}
 		}

@@ -12,20 +12,20 @@ import (
 	"github.com/ggmlpack/ggmlpack/recipes"
 )
 
-// describe fills in the report's groups, and the file lists that a diff compares.
-func (c *loadContext) describe() {
+// groupsOf describes the binaries of each bundle, or of each folder outside a release.
+func groupsOf(s subject) []Group {
 	type key struct{ name, platform string }
 	var order []key
 	members := map[key][]loadedLibrary{}
 	seen := map[*resolve.Library]bool{}
-	for _, l := range c.loads {
-		l = c.first[l.File]
-		if seen[l.Library] || l.file.Origin == inventory.Around && c.tree.Rooted {
+	for _, l := range s.loaded.all {
+		l = s.loaded.first[l.File]
+		if seen[l.Library] || l.file.Origin == inventory.Around && s.files.tree.Rooted {
 			continue
 		}
 		seen[l.Library] = true
-		keys := []key{{l.file.Folder(), platformName(c.systemOf(l.file), l.File)}}
-		if listed, ok := c.listings[l.file.Path]; ok {
+		keys := []key{{l.file.Folder(), platformName(s.files.systemOf(l.file), l.File)}}
+		if listed, ok := s.files.listings[l.file.Path]; ok {
 			keys = nil
 			for _, name := range distinct(bundleNames(listed.bundles)) {
 				keys = append(keys, key{name, string(listed.part.Platform)})
@@ -38,46 +38,51 @@ func (c *loadContext) describe() {
 			members[k] = append(members[k], l)
 		}
 	}
+	var groups []Group
 	for _, k := range order {
-		c.report.Groups = append(c.report.Groups, c.group(k.name, k.platform, members[k]))
+		groups = append(groups, group(s, k.name, k.platform, members[k]))
 	}
-	slices.SortStableFunc(c.report.Groups, func(a, b Group) int { return strings.Compare(a.Name, b.Name) })
-
-	c.report.files = map[string][]string{}
-	for _, file := range c.own {
-		listed, ok := c.listings[file.Path]
-		if !ok &&
-			!slices.ContainsFunc(
-				c.installations,
-				func(in installation) bool { return file.Path == path.Join(in.folder, bundles.InstalledFile) },
-			) {
-			c.report.files[""] = append(c.report.files[""], file.Path)
-		}
-		for _, name := range distinct(bundleNames(listed.bundles)) {
-			c.report.files[name] = append(c.report.files[name], listed.file.Path)
-		}
-	}
+	slices.SortStableFunc(groups, func(a, b Group) int { return strings.Compare(a.Name, b.Name) })
+	return groups
 }
 
-func (c *loadContext) group(name, platform string, loads []loadedLibrary) Group {
+// pathsByBundle returns the file lists that a diff compares. Files that no index lists are under "".
+func (c *contents) pathsByBundle() map[string][]string {
+	paths := map[string][]string{}
+	for _, file := range c.own {
+		listed, ok := c.listings[file.Path]
+		isIndex := slices.ContainsFunc(c.installations, func(in installation) bool {
+			return file.Path == path.Join(in.folder, bundles.InstalledFile)
+		})
+		if !ok && !isIndex {
+			paths[""] = append(paths[""], file.Path)
+		}
+		for _, name := range distinct(bundleNames(listed.bundles)) {
+			paths[name] = append(paths[name], listed.file.Path)
+		}
+	}
+	return paths
+}
+
+func group(s subject, name, platform string, loads []loadedLibrary) Group {
 	group := Group{Name: name, Platform: platform}
 	slices.SortFunc(loads, func(a, b loadedLibrary) int { return strings.Compare(a.file.Path, b.file.Path) })
 	for _, l := range loads {
 		binary := Binary{Path: l.file.Path}
 		for _, need := range l.Needs {
-			binary.Imports = append(binary.Imports, c.importOf(l, need))
+			binary.Imports = append(binary.Imports, importOf(s, l, need))
 		}
-		for _, o := range c.openings[l.Library] {
+		for _, o := range s.loaded.openings[l.Library] {
 			if o.path != "" {
 				binary.Imports = append(binary.Imports,
-					Import{Name: path.Base(o.path), From: c.sourceOf(o.path), Path: o.path, When: "run-time"})
+					Import{Name: path.Base(o.path), From: s.files.sourceOf(o.path), Path: o.path, When: "run-time"})
 			} else if o.Necessity != recipes.Spare {
 				binary.Imports = append(binary.Imports, Import{Name: o.Names[0], From: fromNowhere, When: "run-time"})
 			}
 		}
 		group.Binaries = append(group.Binaries, binary)
 	}
-	group.Requires = append(c.cpuRequirement(loads), needs.OfBinaries(loads[0].process.System, asBinaries(loads))...)
+	group.Requires = append(cpuRequirement(s, loads), needs.OfBinaries(loads[0].process.System, asBinaries(loads))...)
 	return group
 }
 
@@ -90,7 +95,7 @@ func asBinaries(loads []loadedLibrary) []needs.Binary {
 	return binaries
 }
 
-func (c *loadContext) sourceOf(name string) string {
+func (c *contents) sourceOf(name string) string {
 	switch origin := c.tree.At(name).Origin; {
 	case origin == inventory.Companion:
 		return fromCompanion
@@ -100,13 +105,13 @@ func (c *loadContext) sourceOf(name string) string {
 	return fromBundle
 }
 
-func (c *loadContext) importOf(l loadedLibrary, need resolve.Need) Import {
+func importOf(s subject, l loadedLibrary, need resolve.Need) Import {
 	imported := Import{Name: need.Name, From: fromNowhere}
 	switch {
 	case need.Host:
-		imported.From = c.hostSource(l.process.System, l.root, need.Name)
+		imported.From = s.host.source(l.process.System, l.root, need.Name)
 	case need.Library != nil:
-		imported.From = c.sourceOf(need.Library.Binary.Path)
+		imported.From = s.files.sourceOf(need.Library.Binary.Path)
 		imported.Path = need.Library.Binary.Path
 	}
 	switch {

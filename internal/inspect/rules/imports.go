@@ -9,17 +9,16 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/backends/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/resolve"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/systems"
 )
 
-func checkImports(c *loadContext) {
-	for _, l := range c.loads {
-		p := c.packageOf(l.file)
+func checkImports(s subject, out *findings) {
+	for _, l := range s.loaded.all {
+		p := s.files.packageOf(l.file)
 		for _, need := range l.Needs {
-			if need.Host && len(p.Depends) > 0 && c.hostSource(l.process.System, l.root, need.Name) == fromDependency {
-				c.leftToDependencies = append(c.leftToDependencies, path.Base(need.Name)+" ("+p.Supplier(need.Name)+")")
+			if need.Host && len(p.Depends) > 0 && s.host.source(l.process.System, l.root, need.Name) == fromDependency {
+				out.leftToDependencies = append(out.leftToDependencies, path.Base(need.Name)+" ("+p.Supplier(need.Name)+")")
 			}
 			if !need.Missing() || need.Weak {
 				continue
@@ -30,31 +29,23 @@ func checkImports(c *loadContext) {
 				how = " It is delay-loaded, so the process dies at the first call."
 			}
 			switch {
-			case c.onThisMachine:
+			case s.host.onThisMachine:
 				how += searched(need)
-			case p.LoadsByHand && !c.inRelease(l.file) && c.answersFor(l, need.Name):
+			case p.LoadsByHand && !s.files.inRelease(l.file) && s.files.hasLoadable(l, need.Name):
 				how = how + " That works only if the package's own code loads it first."
 				mild = true
-			case p.Managed && len(p.Depends) > 0 && !c.hasCompanions && !c.holds(need.Name):
+			case p.Managed && len(p.Depends) > 0 && !s.files.hasCompanions && !s.files.holds(need.Name):
 				how = how + " No dependency of the package is named like it, though one may bring it; add them with --with to be sure."
 				mild = true
 			}
-			c.flag(RuleMissingLibrary, l.file.Path, need.Name, "%s is not found: %s.%s%s",
-				need.Name, chain(l.Library, need.Name), how, c.advice(l, need)+c.wholeRuntime(l, need.Name)).because(strings.ToLower(need.Name)).warnIf(mild).depth = len(l.Chain())
+			finding := out.flag(RuleMissingLibrary, l.file.Path, need.Name,
+				"%s is not found: %s.%s%s",
+				need.Name, chain(l.Library, need.Name), how, s.files.advice(l, need)+s.files.runtimeAdvice(l, need.Name))
+			finding.Cause = strings.ToLower(need.Name)
+			finding.warnIf(mild)
+			finding.depth = len(l.Chain())
 		}
 	}
-}
-
-// answersFor reports whether the package has a library that would satisfy an import, once it is in the process.
-func (c *loadContext) answersFor(l loadedLibrary, imported string) bool {
-	return slices.ContainsFunc(c.libraries().byStem[looseStem(imported)], func(f *inventory.File) bool {
-		if f.Binary == nil || f.Binary.File.Format != l.File.Format || f.Binary.File.For(l.File.Arch) == nil ||
-			c.packageOf(f) != c.packageOf(l.file) {
-			return false
-		}
-		return l.process.System != systems.Musl && f.Binary.File.Name == imported ||
-			l.process.System == systems.Windows && strings.EqualFold(f.Name(), imported)
-	})
 }
 
 func chain(library *resolve.Library, last string) string {
@@ -83,10 +74,10 @@ func whereToGet(name string) string {
 
 var installedFolder = regexp.MustCompile(`^/(usr|opt|lib|lib64)(/|$)`)
 
-func checkSearchPaths(c *loadContext) {
-	for _, file := range c.binaries {
+func checkSearchPaths(s subject, out *findings) {
+	for _, file := range s.files.binaries {
 		vendor, _ := vendors.PackageOf(file.Name())
-		p := c.packageOf(file)
+		p := s.files.packageOf(file)
 		for _, slice := range file.Binary.File.Slices() {
 			for _, entry := range slice.SearchPaths() {
 				var fault string
@@ -94,7 +85,7 @@ func checkSearchPaths(c *loadContext) {
 				switch {
 				case anchor != "",
 					systems.InBaseline(systems.Darwin, entry+"/") && slice.Format == binfile.MachO,
-					path.IsAbs(entry) && c.tree.Rooted,
+					path.IsAbs(entry) && s.files.tree.Rooted,
 					p.AtRoot && installedFolder.MatchString(entry):
 					continue
 				case entry == "":
@@ -111,17 +102,8 @@ func checkSearchPaths(c *loadContext) {
 				if vendor.Name != "" {
 					remedy = "The file is as its vendor built it."
 				}
-				c.flag(
-					RuleSearchPath,
-					file.Path,
-					entry,
-					"%s has %s. %s",
-					file.Path,
-					fault,
-					remedy,
-				).warnIf(
-					vendor.Name != "" || p.Relocated && path.IsAbs(entry) && !c.inRelease(file),
-				)
+				finding := out.flag(RuleSearchPath, file.Path, entry, "%s has %s. %s", file.Path, fault, remedy)
+				finding.warnIf(vendor.Name != "" || p.Relocated && path.IsAbs(entry) && !s.files.inRelease(file))
 			}
 		}
 	}

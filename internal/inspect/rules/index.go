@@ -13,59 +13,46 @@ import (
 )
 
 // checkIndex compares what an index states with the files. Floors, levels and GPU targets have rules of their own.
-func checkIndex(c *loadContext) {
-	for _, name := range slices.Sorted(maps.Keys(c.listings)) {
-		listed := c.listings[name]
-		file := c.tree.At(name)
+func checkIndex(s subject, out *findings) {
+	for _, name := range slices.Sorted(maps.Keys(s.files.listings)) {
+		listed := s.files.listings[name]
+		file := s.files.tree.At(name)
 		needed := listed.file.Role != bundles.RoleDev && listed.file.Role != bundles.RoleLicense
 		switch {
 		case file == nil || file.Origin != inventory.Own:
-			c.flag(
-				RuleIndexMismatch,
-				name,
-				path.Base(name),
-				"%s is in the index, but not in the folder. Install the bundle again.",
-				name,
-			).because(
-				"absent",
-			).warnIf(
-				!needed,
-			)
+			finding := out.flag(RuleIndexMismatch, name, path.Base(name),
+				"%s is in the index, but not in the folder. Install the bundle again.", name)
+			finding.Cause = "absent"
+			finding.warnIf(!needed)
 		case listed.file.Link == "" && file.SHA256 != "" && file.SHA256 != listed.file.SHA256:
-			c.flag(
-				RuleIndexMismatch,
-				name,
-				path.Base(name),
-				"%s is not the file that the index names: its SHA-256 differs. Install the bundle again.",
-				name,
-			).because(
-				"changed",
-			).warnIf(
-				!needed,
-			)
+			finding := out.flag(RuleIndexMismatch, name, path.Base(name),
+				"%s is not the file that the index names: its SHA-256 differs. Install the bundle again.", name)
+			finding.Cause = "changed"
+			finding.warnIf(!needed)
 		}
 	}
-	for _, l := range c.loads {
-		if listed, ok := c.listings[l.file.Path]; ok {
-			c.checkStatedLibraries(l, listed)
-			c.checkStatedCompiler(l, listed)
+	for _, l := range s.loaded.all {
+		if listed, ok := s.files.listings[l.file.Path]; ok {
+			checkStatedLibraries(s, out, l, listed)
+			checkStatedCompiler(s, out, l, listed)
 			if version := l.file.GGMLVersion; version != "" && !agree(version, listed.index.GGML.Version) {
-				c.flag(RuleMixedGGML, l.file.Path, version, "%s is of ggml %s, but the index states %s.",
-					l.file.Path, version, listed.index.GGML.Version)
+				out.flag(RuleMixedGGML, l.file.Path, version,
+					"%s is of ggml %s, but the index states %s.", l.file.Path, version, listed.index.GGML.Version)
 			}
 		}
 	}
-	for _, in := range c.installations {
+	for _, in := range s.files.installations {
 		for _, bundle := range in.index.Bundles {
 			if !listsLibraries(in.index, bundle) {
-				c.report.Findings = append(c.report.Findings, emptyBundle(path.Join(in.folder, bundles.InstalledFile), bundle))
+				out.report.Findings = append(out.report.Findings, emptyBundle(path.Join(in.folder, bundles.InstalledFile), bundle))
 			}
 			for _, part := range in.index.PartsOf(bundle) {
 				if part.Platform != bundle.Platform || part.ABI.Compiler != "" && !part.ABI.Equal(bundle.ABI) {
-					c.flag(RuleIndexMismatch, part.Archive.Name, part.ID, "Part %s is for %s with ABI %v, but its bundle %s has ABI %v. Build all parts with one toolchain and one set of definitions.",
-						part.ID, part.Platform, part.ABI, bundle, bundle.ABI).Bundles = []string{
-						bundle.String(),
-					}
+					finding := out.flag(RuleIndexMismatch, part.Archive.Name, part.ID,
+						"Part %s is for %s with ABI %v, but its bundle %s has ABI %v. "+
+							"Build all parts with one toolchain and one set of definitions.",
+						part.ID, part.Platform, part.ABI, bundle, bundle.ABI)
+					finding.Bundles = []string{bundle.String()}
 				}
 			}
 		}
@@ -98,7 +85,7 @@ func emptyBundle(indexFile string, bundle bundles.Bundle) Finding {
 	}
 }
 
-func (c *loadContext) checkStatedLibraries(l loadedLibrary, listed indexEntry) {
+func checkStatedLibraries(s subject, out *findings, l loadedLibrary, listed indexEntry) {
 	for _, need := range needs.OfBinaries(l.process.System, asBinaries([]loadedLibrary{l})) {
 		for _, bundle := range listed.bundles {
 			stated := requirement(bundle.Requires, need.Type)
@@ -106,29 +93,24 @@ func (c *loadContext) checkStatedLibraries(l loadedLibrary, listed indexEntry) {
 				return slices.ContainsFunc(stated.Names, func(other string) bool { return strings.EqualFold(name, other) })
 			})
 			for _, name := range unstated {
-				c.flag(RuleIndexMismatch, l.file.Path, name, "%s needs the host's %s, but %s does not state that. A host without it would accept the bundle and then fail to load it.",
-					l.file.Path, name, bundle).Bundles = []string{
-					bundle.String(),
-				}
+				finding := out.flag(RuleIndexMismatch, l.file.Path, name,
+					"%s needs the host's %s, but %s does not state that. "+
+						"A host without it would accept the bundle and then fail to load it.",
+					l.file.Path, name, bundle)
+				finding.Bundles = []string{bundle.String()}
 			}
 		}
 	}
 }
 
 // checkStatedCompiler catches a C++ runtime of another family. Exceptions cross between our libraries, and would crash.
-func (c *loadContext) checkStatedCompiler(l loadedLibrary, listed indexEntry) {
+func checkStatedCompiler(s subject, out *findings, l loadedLibrary, listed indexEntry) {
 	stated := listed.part.ABI.Compiler
 	families, evidence := compilerFamilies(l.File)
 	if stated != "" && ggmlName(l.file.Name()) != "" && len(families) > 0 && !slices.Contains(families, stated) {
-		c.flag(
-			RuleIndexMismatch,
-			l.file.Path,
-			stated,
+		out.flag(RuleIndexMismatch, l.file.Path, stated,
 			"%s %s, but the index states the %q compiler family. Build all parts with one toolchain.",
-			l.file.Path,
-			evidence,
-			stated,
-		)
+			l.file.Path, evidence, stated)
 	}
 }
 

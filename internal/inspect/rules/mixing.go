@@ -3,7 +3,6 @@ package rules
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -40,43 +39,38 @@ func archsOf(file *inventory.File) []string {
 	return archs
 }
 
-func checkArchitectures(c *loadContext) {
-	for _, folder := range byFolder(c.binaries) {
+func checkArchitectures(s subject, out *findings) {
+	for _, folder := range byFolder(s.files.binaries) {
 		for _, format := range []binfile.Format{binfile.ELF, binfile.PE, binfile.MachO} {
-			files := slices.DeleteFunc(
-				slices.Clone(folder),
-				func(f *inventory.File) bool { return f.Binary.File.Format != format },
-			)
-			usual, example := commonest(files, archsOf)
-			for _, file := range files {
-				binary := file.Binary.File
-				if platform, claimed := c.platformOf(file); claimed {
-					if binary.For(platform.Arch()) == nil || format != resolve.FormatOf(needs.SystemOf(platform)) {
-						c.flag(
-							RuleMixedArchitecture,
-							file.Path,
-							binary.Arch,
-							"%s is built for %s, but is shipped for %s.",
-							file.Path,
-							platformName(c.systemOf(file), binary),
-							platform,
-						).warnIf(isHelperProgram(binary, platform.OS()))
-					}
-				} else if claim := c.archClaimOf(file); binary.For(usual) == nil && (len(claim.archs) == 0 || len(claim.archs) > 1 && hasArch(file, claim.archs)) {
-					c.flag(
-						RuleMixedArchitecture,
-						file.Path,
-						binary.Arch,
-						"%s is built for %s, but %s beside it for %s. One process cannot load both; give each architecture its own folder.",
-						file.Path,
-						binary.Arch,
-						example.Name(),
-						usual,
-					).warnIf(
-						binary.Kind == binfile.Program || namesItsArch(file),
-					)
-				}
+			files := slices.DeleteFunc(slices.Clone(folder), func(f *inventory.File) bool {
+				return f.Binary.File.Format != format
+			})
+			checkOneArchitecture(s, out, files)
+		}
+	}
+}
+
+// checkOneArchitecture takes the files of one format in one folder.
+func checkOneArchitecture(s subject, out *findings, files []*inventory.File) {
+	usual, example := commonest(files, archsOf)
+	for _, file := range files {
+		binary := file.Binary.File
+		if platform, stated := s.files.platformOf(file); stated {
+			if binary.For(platform.Arch()) == nil || binary.Format != resolve.FormatOf(needs.SystemOf(platform)) {
+				finding := out.flag(RuleMixedArchitecture, file.Path, binary.Arch, "%s is built for %s, but is shipped for %s.",
+					file.Path, platformName(s.files.systemOf(file), binary), platform)
+				finding.warnIf(isHelperProgram(binary, platform.OS()))
 			}
+			continue
+		}
+		// A file that breaks what its folder or package states is left to checkStatedPlatforms.
+		stated := s.files.archClaimOf(file).archs
+		if binary.For(usual) == nil && (len(stated) == 0 || len(stated) > 1 && hasArch(file, stated)) {
+			finding := out.flag(RuleMixedArchitecture, file.Path, binary.Arch,
+				"%s is built for %s, but %s beside it for %s. "+
+					"One process cannot load both; give each architecture its own folder.",
+				file.Path, binary.Arch, example.Name(), usual)
+			finding.warnIf(binary.Kind == binfile.Program || namesItsArch(file))
 		}
 	}
 }
@@ -91,7 +85,7 @@ func namesItsArch(file *inventory.File) bool {
 	return len(packaging.ArchsIn(file.Name())) > 0 && !strings.HasPrefix(stem(file.Name()), "ggml")
 }
 
-func checkLibcs(c *loadContext) {
+func checkLibcs(s subject, out *findings) {
 	libc := func(file *inventory.File) []string {
 		if system := needs.BuiltFor(file.Binary.File); file.Binary.File.Format == binfile.ELF && system != "" {
 			return []string{string(system)}
@@ -100,111 +94,40 @@ func checkLibcs(c *loadContext) {
 	}
 	const remedy = "One process has one C library; build all files with one toolchain."
 	flagged := map[*inventory.File]bool{}
-	for _, folder := range byFolder(c.binaries) {
+	for _, folder := range byFolder(s.files.binaries) {
 		usual, example := commonest(folder, libc)
 		for _, file := range folder {
 			own := libc(file)
-			platform, claimed := c.platformOf(file)
+			platform, claimed := s.files.platformOf(file)
 			want := string(needs.SystemOf(platform))
 			switch {
 			// A package picks a file such as addon.musl.node by its name.
-			case own == nil, !c.inRelease(file) && strings.Contains(file.Name(), "."+own[0]+"."):
+			case own == nil, !s.files.inRelease(file) && strings.Contains(file.Name(), "."+own[0]+"."):
 			// A file that names only libc.so may be for either.
 			case claimed && (own[0] == want || want == string(systems.Android) && own[0] == string(systems.Musl)):
 			case claimed && resolve.FormatOf(needs.SystemOf(platform)) == binfile.ELF:
 				flagged[file] = true
-				c.flag(RuleMixedLibc, file.Path, own[0], "%s is built against %s, but is shipped for %s. %s",
-					file.Path, own[0], platform, remedy)
+				out.flag(RuleMixedLibc, file.Path, own[0],
+					"%s is built against %s, but is shipped for %s. %s", file.Path, own[0], platform, remedy)
 			case !claimed && own[0] != usual:
 				flagged[file] = true
-				c.flag(RuleMixedLibc, file.Path, own[0], "%s is built against %s, but %s beside it against %s. %s",
-					file.Path, own[0], example.Name(), usual, remedy).
-					warnIf(
-						strings.Contains(file.Name(), "musl") && !systems.IsLibc(systems.Musl, file.Name()),
-					)
+				finding := out.flag(RuleMixedLibc, file.Path, own[0],
+					"%s is built against %s, but %s beside it against %s. %s",
+					file.Path, own[0], example.Name(), usual, remedy)
+				finding.warnIf(strings.Contains(file.Name(), "musl") && !systems.IsLibc(systems.Musl, file.Name()))
 			}
 		}
 	}
-	for _, l := range c.loads {
+	for _, l := range s.loaded.all {
 		if l.Parent == nil || flagged[l.file] || l.file.Folder() == path.Dir(l.Parent.Binary.Path) {
 			continue
 		}
-		if own, other := needs.BuiltFor(l.File), needs.BuiltFor(l.Parent.File); own != "" && other != "" && own != other {
-			c.flag(
-				RuleMixedLibc,
-				l.file.Path,
-				string(own),
+		own := needs.BuiltFor(l.File)
+		other := needs.BuiltFor(l.Parent.File)
+		if own != "" && other != "" && own != other {
+			out.flag(RuleMixedLibc, l.file.Path, string(own),
 				"%s is built against %s, but %s, which loads it, against %s. %s",
-				l.file.Path,
-				own,
-				l.Parent.Path,
-				other,
-				remedy,
-			)
+				l.file.Path, own, l.Parent.Path, other, remedy)
 		}
 	}
-}
-
-var ggmlVersioned = regexp.MustCompile(`^libggml(?:-[a-z0-9_-]+)?\.(?:so\.([0-9.]+)|([0-9.]+)\.dylib)$`)
-
-// ggmlVersion returns the version in a name such as libggml-base.so.0.9.4, or "".
-func ggmlVersion(name string) string {
-	if match := ggmlVersioned.FindStringSubmatch(path.Base(name)); match != nil {
-		return match[1] + match[2]
-	}
-	return ""
-}
-
-// ggmlVersionsOf returns all that a file says of the ggml that it is part of or was linked against, the most exact first.
-func ggmlVersionsOf(file *inventory.File) []string {
-	versions := []string{file.GGMLVersion, ggmlVersion(file.Name()), ggmlVersion(file.Binary.File.Name)}
-	for _, imported := range file.Binary.File.Imports {
-		versions = append(versions, ggmlVersion(imported.Name))
-	}
-	return slices.DeleteFunc(versions, func(version string) bool { return version == "" })
-}
-
-// agree reports whether two versions are the same as far as both go.
-func agree(a, b string) bool {
-	return strings.HasPrefix(a+".", b+".") || strings.HasPrefix(b+".", a+".")
-}
-
-func checkGGMLVersions(c *loadContext) {
-	for _, folder := range byFolder(c.binaries) {
-		// ggml-base is the measure, as every other file is built against it.
-		slices.SortStableFunc(folder, func(a, b *inventory.File) int {
-			return rank(stem(a.Name()) != "ggml-base") - rank(stem(b.Name()) != "ggml-base")
-		})
-		var want, source string
-		for _, file := range folder {
-			versions := ggmlVersionsOf(file)
-			// A core with a product's prefix is meant to lie beside another ggml.
-			if name := ggmlName(file.Name()); len(versions) == 0 || name != "" && name != stem(file.Name()) {
-				continue
-			}
-			if want == "" || agree(want, versions[0]) && len(versions[0]) > len(want) {
-				want = versions[0]
-				source = file.Name() + " beside it is of"
-			}
-			if i := slices.IndexFunc(versions, func(version string) bool { return !agree(version, want) }); i >= 0 {
-				c.flag(
-					RuleMixedGGML,
-					file.Path,
-					versions[i],
-					"%s is of ggml %s, but %s ggml %s. Their structures differ; ship the files of one build only.",
-					file.Path,
-					versions[i],
-					source,
-					want,
-				)
-			}
-		}
-	}
-}
-
-func rank(later bool) int {
-	if later {
-		return 1
-	}
-	return 0
 }

@@ -11,13 +11,13 @@ import (
 var openMPRuntime = regexp.MustCompile(`(?i)^(libomp|libiomp5|libgomp|vcomp)(md|140d?)?[-.]`)
 
 // checkOpenMP finds two OpenMP runtimes in one process. The ggml modules of a folder share one, though each is judged alone.
-func checkOpenMP(c *loadContext) {
+func checkOpenMP(s subject, out *findings) {
 	type use struct {
 		by            loadedLibrary
 		name, runtime string
 	}
 	first := map[any][]use{}
-	for _, l := range c.loads {
+	for _, l := range s.loaded.all {
 		var process any = l.process
 		if l.root.Code != nil && !l.AtStart {
 			process = [3]string{l.root.Folder(), string(l.process.System), l.File.Arch}
@@ -40,20 +40,11 @@ func checkOpenMP(c *loadContext) {
 					effect = "The second to start aborts the process (OMP: Error #15)."
 				}
 				// A vendor's library leaves no choice of its runtime.
-				if aborts || !c.inRelease(l.file) {
-					c.flag(
-						RuleMixedOpenMP,
-						l.file.Path,
-						next.name,
+				if aborts || !s.files.inRelease(l.file) {
+					finding := out.flag(RuleMixedOpenMP, l.file.Path, next.name,
 						"%s loads %s, and %s loads %s into the same process. %s Build all with one OpenMP runtime.",
-						other.by.file.Path,
-						other.name,
-						l.file.Path,
-						next.name,
-						effect,
-					).warnIf(
-						!aborts || c.inRelease(l.file),
-					)
+						other.by.file.Path, other.name, l.file.Path, next.name, effect)
+					finding.warnIf(!aborts || s.files.inRelease(l.file))
 				}
 			}
 			first[process] = append(first[process], next)

@@ -15,7 +15,7 @@ import (
 )
 
 // platformOf returns the platform that an index, or a folder named like "runtimes/linux-x64", claims for a file.
-func (c *loadContext) platformOf(file *inventory.File) (matrix.Platform, bool) {
+func (c *contents) platformOf(file *inventory.File) (matrix.Platform, bool) {
 	if listed, ok := c.listings[file.Path]; ok {
 		return listed.part.Platform, true
 	}
@@ -28,7 +28,7 @@ func (c *loadContext) platformOf(file *inventory.File) (matrix.Platform, bool) {
 }
 
 // systemOf returns the system that loads a file. One that names no C library goes with its neighbours.
-func (c *loadContext) systemOf(file *inventory.File) systems.System {
+func (c *contents) systemOf(file *inventory.File) systems.System {
 	if system := needs.BuiltFor(file.Binary.File); system != "" {
 		return system
 	}
@@ -52,7 +52,12 @@ func (c *loadContext) systemOf(file *inventory.File) systems.System {
 
 // platformName extends the runtime identifiers to the architectures that ggmlpack does not build for.
 func platformName(system systems.System, file *binfile.File) string {
-	prefix := map[systems.System]string{systems.Glibc: "linux", systems.Musl: "linux-musl", systems.Windows: "win", systems.Darwin: "osx"}[system]
+	prefix := map[systems.System]string{
+		systems.Glibc:   "linux",
+		systems.Musl:    "linux-musl",
+		systems.Windows: "win",
+		systems.Darwin:  "osx",
+	}[system]
 	if file.OS == "ios" {
 		prefix = file.OS
 	}

@@ -35,16 +35,8 @@ type (
 )
 
 func (r *ruleName) UnmarshalText(text []byte) error {
-	name := strings.NewReplacer(
-		"_",
-		"-",
-		" ",
-		"-",
-		"licence",
-		"license",
-	).Replace(
-		strings.ToLower(strings.TrimSpace(string(text))),
-	)
+	spellings := strings.NewReplacer("_", "-", " ", "-", "licence", "license")
+	name := spellings.Replace(strings.ToLower(strings.TrimSpace(string(text))))
 	if !slices.Contains(ruleNames, name) {
 		return fmt.Errorf("unknown rule %q; did you mean %q?", text, base.Nearest(name, ruleNames))
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 // checkRegistered finds CUDA kernels that a module announces to the runtime and has no code for.
-func checkRegistered(c *loadContext) {
-	for _, file := range c.binaries {
+func checkRegistered(s subject, out *findings) {
+	for _, file := range s.files.binaries {
 		if len(file.Orphans) == 0 {
 			continue
 		}
@@ -22,17 +22,11 @@ func checkRegistered(c *loadContext) {
 			code += " for " + orphan.Target
 		}
 		name := demangle.Filter(orphan.Name, demangle.NoParams)
-		c.flag(
-			RuleMissingKernel,
-			file.Path,
-			name,
-			"%s registers %s, which %s lacks (names that lack code: %d). Launching such a kernel fails with \"named symbol not found\". Build the module again, with both halves from the same source.",
-			file.Path,
-			name,
-			code,
-			len(file.Orphans),
-		).warnIf(
-			orphan.Target != "",
-		)
+		finding := out.flag(RuleMissingKernel, file.Path, name,
+			"%s registers %s, which %s lacks (names that lack code: %d). "+
+				"Launching such a kernel fails with \"named symbol not found\". "+
+				"Build the module again, with both halves from the same source.",
+			file.Path, name, code, len(file.Orphans))
+		finding.warnIf(orphan.Target != "")
 	}
 }

@@ -107,7 +107,7 @@ func (a *Auditor) bundle(
 			tree.Add(contents[part.ID][file.Path].At(layout.Path(part, file)))
 		}
 	}
-	report := a.newLoadContext(tree, []installation{{".", layout.Index}}, nil).judge()
+	report := a.judge(tree, []installation{{".", layout.Index}}, nil)
 	for i := range report.Findings {
 		report.Findings[i].Bundles = []string{bundle.String()}
 	}
@@ -161,12 +161,11 @@ func (a *Auditor) Tree(name string, tree *inventory.Tree, libraryPath []string) 
 	if len(judged) == 0 && tree.At(LayoutFile) != nil {
 		return nil, fault.Inputf("%s is a packed container image; unpack it into a folder and audit that", name)
 	}
-	Merge(report, a.newLoadContext(tree, installations, libraryPath).judge())
+	Merge(report, a.judge(tree, installations, libraryPath))
 	if len(report.Groups)+len(report.Findings) == 0 {
 		return nil, NothingToAudit(
 			"%s holds no native library or program that can be checked, so there is nothing to audit%s",
-			name, strings.Join(append([]string{""}, report.Notes...), "; "),
-		)
+			name, strings.Join(append([]string{""}, report.Notes...), "; "))
 	}
 	return report, nil
 }
@@ -209,10 +208,9 @@ func partsWithin(tree *inventory.Tree, place func(bundles.Part) string) partRead
 }
 
 func bundlesWith(index *bundles.Index, part bundles.Part) []bundles.Bundle {
-	return slices.DeleteFunc(
-		slices.Clone(index.Bundles),
-		func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, part.ID) },
-	)
+	return slices.DeleteFunc(slices.Clone(index.Bundles), func(b bundles.Bundle) bool {
+		return !slices.Contains(b.Parts, part.ID)
+	})
 }
 
 func bundleNames(list []bundles.Bundle) []string {

@@ -64,10 +64,9 @@ func (r *Report) Err() error { return failure(r.Findings) }
 // ErrFor is [Report.Err] for the findings that touch one bundle of a release.
 func (r *Report) ErrFor(bundle bundles.Bundle) error {
 	return failure(
-		slices.DeleteFunc(
-			slices.Clone(r.Findings),
-			func(f Finding) bool { return !slices.Contains(f.Bundles, bundle.String()) },
-		),
+		slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+			return !slices.Contains(f.Bundles, bundle.String())
+		}),
 	)
 }
 

@@ -73,15 +73,3 @@ var ruleNames = []string{
 	RuleFloorRaised,
 	RuleGPUTargetDropped,
 }
-
-// checks run after every binary has been loaded. None depends on another.
-var checks = []func(*loadContext){
-	checkUnreadable, checkLinks, checkCollisions,
-	checkImports, checkSymbols, checkOpenings, checkShaders,
-	checkMapping, checkUnsigned,
-	checkLevels, checkStatedTargets, checkTegraCode, checkKernels, checkKernelPacks, checkRegistered,
-	checkArchitectures, checkClaims, checkLibcs, checkGGMLVersions, checkOpenMP,
-	checkFloors, checkLibgcc, checkVCRuntime,
-	checkSearchPaths, checkForbidden, checkLicenses,
-	checkIndex, noteUnchecked,
-}

@@ -29,28 +29,26 @@ func openedBy(file *inventory.File) []vendors.Opened {
 		func(opened vendors.Opened) bool {
 			// Where this build imports it after all, the import is judged.
 			return !opened.NeededBy(file.Spelled) ||
-				slices.ContainsFunc(
-					binary.Imports,
-					func(imported binfile.Import) bool { return matchAny(opened.Names, imported.Name) },
-				)
+				slices.ContainsFunc(binary.Imports, func(imported binfile.Import) bool {
+					return matchAny(opened.Names, imported.Name)
+				})
 		},
 	)
 }
 
 func matchAny(globs []string, name string) bool {
-	return slices.ContainsFunc(
-		globs,
-		func(pattern string) bool { return base.Globs{strings.ToLower(pattern)}.Match(name) },
-	)
+	return slices.ContainsFunc(globs, func(pattern string) bool {
+		return base.Globs{strings.ToLower(pattern)}.Match(name)
+	})
 }
 
 // openAtRunTime loads what the process's libraries would go on to open, and what those open in turn.
-func (c *loadContext) openAtRunTime(process *resolve.Process) {
+func (sim *simulation) openAtRunTime(process *resolve.Process) {
 	for i := 0; i < len(process.Loaded); i++ {
 		library := process.Loaded[i]
-		for _, opened := range openedBy(c.tree.At(library.Binary.Path)) {
+		for _, opened := range openedBy(sim.files.tree.At(library.Binary.Path)) {
 			if opened.NotWith == "" || opened.NeededWith(loadedNames(process)) {
-				c.openings[library] = append(c.openings[library], opening{opened, c.open(process, library, opened)})
+				sim.openings[library] = append(sim.openings[library], opening{opened, sim.open(process, library, opened)})
 			}
 		}
 	}
@@ -64,14 +62,14 @@ func loadedNames(process *resolve.Process) (names []string) {
 }
 
 // open looks beside the opener, as vendors' libraries do, and then where the system's loader would.
-func (c *loadContext) open(process *resolve.Process, opener *resolve.Library, opened vendors.Opened) string {
+func (sim *simulation) open(process *resolve.Process, opener *resolve.Library, opened vendors.Opened) string {
 	found := ""
 	folders := distinct([]string{path.Dir(opener.Path), path.Dir(opener.Binary.Path)})
 	if opened.Data || process.System == systems.Windows {
-		folders = append(folders, c.fallback...)
+		folders = append(folders, sim.files.fallback...)
 	}
 	for _, folder := range folders {
-		for _, entry := range c.tree.In(folder) {
+		for _, entry := range sim.files.tree.In(folder) {
 			if !matchAny(opened.Names, entry.Name()) {
 				continue
 			}
@@ -79,7 +77,7 @@ func (c *loadContext) open(process *resolve.Process, opener *resolve.Library, op
 				if library, err := process.Load(entry.Path, opener); err == nil && found == "" {
 					found = library.Binary.Path
 				}
-			} else if file, err := c.tree.Find(entry.Path, false); err == nil {
+			} else if file, err := sim.files.tree.Find(entry.Path, false); err == nil {
 				found = file.Path
 			}
 		}
@@ -95,22 +93,16 @@ func (c *loadContext) open(process *resolve.Process, opener *resolve.Library, op
 	return ""
 }
 
-func checkOpenings(c *loadContext) {
-	for _, l := range c.loads {
+func checkOpenings(s subject, out *findings) {
+	for _, l := range s.loaded.all {
 		if product := vendors.UnknownRelease(inventory.KnownName(l.file.Name(), l.File)); product != "" {
-			c.flag(
-				RuleMissingRuntimeFile,
-				l.file.Path,
-				l.file.Name(),
+			finding := out.flag(RuleMissingRuntimeFile, l.file.Path, l.file.Name(),
 				"%s is from a release of %s that ggmlpack does not know, so only its imports are checked for certain. "+
 					"Run `ggmlpack check` on a machine without the SDK.",
-				l.file.Path,
-				product,
-			).warnIf(
-				true,
-			)
+				l.file.Path, product)
+			finding.Severity = Warning
 		}
-		for _, o := range c.openings[l.Library] {
+		for _, o := range s.loaded.openings[l.Library] {
 			if o.path != "" || o.Necessity == recipes.Spare {
 				continue
 			}
@@ -119,26 +111,16 @@ func checkOpenings(c *loadContext) {
 			if !o.Data {
 				hint = whereToGet(name)
 			}
-			for _, file := range c.tree.Files() {
+			for _, file := range s.files.tree.Files() {
 				if matchAny(o.Names, file.Name()) && file.Folder() != l.file.Folder() {
 					hint = " " + file.Path + " is there, but must lie beside " + l.file.Name() + "."
 				}
 			}
-			c.flag(
-				RuleMissingRuntimeFile,
-				l.file.Path,
-				name,
+			finding := out.flag(RuleMissingRuntimeFile, l.file.Path, name,
 				"%s is not found, and is opened at run time: %s. Without it, %s.%s",
-				strings.Join(o.Names, " or "),
-				chain(l.Library, name),
-				o.Effect,
-				hint,
-			).because(
-				o.Effect,
-			).
-				warnIf(
-					o.Necessity == recipes.Advised || vendors.AnyUnknown(loadedNames(l.process)),
-				)
+				strings.Join(o.Names, " or "), chain(l.Library, name), o.Effect, hint)
+			finding.Cause = o.Effect
+			finding.warnIf(o.Necessity == recipes.Advised || vendors.AnyUnknown(loadedNames(l.process)))
 		}
 	}
 }

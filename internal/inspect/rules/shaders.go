@@ -8,10 +8,10 @@ import (
 )
 
 // checkShaders looks for the shaders of a Metal backend that was built without GGML_METAL_EMBED_LIBRARY.
-func checkShaders(c *loadContext) {
+func checkShaders(s subject, out *findings) {
 	const compiled = "default.metallib"
 	isShader := func(f *inventory.File) bool { return f.Name() == compiled || path.Ext(f.Path) == ".metal" }
-	for _, l := range c.loads {
+	for _, l := range s.loaded.all {
 		if !l.file.OpensShaders {
 			continue
 		}
@@ -19,27 +19,21 @@ func checkShaders(c *loadContext) {
 		var places []*inventory.File
 		for _, folder := range []string{".", "Resources", "../Resources"} {
 			folder = path.Join(l.file.Folder(), folder)
-			places = slices.Concat(places, c.tree.In(folder), c.tree.In(path.Join(folder, "kernels")))
+			places = slices.Concat(places, s.files.tree.In(folder), s.files.tree.In(path.Join(folder, "kernels")))
 		}
 		if slices.ContainsFunc(places, isShader) {
 			continue
 		}
 		// It also looks beside the program, and where GGML_METAL_PATH_RESOURCES says.
 		hint := "Ship it beside the library, or build with GGML_METAL_EMBED_LIBRARY=ON."
-		elsewhere := slices.IndexFunc(c.own, isShader)
+		elsewhere := slices.IndexFunc(s.files.own, isShader)
 		if elsewhere >= 0 {
-			hint = c.own[elsewhere].Path + " is found only beside the program, or through GGML_METAL_PATH_RESOURCES."
+			hint = s.files.own[elsewhere].Path + " is found only beside the program, or through GGML_METAL_PATH_RESOURCES."
 		}
-		c.flag(
-			RuleMissingRuntimeFile,
-			l.file.Path,
-			compiled,
-			"%s has no embedded shaders, and neither %s nor their .metal sources lie beside it. Without them, Metal does not start. %s",
-			l.file.Path,
-			compiled,
-			hint,
-		).warnIf(
-			elsewhere >= 0,
-		)
+		finding := out.flag(RuleMissingRuntimeFile, l.file.Path, compiled,
+			"%s has no embedded shaders, and neither %s nor their .metal sources lie beside it. "+
+				"Without them, Metal does not start. %s",
+			l.file.Path, compiled, hint)
+		finding.warnIf(elsewhere >= 0)
 	}
 }

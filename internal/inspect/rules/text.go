@@ -108,10 +108,9 @@ func writeBranch(out io.Writer, indent string, binary Binary, all map[string]Bin
 			line += " => " + imported.Path
 		}
 		child, known := all[imported.Path]
-		marks := slices.DeleteFunc(
-			[]string{imported.From, imported.When},
-			func(mark string) bool { return mark == "" || mark == fromBundle },
-		)
+		marks := slices.DeleteFunc([]string{imported.From, imported.When}, func(mark string) bool {
+			return mark == "" || mark == fromBundle
+		})
 		if shown[imported.Path] && len(child.Imports) > 0 {
 			marks = append(marks, "see above")
 		}

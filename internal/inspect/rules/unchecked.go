@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -9,28 +8,25 @@ import (
 )
 
 // noteUnchecked says what the audit passed over, so that its silence is not taken for a pass.
-func noteUnchecked(c *loadContext) {
-	note := func(format string, args ...any) {
-		c.report.Notes = append(c.report.Notes, fmt.Sprintf(format, args...))
-	}
+func noteUnchecked(s subject, out *findings) {
 	kinds := map[string][]string{}
-	for _, file := range c.own {
-		if file.Unchecked != "" && file.Err == nil && !c.inRelease(file) {
+	for _, file := range s.files.own {
+		if file.Unchecked != "" && file.Err == nil && !s.files.inRelease(file) {
 			kinds[file.Unchecked] = append(kinds[file.Unchecked], file.Path)
 		}
 		if file.KernelsUnchecked {
-			note("the CUDA kernel names of %s were not checked, as that takes seconds; audit the file alone for it",
+			out.note("the CUDA kernel names of %s were not checked, as that takes seconds; audit the file alone for it",
 				file.Path)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		note("not checked, as each is %s: %s", kind, some(kinds[kind]))
+		out.note("not checked, as each is %s: %s", kind, some(kinds[kind]))
 	}
-	if len(c.leftToDependencies) > 0 {
-		note("not checked, as the package's dependencies should provide them: %s; add those packages with --with",
-			some(distinct(c.leftToDependencies)))
+	if len(out.leftToDependencies) > 0 {
+		out.note("not checked, as the package's dependencies should provide them: %s; add those packages with --with",
+			some(distinct(out.leftToDependencies)))
 	}
-	if len(c.binaries) > 0 && !slices.ContainsFunc(c.binaries, func(f *inventory.File) bool { return f.Code != nil }) {
-		note("no ggml was found, so the CPU instructions that the files need were not checked")
+	if len(s.files.binaries) > 0 && !slices.ContainsFunc(s.files.binaries, func(f *inventory.File) bool { return f.Code != nil }) {
+		out.note("no ggml was found, so the CPU instructions that the files need were not checked")
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
@@ -23,31 +24,27 @@ import (
 
 // Why tells what keeps a library from loading on this machine, with this process's environment. Nothing of it is run.
 func Why(ctx context.Context, library string, platform matrix.Platform, cpuFeatures []string) (*Report, error) {
-	c := new(Auditor).newLoadContext(inventory.Machine(), nil, nil)
-	c.onThisMachine = true
-	process := machineProcess(c.tree, platform)
-	root, err := c.locate(process, library)
+	files := newContents(inventory.Machine(), nil, nil)
+	host := &assumedHost{files: files, onThisMachine: true}
+	s := subject{files, host, newSimulation(files, host, nil)}
+	out := &findings{}
+	root, err := locate(files.tree, out, machineProcess(files.tree, platform), library)
 	if err != nil {
 		return nil, Unreadable(err)
 	}
-	if root != nil && c.checkFits(root, platform) {
-		// The search has only found the file. What ggml loads before it comes first.
-		process = machineProcess(c.tree, platform)
-		if core := c.coreFor(root, root.Binary.File.For(process.Arch)); core != nil {
-			_, _ = process.Load(core.Path, nil)
+	if root != nil && checkFits(s, out, root, platform) {
+		// The search has only found the file. What ggml loads before it must come first, so the process is a new one.
+		s.loaded.load(machineProcess(files.tree, platform), root)
+		for _, check := range machineChecks {
+			check(s, out)
 		}
-		_, _ = process.Load(root.Path, nil)
-		c.openAtRunTime(process)
-		c.record(process, root, map[string]bool{})
-		for _, check := range []func(*loadContext){checkImports, checkSymbols, checkOpenings, checkShaders, checkKernels, checkMapping, checkUnsignedImports, checkOpenMP, checkShadows} {
-			check(c)
-		}
-		c.checkMachine(cpuFeatures)
-		c.report.Groups = []Group{c.group(root.Path, string(platform), c.loads)}
-		c.report.Groups[0].Requires = nil
+		checkMachine(s, out, cpuFeatures)
+		loaded := group(s, root.Path, string(platform), s.loaded.all)
+		loaded.Requires = nil
+		out.report.Groups = []Group{loaded}
 	}
-	c.report.tidy()
-	return &c.report, ctx.Err()
+	out.report.tidy()
+	return &out.report, ctx.Err()
 }
 
 func machineProcess(tree *inventory.Tree, platform matrix.Platform) *resolve.Process {
@@ -78,22 +75,22 @@ func machineProcess(tree *inventory.Tree, platform matrix.Platform) *resolve.Pro
 }
 
 // locate returns the file that the user means, or nil after a finding that says why there is none to load.
-func (c *loadContext) locate(process *resolve.Process, library string) (*inventory.File, error) {
+func locate(tree *inventory.Tree, out *findings, process *resolve.Process, library string) (*inventory.File, error) {
 	info, err := os.Lstat(library)
 	switch {
 	case err != nil && library == filepath.Base(library):
 		need := process.Open(library, nil)
 		switch {
 		case need.Library != nil:
-			return c.tree.At(need.Library.Binary.Path), nil
+			return tree.At(need.Library.Binary.Path), nil
 		case need.Host:
-			c.report.Notes = append(c.report.Notes, library+" is part of the system")
+			out.note("%s is part of the system", library)
 		case len(need.Refused) > 0:
-			c.flag(RuleMissingLibrary, need.Refused[0].Path, library, "%s is there, but cannot be loaded: %v.",
-				need.Refused[0].Path, need.Refused[0].Err)
+			out.flag(RuleMissingLibrary, need.Refused[0].Path, library,
+				"%s is there, but cannot be loaded: %v.", need.Refused[0].Path, need.Refused[0].Err)
 		default:
-			c.flag(RuleMissingLibrary, "", library, "%s is not on this machine's search path.%s%s",
-				library, searched(need), whereToGet(library))
+			out.flag(RuleMissingLibrary, "", library,
+				"%s is not on this machine's search path.%s%s", library, searched(need), whereToGet(library))
 		}
 		return nil, nil
 	case err != nil:
@@ -105,97 +102,80 @@ func (c *loadContext) locate(process *resolve.Process, library string) (*invento
 	if err != nil {
 		return nil, err
 	}
-	file, err := c.tree.Find(filepath.ToSlash(name),
-		process.System == systems.Windows || process.System == systems.Darwin)
+	ignoreCase := process.System == systems.Windows || process.System == systems.Darwin
+	file, err := tree.Find(filepath.ToSlash(name), ignoreCase)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		c.flag(RuleBrokenLink, name, filepath.Base(name),
+		out.flag(RuleBrokenLink, name, filepath.Base(name),
 			"%s is a link that leads to no file. Install the library again.", name)
 	case file.Binary != nil && file.Binary.File.Kind == binfile.Program:
 		// A program's $ORIGIN is where it really lies.
 		target, _ := filepath.EvalSymlinks(name)
-		return c.tree.Find(filepath.ToSlash(target), false)
+		return tree.Find(filepath.ToSlash(target), false)
 	case file.Binary != nil:
 		return file, nil
 	case file.Unchecked != "":
-		c.flag(RuleUnloadableFile, name, "format", "%s cannot be loaded here: it is %s.", name, file.Unchecked)
+		out.flag(RuleUnloadableFile, name, "format", "%s cannot be loaded here: it is %s.", name, file.Unchecked)
 	case file.Err == nil:
 		return nil, fault.Inputf("%s is not a library or a program", library)
 	default:
-		c.own = []*inventory.File{file}
-		checkUnreadable(c)
+		checkReadable(out, file)
 	}
 	return nil, nil
 }
 
-func (c *loadContext) checkFits(root *inventory.File, platform matrix.Platform) bool {
+func checkFits(s subject, out *findings, root *inventory.File, platform matrix.Platform) bool {
 	binary := root.Binary.File
 	system := needs.SystemOf(platform)
 	switch builtFor := needs.BuiltFor(binary); {
 	case binary.Format != resolve.FormatOf(system) || binary.For(platform.Arch()) == nil:
-		c.flag(
-			RuleMixedArchitecture,
-			root.Path,
-			binary.Arch,
+		out.flag(RuleMixedArchitecture, root.Path, binary.Arch,
 			"%s is built for %s, and this machine is %s. Get the build for this machine.",
-			root.Path,
-			platformName(c.systemOf(root), binary),
-			platform,
-		)
+			root.Path, platformName(s.files.systemOf(root), binary), platform)
 	case builtFor != "" && builtFor != system:
-		c.flag(RuleMixedLibc, root.Path, string(builtFor),
-			"%s is built against %s, and this machine has %s. Get the build for %s.", root.Path, builtFor, system, platform)
+		out.flag(RuleMixedLibc, root.Path, string(builtFor),
+			"%s is built against %s, and this machine has %s. Get the build for %s.",
+			root.Path, builtFor, system, platform)
 	default:
 		return true
 	}
 	return false
 }
 
-func (c *loadContext) checkMachine(cpuFeatures []string) {
-	for _, l := range c.loads {
+func checkMachine(s subject, out *findings, cpuFeatures []string) {
+	for _, l := range s.loaded.all {
 		code := l.file.Code[l.File.Arch]
 		// Extensions that are part of no level cannot be asked of the machine.
 		lacking := slices.DeleteFunc(code.Needed(slices.Concat(cpuFeatures, givenFeatures(l))), func(feature string) bool {
 			return strings.HasPrefix(feature, "avxvnniint")
 		})
 		if len(lacking) > 0 {
-			c.flag(
-				RuleCPULevel,
-				l.file.Path,
-				lacking[0],
-				"%s holds %s code, which this CPU or its system does not run. Use a lower CPU level; `ggmlpack pick` chooses one.",
-				l.file.Path,
-				strings.Join(lacking, ", "),
-			)
+			out.flag(RuleCPULevel, l.file.Path, lacking[0],
+				"%s holds %s code, which this CPU or its system does not run. Use a lower CPU level; "+
+					"`ggmlpack pick` chooses one.",
+				l.file.Path, strings.Join(lacking, ", "))
 		}
-		if slices.ContainsFunc(
-			statedFeatures(l.File),
-			func(feature string) bool { return !slices.Contains(cpuFeatures, feature) },
-		) {
-			c.refuse(l, "isa-level",
+		if slices.ContainsFunc(statedFeatures(l.File), func(feature string) bool {
+			return !slices.Contains(cpuFeatures, feature)
+		}) {
+			out.refuse(l, "isa-level",
 				"it is marked as needing x86-64-v%d, which this CPU is not. Get a build for an older CPU", l.File.X86Level)
 		}
-		if forbidsCode(l.file.Path) {
-			c.flag(
-				RuleUnreadableFile,
-				l.file.Path,
-				l.file.Name(),
-				"%s lies on a file system that is mounted noexec, from which no code can be loaded. Move it.",
-				l.file.Path,
-			).because(
-				"noexec",
-			)
+		if fsutil.NoExec(l.file.Path) {
+			finding := out.flag(RuleUnreadableFile, l.file.Path, l.file.Name(),
+				"%s lies on a file system that is mounted noexec, from which no code can be loaded. Move it.", l.file.Path)
+			finding.Cause = "noexec"
 		}
 		if l.file.Stub || isStubFolder(l.file.Folder()) {
-			c.flag(RuleForbiddenFile, l.file.Path, l.file.Name(),
+			out.flag(RuleForbiddenFile, l.file.Path, l.file.Name(),
 				"%s is an SDK's stub, which fails every call. Take %s off the search path.", l.file.Path, l.file.Folder())
 		}
 	}
 }
 
 // checkShadows tells of a library that is loaded from elsewhere though the importer has its own beside it.
-func checkShadows(c *loadContext) {
-	for _, l := range c.loads {
+func checkShadows(s subject, out *findings) {
+	for _, l := range s.loaded.all {
 		for _, need := range l.Needs {
 			beside := path.Join(path.Dir(l.Path), path.Base(need.Name))
 			if need.Library == nil || l.Parent != nil && path.Dir(l.Path) != path.Dir(l.First().Path) {
@@ -203,17 +183,11 @@ func checkShadows(c *loadContext) {
 			}
 			own, err := os.Stat(beside)
 			if used, _ := os.Stat(need.Library.Path); err == nil && !os.SameFile(own, used) {
-				c.flag(
-					RuleSearchPath,
-					l.file.Path,
-					need.Name,
-					"%s gets %s, not the %s beside it. Check the library path in the environment, and the file's own search path.",
-					l.file.Path,
-					need.Library.Path,
-					path.Base(need.Name),
-				).warnIf(
-					true,
-				)
+				finding := out.flag(RuleSearchPath, l.file.Path, need.Name,
+					"%s gets %s, not the %s beside it. "+
+						"Check the library path in the environment, and the file's own search path.",
+					l.file.Path, need.Library.Path, path.Base(need.Name))
+				finding.Severity = Warning
 			}
 		}
 	}

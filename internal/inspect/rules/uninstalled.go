@@ -22,10 +22,9 @@ func (in installation) dropUninstalled(tree *inventory.Tree) (notes []string) {
 		}
 	}
 	installed := func(part bundles.Part) bool {
-		return slices.ContainsFunc(
-			part.Files,
-			func(f bundles.File) bool { return owners[f.Path] == 1 && tree.At(path.Join(in.folder, f.Path)) != nil },
-		)
+		return slices.ContainsFunc(part.Files, func(f bundles.File) bool {
+			return owners[f.Path] == 1 && tree.At(path.Join(in.folder, f.Path)) != nil
+		})
 	}
 	if !slices.ContainsFunc(in.index.Parts, func(p bundles.Part) bool { return chooser.In(p) && installed(p) }) {
 		return nil
@@ -33,10 +32,9 @@ func (in installation) dropUninstalled(tree *inventory.Tree) (notes []string) {
 	in.index.Bundles = slices.DeleteFunc(in.index.Bundles, func(bundle bundles.Bundle) bool {
 		own := in.index.PartsOf(bundle)
 		if bundle.Backend != matrix.CPU {
-			own = slices.DeleteFunc(
-				own,
-				func(p bundles.Part) bool { return p.Kind != bundles.KindBackend && p.Kind != bundles.KindRuntime },
-			)
+			own = slices.DeleteFunc(own, func(p bundles.Part) bool {
+				return p.Kind != bundles.KindBackend && p.Kind != bundles.KindRuntime
+			})
 		}
 		absent := !slices.ContainsFunc(own, installed)
 		if absent {
@@ -46,10 +44,9 @@ func (in installation) dropUninstalled(tree *inventory.Tree) (notes []string) {
 		return absent
 	})
 	in.index.Parts = slices.DeleteFunc(in.index.Parts, func(part bundles.Part) bool {
-		return !slices.ContainsFunc(
-			in.index.Bundles,
-			func(b bundles.Bundle) bool { return slices.Contains(b.Parts, part.ID) },
-		)
+		return !slices.ContainsFunc(in.index.Bundles, func(b bundles.Bundle) bool {
+			return slices.Contains(b.Parts, part.ID)
+		})
 	})
 	return notes
 }

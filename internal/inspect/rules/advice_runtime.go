@@ -11,18 +11,17 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// wholeRuntime names what a missing vendor library would need in turn, so that nobody learns the list one run at a time.
-func (c *loadContext) wholeRuntime(l loadedLibrary, missing string) string {
+// runtimeAdvice names what a missing vendor library would need in turn, so that nobody learns the list one run at a time.
+func (c *contents) runtimeAdvice(l loadedLibrary, missing string) string {
 	missing = path.Base(missing)
 	var text string
 	if rest := slices.DeleteFunc(vendors.Closure(missing), c.holds); len(rest) > 0 {
 		text = " It needs these in turn, which are missing too: " + strings.Join(rest, ", ") + "."
 	}
 	platforms := matrix.Platforms()
-	i := slices.IndexFunc(
-		platforms,
-		func(p matrix.Platform) bool { return needs.SystemOf(p) == l.process.System && p.Arch() == l.File.Arch },
-	)
+	i := slices.IndexFunc(platforms, func(p matrix.Platform) bool {
+		return needs.SystemOf(p) == l.process.System && p.Arch() == l.File.Arch
+	})
 	if i < 0 || c.inRelease(l.file) {
 		return text
 	}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
@@ -14,7 +12,7 @@ import (
 )
 
 // advice tells of a file that the author probably meant the loader to find, and where to get the right one.
-func (c *loadContext) advice(l loadedLibrary, need resolve.Need) string {
+func (c *contents) advice(l loadedLibrary, need resolve.Need) string {
 	if len(need.Refused) > 0 {
 		refusal := need.Refused[0]
 		if errors.Is(refusal.Err, resolve.ErrWrongTarget) {
@@ -28,8 +26,7 @@ func (c *loadContext) advice(l loadedLibrary, need resolve.Need) string {
 	for _, file := range c.libraries().byStem[looseStem(want)] {
 		score := 0
 		switch {
-		case file == l.file,
-			file.Binary != nil && (file.Binary.File.Format != l.File.Format || file.Binary.File.For(l.File.Arch) == nil):
+		case file == l.file, file.Binary != nil && !loadsWith(file, l.File):
 			continue
 		case file.Name() == want:
 			score = 8
@@ -56,45 +53,7 @@ func (c *loadContext) advice(l loadedLibrary, need resolve.Need) string {
 	return " " + c.explainMiss(l, need, best, want) + whereToGet(need.Name)
 }
 
-// libraryIndex holds the files, of any origin, that are binaries or are named like libraries.
-type libraryIndex struct {
-	// byStem has each under the loose stem of its file name and of its own name.
-	byStem   map[string][]*inventory.File
-	byFolder map[string][]*inventory.File
-	programs []*inventory.File
-	// exports tests, by folder, for the symbols of the files there and of all programs.
-	exports map[string]func(string) bool
-}
-
-func (c *loadContext) libraries() *libraryIndex {
-	if c.index != nil {
-		return c.index
-	}
-	c.index = &libraryIndex{
-		byStem:   map[string][]*inventory.File{},
-		byFolder: map[string][]*inventory.File{},
-		exports:  map[string]func(string) bool{},
-	}
-	for _, file := range c.tree.Files() {
-		if file.Binary == nil && !inventory.NamedLikeLibrary(file.Path) {
-			continue
-		}
-		stems := []string{looseStem(file.Name())}
-		if file.Binary != nil {
-			stems = append(stems, looseStem(file.Binary.File.Name))
-			c.index.byFolder[file.Folder()] = append(c.index.byFolder[file.Folder()], file)
-			if file.Binary.File.Kind == binfile.Program {
-				c.index.programs = append(c.index.programs, file)
-			}
-		}
-		for _, key := range slices.Compact(stems) {
-			c.index.byStem[key] = append(c.index.byStem[key], file)
-		}
-	}
-	return c.index
-}
-
-func (c *loadContext) explainMiss(l loadedLibrary, need resolve.Need, near *inventory.File, want string) string {
+func (c *contents) explainMiss(l loadedLibrary, need resolve.Need, near *inventory.File, want string) string {
 	if _, err := c.tree.Find(near.Path, false); err != nil {
 		return near.Path + " is there, but is a broken link."
 	}
@@ -107,8 +66,7 @@ func (c *loadContext) explainMiss(l loadedLibrary, need resolve.Need, near *inve
 			near.Path, l.file.Name())
 	case want != need.Name && anchor == "" && !strings.HasPrefix(need.Name, "@rpath/"):
 		return fmt.Sprintf(
-			"%s is there, but the import names a path; link against a library whose own name is not a path.", near.Path,
-		)
+			"%s is there, but the import names a path; link against a library whose own name is not a path.", near.Path)
 	}
 	origin := "$ORIGIN"
 	if l.File.Format == binfile.MachO {
@@ -130,8 +88,3 @@ func relative(from, to string) string {
 	}
 	return path.Clean("./" + up + to)
 }
-
-var trailingVersion = regexp.MustCompile(`(64)?[-_]?[0-9]*$`)
-
-// looseStem also drops the versions that Windows libraries carry, as in cublas64_12.dll and sycl7.dll.
-func looseStem(name string) string { return trailingVersion.ReplaceAllString(stem(name), "") }

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package rules
-
-func forbidsCode(string) bool { return false }
