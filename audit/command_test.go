@@ -72,42 +72,22 @@ func TestWhyAnswersForThisMachine(t *testing.T) {
 	testkit.Ggmlpack(t, "why", "libnowhere.so.1").Want(t, 1, "not on this machine's search path", "/usr/lib")
 	testkit.Ggmlpack(t, "why", join(dir, "absent.so")).Want(t, 2, "cannot read")
 	testkit.Ggmlpack(t, "why", windows.Library(t, join(dir, "a.dll"), provider)).Want(t, 1, "built for win-x64")
-	testkit.Ggmlpack(
-		t,
-		"why",
-		testlibs.Musl.Library(t, join(dir, "libmusl.so"), provider),
-	).Want(t, 1,
+	testkit.Ggmlpack(t, "why", testlibs.Musl.Library(t, join(dir, "libmusl.so"), provider)).Want(t, 1,
 		"built against musl")
-	testkit.Ggmlpack(
-		t,
-		"why",
-		testlibs.Write(t, join(dir, "libcut.so"), testlibs.Read(t, lib)[:3000]),
-	).Want(t, 1,
+	testkit.Ggmlpack(t, "why", testlibs.Write(t, join(dir, "libcut.so"), testlibs.Read(t, lib)[:3000])).Want(t, 1,
 		"cut short")
 
-	testkit.Ggmlpack(
-		t,
-		"why",
-		testlibs.Write(t, join(dir, "libweb.so"), []byte("\x00asm")),
-	).Want(t, 1,
+	testkit.Ggmlpack(t, "why", testlibs.Write(t, join(dir, "libweb.so"), []byte("\x00asm"))).Want(t, 1,
 		"it is WebAssembly")
 
 	versions := testlibs.Write(t, join(elsewhere, "versions"), []byte("GLIBC_2.999 { work; };"))
 	future := linux.Library(t, join(t.TempDir(), "libm.so.6"), provider, "-Wl,--version-script="+versions)
-	testkit.Ggmlpack(
-		t,
-		"why",
-		linux.Library(t, join(dir, "libfuture.so"), user, future),
-	).Want(t, 1,
+	testkit.Ggmlpack(t, "why", linux.Library(t, join(dir, "libfuture.so"), user, future)).Want(t, 1,
 		"needs version GLIBC_2.999 of /")
 
 	decoy := linux.Library(t, join(elsewhere, "libdep.so"), "int older;")
 	t.Setenv("LD_LIBRARY_PATH", elsewhere)
-	testkit.Ggmlpack(
-		t,
-		"why",
-		lib,
-	).Want(t, 1, "needs work, which "+decoy+" does not export",
+	testkit.Ggmlpack(t, "why", lib).Want(t, 1, "needs work, which "+decoy+" does not export",
 		"not the libdep.so beside it")
 	must(t, os.Rename(dep, decoy))
 	testkit.Ggmlpack(t, "why", lib).Want(t, 0)

@@ -31,7 +31,8 @@ func machoHeaders(t *testing.T, file, arch string) string {
 	return testlibs.Command(t, "llvm-objdump", "--macho", "--private-headers", "--arch="+arch, file)
 }
 
-// importsByTools returns a binary's imports as readelf or LLVM's tools print them. GNU objdump does not list delayed ones.
+// importsByTools returns a binary's imports as readelf or LLVM's tools print them.
+// GNU objdump does not list delayed ones.
 func importsByTools(t *testing.T, platform, file string) []string {
 	switch system, arch, _ := strings.Cut(platform, "-"); system {
 	case "win":
@@ -59,7 +60,8 @@ func compareImports(t *testing.T, platform, file string, binary audit.Binary) {
 	}
 }
 
-// onTheBaseline has the loader of glibc 2.28 load an x86-64 file, with no library of this machine in reach, and returns its complaints.
+// onTheBaseline has the loader of glibc 2.28 load an x86-64 file, with no library of this machine in reach,
+// and returns its complaints.
 func onTheBaseline(t *testing.T, file string) string {
 	sysroot := published.Conda(t, "linux-64", "sysroot_linux-64=2.28")
 	loader := published.Fetched(
@@ -117,9 +119,7 @@ func confirm(t *testing.T, dir string, f audit.Finding) {
 	case audit.RuleMacOSFloor:
 		confirmed = regexp.MustCompile(
 			`(minos|version) ` + regexp.QuoteMeta(f.Name) + `\n`,
-		).MatchString(
-			machoHeaders(t, file, "all"),
-		)
+		).MatchString(machoHeaders(t, file, "all"))
 	case audit.RuleAndroidFloor:
 		level, _ := strconv.Atoi(f.Name)
 		confirmed = has(fmt.Sprintf(`Android .*\n +description data: %02x 00`, level), "llvm-readelf", "-n")

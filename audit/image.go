@@ -79,10 +79,9 @@ func (a *auditor) published(ctx context.Context, client *registry.Client, ref na
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
-	index.Bundles = slices.DeleteFunc(
-		index.Bundles,
-		func(b bundles.Bundle) bool { return !slices.Contains(release.Bundles, b.String()) },
-	)
+	index.Bundles = slices.DeleteFunc(index.Bundles, func(b bundles.Bundle) bool {
+		return !slices.Contains(release.Bundles, b.String())
+	})
 	return a.Release(
 		ctx,
 		index,
@@ -129,10 +128,7 @@ func (a *auditor) images(ctx context.Context, source string, index v1.ImageIndex
 		a.manifests++
 		if a.manifests > maxManifests {
 			return nil, fault.Inputf(
-				"%s lists more than the limit of %d images; audit one by its digest",
-				source,
-				maxManifests,
-			)
+				"%s lists more than the limit of %d images; audit one by its digest", source, maxManifests)
 		}
 		if err := checkSize(source, child); err != nil {
 			return nil, err
@@ -157,9 +153,8 @@ func (a *auditor) images(ctx context.Context, source string, index v1.ImageIndex
 // checkSize refuses a manifest or a configuration that is too large to hold in memory. source may be a layout's folder.
 func checkSize(source string, described v1.Descriptor) error {
 	size := described.Size
-	if info, err := os.Stat(
-		filepath.Join(source, "blobs", described.Digest.Algorithm, described.Digest.Hex),
-	); err == nil {
+	blob := filepath.Join(source, "blobs", described.Digest.Algorithm, described.Digest.Hex)
+	if info, err := os.Stat(blob); err == nil {
 		size = max(size, info.Size())
 	}
 	if size < 0 || size > maxManifestSize {

@@ -22,7 +22,8 @@ func compress(t *testing.T, tool string, data []byte) []byte {
 	return []byte(testkit.Exec(t, cmd).Want(t, 0).Stdout)
 }
 
-// packings are the ways of shipping a folder. The compressors are the usual tools, not the libraries that read their output.
+// packings are the ways of shipping a folder.
+// The compressors are the usual tools, not the libraries that read their output.
 var packings = map[string]func(t *testing.T, dir string) []byte{
 	"tar":     func(t *testing.T, dir string) []byte { return tarOf(t, dir, "./") },
 	"npm":     func(t *testing.T, dir string) []byte { return compress(t, "gzip", tarOf(t, dir, "package/")) },

@@ -20,7 +20,8 @@ int main(int n, char **paths) {
 	return 0;
 }`
 
-// TestVerdictsAgreeWithRealLoaders builds top -> mid -> leaf in several ways, and asks both the audit and the loader itself.
+// TestVerdictsAgreeWithRealLoaders builds top -> mid -> leaf in several ways, and asks both the audit and
+// the loader itself.
 func TestVerdictsAgreeWithRealLoaders(t *testing.T) {
 	const runpath, rpath = "-Wl,--enable-new-dtags,-rpath,", "-Wl,--disable-new-dtags,-rpath,"
 	on(t, []testlibs.Target{linux, testlibs.Musl}, func(t *testing.T, target testlibs.Target, dir string) {
@@ -202,23 +203,15 @@ func TestEachSliceOfAFatFileIsJudged(t *testing.T) {
 	for _, target := range []testlibs.Target{mac, testlibs.MacIntel} {
 		work := t.TempDir()
 		dep := target.Library(t, join(work, "libdep.dylib"), provider)
-		thin["libdep.dylib"], thin["libuser.dylib"] = append(
-			thin["libdep.dylib"],
-			dep,
-		), append(thin["libuser.dylib"],
+		thin["libdep.dylib"], thin["libuser.dylib"] = append(thin["libdep.dylib"], dep), append(thin["libuser.dylib"],
 			target.Library(t, join(work, "libuser.dylib"), user, dep))
 	}
 	for name, slices := range thin {
 		testlibs.Write(t, join(dir, name), testlibs.Fat(t, slices...))
 	}
-	if report := clean(
-		t,
-		dir,
-	); !slices.EqualFunc(
-		report.Groups,
-		[]string{"osx-arm64", "osx-x64"},
-		func(g audit.Group, platform string) bool { return g.Platform == platform },
-	) {
+	if report := clean(t, dir); !slices.EqualFunc(report.Groups, []string{"osx-arm64", "osx-x64"}, func(g audit.Group, platform string) bool {
+		return g.Platform == platform
+	}) {
 		t.Fatalf("groups: %v", report.Groups)
 	}
 	testlibs.Copy(t, join(dir, "libdep.dylib"), thin["libdep.dylib"][0])

@@ -261,11 +261,7 @@ func TestJetsonAndDesktopCodeAreToldApart(t *testing.T) {
 			"warning gpu-target sm_87")
 		want(
 			t,
-			newSmall(
-				t,
-				target,
-				smallOptions{targets: []string{"sm_89"}},
-			).judged(
+			newSmall(t, target, smallOptions{targets: []string{"sm_89"}}).judged(
 				t,
 				func(x *bundles.Index) { x.Parts[3].Variant = "jetson" },
 			),

@@ -17,15 +17,7 @@ func sarifOf(t *testing.T) string {
 	dir := importing(t, linux, "my libs/liba.so", "lib{gone}.so")
 	linux.Library(t, join(dir, "libb.so"), provider, "-Wl,-z,execstack")
 	accept := policy(t, "accept: {rule: executable-stack, reason: only old hosts}")
-	return testkit.Ggmlpack(
-		t,
-		"audit",
-		"--sarif",
-		"--policy",
-		accept,
-		dir,
-		zipped(t, "a.zip", dir, nil),
-	).Want(t,
+	return testkit.Ggmlpack(t, "audit", "--sarif", "--policy", accept, dir, zipped(t, "a.zip", dir, nil)).Want(t,
 		1).Stdout
 }
 

@@ -22,10 +22,7 @@ func TestASymbolIsExcusedOnlyIfTheHostHasIt(t *testing.T) {
 			"#include <dlfcn.h>\nint main(int n, char **v) { return !dlopen(v[1], RTLD_NOW); }")
 		for _, symbol := range []string{"atexit", "fopen64", "backtrace", "__memcpy_chk", "__freadahead", "_ZSt9terminatev", "__made_up", "pthread_made_up"} {
 			lib := target.Library(t, join(t.TempDir(), "liba.so"), calling(symbol))
-			if report, loads := run(
-				t,
-				lib,
-			), exec.CommandContext(
+			if report, loads := run(t, lib), exec.CommandContext(
 				t.Context(),
 				opener,
 				lib,

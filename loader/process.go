@@ -14,7 +14,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/native/dl"
 	"github.com/ggmlpack/ggmlpack/internal/native/drivers"
 	"github.com/ggmlpack/ggmlpack/internal/native/ggml"
-	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -106,7 +105,7 @@ func loadCore(part bundles.Part, where placed, source bundles.Source, logger *sl
 }
 
 func explainMount(err error, dir string) error {
-	if store.NoExec(dir) {
+	if fsutil.NoExec(dir) {
 		return fmt.Errorf(
 			"%s is on a file system mounted noexec (%w); install the bundle elsewhere, or set %s to a folder that allows programs",
 			dir,

@@ -4,7 +4,6 @@ package store
 
 import (
 	"errors"
-	"runtime"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,13 +13,3 @@ func isFull(err error) bool {
 }
 
 func isUnwritable(err error) bool { return errors.Is(err, unix.EROFS) || errors.Is(err, unix.ENOTDIR) }
-
-// NoExec reports whether dir lies on a file system from which no code may be loaded.
-func NoExec(dir string) bool {
-	var info unix.Statfs_t
-	flag := uint64(8) // ST_NOEXEC
-	if runtime.GOOS == "darwin" {
-		flag = 4 // MNT_NOEXEC
-	}
-	return unix.Statfs(dir, &info) == nil && uint64(info.Flags)&flag != 0
-}

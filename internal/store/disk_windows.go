@@ -11,6 +11,3 @@ func isFull(err error) bool {
 }
 
 func isUnwritable(err error) bool { return errors.Is(err, windows.ERROR_WRITE_PROTECT) }
-
-// NoExec reports whether dir lies on a file system from which no code may be loaded. Windows has no such mounts.
-func NoExec(string) bool { return false }

@@ -34,7 +34,8 @@ var runtime2026 = []string{
 
 var catalog = toolchains.Catalog{
 	Sets: map[string]toolchains.Set{
-		// A SYCL module uses the host's libstdc++. With gcc 11's headers it runs on RHEL 9; with gcc 13's, not even on Debian 12.
+		// A SYCL module uses the host's libstdc++.
+		// With gcc 11's headers it runs on RHEL 9; with gcc 13's, not even on Debian 12.
 		"dpcpp": {Conda: []string{"dpcpp_impl_linux-64=2025.3.2", "gxx_impl_linux-64=11", "sysroot_linux-64=2.28"}},
 		"onemkl-linux-x64": {Platform: matrix.LinuxX64, Wheels: []string{
 			"mkl==2025.3.1",
@@ -47,7 +48,8 @@ var catalog = toolchains.Catalog{
 			"tbb==2022.3.1",
 			"tbb-devel==2022.3.1",
 		}},
-		// Bundles take the compiler's runtime from Intel's wheels: conda-forge's needs a newer libstdc++, and libxml2 and ICU.
+		// Bundles take the compiler's runtime from Intel's wheels: conda-forge's needs a newer libstdc++, and
+		// libxml2 and ICU.
 		"sycl-runtime-linux-x64": {Platform: matrix.LinuxX64, Wheels: []string{
 			"intel-sycl-rt==2025.3.2",
 			"intel-cmplr-lib-rt==2025.3.2",

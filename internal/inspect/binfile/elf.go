@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// elfFile reads through the program headers, as the loader does. debug/elf needs section headers, which may be stripped.
+// elfFile reads through the program headers, as the loader does.
+// debug/elf needs section headers, which may be stripped.
 type elfFile struct {
 	*reader
 	file    *File

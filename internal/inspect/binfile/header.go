@@ -21,8 +21,9 @@ type Header struct {
 	// ELF only. NoStackSegment means that the file does not say what kind of stack it needs.
 	ExecutableStack, NoStackSegment, NoSectionTable bool
 	TextRelocations, PackedRelocations, NoDlopen    bool
-	// InitialExec says that code reaches the file's thread-local data at a fixed offset, and IndirectFunctions that it has
-	// resolvers to run. In a glibc file they are read only if ThreadData exceeds [SpareThreadData].
+	// InitialExec says that code reaches the file's thread-local data at a fixed offset, and
+	// IndirectFunctions that it has resolvers to run. In a glibc file they are read only if ThreadData
+	// exceeds [SpareThreadData].
 	InitialExec, IndirectFunctions bool
 	ThreadData                     uint64
 	// X86Level is the x86-64 level, from 2 to 4, that the file tells glibc to insist on.
@@ -38,5 +39,6 @@ type Header struct {
 	Start                                int64
 }
 
-// SpareThreadData is how many bytes glibc keeps free in each thread for the initial-exec data of libraries that are opened later.
+// SpareThreadData is how many bytes glibc keeps free in each thread for the initial-exec data of libraries
+// that are opened later.
 const SpareThreadData = 1664

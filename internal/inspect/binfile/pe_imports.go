@@ -36,7 +36,8 @@ func (p *peFile) readDelayedImports() {
 	}
 }
 
-// findDelayedImports looks for the descriptors that GNU dlltool leaves among the code, which older linkers list in no directory.
+// findDelayedImports looks for the descriptors that GNU dlltool leaves among the code, which older linkers
+// list in no directory.
 func (p *peFile) findDelayedImports() {
 	const most = 32 << 20
 	// The helper that loads such a library calls LoadLibraryA.

@@ -75,7 +75,8 @@ func compareNames(a, b string) int {
 		cmp.Compare(numberA, numberB))
 }
 
-// skipPadding returns the offset of the first byte, from offset on, that is not zero. It returns the size if there is none.
+// skipPadding returns the offset of the first byte, from offset on, that is not zero.
+// It returns the size if there is none.
 func skipPadding(content *io.SectionReader, offset int64) int64 {
 	// Most often there is none, or just a few bytes.
 	for block := make([]byte, 16); offset < content.Size(); block = make([]byte, min(4*len(block), 4096)) {

@@ -6,7 +6,8 @@ import (
 	"io"
 )
 
-// JoinFatbins returns one fatbin with the entries of all the parts, as fatbinary would write it, and each entry's target.
+// JoinFatbins returns one fatbin with the entries of all the parts, as fatbinary would write it, and each
+// entry's target.
 func JoinFatbins(parts [][]byte) (fatbin []byte, targets []string, err error) {
 	var entries []byte
 	for _, part := range parts {

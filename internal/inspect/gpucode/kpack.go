@@ -74,10 +74,9 @@ func IsWholePack(head []byte, size int64) bool {
 
 // Hollow reports whether a library has HIP kernels to register, and a blank where their code should be.
 func Hollow(source io.ReaderAt, file *binfile.File) bool {
-	registers := slices.ContainsFunc(
-		file.Sections,
-		func(s binfile.Section) bool { return s.Name == ".hipFatBinSegment" || s.Name == ".hipFatB" },
-	)
+	registers := slices.ContainsFunc(file.Sections, func(s binfile.Section) bool {
+		return s.Name == ".hipFatBinSegment" || s.Name == ".hipFatB"
+	})
 	holds := func(s binfile.Section) bool {
 		return (s.Name == ".hip_fatbin" || s.Name == ".hip_fat") &&
 			skipPadding(io.NewSectionReader(source, s.Offset, s.Size), 0) < s.Size
@@ -87,7 +86,8 @@ func Hollow(source io.ReaderAt, file *binfile.File) bool {
 
 var packTarget = regexp.MustCompile(`gfx[0-9a-f-]+(generic)?`)
 
-// PackServes reports whether the kernel pack of that name serves a module's target. One that names no target is for all.
+// PackServes reports whether the kernel pack of that name serves a module's target.
+// One that names no target is for all.
 func PackServes(name, target string) bool {
 	own := packTarget.FindString(name)
 	return own == "" || own == target || base.GfxRunsOn(own, target) || base.GfxRunsOn(target, own)

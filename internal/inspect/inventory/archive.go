@@ -49,7 +49,8 @@ func (r *Reader) nested(ctx context.Context, file *File, content *bufio.Reader, 
 	return err
 }
 
-// Tar reads a tar archive, compressed or not, into a folder of the tree. depth is 1 for an archive that lies in no other.
+// Tar reads a tar archive, compressed or not, into a folder of the tree.
+// depth is 1 for an archive that lies in no other.
 func (r *Reader) Tar(ctx context.Context, folder string, packed io.Reader, depth int) error {
 	return r.walker(ctx, heavy.Packages, folder, depth).Stream(watched{ctx, packed})
 }
@@ -144,8 +145,8 @@ func (r *Reader) place(folder, entry string) (string, error) {
 	parent, err := r.Tree.Follow(path.Dir(name), false)
 	if err != nil {
 		return "", refusef(
-			"its entry %q would be unpacked through a link that loops or leads outside the folder; do not unpack it", entry,
-		)
+			"its entry %q would be unpacked through a link that loops or leads outside the folder; do not unpack it",
+			entry)
 	}
 	return path.Join(parent, path.Base(name)), nil
 }

@@ -32,7 +32,8 @@ type File struct {
 	Text string
 	// Targets is the GPU code in a binary.
 	Targets []bundles.GPUTarget
-	// PackPaths says where a library reads its GPU code from. Hollow is set if it has HIP kernels and holds none of their code.
+	// PackPaths says where a library reads its GPU code from.
+	// Hollow is set if it has HIP kernels and holds none of their code.
 	PackPaths []gpucode.PackPath
 	Hollow    bool
 	// Orphans is set on ggml's own libraries.
@@ -80,9 +81,16 @@ func (f *File) At(name string) *File {
 
 var (
 	libraryName  = regexp.MustCompile(`(?i)\.(so(\.[0-9][0-9a-z]*)*|dll|dylib|pyd|node)$`)
-	metadataName = regexp.MustCompile(
-		`(^|/)((index|ggmlpack|package)\.json|[^/]+\.dist-info/(METADATA|WHEEL)|DEBIAN/control|RPM/header|AndroidManifest\.xml|etc/ld\.so\.conf(\.d/[^/]+)?)$`,
-	)
+	metadataName = regexp.MustCompile(`(^|/)(` + strings.Join([]string{
+		`(index|ggmlpack|package)\.json`,
+		`[^/]+\.dist-info/(METADATA|WHEEL)`,
+		`[^/]+\.nuspec`,
+		`META-INF/maven/[^/]+/[^/]+/pom\.xml`,
+		`DEBIAN/control`,
+		`RPM/header`,
+		`AndroidManifest\.xml`,
+		`etc/ld\.so\.conf(\.d/[^/]+)?`,
+	}, "|") + `)$`)
 )
 
 // NamedLikeLibrary reports whether a path has the ending of a shared library.
@@ -115,8 +123,10 @@ func textLimit(name string) int64 {
 // isBinary tells from a file's first bytes whether to read it as one. "MZ" also starts ordinary text.
 func isBinary(name string, head []byte) bool {
 	format := binfile.Sniff(head)
-	return format != "" &&
-		(format != binfile.PE || NamedLikeLibrary(name) || strings.EqualFold(path.Ext(name), ".exe") || hasPESignature(head))
+	if format != binfile.PE {
+		return format != ""
+	}
+	return NamedLikeLibrary(name) || strings.EqualFold(path.Ext(name), ".exe") || hasPESignature(head)
 }
 
 func hasPESignature(head []byte) bool { return bytes.Contains(head, []byte("PE\x00\x00")) }

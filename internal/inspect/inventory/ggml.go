@@ -80,10 +80,9 @@ func export(file *binfile.File, name string) *binfile.Symbol {
 
 // importsGGML reports a user of ggml, such as libllama, which has its assertions but none of its kernels.
 func importsGGML(file *binfile.File) bool {
-	return slices.ContainsFunc(
-		file.Undefined,
-		func(s binfile.Symbol) bool { return strings.HasSuffix(s.Name, "ggml_abort") },
-	)
+	return slices.ContainsFunc(file.Undefined, func(s binfile.Symbol) bool {
+		return strings.HasSuffix(s.Name, "ggml_abort")
+	})
 }
 
 // assertionTexts returns the addresses of the formats with which GGML_ASSERT reports, in old releases and new.
@@ -114,10 +113,9 @@ var versionText = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
 // GGMLVersionOf follows ggml_version, which only returns the address of a constant.
 func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
-	i := slices.IndexFunc(
-		file.Exports,
-		func(s binfile.Symbol) bool { return strings.TrimPrefix(s.Name, "_") == "ggml_version" },
-	)
+	i := slices.IndexFunc(file.Exports, func(s binfile.Symbol) bool {
+		return strings.TrimPrefix(s.Name, "_") == "ggml_version"
+	})
 	if i < 0 {
 		return ""
 	}
@@ -126,12 +124,13 @@ func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
 	for at := range uint64(16) {
 		first := binary.LittleEndian.Uint32(code[at:])
 		second := binary.LittleEndian.Uint32(code[at+4:])
+		isLEA := first&0xffffff == 0x058d48                                         // lea rax, [rip+offset]
+		isADRP := first&0x9f00001f == 0x90000000 && second&0xffc003ff == 0x91000000 // adrp x0; add x0
 		switch {
-		case file.Arch == "amd64" && first&0xffffff == 0x058d48: // lea rax, [rip+offset]
-			return string(
-				versionText.Find(bytesAt(content, file, start+at+7+uint64(int32(binary.LittleEndian.Uint32(code[at+3:]))))),
-			)
-		case file.Arch == "arm64" && at%4 == 0 && first&0x9f00001f == 0x90000000 && second&0xffc003ff == 0x91000000: // adrp x0; add x0
+		case file.Arch == "amd64" && isLEA:
+			offset := int32(binary.LittleEndian.Uint32(code[at+3:]))
+			return string(versionText.Find(bytesAt(content, file, start+at+7+uint64(offset))))
+		case file.Arch == "arm64" && at%4 == 0 && isADRP:
 			return string(versionText.Find(bytesAt(content, file, isa.ArmAddress(start+at, first, second))))
 		}
 	}

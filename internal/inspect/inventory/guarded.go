@@ -40,14 +40,14 @@ func guardedFeatures(content io.ReaderAt, file *binfile.File, usage isa.Usage) [
 	})
 }
 
-// isMSVCHelper reports a trace of vector code in a large file that link.exe or lld-link made. Visual C++'s library links in helpers whose
-// callers test the CPU. Code that is compiled for a feature has it far more often.
+// isMSVCHelper reports a trace of vector code in a large file that link.exe or lld-link made.
+// Visual C++'s library links in helpers whose callers test the CPU. Code that is compiled for a feature has it far more
+// often.
 func isMSVCHelper(file *binfile.File, feature string, count int) bool {
 	const bytesForEach = 16 << 10
 	return file.Format == binfile.PE && base.CompareVersions(file.Linker, "14") >= 0 &&
 		slices.Contains([]string{"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "avx", "avx2"}, feature) &&
-		slices.ContainsFunc(
-			file.Sections,
-			func(s binfile.Section) bool { return s.Code && int64(count)*bytesForEach < s.Size },
-		)
+		slices.ContainsFunc(file.Sections, func(s binfile.Section) bool {
+			return s.Code && int64(count)*bytesForEach < s.Size
+		})
 }

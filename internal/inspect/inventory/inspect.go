@@ -75,7 +75,8 @@ func (f *File) readBinary(content io.ReaderAt) {
 	f.Binary = resolve.NewBinary(f.Path, file)
 }
 
-// isLargeNVCCBuild reports a module whose CUDA code would take seconds to unpack, and whose two halves nvcc made together.
+// isLargeNVCCBuild reports a module whose CUDA code would take seconds to unpack, and whose two halves nvcc
+// made together.
 // Kernel names differ only where clang compiled the host half, which ggmlpack does for GNU ld to link.
 func isLargeNVCCBuild(content io.ReaderAt, file *binfile.File) bool {
 	large := false

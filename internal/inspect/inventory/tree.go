@@ -1,4 +1,5 @@
-// Package inventory reads a folder, an archive or a release's parts once, and keeps what an audit needs to know of each file.
+// Package inventory reads a folder, an archive or a release's parts once, and keeps what an audit needs to
+// know of each file.
 package inventory
 
 import (

@@ -3,7 +3,8 @@ package isa
 import "encoding/binary"
 
 // armForms are encodings narrow enough that data among the code is unlikely to match.
-// SVE and SME are known by the instructions that set up their use. Runtime libraries hold others behind checks of their own.
+// SVE and SME are known by the instructions that set up their use.
+// Runtime libraries hold others behind checks of their own.
 var armForms = []struct {
 	mask, bits uint32
 	feature    string

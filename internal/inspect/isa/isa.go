@@ -33,7 +33,8 @@ func (u Usage) add(feature string, more Use) {
 // maxCode is several times the code of the largest ggml module.
 const maxCode = 48 << 20
 
-// Scan reads the code of a file that has been read from source: all of it, or the given spans. The error says why that cannot be done.
+// Scan reads the code of a file that has been read from source: all of it, or the given spans.
+// The error says why that cannot be done.
 func Scan(source io.ReaderAt, file *binfile.File, spans ...Span) (Usage, error) {
 	if file.Arch != "amd64" && file.Arch != "arm64" {
 		return nil, errors.New("only x86-64 and Arm64 code is decoded")
@@ -97,13 +98,8 @@ func stretchesOf(file *binfile.File, spans []Span) (stretches []stretch, total i
 			start := int64(max(span.Start, section.Address) - section.Address)
 			end := int64(min(span.End-section.Address, uint64(section.Size)))
 			first := max(start-lead, 0)
-			stretches = append(
-				stretches,
-				stretch{
-					binfile.Section{Offset: section.Offset + first, Address: section.Address + uint64(first), Size: end - first},
-					start - first,
-				},
-			)
+			code := binfile.Section{Offset: section.Offset + first, Address: section.Address + uint64(first), Size: end - first}
+			stretches = append(stretches, stretch{code, start - first})
 			total += end - first
 		}
 	}
@@ -153,8 +149,7 @@ func (u Usage) Beyond(features []string) []string {
 	if slices.Contains(features, "avx512vbmi") && slices.Contains(features, "avx512vnni") {
 		allowed = append(allowed, "avx512vbmi2", "avx512bitalg", "avx512vpopcntdq", "avx512ifma")
 	}
-	return slices.DeleteFunc(
-		slices.Sorted(maps.Keys(u)),
-		func(feature string) bool { return slices.Contains(allowed, feature) },
-	)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(u)), func(feature string) bool {
+		return slices.Contains(allowed, feature)
+	})
 }

@@ -12,7 +12,8 @@ import (
 // Span is a range of addresses.
 type Span struct{ Start, End uint64 }
 
-// Linkers keep a library's code together. These bound the code around, and between, two places that are known to be its own.
+// Linkers keep a library's code together.
+// These bound the code around, and between, two places that are known to be its own.
 const (
 	margin = 16 << 10
 	maxGap = 512 << 10
@@ -47,7 +48,8 @@ func Around(source io.ReaderAt, file *binfile.File, constants []uint64) []Span {
 	return spans
 }
 
-// x86References finds LEA with an address relative to the instruction, and MOV of an absolute one to an argument's register.
+// x86References finds LEA with an address relative to the instruction, and MOV of an absolute one to an
+// argument's register.
 func x86References(code []byte, address uint64, found func(address, target uint64)) {
 	for at := 0; at+6 <= len(code); at++ {
 		switch operand := binary.LittleEndian.Uint32(code[at+2:]); {
@@ -64,10 +66,8 @@ func armReferences(code []byte, address uint64, found func(address, target uint6
 	for at := 0; at+4 <= len(code); at += 4 {
 		first := binary.LittleEndian.Uint32(code[at:])
 		for next := at + 4; first&0x9f000000 == 0x90000000 && next+4 <= min(len(code), at+64); next += 4 {
-			if second := binary.LittleEndian.Uint32(
-				code[next:],
-			); second&0xffc00000 == 0x91000000 &&
-				second>>5&31 == first&31 {
+			second := binary.LittleEndian.Uint32(code[next:])
+			if second&0xffc00000 == 0x91000000 && second>>5&31 == first&31 {
 				found(address+uint64(at), ArmAddress(address+uint64(at), first, second))
 				break
 			}

@@ -32,7 +32,8 @@ func scanX86(code []byte, base uint64, starts []uint64, counts *tally) {
 	}
 }
 
-// withoutConstructorLists cuts off the pointers that GNU ld puts after a Windows file's last function. They begin with a 64-bit -1.
+// withoutConstructorLists cuts off the pointers that GNU ld puts after a Windows file's last function.
+// They begin with a 64-bit -1.
 func withoutConstructorLists(code []byte, functionsEnd uint64) []byte {
 	if functionsEnd >= uint64(len(code)) {
 		return code
@@ -128,12 +129,8 @@ func (s *sweep) noteRelativeTable(in *instruction, next int) {
 // cutAtImageTable finds MSVC's jump tables, which end their function and are read at an offset from the image's base.
 func (s *sweep) cutAtImageTable(in *instruction, next, end int) int {
 	loads := in.table == 0 && in.opcode == 0x8b || in.table == 1 && in.opcode == 0xb6
-	if offset := int64(
-		in.displacement,
-	) - int64(
-		s.base,
-	); loads && in.modRM&0xc7 == 0x84 && offset > int64(next) &&
-		offset < int64(end) {
+	offset := int64(in.displacement) - int64(s.base)
+	if loads && in.modRM&0xc7 == 0x84 && offset > int64(next) && offset < int64(end) {
 		return int(offset)
 	}
 	return end

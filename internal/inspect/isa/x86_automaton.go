@@ -2,7 +2,8 @@ package isa
 
 import "sync"
 
-// automaton is the decoder as a table: a state and a byte give the next state. It is made from decode's own opcode maps.
+// automaton is the decoder as a table: a state and a byte give the next state.
+// It is made from decode's own opcode maps.
 // It never branches on the code, and so is several times as fast, but it cannot step around data among the code.
 type automaton struct {
 	next [256][256]uint8
@@ -22,7 +23,8 @@ type mark struct {
 	feature string
 }
 
-// prefixStates are the first states: one for each mandatory prefix, operand size and REX.W. An instruction starts in state 0.
+// prefixStates are the first states: one for each mandatory prefix, operand size and REX.W.
+// An instruction starts in state 0.
 const prefixStates = 16
 
 var decoder = sync.OnceValue(func() *automaton {
@@ -197,9 +199,7 @@ func (a *automaton) vexStates() (vex2, vex3, evex4 uint8) {
 		vexLast[table] = a.each(func(b byte) uint8 { return vexForms[b&7] })
 		evexSecond[table] = a.each(func(b byte) uint8 { return evexForms[b&3|b>>7<<2] })
 	}
-	return vexLast[1], a.each(
-			func(b byte) uint8 { return vexLast[min(b&0x1f, 4)] },
-		), a.each(
-			func(b byte) uint8 { return evexSecond[b&7] },
-		)
+	return vexLast[1], a.each(func(b byte) uint8 { return vexLast[min(b&0x1f, 4)] }), a.each(func(b byte) uint8 {
+		return evexSecond[b&7]
+	})
 }

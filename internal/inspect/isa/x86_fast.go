@@ -41,7 +41,8 @@ func newShortcuts() *shortcuts {
 	return s
 }
 
-// size returns the length from the opcode on, which word starts with. ModRM's table takes every SIB byte to have a base.
+// size returns the length from the opcode on, which word starts with.
+// ModRM's table takes every SIB byte to have a base.
 func (s *shortcuts) size(tail uint8, word uint64) int {
 	size := s.modRM[uint8(word>>8)] + 4*uint8(bit(word>>8&0x07c7 == 0x0504))
 	return 1 + int(tail&^withModRM) + int(size&-(tail>>7))
@@ -81,21 +82,8 @@ func (t *tally) add(in *instruction, address uint64) {
 	if in.table == 0 || in.table > 6 || address < t.from {
 		return
 	}
-	key := uint32(
-		in.encoding,
-	)<<16 | uint32(
-		in.table,
-	)<<13 | uint32(
-		in.opcode,
-	)<<5 | uint32(
-		in.prefix,
-	)<<3 | bit(
-		in.long,
-	)<<2 | bit(
-		in.wide,
-	)<<1 | bit(
-		in.modRM >= 0xc0,
-	)
+	key := uint32(in.encoding)<<16 | uint32(in.table)<<13 | uint32(in.opcode)<<5 | uint32(in.prefix)<<3
+	key |= bit(in.long)<<2 | bit(in.wide)<<1 | bit(in.modRM >= 0xc0)
 	if t.place[key] == 0 {
 		t.kinds = append(t.kinds, kind{in.feature(), Use{Address: address}})
 		t.place[key] = uint32(len(t.kinds))

@@ -10,7 +10,8 @@ func (in *instruction) among(bounds ...byte) bool {
 	return false
 }
 
-// feature returns the extension that an instruction belongs to, or "" if it runs on any x86-64 or is no part of any level.
+// feature returns the extension that an instruction belongs to, or "" if it runs on any x86-64 or is no
+// part of any level.
 // That leaves out rdrand, xbegin, xgetbv, AES and SHA, which C++ runtimes hold behind checks of their own,
 // and tzcnt, which compilers emit for every CPU because older ones take it for bsf.
 func (in *instruction) feature() string {

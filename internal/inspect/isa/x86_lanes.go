@@ -24,7 +24,8 @@ type runner struct {
 
 var buffers = sync.Pool{New: func() any { return new([8 * blockSize]byte) }}
 
-// scanPlainX86 decodes code that holds no data. It counts from the byte at offset from, by when it has fallen into step.
+// scanPlainX86 decodes code that holds no data.
+// It counts from the byte at offset from, by when it has fallen into step.
 func scanPlainX86(code *io.SectionReader, address uint64, from int64, usage Usage) error {
 	r := &runner{automaton: decoder(), first: map[string]uint64{}}
 	for _, state := range r.marks {
@@ -37,8 +38,10 @@ func scanPlainX86(code *io.SectionReader, address uint64, from int64, usage Usag
 		if _, err := code.ReadAt(chunk, at); err != nil {
 			return err
 		}
-		for ; at < from && len(chunk) > 0; at, chunk = at+1, chunk[1:] {
+		for at < from && len(chunk) > 0 {
 			r.state = r.step(r.state, chunk[0])
+			chunk = chunk[1:]
+			at++
 		}
 		for len(chunk) > 0 {
 			block := chunk[:min(len(chunk), blockSize)]
@@ -110,7 +113,8 @@ func (r *runner) runLanes(block *[blockSize]byte) {
 		s6 = step(6, i, s6)
 		s7 = step(7, i, s7)
 	}
-	// All lanes but the first began with a guess. x86 code falls into step within a few instructions, and those are counted again.
+	// All lanes but the first began with a guess.
+	// x86 code falls into step within a few instructions, and those are counted again.
 	ends := [lanes]uint8{s0, s1, s2, s3, s4, s5, s6, s7}
 	r.state = s0
 	for lane := 1; lane < lanes; lane++ {

@@ -67,7 +67,8 @@ func targetsOf(path string, file *binfile.File) ([]bundles.GPUTarget, error) {
 	return gpucode.Targets(source, file)
 }
 
-// fromVendor reports a file whose GPU targets say nothing of the bundle's: a vendor's library has more than ggml's module.
+// fromVendor reports a file whose GPU targets say nothing of the bundle's: a vendor's library has more than
+// ggml's module.
 func fromVendor(name string) bool {
 	_, known := vendors.PackageOf(name)
 	return known

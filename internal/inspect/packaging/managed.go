@@ -92,7 +92,10 @@ func readRPM(tree *inventory.Tree, file *inventory.File) *Package {
 	for _, spec := range fields(file.Text, "Requires") {
 		if match := glibcVersion.FindStringSubmatch(spec); match != nil {
 			p.raise(bundles.RequireGlibc, match[1])
-		} else if name := dependency.FindStringSubmatch(spec); name != nil && name[1] != "rpmlib" && name[1] != "rtld" && !systems.IsLibc(systems.Glibc, name[1]) {
+			continue
+		}
+		name := dependency.FindStringSubmatch(spec)
+		if name != nil && name[1] != "rpmlib" && name[1] != "rtld" && !systems.IsLibc(systems.Glibc, name[1]) {
 			p.Depends = append(p.Depends, name[1])
 		}
 	}

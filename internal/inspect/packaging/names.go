@@ -46,10 +46,12 @@ func words(name string, inWord func(rune) bool) []string {
 
 func isLetter(r rune) bool { return r >= 'a' && r <= 'z' || r == '+' }
 
+func isAlphanumeric(r rune) bool { return r >= 'a' && r <= 'z' || r >= '0' && r <= '9' }
+
 // ArchsIn returns the architectures that a name such as "linux-x86-64", "arm64-v8a" or "app-win-x64.zip" states.
 func ArchsIn(name string) []string {
 	var archs []string
-	for _, word := range words(twoWordArchs.Replace(strings.ToLower(name)), func(r rune) bool { return r != '+' && isLetter(r) || r >= '0' && r <= '9' }) {
+	for _, word := range words(twoWordArchs.Replace(strings.ToLower(name)), isAlphanumeric) {
 		if arch := archWords[word]; arch != "" && !slices.Contains(archs, arch) {
 			archs = append(archs, arch)
 		}
@@ -82,7 +84,8 @@ var otherNames = map[string]base.Globs{
 
 var vcPackages = base.Globs{"vc", "vc14_runtime", "vs20*_runtime", "msvc-runtime"}
 
-// Supplier returns the dependency that is named like a library, or "". Names are all that can be known without that package.
+// Supplier returns the dependency that is named like a library, or "".
+// Names are all that can be known without that package.
 func (p *Package) Supplier(library string) string {
 	if len(p.Depends) == 0 {
 		return ""

@@ -71,7 +71,8 @@ func Find(tree *inventory.Tree, files []*inventory.File) Set {
 	return found
 }
 
-// add keeps only what holds for both where two packages share a folder, as in site-packages: nothing tells whose a file is.
+// add keeps only what holds for both where two packages share a folder, as in site-packages: nothing tells
+// whose a file is.
 func (s Set) add(p *Package) {
 	other := s[p.Root]
 	switch {

@@ -32,7 +32,8 @@ func readNPM(_ *inventory.Tree, file *inventory.File) *Package {
 		LoadsByHand: true,
 		Brings:      map[systems.System]base.Globs{systems.Musl: NodeBrings},
 	}
-	for _, list := range []map[string]string{manifest.Dependencies, manifest.OptionalDependencies, manifest.PeerDependencies} {
+	lists := []map[string]string{manifest.Dependencies, manifest.OptionalDependencies, manifest.PeerDependencies}
+	for _, list := range lists {
 		p.Depends = append(p.Depends, slices.Sorted(maps.Keys(list))...)
 	}
 	// A package for several CPUs picks among its files itself.

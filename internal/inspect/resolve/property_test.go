@@ -80,11 +80,9 @@ func TestEachReachableLibraryLoadsOnceAndBreadthFirst(t *testing.T) {
 			return
 		}
 		for place, library := range process.Loaded {
-			if !slices.EqualFunc(
-				library.Needs,
-				g[order[place]],
-				func(need resolve.Need, j int) bool { return need.Missing() == (j >= len(g)) },
-			) {
+			if !slices.EqualFunc(library.Needs, g[order[place]], func(need resolve.Need, j int) bool {
+				return need.Missing() == (j >= len(g))
+			}) {
 				t.Errorf("%s has the wrong imports missing", library.Path)
 			}
 			if library.Chain()[0] != process.Loaded[0] {

@@ -45,7 +45,8 @@ type Process struct {
 	steps    int
 }
 
-// Load loads the file at path and all that it imports. opener, which may be nil, is the library that opens it at run time.
+// Load loads the file at path and all that it imports.
+// opener, which may be nil, is the library that opens it at run time.
 // Imports that are not found do not stop it: they are left in Needs.
 func (p *Process) Load(path string, opener *Library) (*Library, error) {
 	before := len(p.Loaded)
@@ -60,7 +61,8 @@ func (p *Process) Load(path string, opener *Library) (*Library, error) {
 	return library, nil
 }
 
-// Open looks for a library by name, as dlopen or LoadLibrary would when opener calls it, and loads it. opener may be nil.
+// Open looks for a library by name, as dlopen or LoadLibrary would when opener calls it, and loads it.
+// opener may be nil.
 func (p *Process) Open(name string, opener *Library) Need {
 	before := len(p.Loaded)
 	need := p.find(binfile.Import{Name: name}, opener)

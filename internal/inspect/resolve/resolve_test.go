@@ -63,9 +63,7 @@ func TestWindowsFollowsForwardedExportsInAnyCase(t *testing.T) {
 	)
 	d.add("back.dll", binfile.File{Format: binfile.PE, Exports: symbols("", "real")})
 	process := d.load(t, systems.Windows, "top.dll")
-	if gaps := process.Gaps(
-		process.Loaded[0],
-	); outcome(process) != "top.dll FRONT.dll back.dll" || len(gaps) != 1 ||
+	if gaps := process.Gaps(process.Loaded[0]); outcome(process) != "top.dll FRONT.dll back.dll" || len(gaps) != 1 ||
 		gaps[0].Symbol.Name != "lost" {
 		t.Errorf("%s: %+v", outcome(process), gaps)
 	}
@@ -76,8 +74,7 @@ func TestDyldSearchesAlongTheChainAndSeesReexports(t *testing.T) {
 	d.add(
 		"top",
 		binfile.File{Format: binfile.MachO, RPath: []string{"@loader_path/lib"}, Undefined: symbols("@rpath/mid", "_deep")},
-		"@rpath/mid",
-	)
+		"@rpath/mid")
 	d.add("lib/mid",
 		binfile.File{Format: binfile.MachO, Imports: []binfile.Import{{Name: "@rpath/leaf", Reexported: true}}})
 	d.add("lib/leaf", binfile.File{Format: binfile.MachO, Exports: symbols("", "_deep")})

@@ -48,10 +48,9 @@ func (p *Process) currentScope() *scope {
 
 // anyDefines reports whether any loaded library has a symbol that library needs. Its own imports nearly always do.
 func (p *Process) anyDefines(library *Library, symbol binfile.Symbol) bool {
-	if slices.ContainsFunc(
-		library.Needs,
-		func(need Need) bool { return need.Library != nil && p.defines(need.Library.exports(), symbol) },
-	) {
+	if slices.ContainsFunc(library.Needs, func(need Need) bool {
+		return need.Library != nil && p.defines(need.Library.exports(), symbol)
+	}) {
 		return true
 	}
 	if len(p.Loaded) <= fewLibraries {

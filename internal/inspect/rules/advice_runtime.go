@@ -11,7 +11,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// runtimeAdvice names what a missing vendor library would need in turn, so that nobody learns the list one run at a time.
+// runtimeAdvice names what a missing vendor library would need in turn, so that nobody learns the list one
+// run at a time.
 func (c *contents) runtimeAdvice(l loadedLibrary, missing string) string {
 	missing = path.Base(missing)
 	var text string

@@ -99,7 +99,8 @@ func hasFormat(file *inventory.File, offered []systems.System) bool {
 		})
 }
 
-// isEmulationHelper reports the one DLL of Microsoft's Arm64 runtime that has an x64 header, as only emulated code loads it.
+// isEmulationHelper reports the one DLL of Microsoft's Arm64 runtime that has an x64 header, as only
+// emulated code loads it.
 func isEmulationHelper(file *inventory.File, archs []string) bool {
 	return strings.EqualFold(file.Name(), "vcruntime140_1.dll") && slices.Contains(archs, "arm64")
 }

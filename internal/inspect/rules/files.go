@@ -122,13 +122,17 @@ func (c *contents) forbidden(file *inventory.File) (why string, mild bool) {
 	case isDriver && driver.Loader:
 		return "it hides the host's own, which knows where that host's drivers are. Leave it to " + driver.From, false
 	case isDriver && driver.Portable:
-		return "an older one breaks the host's Vulkan and OpenGL drivers in the same process. Leave it to " + driver.From, true
+		return "an older one breaks the host's Vulkan and OpenGL drivers in the same process. " +
+			"Leave it to " + driver.From, true
 	case isDriver:
-		return "it is part of " + driver.From + ", and works only with the kernel module of the same version. Leave it to the host", false
+		return "it is part of " + driver.From + ", and works only with the kernel module of the same version. " +
+			"Leave it to the host", false
 	case systems.IsLibc(system, name):
-		return "it is part of the system's C library, which works only with the host's own loader. Build against an older system instead", false
+		return "it is part of the system's C library, which works only with the host's own loader. " +
+			"Build against an older system instead", false
 	case system == systems.Glibc && name == systems.Libstdcxx:
-		return "it loses to a libstdc++ that is already loaded, and where it wins it breaks GPU drivers that need a newer one. Link with -static-libstdc++", false
+		return "it loses to a libstdc++ that is already loaded, and where it wins it breaks GPU drivers that need " +
+			"a newer one. Link with -static-libstdc++", false
 	case system == systems.Glibc && name == "libgcc_s.so.1":
 		return "every host has one, and an older one breaks the host's libraries", true
 	}

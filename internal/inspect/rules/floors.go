@@ -82,7 +82,8 @@ func checkLibgcc(s subject, out *findings) {
 			continue
 		}
 		glibc, _ := s.host.limit(l, bundles.RequireGlibc)
-		limit := cmp.Or(s.host.baseline.floors[systems.RequireLibgcc], s.files.packageOf(l.file).Floors[systems.RequireLibgcc])
+		promised := s.files.packageOf(l.file).Floors[systems.RequireLibgcc]
+		limit := cmp.Or(s.host.baseline.floors[systems.RequireLibgcc], promised)
 		if limit == "" {
 			limit = slices.MaxFunc([]string{platforms.Libgcc, systems.OldestWithGlibc(glibc).Libgcc}, base.CompareVersions)
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -44,7 +45,8 @@ func checkIndex(s subject, out *findings) {
 	for _, in := range s.files.installations {
 		for _, bundle := range in.index.Bundles {
 			if !listsLibraries(in.index, bundle) {
-				out.report.Findings = append(out.report.Findings, emptyBundle(path.Join(in.folder, bundles.InstalledFile), bundle))
+				indexFile := path.Join(in.folder, bundles.InstalledFile)
+				out.report.Findings = append(out.report.Findings, emptyBundle(indexFile, bundle))
 			}
 			for _, part := range in.index.PartsOf(bundle) {
 				if part.Platform != bundle.Platform || part.ABI.Compiler != "" && !part.ABI.Equal(bundle.ABI) {
@@ -81,7 +83,8 @@ func emptyBundle(indexFile string, bundle bundles.Bundle) Finding {
 		File:     indexFile,
 		Name:     bundle.String(),
 		Bundles:  []string{bundle.String()},
-		Message:  "The index offers " + bundle.String() + ", but does not list the parts that hold its libraries. Build it again.",
+		Message: fmt.Sprintf("The index offers %s, but does not list the parts that hold its libraries. "+
+			"Build it again.", bundle),
 	}
 }
 

@@ -57,7 +57,8 @@ func (h *assumedHost) promiseOf(l loadedLibrary) (levelPromise, bool) {
 	return h.promiseOfNeighbours(l, platform)
 }
 
-// folderFeatures widens a level to what folders of its usual name hold: builds for "avx512" switch on its later extensions too.
+// folderFeatures widens a level to what folders of its usual name hold: builds for "avx512" switch on its
+// later extensions too.
 func folderFeatures(level matrix.Level, folder string) []string {
 	if strings.EqualFold(folder, "avx512") {
 		return append(slices.Clone(level.Features), "avx512vbmi", "avx512vnni")
@@ -66,7 +67,8 @@ func folderFeatures(level matrix.Level, folder string) []string {
 }
 
 // promiseOfNeighbours holds a file to the lowest CPU module that it would be loaded with.
-// A CPU module that is built for one machine and does not say so promises nothing; its features are listed as a requirement.
+// A CPU module that is built for one machine and does not say so promises nothing; its features are listed
+// as a requirement.
 func (h *assumedHost) promiseOfNeighbours(l loadedLibrary, platform matrix.Platform) (levelPromise, bool) {
 	lowest := levelPromise{
 		features: matrix.Levels(platform)[0].Features,

@@ -66,7 +66,8 @@ func (c *contents) hasLoadable(l loadedLibrary, imported string) bool {
 	})
 }
 
-// neighbourExports reports whether a file beside the library has a symbol that the library takes from whoever is loaded.
+// neighbourExports reports whether a file beside the library has a symbol that the library takes from
+// whoever is loaded.
 // Plug-ins get symbols from their program in this way, and oneMKL's libraries from each other. ggml opens its modules
 // privately, so they lend nothing.
 func (c *contents) neighbourExports(l loadedLibrary, symbol string) bool {

@@ -10,7 +10,8 @@ import (
 // openMPRuntime also matches the names that auditwheel and delvewheel give, such as libgomp-a34b3233.so.1.
 var openMPRuntime = regexp.MustCompile(`(?i)^(libomp|libiomp5|libgomp|vcomp)(md|140d?)?[-.]`)
 
-// checkOpenMP finds two OpenMP runtimes in one process. The ggml modules of a folder share one, though each is judged alone.
+// checkOpenMP finds two OpenMP runtimes in one process.
+// The ggml modules of a folder share one, though each is judged alone.
 func checkOpenMP(s subject, out *findings) {
 	type use struct {
 		by            loadedLibrary

@@ -71,7 +71,8 @@ func (sim *simulation) loadAll() {
 	}
 }
 
-// entryPoints returns the files that none of the others asks for, or all of them if they ask for each other in a circle.
+// entryPoints returns the files that none of the others asks for, or all of them if they ask for each other
+// in a circle.
 func entryPoints(files []*inventory.File) []*inventory.File {
 	asked := map[string]bool{}
 	var opened []string

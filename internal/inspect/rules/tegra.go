@@ -36,7 +36,8 @@ func checkTegraCode(s subject, out *findings) {
 	}
 }
 
-// statedTargets returns the list of targets that speaks for a module. A bundle has several where other parts hold GPU code too.
+// statedTargets returns the list of targets that speaks for a module.
+// A bundle has several where other parts hold GPU code too.
 func statedTargets(requires []bundles.Requirement, embedded []string) []string {
 	for _, r := range requires {
 		names := targetNames(r.Targets)

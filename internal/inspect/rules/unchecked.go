@@ -26,7 +26,8 @@ func noteUnchecked(s subject, out *findings) {
 		out.note("not checked, as the package's dependencies should provide them: %s; add those packages with --with",
 			some(distinct(out.leftToDependencies)))
 	}
-	if len(s.files.binaries) > 0 && !slices.ContainsFunc(s.files.binaries, func(f *inventory.File) bool { return f.Code != nil }) {
+	hasGGML := slices.ContainsFunc(s.files.binaries, func(f *inventory.File) bool { return f.Code != nil })
+	if len(s.files.binaries) > 0 && !hasGGML {
 		out.note("no ggml was found, so the CPU instructions that the files need were not checked")
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// dropUninstalled takes out of a chooser's index each bundle that has left no file of its own, and returns a note on it.
+// dropUninstalled takes out of a chooser's index each bundle that has left no file of its own, and returns
+// a note on it.
 // Wheels and NuGet packages share one index, whichever of them are installed.
 func (in installation) dropUninstalled(tree *inventory.Tree) (notes []string) {
 	// A file that several backends share says nothing of any one of them.

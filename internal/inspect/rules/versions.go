@@ -19,7 +19,8 @@ func ggmlVersion(name string) string {
 	return ""
 }
 
-// ggmlVersionsOf returns all that a file says of the ggml that it is part of or was linked against, the most exact first.
+// ggmlVersionsOf returns all that a file says of the ggml that it is part of or was linked against, the
+// most exact first.
 func ggmlVersionsOf(file *inventory.File) []string {
 	versions := []string{file.GGMLVersion, ggmlVersion(file.Name()), ggmlVersion(file.Binary.File.Name)}
 	for _, imported := range file.Binary.File.Imports {

@@ -1,4 +1,5 @@
-// Package systems holds what each operating system is assumed to provide: its libraries, their symbols and their versions.
+// Package systems holds what each operating system is assumed to provide: its libraries, their symbols and
+// their versions.
 package systems
 
 import (
@@ -41,11 +42,16 @@ func Distributions() map[string]Distribution {
 // RequireLibgcc is a floor that an index has no way to state.
 const RequireLibgcc = "libgcc"
 
-// OldestWithGlibc returns the GCC runtimes that every distribution with a release of glibc has, as the manylinux tags assume.
+// OldestWithGlibc returns the GCC runtimes that every distribution with a release of glibc has, as the
+// manylinux tags assume.
 func OldestWithGlibc(glibc string) Distribution {
 	oldest := Distribution{"2.5", "3.4.8", "1.3.1", "4.2.0"}
-	for _, host := range append(slices.Collect(maps.Values(Distributions())),
-		Distribution{"2.12", "3.4.13", "1.3.3", "4.3.0"}, Distribution{"2.24", "3.4.22", "1.3.10", "4.8.0"}, Distribution{"2.27", "3.4.25", "1.3.11", "7.0.0"}) {
+	hosts := []Distribution{
+		{"2.12", "3.4.13", "1.3.3", "4.3.0"},
+		{"2.24", "3.4.22", "1.3.10", "4.8.0"},
+		{"2.27", "3.4.25", "1.3.11", "7.0.0"},
+	}
+	for _, host := range slices.AppendSeq(hosts, maps.Values(Distributions())) {
 		if base.CompareVersions(host.Glibc, glibc) <= 0 && base.CompareVersions(host.Glibc, oldest.Glibc) > 0 {
 			oldest = host
 		}
@@ -70,29 +76,27 @@ var (
 	glibcFamily = base.ParseGlobs(`libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 libresolv.so.2
 		libanl.so.1 libmvec.so.1 ld-linux*.so.* ld64.so.*`)
 	// musl's loader answers for all of these names itself.
-	muslFamily = base.ParseGlobs(
-		`libc.so libc.musl-*.so.1 ld-musl-*.so.1 libm.so* libdl.so* libpthread.so* librt.so* libutil.so* libxnet.so*`,
-	)
+	muslFamily = base.ParseGlobs(`
+		libc.so libc.musl-*.so.1 ld-musl-*.so.1 libm.so* libdl.so* libpthread.so* librt.so* libutil.so* libxnet.so*`)
 	// The NDK's stable libraries.
-	androidSystem = base.ParseGlobs(
-		`libc.so libm.so libdl.so liblog.so libz.so libandroid.so libstdc++.so libEGL.so libGLESv[123]*.so
-		libjnigraphics.so libmediandk.so libnativewindow.so libneuralnetworks.so libOpenSLES.so libaaudio.so libcamera2ndk.so libsync.so`,
-	)
-	windowsCore = base.ParseGlobs(
-		`api-ms-win-*.dll ext-ms-*.dll kernel32.dll kernelbase.dll ntdll.dll msvcrt.dll user32.dll gdi32.dll advapi32.dll`,
-	)
-	windowsSystem = dlls(
-		`activeds authz avicap32 avrt bcrypt bcryptprimitives bluetoothapis cabinet cfgmgr32 clusapi combase comctl32 comdlg32 credui
-		crypt32 cryptbase cryptnet cryptsp cryptui d2d1 d3d10 d3d10_1 d3d11 d3d12 d3d9 d3dcompiler_47 dbgcore dbgeng dbghelp dcomp
-		ddraw dhcpcsvc dhcpcsvc6 dinput dinput8 directml dnsapi dsound dsrole dwmapi dwrite dxcore dxgi dxva2 esent evr faultrep
-		fltlib fwpuclnt gdiplus glu32 hid httpapi imagehlp imm32 iphlpapi ksuser ktmw32 loadperf magnification mapi32 mf mfplat
-		mfreadwrite mmdevapi mpr mprapi msacm32 mscms mscoree msctf msdmo msi msimg32 msvcp60 msvcp_win msvfw32 mswsock ncrypt
-		netapi32 netutils newdev normaliz ntdsapi odbc32 ole32 oleacc oleaut32 oledlg opengl32 pdh powrprof profapi propsys psapi
-		quartz qwave rasapi32 resutils rpcrt4 rstrtmgr samcli sechost secur32 security sensapi setupapi sfc shcore shell32 shfolder
-		shlwapi snmpapi srvcli sspicli sxs tapi32 tbs tdh traffic ucrtbase uiautomationcore urlmon userenv usp10 uxtheme version
-		virtdisk vssapi wer wevtapi winbio windowscodecs winhttp wininet winmm winscard winsta wintrust winusb wkscli wlanapi wldap32
-		ws2_32 wsdapi wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite`,
-	)
+	androidSystem = base.ParseGlobs(`
+		libc.so libm.so libdl.so liblog.so libz.so libandroid.so libstdc++.so libEGL.so libGLESv[123]*.so
+		libjnigraphics.so libmediandk.so libnativewindow.so libneuralnetworks.so libOpenSLES.so libaaudio.so
+		libcamera2ndk.so libsync.so`)
+	windowsCore = base.ParseGlobs(`
+		api-ms-win-*.dll ext-ms-*.dll kernel32.dll kernelbase.dll ntdll.dll msvcrt.dll user32.dll gdi32.dll advapi32.dll`)
+	windowsSystem = dlls(`
+		activeds authz avicap32 avrt bcrypt bcryptprimitives bluetoothapis cabinet cfgmgr32 clusapi combase comctl32
+		comdlg32 credui crypt32 cryptbase cryptnet cryptsp cryptui d2d1 d3d10 d3d10_1 d3d11 d3d12 d3d9 d3dcompiler_47
+		dbgcore dbgeng dbghelp dcomp ddraw dhcpcsvc dhcpcsvc6 dinput dinput8 directml dnsapi dsound dsrole dwmapi dwrite
+		dxcore dxgi dxva2 esent evr faultrep fltlib fwpuclnt gdiplus glu32 hid httpapi imagehlp imm32 iphlpapi ksuser
+		ktmw32 loadperf magnification mapi32 mf mfplat mfreadwrite mmdevapi mpr mprapi msacm32 mscms mscoree msctf msdmo
+		msi msimg32 msvcp60 msvcp_win msvfw32 mswsock ncrypt netapi32 netutils newdev normaliz ntdsapi odbc32 ole32
+		oleacc oleaut32 oledlg opengl32 pdh powrprof profapi propsys psapi quartz qwave rasapi32 resutils rpcrt4
+		rstrtmgr samcli sechost secur32 security sensapi setupapi sfc shcore shell32 shfolder shlwapi snmpapi srvcli
+		sspicli sxs tapi32 tbs tdh traffic ucrtbase uiautomationcore urlmon userenv usp10 uxtheme version virtdisk
+		vssapi wer wevtapi winbio windowscodecs winhttp wininet winmm winscard winsta wintrust winusb wkscli wlanapi
+		wldap32 ws2_32 wsdapi wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite`)
 )
 
 func dlls(list string) base.Globs {

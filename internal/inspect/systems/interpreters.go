@@ -23,5 +23,6 @@ var foreignSymbols = sync.OnceValue(func() *regexp.Regexp {
 		`_?Py|(napi|node|uv|JNI|lua|luaL|rb|Rf|R|zend|Tcl)_|_ZNK?(2v8|4node))`)
 })
 
-// IsDriverOrInterpreterSymbol reports a name of an interface that no table lists, as its libraries differ from host to host.
+// IsDriverOrInterpreterSymbol reports a name of an interface that no table lists, as its libraries differ
+// from host to host.
 func IsDriverOrInterpreterSymbol(name string) bool { return foreignSymbols().MatchString(name) }

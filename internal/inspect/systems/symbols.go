@@ -7,7 +7,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base"
 )
 
-// Table lists what a system's library exports on any architecture: one name a line, sorted, each with its oldest version.
+// Table lists what a system's library exports on any architecture: one name a line, sorted, each with its
+// oldest version.
 // TestTablesMatchThePackages makes the tables from the libraries themselves.
 type Table string
 
