@@ -35,11 +35,11 @@ func TestCodeBehindGGMLsOwnTestIsNoNeed(t *testing.T) {
 	build := func(answer string) *audit.Report {
 		source := embedded("",
 			"smmla v0.4s,v1.16b,v2.16b") + "int found; int ggml_cpu_has_matmul_int8(void) { return " + answer + "; }"
-		return clean(t, testlibs.LinuxArm.Library(t, join(t.TempDir(), "libapp.so"), source, "-O2", "-march=armv8.6-a"))
+		return run(t, testlibs.LinuxArm.Library(t, join(t.TempDir(), "libapp.so"), source, "-O2", "-march=armv8.6-a"))
 	}
-	says(t, build("1"), "needs a CPU with i8mm")
+	says(t, want(t, build("1"), "warning cpu-level i8mm"), "needs a CPU with i8mm")
 	for _, answer := range []string{"found", "0"} {
-		says(t, build(answer), "needs only the baseline", "tests the CPU before it uses i8mm")
+		says(t, want(t, build(answer)), "needs only the baseline", "tests the CPU before it uses i8mm")
 	}
 	amx := clean(t, linux.Library(t, join(t.TempDir(), "libggml-cpu.so"), embedded("", "tilezero %tmm0")))
 	if strings.Contains(text(amx), "amx") {

@@ -209,9 +209,16 @@ func TestEachSliceOfAFatFileIsJudged(t *testing.T) {
 	for name, slices := range thin {
 		testlibs.Write(t, join(dir, name), testlibs.Fat(t, slices...))
 	}
-	if report := clean(t, dir); !slices.EqualFunc(report.Groups, []string{"osx-arm64", "osx-x64"}, func(g audit.Group, platform string) bool {
-		return g.Platform == platform
-	}) {
+	if report := clean(
+		t,
+		dir,
+	); !slices.EqualFunc(
+		report.Groups,
+		[]string{"osx-arm64", "osx-x64"},
+		func(g audit.Group, platform string) bool {
+			return g.Platform == platform
+		},
+	) {
 		t.Fatalf("groups: %v", report.Groups)
 	}
 	testlibs.Copy(t, join(dir, "libdep.dylib"), thin["libdep.dylib"][0])

@@ -37,6 +37,8 @@ type Header struct {
 	Bundle, NoUUID, UnprotectedConstants bool
 	SDK                                  string
 	Start                                int64
+	// FunctionStarts is the list of where functions begin.
+	FunctionStarts Section
 }
 
 // SpareThreadData is how many bytes glibc keeps free in each thread for the initial-exec data of libraries

@@ -20,6 +20,7 @@ const (
 	lcBuildVersion    = 0x32
 	lcUUID            = 0x1b
 	lcCodeSignature   = 0x1d
+	lcFunctionStarts  = 0x26
 
 	segmentReadOnly = 0x10
 	sectionHasCode  = 0x80000400
@@ -145,6 +146,8 @@ func (m *machoFile) readCommand(command record) {
 		}
 	case lcUUID:
 		m.file.NoUUID = false
+	case lcFunctionStarts:
+		m.file.FunctionStarts = Section{Offset: int64(m.start + command.u32(8)), Size: int64(command.u32(12))}
 	case lcCodeSignature:
 		if m.holds("the signature", m.start+command.u32(8), command.u32(12)) {
 			m.file.Signature = Section{Offset: int64(m.start + command.u32(8)), Size: int64(command.u32(12))}

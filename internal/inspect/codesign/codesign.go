@@ -1,4 +1,4 @@
-// Package codesign tells whether a file was changed after it was signed. It does not judge who signed it.
+// Package codesign tells whether a file was changed after it was signed. It verifies no certificate.
 package codesign
 
 import (
@@ -7,7 +7,6 @@ import (
 	_ "crypto/sha1" // Older signatures use it.
 	_ "crypto/sha256"
 	_ "crypto/sha512"
-	"encoding/binary"
 	"io"
 
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
@@ -21,8 +20,8 @@ func Stale(source io.ReaderAt, file *binfile.File) bool {
 	if file.Signature.Size == 0 {
 		return false
 	}
-	signature := make([]byte, min(file.Signature.Size, maxSignature))
-	if _, err := source.ReadAt(signature, file.Signature.Offset); err != nil {
+	signature, err := readSignature(source, file)
+	if err != nil {
 		return true
 	}
 	if file.Format == binfile.PE {
@@ -49,47 +48,8 @@ func holdsImageDigest(source io.ReaderAt, file *binfile.File, signature []byte) 
 	return false
 }
 
-// codeDirectory is the start of Apple's CS_CodeDirectory, which lists a hash for each page of the file.
-type codeDirectory struct {
-	Magic, _, _, _, Hashes, _, _, Pages, Limit uint32
-	HashSize, HashType, _, PageShift           uint8
-}
-
-var appleHashes = map[uint8]crypto.Hash{1: crypto.SHA1, 2: crypto.SHA256, 3: crypto.SHA256, 4: crypto.SHA384}
-
-// pagesMatch checks the last code directory of a signature, which has its strongest hash.
-func pagesMatch(signed *io.SectionReader, signature []byte) bool {
-	const superBlob, directoryMagic = 0xfade0cc0, 0xfade0c02
-	word := func(at uint64) uint64 {
-		if at+4 > uint64(len(signature)) {
-			return 0
-		}
-		return uint64(binary.BigEndian.Uint32(signature[at:]))
-	}
-	var blob []byte
-	for i := uint64(0); word(0) == superBlob && i < min(word(8), 64); i++ {
-		if at := word(16 + 8*i); word(at) == directoryMagic {
-			blob = signature[at:]
-		}
-	}
-	var d codeDirectory
-	if _, err := binary.Decode(blob, binary.BigEndian,
-		&d); err != nil || appleHashes[d.HashType] == 0 || d.HashSize < 20 || d.PageShift < 12 ||
-		d.PageShift > 16 {
-		return false
-	}
-	digest := appleHashes[d.HashType].New()
-	page := make([]byte, 1<<d.PageShift)
-	hashes := blob[min(uint64(d.Hashes), uint64(len(blob))):]
-	covered := io.LimitReader(signed, int64(d.Limit))
-	for range d.Pages {
-		n, _ := io.ReadFull(covered, page)
-		digest.Reset()
-		digest.Write(page[:n])
-		if len(hashes) < int(d.HashSize) || !bytes.HasPrefix(digest.Sum(nil), hashes[:d.HashSize]) {
-			return false
-		}
-		hashes = hashes[d.HashSize:]
-	}
-	return true
+func readSignature(source io.ReaderAt, file *binfile.File) ([]byte, error) {
+	signature := make([]byte, min(file.Signature.Size, maxSignature))
+	_, err := source.ReadAt(signature, file.Signature.Offset)
+	return signature, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/codesign"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/gpucode"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/licenses"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/resolve"
@@ -44,6 +45,10 @@ type File struct {
 	GGMLVersion string
 	// StaleSignatures lists the architectures whose code was changed after it was signed.
 	StaleSignatures []string
+	// Signers is set, by architecture, on a signed Mach-O file.
+	Signers map[string]codesign.Signer
+	// HasEntryPoint is set on a file that ggml can open as a module, and OpensModules on the one that opens them.
+	HasEntryPoint, OpensModules bool
 	// Unchecked says what a file is that may hold native code of a kind that is not read.
 	Unchecked string
 	// OpensShaders is set on a Metal backend that reads its shaders from files.

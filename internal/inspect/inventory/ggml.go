@@ -57,12 +57,18 @@ func (f *File) readGGML(content io.ReaderAt, file *binfile.File) {
 			code.Usage, code.Err = isa.Scan(content, slice, spans...)
 			code.Guarded = guardedFeatures(content, slice, code.Usage)
 		}
+		// Linkers put other libraries' code among ggml's, and those may test the CPU themselves.
+		if code.Err == nil && !whole {
+			code.Guarded = append(code.Guarded, isa.Guarded(content, slice, code.Usage, spans...)...)
+		}
 		if f.Code == nil {
 			f.Code = map[string]Code{}
 		}
 		f.Code[slice.Arch] = code
 	}
 	if f.Code != nil {
+		f.HasEntryPoint = export(file, "ggml_backend_init") != nil
+		f.OpensModules = export(file, "ggml_backend_load") != nil || export(file, "ggml_backend_load_all") != nil
 		f.GGMLVersion = GGMLVersionOf(content, file)
 		f.OpensShaders = file.Format == binfile.MachO && len(spelled(content, file, "default.metallib not found")) > 0
 	}

@@ -50,16 +50,13 @@ func (f *File) readBinary(content io.ReaderAt) {
 		}
 	}
 	// A vendor's DLLs are large, and load with or without their signatures.
-	for _, slice := range file.Slices() {
-		if (!fromVendor || file.Format != binfile.PE) && codesign.Stale(content, slice) {
-			f.StaleSignatures = append(f.StaleSignatures, slice.Arch)
-		}
+	if !fromVendor || file.Format != binfile.PE {
+		f.readSignatures(content, file)
 	}
 	if fromVendor {
 		f.Stub = f.Size < maxStubSize && len(spelled(content, file, "You are running using the stub version of")) > 0
 		f.Spelled = SpelledOpenings(content, file, name)
-	}
-	if !fromVendor {
+	} else {
 		f.readGGML(content, file)
 	}
 	f.KernelsUnchecked = f.Code != nil && !f.thorough && isLargeNVCCBuild(content, file)
@@ -73,6 +70,20 @@ func (f *File) readBinary(content io.ReaderAt) {
 		f.footprint += recordBytes + int64(len(orphan.Name))
 	}
 	f.Binary = resolve.NewBinary(f.Path, file)
+}
+
+func (f *File) readSignatures(content io.ReaderAt, file *binfile.File) {
+	for _, slice := range file.Slices() {
+		if codesign.Stale(content, slice) {
+			f.StaleSignatures = append(f.StaleSignatures, slice.Arch)
+		}
+		if file.Format == binfile.MachO && slice.Signature.Size > 0 {
+			if f.Signers == nil {
+				f.Signers = map[string]codesign.Signer{}
+			}
+			f.Signers[slice.Arch] = codesign.SignerOf(content, slice)
+		}
+	}
 }
 
 // isLargeNVCCBuild reports a module whose CUDA code would take seconds to unpack, and whose two halves nvcc

@@ -2,7 +2,6 @@
 package isa
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
@@ -47,7 +46,10 @@ func Scan(source io.ReaderAt, file *binfile.File, spans ...Span) (Usage, error) 
 		return nil, errors.New("it has more than 48 MB of code")
 	}
 	usage := Usage{}
-	functions := functionStarts(source, file)
+	var functions []uint64
+	if file.Format == binfile.PE && file.Arch == "amd64" {
+		functions = joinedStarts(source, file)
+	}
 	var counts *tally
 	for _, s := range stretches {
 		content := io.NewSectionReader(source, s.Offset, s.Size)
@@ -98,36 +100,16 @@ func stretchesOf(file *binfile.File, spans []Span) (stretches []stretch, total i
 			start := int64(max(span.Start, section.Address) - section.Address)
 			end := int64(min(span.End-section.Address, uint64(section.Size)))
 			first := max(start-lead, 0)
-			code := binfile.Section{Offset: section.Offset + first, Address: section.Address + uint64(first), Size: end - first}
+			code := binfile.Section{
+				Offset:  section.Offset + first,
+				Address: section.Address + uint64(first),
+				Size:    end - first,
+			}
 			stretches = append(stretches, stretch{code, start - first})
 			total += end - first
 		}
 	}
 	return stretches, total
-}
-
-// functionStarts returns where an x86-64 PE file's unwind table says that functions, or what lies between them, begin.
-func functionStarts(source io.ReaderAt, file *binfile.File) []uint64 {
-	i := slices.IndexFunc(file.Sections, func(s binfile.Section) bool { return s.Name == ".pdata" })
-	if i < 0 || file.Format != binfile.PE || file.Arch != "amd64" {
-		return nil
-	}
-	table := make([]byte, min(file.Sections[i].Size, maxCode))
-	n, _ := source.ReadAt(table, file.Sections[i].Offset)
-	var starts []uint64
-	var lastEnd uint32
-	for table = table[:n]; len(table) >= 12; table = table[12:] {
-		begin := binary.LittleEndian.Uint32(table)
-		end := binary.LittleEndian.Uint32(table[4:])
-		// MSVC describes one function in several adjoining pieces.
-		if begin != lastEnd {
-			starts = append(starts, uint64(lastEnd), uint64(begin))
-		}
-		lastEnd = end
-	}
-	starts = append(starts, uint64(lastEnd))
-	slices.Sort(starts)
-	return slices.Compact(starts)
 }
 
 // implied lists what every CPU with a feature also has, and compilers therefore feel free to use.

@@ -17,6 +17,8 @@ type Floor struct {
 	Min  string
 	// Library and Version name the symbol version that sets the floor, where one does.
 	Library, Version string
+	// Symbol names the import that sets a macOS floor above the one that the file states.
+	Symbol string
 }
 
 // Floors returns a file's floors. shipped tells which imports come with it, and so ask nothing of the host.
@@ -43,6 +45,12 @@ func Floors(file *binfile.File, shipped func(name string) bool) []Floor {
 	switch file.OS {
 	case "darwin":
 		raise(Floor{Type: bundles.RequireMacOS, Min: file.MinOS})
+		// Weak imports, which may be absent, are not among these.
+		for _, symbol := range file.Undefined {
+			raise(
+				Floor{Type: bundles.RequireMacOS, Min: systems.MacOSSince(symbol.Name, symbol.Library), Symbol: symbol.Name},
+			)
+		}
 	case "android":
 		raise(Floor{Type: bundles.RequireAndroidAPI, Min: file.MinOS})
 	}

@@ -45,7 +45,6 @@ func Of(platform matrix.Platform, paths []string) ([]bundles.Requirement, error)
 			return nil, fmt.Errorf("%s is built for %s, not for %s", path, file.Arch, platform)
 		}
 		slice.Exports = nil
-		slice.Undefined = nil
 		targets, err := targetsOf(path, slice)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)

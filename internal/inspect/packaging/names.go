@@ -1,11 +1,8 @@
 package packaging
 
 import (
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/ggmlpack/ggmlpack/internal/base"
 )
 
 // archWords maps the usual names of an architecture to Go's, as package binfile gives them.
@@ -57,61 +54,4 @@ func ArchsIn(name string) []string {
 		}
 	}
 	return archs
-}
-
-// otherNames gives, by a library's first word, the packages that have it under another name.
-var otherNames = map[string]base.Globs{
-	"z": {
-		"*zlib*",
-	},
-	"bz":     {"bzip2"},
-	"lzma":   {"xz"},
-	"ssl":    {"openssl*"},
-	"crypto": {"openssl*", "libssl*"},
-	"stdc++": {"libstdcxx*"},
-	"c++":    {"libcxx"},
-	// conda's libgcc depends on an OpenMP runtime.
-	"gomp":      {"*openmp*", "libgcc", "libgcc-ng"},
-	"omp":       {"*openmp*"},
-	"iomp":      {"*openmp*"},
-	"vcruntime": vcPackages,
-	"msvcp":     vcPackages,
-	"vcomp":     vcPackages,
-	"concrt":    vcPackages,
-	"cudart":    {"nvidia?cuda?runtime*"},
-	"c":         {"torch", "libtorch", "pytorch"},
-}
-
-var vcPackages = base.Globs{"vc", "vc14_runtime", "vs20*_runtime", "msvc-runtime"}
-
-// Supplier returns the dependency that is named like a library, or "".
-// Names are all that can be known without that package.
-func (p *Package) Supplier(library string) string {
-	if len(p.Depends) == 0 {
-		return ""
-	}
-	own := words(strings.TrimPrefix(strings.ToLower(path.Base(library)), "lib"), isLetter)
-	if len(own) == 0 {
-		return ""
-	}
-	for _, name := range p.Depends {
-		if otherNames[own[0]].Match(name) {
-			return name
-		}
-		// An RPM package names the library itself.
-		if strings.Contains(name, ".so") {
-			if name == library {
-				return name
-			}
-			continue
-		}
-		for _, word := range words(strings.ToLower(name), isLetter) {
-			word = strings.TrimPrefix(word, "lib")
-			// A long word also covers a family, as cublas does cublasLt.
-			if word == own[0] || len(word) > 4 && strings.HasPrefix(own[0], word) {
-				return name
-			}
-		}
-	}
-	return ""
 }

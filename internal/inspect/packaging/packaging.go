@@ -17,6 +17,8 @@ import (
 type Package struct {
 	// Root is the folder of the tree that the package fills.
 	Root string
+	// Name is set where its dependencies may be of the same project.
+	Name string
 	// Promiser completes a sentence such as "... promises glibc 2.17".
 	Promiser string
 	// Systems and Archs are those that it is offered for. Empty means any.
@@ -49,6 +51,7 @@ var readers = []func(*inventory.Tree, *inventory.File) *Package{
 	readDeb,
 	readRPM,
 	readJar,
+	readNuGet,
 	readAndroid,
 }
 

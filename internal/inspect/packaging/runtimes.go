@@ -28,6 +28,7 @@ func readNPM(_ *inventory.Tree, file *inventory.File) *Package {
 	}
 	p := &Package{
 		Root:        root,
+		Name:        manifest.Name,
 		Promiser:    "package.json",
 		LoadsByHand: true,
 		Brings:      map[systems.System]base.Globs{systems.Musl: NodeBrings},
@@ -58,6 +59,7 @@ func readJar(tree *inventory.Tree, file *inventory.File) *Package {
 		return nil
 	}
 	p.Brings = map[systems.System]base.Globs{systems.Windows: javaBrings}
+	p.addMavenDependencies(tree)
 	return p
 }
 

@@ -36,6 +36,7 @@ func readWheel(tree *inventory.Tree, file *inventory.File) *Package {
 		Root: path.Dir(file.Folder()), Promiser: "the wheel's tag", LoadsByHand: true, Relocated: true,
 		Floors: map[bundles.RequirementType]string{}, Brings: map[systems.System]base.Globs{systems.Windows: PythonBrings},
 	}
+	p.Name, _, _ = strings.Cut(path.Base(file.Folder()), "-")
 	// delvewheel puts DLLs in NAME.libs. Older tools used NAME/.libs.
 	p.LibraryFolders = p.matching(tree, "*.libs", "*/.libs")
 	for _, tag := range tagsOf(file, p.Root, tree.Name) {

@@ -119,6 +119,11 @@ func (c *contents) coreFor(module *inventory.File, slice *binfile.File) *invento
 	if !c.isModule(module) {
 		return nil
 	}
+	return c.coreNear(module, slice)
+}
+
+// coreNear is [contents.coreFor] for a file that need not be a module.
+func (c *contents) coreNear(module *inventory.File, slice *binfile.File) *inventory.File {
 	names := []string{"ggml"}
 	for folder := module.Folder(); ; folder = path.Dir(folder) {
 		for _, name := range names {

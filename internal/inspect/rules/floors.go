@@ -42,8 +42,14 @@ func checkFloors(s subject, out *findings) {
 			if by != byBaseline {
 				advice = "Hosts in between would accept it and then fail to load it."
 			}
+			reason := symbolsOf(l.File, floor.Version)
+			if floor.Symbol != "" {
+				reason = fmt.Sprintf(" (for %s, though it claims %s)", floor.Symbol, l.File.MinOS)
+				advice = "dyld aborts on an older macOS. Compile all of it with CMAKE_OSX_DEPLOYMENT_TARGET set, " +
+					"which makes that import weak."
+			}
 			finding := out.flag(about.rule, l.file.Path, cmp.Or(floor.Version, floor.Min), "%s needs %s%s%s, but %s %s. %s",
-				l.file.Path, about.title, floor.Min, symbolsOf(l.File, floor.Version), by, limit, advice)
+				l.file.Path, about.title, floor.Min, reason, by, limit, advice)
 			finding.Cause = about.rule + string(floor.Type)
 			finding.version = floor.Min
 		}

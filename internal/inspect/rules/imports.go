@@ -23,21 +23,7 @@ func checkImports(s subject, out *findings) {
 			if !need.Missing() || need.Weak {
 				continue
 			}
-			how := ""
-			mild := false
-			if need.Delayed {
-				how = " It is delay-loaded, so the process dies at the first call."
-			}
-			switch {
-			case s.host.onThisMachine:
-				how += searched(need)
-			case p.LoadsByHand && !s.files.inRelease(l.file) && s.files.hasLoadable(l, need.Name):
-				how = how + " That works only if the package's own code loads it first."
-				mild = true
-			case p.Managed && len(p.Depends) > 0 && !s.files.hasCompanions && !s.files.holds(need.Name):
-				how = how + " No dependency of the package is named like it, though one may bring it; add them with --with to be sure."
-				mild = true
-			}
+			how, mild := circumstances(s, l, need)
 			finding := out.flag(RuleMissingLibrary, l.file.Path, need.Name,
 				"%s is not found: %s.%s%s",
 				need.Name, chain(l.Library, need.Name), how, s.files.advice(l, need)+s.files.runtimeAdvice(l, need.Name))
@@ -46,6 +32,32 @@ func checkImports(s subject, out *findings) {
 			finding.depth = len(l.Chain())
 		}
 	}
+}
+
+// circumstances returns what a finding adds about a missing library, and whether the load may succeed all the same.
+func circumstances(s subject, l loadedLibrary, need resolve.Need) (text string, mild bool) {
+	if need.Delayed {
+		text = " It is delay-loaded, so the process dies at the first call."
+	}
+	p := s.files.packageOf(l.file)
+	switch {
+	case s.host.onThisMachine:
+		return text + searched(need), false
+	case p.LoadsByHand && !s.files.inRelease(l.file) && s.files.hasLoadable(l, need.Name):
+		return text + " That works only if the package's own code loads it first.", true
+	case s.files.hasCompanions || s.files.holds(need.Name):
+		return text, false
+	}
+	backend, _ := vendors.GatheredBy(l.platform(), path.Base(need.Name))
+	supplier := p.PossibleSupplier(need.Name, backend.Family())
+	switch {
+	case supplier == "":
+		return text, false
+	case p.Managed:
+		return text + " No dependency of the package is named like it, though one may bring it; " +
+			"add them with --with to be sure.", true
+	}
+	return text + " The package's dependency " + supplier + " may bring it; add that with --with to be sure.", true
 }
 
 func chain(library *resolve.Library, last string) string {

@@ -30,13 +30,16 @@ func checkLevels(s subject, out *findings) {
 		guarded := slices.DeleteFunc(code.Usage.Beyond(givenFeatures(l)), func(feature string) bool {
 			return !slices.Contains(code.Guarded, feature)
 		})
-		if len(guarded) > 0 && l.File.Arch == "arm64" {
+		if len(guarded) > 0 && (l.File.Arch == "arm64" || code.Embedded) {
 			out.note("%s tests the CPU before it uses %s, so that is not counted as a need",
 				l.file.Path, strings.Join(guarded, ", "))
 		}
 		p, declared := s.host.promiseOf(l)
 		allowed := slices.Concat(p.features, givenFeatures(l))
 		beyond := code.Usage.Beyond(allowed)
+		if !declared {
+			checkRareFeatures(s, out, l)
+		}
 		if !declared || len(beyond) == 0 {
 			continue
 		}

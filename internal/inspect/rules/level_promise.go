@@ -75,8 +75,7 @@ func (h *assumedHost) promiseOfNeighbours(l loadedLibrary, platform matrix.Platf
 		source:   "nothing says that it needs such a CPU",
 		guessed:  true,
 	}
-	if name := stem(l.file.Name()); strings.HasPrefix(name, "ggml-cpu") || l.file.Code[l.File.Arch].Embedded ||
-		l.file.Binary.Exports("ggml_graph_compute") || l.file.Binary.Exports("_ggml_graph_compute") {
+	if holdsCPUBackend(l) {
 		return lowest, false
 	}
 	rank := 0

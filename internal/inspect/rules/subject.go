@@ -17,7 +17,7 @@ var (
 	checks = []check{
 		checkUnreadable, checkLinks, checkCollisions,
 		checkImports, checkSymbols, checkOpenings, checkShaders,
-		checkMapping, checkUnsigned,
+		checkMapping, checkEntryPoints, checkUnsigned, checkTeams,
 		checkLevels, checkStatedTargets, checkTegraCode, checkKernels, checkKernelPacks, checkRegistered,
 		checkArchitectures, checkStatedPlatforms, checkLibcs, checkGGMLVersions, checkOpenMP,
 		checkFloors, checkLibgcc, checkVCRuntime,
@@ -26,7 +26,7 @@ var (
 	}
 	machineChecks = []check{
 		checkImports, checkSymbols, checkOpenings, checkShaders, checkKernels,
-		checkMapping, checkUnsignedImports, checkOpenMP, checkShadows,
+		checkMapping, checkEntryPoints, checkUnsignedImports, checkTeams, checkOpenMP, checkShadows,
 	}
 )
 
