@@ -37,6 +37,7 @@ that can be built here. "host" is this machine's best level, the baseline, and i
 		"compile a backend for these GPUs and not the configured ones, as `BACKEND=A,B`")
 	flags.BoolVar(&job.Replace, "replace", false, "drop a release of another source that is in --out")
 	flags.BoolVar(&job.Strict, "strict", false, "fail if any selected cell cannot be built here")
+	addNoSignFlag(cmd, &job.Project)
 	flags.BoolVar(&job.DryRun, "dry-run", false, "print the exact commands and run none")
 	flags.BoolVar(&job.Explain, "explain", false, "name the changed files and options of each part that is not cached")
 	flags.BoolVar(&job.Verify, "verify", false, "compile afresh and compare with the cache")

@@ -29,6 +29,7 @@ Nothing is added unless the audit passes.`,
 			return run(cmd.Context(), a, job.Run, PrintImport)
 		},
 	}
+	addNoSignFlag(cmd, &job.Project)
 	flags := cmd.Flags()
 	flags.StringVar(&job.Cell, "cell", "",
 		"the `PLATFORM/BACKEND` that the libraries are built for, with +VARIANT if they have one")

@@ -21,6 +21,8 @@ type Project struct {
 	Version string
 	// GPUTargets are lists such as cuda13=86,89.
 	GPUTargets []string
+	// NoSign leaves the configuration's sign command to [SignBinaries].
+	NoSign bool
 }
 
 func (p Project) load() (*config.Config, error) {
@@ -34,6 +36,9 @@ func (p Project) load() (*config.Config, error) {
 		cfg.GGML = p.GGML
 	}
 	cfg.Toolchain = cmp.Or(p.Toolchain, cfg.Toolchain)
+	if p.NoSign {
+		cfg.Sign = nil
+	}
 	if version := strings.TrimSpace(cmp.Or(p.Version, os.Getenv("GGMLPACK_VERSION"))); version != "" {
 		if err := config.CheckVersion(version); err != nil {
 			return nil, fault.Inputf("--version or GGMLPACK_VERSION: %w", err)

@@ -16,10 +16,15 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
+// HasSignatures reports whether the platform's binaries carry a signature of their own.
+func HasSignatures(platform matrix.Platform) bool {
+	return platform.OS() == "windows" || platform.OS() == "darwin"
+}
+
 // Sign runs the configured command on copies of our own PE and Mach-O files, and returns the inputs with those in place.
 // A signature is never the same twice, so each is kept: otherwise every build would change every hash.
 func (p Packer) Sign(ctx context.Context, platform matrix.Platform, inputs []release.Input) ([]release.Input, error) {
-	if len(p.Config.Sign) == 0 || platform.OS() != "windows" && platform.OS() != "darwin" {
+	if len(p.Config.Sign) == 0 || !HasSignatures(platform) {
 		return inputs, nil
 	}
 	signed := slices.Clone(inputs)
