@@ -67,6 +67,7 @@ func newRoot(a *app) *cobra.Command {
 		smokeCommand(a),
 		packCommand(a),
 		publishCommand(a),
+		accessCommand(a),
 		signCommand(a),
 		mergeCommand(a),
 		hostCommand(

@@ -33,7 +33,8 @@ func (j Build) Run(ctx context.Context, progress *ui.Progress) (*build.Result, e
 	}
 	result, err := builder.Run(ctx, request)
 	if err != nil {
-		return nil, err
+		// A release that did not reach the shared cache still has a result.
+		return result, err
 	}
 	return result, result.Err()
 }

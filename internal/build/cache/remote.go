@@ -29,7 +29,7 @@ type Remote struct {
 	down atomic.Bool
 }
 
-// Connect logs in to oci://HOST/REPO. log hears of retries.
+// Connect logs in to oci://HOST/REPO, and with write, tries the right to push. log hears of retries.
 func Connect(ctx context.Context, reference string, write bool, log func(format string, args ...any)) (*Remote, error) {
 	ref, err := registry.Parse(reference, "latest")
 	if err != nil {
@@ -40,6 +40,9 @@ func Connect(ctx context.Context, reference string, write bool, log func(format 
 		scope = transport.PushScope
 	}
 	client, err := registry.Connect(ctx, ref.Context(), scope, log)
+	if err == nil && write {
+		err = client.CheckPush(ctx)
+	}
 	return &Remote{client: client}, err
 }
 

@@ -69,7 +69,7 @@ type Client struct {
 // With nil there are no retries, for a caller that has its own.
 func Connect(ctx context.Context, repository name.Repository, scope string, log transfer.Log) (*Client, error) {
 	c := &Client{Repository: repository, log: log}
-	auth, err := authn.Resolve(ctx, authn.DefaultKeychain, repository)
+	auth, err := authn.Resolve(ctx, keychain, repository)
 	var login *authn.AuthConfig
 	if err == nil {
 		login, err = authn.Authorization(ctx, auth)
