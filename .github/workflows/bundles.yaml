@@ -1,5 +1,6 @@
-# Builds the calling repository's ggmlpack.yaml on several machines, then merges, audits, signs and publishes it.
+# Builds the calling repository's ggmlpack.yaml on several machines, then merges, signs, audits and publishes it.
 # docs/pipeline.md shows how to call it. Inputs reach scripts only through the environment, so they stay text.
+# Scripts write only under RUNNER_TEMP, since any name in the checkout may be the repository's own.
 name: bundles
 
 on:
@@ -9,24 +10,60 @@ on:
         description: What `go install` takes to install the command. Name a version here.
         type: string
         default: github.com/ggmlpack/ggmlpack/cmd/ggmlpack@latest
+      go-version:
+        description: The Go that compiles the command.
+        type: string
+        default: stable
       config:
         description: The configuration file, if it is not ggmlpack.yaml.
+        type: string
+        default: ""
+      version:
+        description: The release's version, in place of the configuration's.
         type: string
         default: ""
       selectors:
         description: The cells to build, separated by spaces.
         type: string
         default: all
+      submodules:
+        description: Which submodules to check out, as "recursive", "true" or "false".
+        type: string
+        default: recursive
+      fetch-depth:
+        description: How many commits to check out. 0 takes all, which a version such as b{build} needs.
+        type: number
+        default: 0
       shards:
         description: How many machines build. 0 takes as many as shorten the build.
         type: number
         default: 0
+      runners:
+        description: >-
+          Runners to use in place of GitHub's standard ones, as a JSON object. A key is a standard runner's label, a
+          PLATFORM/BACKEND, "sign" or "publish". A value is what `runs-on` takes.
+        type: string
+        default: "{}"
       install-sdks:
         description: Install the SDKs that the lock lacks, which accepts their licences. Turn it off if `prepare` installs your own.
         type: boolean
         default: true
       prepare:
-        description: A bash script in the repository that readies each machine, as by installing a tool that the project needs. It gets CELLS.
+        description: >-
+          A bash script in the repository that readies each machine that reads the source, as by making the files that
+          `add` names. It gets CELLS, which is empty on the machine that only plans.
+        type: string
+        default: ""
+      prepare-sign:
+        description: A bash script in the repository that readies the machine that signs. It gets the variables in SIGN_SECRETS.
+        type: string
+        default: ""
+      prepare-publish:
+        description: A bash script in the repository that readies the machine that runs `smoke`, as by fetching a model.
+        type: string
+        default: ""
+      sign-environment:
+        description: The environment of the job that signs, with its own secrets and reviewers.
         type: string
         default: ""
       cache:
@@ -58,6 +95,8 @@ on:
         type: boolean
         default: false
     secrets:
+      checkout-token:
+        description: A token that can read the repository and its private submodules.
       registry-user:
         description: The registry's user. Defaults to the one who started the run.
       registry-password:
@@ -72,6 +111,13 @@ on:
         description: The text of a minisign secret key. Without it, the index is not signed.
       sign-password:
         description: That key's password.
+      # An environment's secret replaces the caller's of the same name, and that name cannot have a hyphen.
+      SIGN_KEY:
+        description: sign-key, where sign-environment holds it.
+      SIGN_PASSWORD:
+        description: sign-password, where sign-environment holds it.
+      SIGN_SECRETS:
+        description: Variables for the configuration's `sign` command, as one NAME=value on each line.
     outputs:
       artifact:
         description: The artifact that holds the release as a folder to serve.
@@ -85,126 +131,206 @@ env:
   CGO_ENABLED: "0"
   COMMAND: ${{ inputs.ggmlpack }}
   CONFIG: ${{ inputs.config }}
-  # GitHub promises 14 GB of free disk. These parts of its image give about as much again.
-  UNUSED: /usr/local/.ghcup /usr/share/swift /opt/hostedtoolcache/CodeQL
+  GGMLPACK_VERSION: ${{ inputs.version }}
+  # These hosts get the password, in the steps that are given it.
+  GGMLPACK_REGISTRY: ${{ inputs.cache }} ${{ inputs.oci }}
+  GGMLPACK_REGISTRY_USER: ${{ secrets.registry-user || github.actor }}
+  # Windows would check the source out with CRLF, and its shards would then be of another source than the rest.
+  GIT_CONFIG_COUNT: "3"
+  GIT_CONFIG_KEY_0: core.autocrlf
+  GIT_CONFIG_VALUE_0: "false"
+  GIT_CONFIG_KEY_1: core.eol
+  GIT_CONFIG_VALUE_1: lf
+  GIT_CONFIG_KEY_2: core.longpaths
+  GIT_CONFIG_VALUE_2: "true"
 
+# A job that names no permissions has what the caller grants. Naming one that the caller lacks would fail the whole run,
+# and naming fewer would take `packages` from a caller whose registry password is the job's token.
 jobs:
   plan:
-    runs-on: ubuntu-24.04
+    runs-on: ${{ fromJSON(inputs.runners)['ubuntu-24.04'] || 'ubuntu-24.04' }}
     permissions:
       contents: read
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       device-code: ${{ steps.plan.outputs.device-code }}
     steps:
-      - uses: actions/checkout@v4
+      - &checkout
+        uses: actions/checkout@v7
         with:
+          token: ${{ secrets.checkout-token || github.token }}
+          submodules: ${{ inputs.submodules }}
+          fetch-depth: ${{ inputs.fetch-depth }}
           persist-credentials: false
-      - uses: actions/setup-go@v5
+      - &setup-go
+        uses: actions/setup-go@v7
         with:
-          go-version: stable
+          go-version: ${{ inputs.go-version }}
           cache: false
-      - run: go install "$COMMAND"
-      - id: plan
+      - &setup-micromamba
+        uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
+      - &install
+        run: go install "$COMMAND"
+      - if: inputs.prepare != ''
         env:
+          CELLS: ""
+          PREPARE: ${{ inputs.prepare }}
+        run: bash -- "$PREPARE"
+      - id: plan
+        name: Plan
+        env:
+          RUNNERS: ${{ inputs.runners }}
           SELECTORS: ${{ inputs.selectors }}
           SHARDS: ${{ inputs.shards }}
+          TAG: ${{ inputs.github-release }}
         run: |
           matrix=$(ggmlpack matrix --github --config="$CONFIG" --shards="$SHARDS" -- "$SELECTORS")
-          device_code=$(jq -c '[.include[].device_code[]?]' <<< "$matrix")
+          # A runner for one of the shard's backends comes before a runner for its system.
+          matrix=$(jq -c --argjson runners "$RUNNERS" '
+            def backends: .cells | split(" ")[] | split("/")[:2] | join("/");
+            .include[] |= . + {runs_on: first($runners[backends, .runner] // .runner)}' <<< "$matrix")
+          device_code=$(jq -c '[.include[] | .device_code[]? + {runs_on}]' <<< "$matrix")
           printf '%s\n' "matrix=$matrix" "device-code=$device_code" >> "$GITHUB_OUTPUT"
+          if [[ -n $TAG && $matrix == *linux-x64/hip* ]]; then
+            echo "::warning::With gfx908, gfx90a and gfx942, ROCm's runtime may be over the 2 GiB that a GitHub" \
+              "release takes, and nothing is then published. Leave those out of gpu-targets, or publish elsewhere."
+          fi
+
+  # Each right is tried now, and not first after hours of compiling.
+  access:
+    runs-on: &publisher ${{ fromJSON(inputs.runners).publish || fromJSON(inputs.runners)['ubuntu-24.04'] || 'ubuntu-24.04' }}
+    steps:
+      - *checkout
+      - *setup-go
+      - *install
+      - &destinations
+        name: List the destinations
+        env:
+          OCI: ${{ inputs.oci }}
+          NUGET: ${{ inputs.nuget }}
+          PYPI: ${{ inputs.pypi }}
+        run: |
+          destinations=(${OCI:+"oci://${OCI#oci://}"} ${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"})
+          echo "DESTINATIONS=${destinations[*]}" >> "$GITHUB_ENV"
+      - name: Try the right to publish
+        env: &logins
+          GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
+          NUGET_API_KEY: ${{ secrets.nuget-api-key }}
+          NUGET_PASSWORD: ${{ secrets.nuget-password }}
+          TWINE_PASSWORD: ${{ secrets.pypi-password }}
+        run: |
+          read -ra destinations <<< "$DESTINATIONS"
+          if [ ${#destinations[@]} != 0 ]; then ggmlpack access -- "${destinations[@]}"; fi
+      - name: Try the right to write the cache
+        if: inputs.cache != ''
+        env:
+          CACHE: ${{ inputs.cache }}
+          GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
+        run: |
+          ggmlpack access "oci://${CACHE#oci://}" ||
+            echo "::warning::The cache cannot be written, so the next run will compile all of this again."
+      - name: Try the right to make a release
+        if: inputs.github-release != ''
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ inputs.github-release }}
+        run: |
+          # This call needs the same permission as a release, and stores nothing.
+          if ! gh api --silent "repos/$GH_REPO/releases/generate-notes" -f tag_name="$TAG" -f target_commitish="$GITHUB_SHA"; then
+            echo "::error::github-release needs the calling job to grant 'contents: write'."
+            exit 1
+          fi
+      - name: Try the right to attest
+        if: inputs.provenance && !inputs.dry-run
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          # An empty attestation is never stored. Only a token without the right is told 403.
+          answer=$(gh api --method POST "repos/$GH_REPO/attestations" 2>&1) || true
+          if [[ -z $ACTIONS_ID_TOKEN_REQUEST_URL || $answer == *'HTTP 403'* ]]; then
+            echo "::error::provenance needs the calling job to grant 'id-token: write' and 'attestations: write'."
+            exit 1
+          fi
 
   # A module with too many GPU targets for one job has them compiled here, a few on each machine.
   device-code:
     name: ${{ matrix.gpu_targets }}
-    needs: plan
+    needs: [plan, access]
     if: needs.plan.outputs.device-code != '[]'
     strategy:
       fail-fast: false
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.device-code) }}
-    runs-on: ubuntu-24.04
-    permissions:
-      contents: read
+    runs-on: ${{ matrix.runs_on }}
     steps:
-      - name: Make room on the disk
-        if: runner.environment == 'github-hosted'
-        run: xargs sudo rm -rf <<< "$UNUSED $ANDROID_HOME"
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-      - run: go install "$COMMAND"
-      - if: inputs.prepare != ''
+      # GitHub promises 14 GB of free disk. These parts of its image give about as much again.
+      - &make-room
+        name: Make room on the disk
+        if: runner.environment == 'github-hosted' && runner.os == 'Linux'
+        env:
+          MATRIX: ${{ toJSON(matrix) }}
+        run: |
+          sudo rm -rf /usr/local/.ghcup /usr/share/swift /opt/hostedtoolcache/CodeQL
+          if [[ $MATRIX != *android-ndk* ]]; then sudo rm -rf "$ANDROID_HOME"; fi
+      - *checkout
+      - *setup-go
+      - *setup-micromamba
+      - *install
+      - &prepare
+        if: inputs.prepare != ''
         env:
           CELLS: ${{ matrix.cells }}
           PREPARE: ${{ inputs.prepare }}
         run: bash -- "$PREPARE"
-      - id: login
-        name: Log in to the cache's registry
-        if: inputs.cache != ''
-        env:
-          CACHE: ${{ inputs.cache }}
-          REGISTRY_USER: ${{ secrets.registry-user || github.actor }}
-          REGISTRY_PASSWORD: ${{ secrets.registry-password }}
-        run: |
-          reference=${CACHE#oci://}
-          mkdir "$RUNNER_TEMP/login"
-          jq -n --arg host "${reference%%/*}" '{auths: {($host): {auth: (env.REGISTRY_USER + ":" + env.REGISTRY_PASSWORD | @base64)}}}' > "$RUNNER_TEMP/login/config.json"
-          echo "DOCKER_CONFIG=$RUNNER_TEMP/login" >> "$GITHUB_ENV"
-      - id: device-code
-        env:
+      - id: build
+        name: Build
+        env: &device-code-variables
           CACHE: ${{ inputs.cache }}
           CELLS: ${{ matrix.cells }}
           GGMLPACK_CACHE: ${{ runner.temp }}/ggmlpack
+          GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
           TARGETS: ${{ matrix.gpu_targets }}
-        run: ggmlpack build --strict --config="$CONFIG" --gpu-targets="$TARGETS" ${CACHE:+"--cache-to=oci://${CACHE#oci://}"} --out="$RUNNER_TEMP/unused" -- "$CELLS"
-      - uses: actions/upload-artifact@v4
+        run: |
+          ggmlpack build --strict --no-sign --config="$CONFIG" --gpu-targets="$TARGETS" --out="$RUNNER_TEMP/unused" \
+            ${CACHE:+"--cache-from=oci://${CACHE#oci://}"} -- "$CELLS"
+      - uses: actions/upload-artifact@v6
         with:
           name: ggmlpack-device-code-${{ matrix.name }}
           path: ${{ runner.temp }}/ggmlpack/parts
           include-hidden-files: true
           overwrite: true
           retention-days: 7
+      # The same build again compiles nothing. It comes after the upload, so a cache that fails or hangs costs no result.
+      - name: Write the cache
+        if: &write-cache ${{ !cancelled() && inputs.cache != '' && steps.build.outcome != 'skipped' }}
+        continue-on-error: true
+        timeout-minutes: 30
+        env: *device-code-variables
+        run: |
+          ggmlpack build --strict --no-sign --config="$CONFIG" --gpu-targets="$TARGETS" --out="$RUNNER_TEMP/unused" \
+            --cache-to="oci://${CACHE#oci://}" -- "$CELLS"
 
   build:
     name: ${{ matrix.name }} on ${{ matrix.runner }}
-    needs: [plan, device-code]
+    needs: [plan, access, device-code]
     # A job is skipped whenever one before it was, unless it says otherwise.
-    if: ${{ !cancelled() && needs.plan.result == 'success' && contains(fromJSON('["success", "skipped"]'), needs.device-code.result) }}
+    if: >-
+      !cancelled() && needs.plan.result == 'success' && needs.access.result == 'success' &&
+      contains(fromJSON('["success", "skipped"]'), needs.device-code.result)
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
-    runs-on: ${{ matrix.runner }}
-    permissions:
-      contents: read
+    runs-on: ${{ matrix.runs_on }}
     steps:
-      - name: Make room on the disk
-        if: runner.environment == 'github-hosted' && runner.os == 'Linux'
-        env:
-          SETUP: ${{ matrix.setup }}
-        run: |
-          if [[ $SETUP != *android-ndk* ]]; then UNUSED+=" $ANDROID_HOME"; fi
-          xargs sudo rm -rf <<< "$UNUSED"
-      # Windows would check the source out with CRLF, and its shards would then be of another source than the rest.
-      - run: git config --global core.autocrlf false && git config --global core.eol lf
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-      - run: go install "$COMMAND"
+      - *make-room
+      - *checkout
+      - *setup-go
+      - *setup-micromamba
+      - *install
       - id: setup
         name: Install the SDKs that the lock lacks
         if: inputs.install-sdks && matrix.setup != ''
@@ -213,7 +339,9 @@ jobs:
           SETUP: ${{ matrix.setup }}
           NDK_VERSION: 27.2.12479018
           ROCM_VERSION: 7.2.1
+          ROCM_IMAGE_SHA256: fe29799baf7b8db986a707110c15579dc0fb6e39d48973fbb82dfc33a0c7e179
           HIP_SDK_URL: https://download.amd.com/developer/eula/rocm-hub/AMD-Software-PRO-Edition-26.Q1-Win11-For-HIP.exe
+          HIP_SDK_SHA256: f9e1fd7ae6004ce448ef39dcac2c3b45fed741f2d83210259bfda61b86f78f84
           ONEAPI_URL: https://registrationcenter-download.intel.com/akdlm/IRC_NAS/b60765d1-2b85-4e85-86b6-cb0e9563a699/intel-deep-learning-essentials-2025.3.3.18_offline.exe
         run: |
           cd "$RUNNER_TEMP"
@@ -226,7 +354,7 @@ jobs:
               ;;
             rocm)
               # AMD's image holds the compiler, and knows where the libraries of the same version are.
-              image=rocm/dev-ubuntu-24.04:$ROCM_VERSION
+              image=rocm/dev-ubuntu-24.04@sha256:$ROCM_IMAGE_SHA256
               docker run --rm --volume /opt:/out "$image" sh -c \
                 "apt-get update && apt-get install -y --no-install-recommends hipblas-dev rocblas-dev && cp -a /opt/rocm-$ROCM_VERSION /out"
               docker rmi "$image"
@@ -236,6 +364,7 @@ jobs:
               ;;
             hip-sdk)
               download "$HIP_SDK_URL"
+              sha256sum --check <<< "$HIP_SDK_SHA256 *installer.exe"
               ./installer.exe -install
               ;;
             oneapi)
@@ -251,183 +380,243 @@ jobs:
             esac
             rm -rf installer.exe oneapi
           done
-      - if: inputs.prepare != ''
-        env:
-          CELLS: ${{ matrix.cells }}
-          PREPARE: ${{ inputs.prepare }}
-        run: bash -- "$PREPARE"
-      # Windows' and macOS's runners cannot be relied on for docker, so this writes the file that it would.
-      - id: login
-        name: Log in to the cache's registry
-        if: inputs.cache != ''
-        env:
-          CACHE: ${{ inputs.cache }}
-          REGISTRY_USER: ${{ secrets.registry-user || github.actor }}
-          REGISTRY_PASSWORD: ${{ secrets.registry-password }}
-        run: |
-          reference=${CACHE#oci://}
-          mkdir "$RUNNER_TEMP/login"
-          jq -n --arg host "${reference%%/*}" '{auths: {($host): {auth: (env.REGISTRY_USER + ":" + env.REGISTRY_PASSWORD | @base64)}}}' > "$RUNNER_TEMP/login/config.json"
-          echo "DOCKER_CONFIG=$RUNNER_TEMP/login" >> "$GITHUB_ENV"
+      - *prepare
       - if: matrix.device_code
-        uses: actions/download-artifact@v4
+        uses: actions/download-artifact@v7
         with:
           pattern: ggmlpack-device-code-${{ matrix.name }}-*
           path: ${{ runner.temp }}/ggmlpack/parts
           merge-multiple: true
       - id: build
-        env:
+        name: Build
+        env: &build-variables
           CACHE: ${{ inputs.cache }}
           CELLS: ${{ matrix.cells }}
           GGMLPACK_CACHE: ${{ runner.temp }}/ggmlpack
+          GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
           TOOLCHAIN: ${{ matrix.toolchain }}
-        run: ggmlpack build --strict --config="$CONFIG" --toolchain="$TOOLCHAIN" ${CACHE:+"--cache-to=oci://${CACHE#oci://}"} --out=shard -- "$CELLS"
-      - uses: actions/upload-artifact@v4
+        run: |
+          ggmlpack build --strict --no-sign --config="$CONFIG" --toolchain="$TOOLCHAIN" --out="$RUNNER_TEMP/shard" \
+            ${CACHE:+"--cache-from=oci://${CACHE#oci://}"} -- "$CELLS"
+      - uses: actions/upload-artifact@v6
         with:
           name: ggmlpack-${{ matrix.name }}
-          path: shard
+          path: ${{ runner.temp }}/shard
           # The symbols are in .symbols.
           include-hidden-files: true
           compression-level: 0
           overwrite: true
           retention-days: 7
+      - name: Write the cache
+        if: *write-cache
+        continue-on-error: true
+        timeout-minutes: 30
+        env: *build-variables
+        run: |
+          ggmlpack build --strict --no-sign --config="$CONFIG" --toolchain="$TOOLCHAIN" --out="$RUNNER_TEMP/shard" \
+            --cache-to="oci://${CACHE#oci://}" -- "$CELLS"
 
-  # This job and the next name no permissions, so that they have what the caller grants and ask for no more.
-  publish:
+  # Only this job has the keys, and it runs nothing that was built. Its scripts must work on Windows and macOS too.
+  sign:
     needs: build
     if: ${{ !cancelled() && needs.build.result == 'success' }}
-    runs-on: ubuntu-24.04
-    env:
-      OCI: ${{ inputs.oci }}
-      NUGET: ${{ inputs.nuget }}
-      PYPI: ${{ inputs.pypi }}
+    runs-on: ${{ fromJSON(inputs.runners).sign || fromJSON(inputs.runners)['ubuntu-24.04'] || 'ubuntu-24.04' }}
+    environment: ${{ inputs.sign-environment }}
     steps:
-      - name: Make room on the disk
-        if: runner.environment == 'github-hosted'
-        run: xargs sudo rm -rf <<< "$UNUSED $ANDROID_HOME"
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
-      - run: go install "$COMMAND"
-      - uses: actions/download-artifact@v4
+      - *make-room
+      - *checkout
+      - *setup-go
+      - *install
+      - uses: actions/download-artifact@v7
         with:
           pattern: ggmlpack-shard-*
-          path: shards
-      - id: merge
-        name: Merge, sign and audit
-        env:
-          GGMLPACK_SIGN_KEY: ${{ secrets.sign-key }}
-          GGMLPACK_SIGN_PASSWORD: ${{ secrets.sign-password }}
-          TAG: ${{ inputs.github-release }}
+          path: ${{ runner.temp }}/shards
+      # Shards share their platform's core, so they are merged before a signature makes each copy different.
+      - name: Merge
         run: |
-          # A lone artifact may be unpacked without a folder of its own.
-          find shards -name index.json -printf '%h\0' | xargs -0 ggmlpack merge merged
+          cd "$RUNNER_TEMP"
+          # A lone artifact is unpacked without a folder of its own.
+          if [ -e shards/index.json ]; then ggmlpack merge merged shards; else ggmlpack merge merged shards/*; fi
           rm -r shards
-          if [ -n "$GGMLPACK_SIGN_KEY" ]; then ggmlpack sign merged; fi
+      - name: Set the variables in SIGN_SECRETS
+        env:
+          SIGN_SECRETS: ${{ secrets.SIGN_SECRETS }}
+        run: |
+          while IFS= read -r line; do
+            line=${line%$'\r'}
+            if [[ $line =~ ^[[:space:]]*(#|$) ]]; then continue; fi
+            if ! [[ $line =~ ^[A-Za-z_][A-Za-z0-9_]*= ]]; then
+              echo "::error::Each line of SIGN_SECRETS must be NAME=value. Give a file as one line of base64."
+              exit 1
+            fi
+            # GitHub hides each whole line, but not the value alone.
+            value=${line#*=}
+            if [ -n "$value" ]; then echo "::add-mask::${value//%/%25}"; fi
+            printf '%s\n' "$line" >> "$GITHUB_ENV"
+          done <<< "$SIGN_SECRETS"
+      - if: inputs.prepare-sign != ''
+        env:
+          PREPARE: ${{ inputs.prepare-sign }}
+        run: bash -- "$PREPARE"
+      - id: sign
+        name: Sign the binaries and the index
+        env:
+          ENVIRONMENT: ${{ inputs.sign-environment }}
+          GGMLPACK_SIGN_KEY: ${{ secrets.SIGN_KEY || secrets.sign-key }}
+          GGMLPACK_SIGN_PASSWORD: ${{ secrets.SIGN_PASSWORD || secrets.sign-password }}
+        run: |
+          ggmlpack sign --config="$CONFIG" --binaries --if-any "$RUNNER_TEMP/merged"
+          if [[ -n $ENVIRONMENT && -z $GGMLPACK_SIGN_KEY ]]; then
+            echo "::warning::The index is not signed. The environment's SIGN_KEY arrives only if the caller passes that name."
+          fi
+      - uses: actions/upload-artifact@v6
+        with:
+          name: ggmlpack-merged
+          path: ${{ runner.temp }}/merged
+          include-hidden-files: true
+          compression-level: 0
+          overwrite: true
+          retention-days: 7
+
+  publish:
+    needs: sign
+    if: ${{ !cancelled() && needs.sign.result == 'success' }}
+    runs-on: *publisher
+    steps:
+      - *make-room
+      - *checkout
+      - *setup-go
+      - *install
+      - uses: actions/download-artifact@v7
+        with:
+          name: ggmlpack-merged
+          path: ${{ runner.temp }}/merged
+      - name: Install wine, if the release has Windows programs for `smoke` to run
+        if: runner.environment == 'github-hosted'
+        run: |
+          programs='any(.parts[]; .platform == "win-x64" and .variant == "programs")'
+          if [ "$(jq "$programs" "$RUNNER_TEMP/merged/index.json")" = true ]; then
+            sudo apt-get update
+            sudo apt-get install -y --no-install-recommends wine wine64
+          fi
+      - if: inputs.prepare-publish != ''
+        env:
+          PREPARE: ${{ inputs.prepare-publish }}
+        run: bash -- "$PREPARE"
+      # The smoke commands run here, in a step that has no login.
+      - id: pack
+        name: Audit, run the smoke commands and pack
+        run: |
+          merged=$RUNNER_TEMP/merged
+          packed=$RUNNER_TEMP/packed
+          site=$RUNNER_TEMP/site
           # Hard links keep each archive on the disk once: publish copies only what the folder lacks.
-          cp -al merged packed
-          ggmlpack pack --config="$CONFIG" --no-smoke packed --format=tar
-          mkdir site
-          find packed -maxdepth 1 \( -name '*.tgz' -o -name '*.tar.gz' -o -name '*.zip' \) -exec ln -t site {} +
-          ggmlpack publish --config="$CONFIG" ${TAG:+--max-size=2GiB} packed site
-          rm -r packed
-          if [ -d merged/.symbols ]; then ggmlpack pack --config="$CONFIG" merged --format=symbols --out=symbols; fi
-      - uses: actions/upload-artifact@v4
+          cp -al "$merged" "$packed"
+          ggmlpack pack --config="$CONFIG" "$packed" --format=tar
+          mkdir "$site"
+          find "$packed" -maxdepth 1 \( -name '*.tgz' -o -name '*.tar.gz' -o -name '*.zip' \) -exec ln -t "$site" {} +
+          ggmlpack publish --config="$CONFIG" --no-smoke "$packed" "$site"
+          rm -r "$packed"
+          if [ -d "$merged/.symbols" ]; then
+            ggmlpack pack --config="$CONFIG" "$merged" --format=symbols --out="$RUNNER_TEMP/symbols"
+          fi
+      - uses: actions/upload-artifact@v6
         with:
           name: ggmlpack-symbols
-          path: symbols
+          path: ${{ runner.temp }}/symbols
           include-hidden-files: true
           if-no-files-found: ignore
           overwrite: true
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ggmlpack-release
-          path: site
+          path: ${{ runner.temp }}/site
           compression-level: 0
           overwrite: true
-      - if: inputs.provenance && !inputs.dry-run
-        uses: actions/attest-build-provenance@v3
-        with:
-          subject-path: site/*
-      - name: Log in to the registry
-        if: inputs.oci != ''
+      # The job after this one runs the same script to upload.
+      - name: Check that the GitHub release can take the files
+        if: inputs.github-release != ''
         env:
-          REGISTRY_USER: ${{ secrets.registry-user || github.actor }}
-          REGISTRY_PASSWORD: ${{ secrets.registry-password }}
+          CHECK_ONLY: "true"
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ inputs.github-release }}
+        run: &github-release |
+          cd "$RUNNER_TEMP/site"
+          large=$(find . -type f -size +2147483647c -printf '%P ')
+          if [ -n "$large" ]; then
+            echo "::error::A GitHub release takes files under 2 GiB, which these are not: $large"
+            echo "Build for fewer gpu-targets, or publish the artifact ggmlpack-release elsewhere."
+            exit 1
+          fi
+          # This tells our own draft, which a cut run may have left, from one that somebody is still writing.
+          mark='<!-- made by ggmlpack -->'
+          if ! release=$(gh release view --json assets,body,isDraft -- "$TAG" 2> ../error); then
+            grep -q 'release not found' ../error || { cat ../error >&2; exit 1; }
+            if [ "$CHECK_ONLY" = true ]; then exit; fi
+            gh release create --draft --target "$GITHUB_SHA" --title "$TAG" --notes "$mark" -- "$TAG"
+            release=$(jq -n --arg body "$mark" '{assets: [], body: $body, isDraft: true}')
+          fi
+          files=()
+          indexes=()
+          for file in *; do
+            there=$(jq -r --arg name "$file" '.assets[] | select(.name == $name and .state == "uploaded") | .digest // "unknown"' <<< "$release")
+            if [[ -z $there && $file == *index.json ]]; then
+              indexes+=("$file")
+            elif [ -z "$there" ]; then
+              files+=("$file")
+            elif [ "$there" != "sha256:$(sha256sum < "$file" | cut -c1-64)" ]; then
+              echo "::error::The release $TAG has another $file, which is never replaced. Give this version a tag of its own."
+              exit 1
+            fi
+          done
+          if [ "$CHECK_ONLY" = true ]; then exit; fi
+          # Each command costs three more of the token's 1,000 calls an hour, so there are only two.
+          # The index goes last, so that it never names a missing file. --clobber only clears an upload that was cut.
+          if [ ${#files[@]} != 0 ]; then gh release upload --clobber -- "$TAG" "${files[@]}"; fi
+          if [ ${#indexes[@]} != 0 ]; then gh release upload --clobber -- "$TAG" "${indexes[@]}"; fi
+          if [ "$(jq --arg mark "$mark" '.isDraft and (.body | contains($mark))' <<< "$release")" = true ]; then
+            gh release edit --draft=false -- "$TAG"
+          fi
+      - if: inputs.provenance && !inputs.dry-run
+        uses: actions/attest-build-provenance@v4
+        with:
+          subject-path: ${{ runner.temp }}/site/*
+      # The artifacts have these, and packages need the room.
+      - name: Delete the archives
+        run: rm -rf "$RUNNER_TEMP/site" "$RUNNER_TEMP/symbols"
+      - *destinations
+      - name: Check every destination
+        env: *logins
         run: |
-          reference=${OCI#oci://}
-          printf %s "$REGISTRY_PASSWORD" | docker login --username "$REGISTRY_USER" --password-stdin -- "${reference%%/*}"
+          read -ra destinations <<< "$DESTINATIONS"
+          for destination in "${destinations[@]}"; do
+            ggmlpack publish --config="$CONFIG" --no-smoke --dry-run "$RUNNER_TEMP/merged" "$destination"
+          done
       - id: publish
         name: Publish
-        env:
-          NUGET_API_KEY: ${{ secrets.nuget-api-key }}
-          NUGET_PASSWORD: ${{ secrets.nuget-password }}
-          TWINE_PASSWORD: ${{ secrets.pypi-password }}
-          DRY_RUN: ${{ inputs.dry-run }}
+        if: ${{ !inputs.dry-run }}
+        env: *logins
         run: |
-          # The artifact has these, and packages need the room.
-          rm -rf site symbols
-          destinations=(${OCI:+"oci://${OCI#oci://}"} ${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"})
-          # Every destination is checked before any receives a byte.
+          read -ra destinations <<< "$DESTINATIONS"
           for destination in "${destinations[@]}"; do
-            ggmlpack publish --config="$CONFIG" --dry-run merged "$destination"
-          done
-          if [ "$DRY_RUN" = true ]; then exit; fi
-          for destination in "${destinations[@]}"; do
-            ggmlpack publish --config="$CONFIG" merged "$destination"
+            ggmlpack publish --config="$CONFIG" --no-smoke "$RUNNER_TEMP/merged" "$destination"
           done
 
   github-release:
     needs: publish
-    if: ${{ !cancelled() && needs.publish.result == 'success' && inputs.github-release != '' }}
-    runs-on: ubuntu-24.04
+    if: ${{ !cancelled() && needs.publish.result == 'success' && inputs.github-release != '' && !inputs.dry-run }}
+    runs-on: *publisher
     steps:
-      - name: Make room on the disk
-        if: runner.environment == 'github-hosted'
-        run: xargs sudo rm -rf <<< "$UNUSED $ANDROID_HOME"
-      - uses: actions/download-artifact@v4
+      - *make-room
+      - uses: actions/download-artifact@v7
         with:
           name: ggmlpack-release
-          path: site
-      - id: github-release
-        name: Upload the files that the release lacks
+          path: ${{ runner.temp }}/site
+      - name: Upload the files that the release lacks
         env:
-          DRY_RUN: ${{ inputs.dry-run }}
+          CHECK_ONLY: "false"
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
           TAG: ${{ inputs.github-release }}
-        run: |
-          # This tells our own draft, which a cut run may have left, from one that somebody is still writing.
-          mark='<!-- made by ggmlpack -->'
-          view() { gh release view --json assets,body,isDraft -- "$TAG"; }
-          if ! release=$(view 2> error); then
-            grep -q 'release not found' error || { cat error >&2; exit 1; }
-            if [ "$DRY_RUN" = true ]; then exit; fi
-            gh release create --draft --target "$GITHUB_SHA" --title "$TAG" --notes "$mark" -- "$TAG"
-            release=$(jq -n --arg body "$mark" '{assets: [], body: $body, isDraft: true}')
-          fi
-          lacking=()
-          for file in site/*; do
-            there=$(jq -r --arg name "${file#site/}" '.assets[] | select(.name == $name and .state == "uploaded") | .digest // "unknown"' <<< "$release")
-            if [ -z "$there" ]; then
-              lacking+=("$file")
-            elif [ "$there" != "sha256:$(sha256sum < "$file" | cut -c1-64)" ]; then
-              echo "the release $TAG has another ${file#site/}, which is never replaced; give this version a tag of its own" >&2
-              exit 1
-            fi
-          done
-          if [ "$DRY_RUN" = true ]; then exit; fi
-          # The index goes last, so that it never names a missing file. --clobber only clears an upload that was cut.
-          for last in false true; do
-            for file in "${lacking[@]}"; do
-              if [[ $file == *index.json ]]; then index=true; else index=false; fi
-              if [ $index = $last ]; then gh release upload --clobber -- "$TAG" "$file"; fi
-            done
-          done
-          if [ "$(jq --arg mark "$mark" '.isDraft and (.body | contains($mark))' <<< "$release")" = true ]; then
-            gh release edit --draft=false -- "$TAG"
-          fi
+        run: *github-release

@@ -17,10 +17,10 @@ jobs:
       # The full-disk and offline tests mount file systems in namespaces of their own, which Docker's defaults forbid.
       options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined --security-opt seccomp=unconfined
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"

@@ -27,10 +27,10 @@ jobs:
       - name: Make room on the disk
         if: runner.environment == 'github-hosted'
         run: find /unused -mindepth 2 -delete
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"

@@ -50,7 +50,22 @@ func TestAFinishedReleaseIsSignedWholeOrNotAtAll(t *testing.T) {
 	for _, archive := range append(linux, runtimes...) {
 		must(os.Stat(archive))(t)
 	}
-	run(t, work, ggmlpack, "install", dist, "app", "--all", "--platform", "win-x64", "--pin-key", "release.pub").Want(t, 0)
+	run(
+		t,
+		work,
+		ggmlpack,
+		"install",
+		dist,
+		"app",
+		"--all",
+		"--platform",
+		"win-x64",
+		"--pin-key",
+		"release.pub",
+	).Want(
+		t,
+		0,
+	)
 	for _, name := range []string{"ggml.dll", "ggml-base.dll", "ggml-cpu-x64.dll", "ggml-rpc.dll"} {
 		run(t, work, "osslsigncode", "verify", "-CAfile", "cert.pem", "-in", "app/"+name).
 			Want(t, 0, "Signature verification: ok")

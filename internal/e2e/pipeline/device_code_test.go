@@ -37,7 +37,6 @@ func TestDeviceCodeReachesItsShardWithoutARegistry(t *testing.T) {
 		strings.Contains(log, "compiling device code") {
 		t.Errorf("the shard must compile the host half alone:\n%s", log)
 	}
-	_, result := w.job("publish", nil)
-	result.Want(t, 0)
+	w.pass("sign", "publish")
 	w.wantRelease(whole)
 }

@@ -21,7 +21,10 @@ import (
 type step struct {
 	ID, If, Uses, Run string
 	Env, With         map[string]string
+	ContinueOnError   bool `yaml:"continue-on-error"`
 }
+
+type job struct{ Steps []step }
 
 // workflow runs the jobs of bundles.yaml, each in a root of its own. It stands in for checking out, installing Go and
 // the command, and artifacts.
@@ -33,15 +36,14 @@ type workflow struct {
 		} `yaml:"workflow_call"`
 	}
 	Env  map[string]string
-	Jobs map[string]struct {
-		Env   map[string]string
-		Steps []step
-	}
+	Jobs map[string]job
 
 	t *testing.T
 	// context holds what expressions may name. github is the folder in which the stand-in for gh keeps its release.
 	context                       map[string]string
 	repository, artifacts, github string
+	// said is all that the scripts have printed.
+	said string
 	// after, if set, sees the machine after each script.
 	after func(id string, r *root)
 }
@@ -54,6 +56,7 @@ func newWorkflow(t *testing.T, repository string, given map[string]string) *work
 		"github.actor":       "someone",
 		"github.repository":  "some/thing",
 		"github.token":       "token",
+		"cancelled()":        "false",
 	}}
 	data, err := os.ReadFile(filepath.Join(testkit.Root(), ".github", "workflows", "bundles.yaml"))
 	check(t, err)
@@ -70,7 +73,7 @@ func newWorkflow(t *testing.T, repository string, given map[string]string) *work
 
 // evaluate knows as much of GitHub's expressions as the steps use.
 func (w *workflow) evaluate(text string) string {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(text, "${{"), "}}"))
 	if a, b, ok := strings.Cut(text, "||"); ok {
 		return cmp.Or(w.evaluate(a), w.evaluate(b))
 	} else if a, b, ok := strings.Cut(text, "&&"); ok {
@@ -99,16 +102,14 @@ func (w *workflow) holds(text string) bool {
 var expression = regexp.MustCompile(`\$\{\{.*?\}\}`)
 
 func (w *workflow) expand(text string) string {
-	return expression.ReplaceAllStringFunc(text, func(match string) string { return w.evaluate(match[3 : len(match)-2]) })
+	return expression.ReplaceAllStringFunc(text, w.evaluate)
 }
 
-// newRunner has only programs that GitHub's Ubuntu image has, with stand-ins for two of them.
+// newRunner has only programs that GitHub's Ubuntu image has, and a stand-in for gh.
 func (w *workflow) newRunner() *root {
 	r := newRoot(w.t, "source", "toolchains")
-	r.install("find", "git", "grep", "jq", "sha256sum", "xargs", testkit.Binary(w.t))
-	for _, name := range []string{"docker", "gh"} {
-		r.add(filepath.Join(testkit.Root(), "internal", "e2e", "pipeline", "testdata", name), "/usr/bin/"+name)
-	}
+	r.install("curl", "find", "git", "grep", "jq", "sha256sum", testkit.Binary(w.t))
+	r.add(filepath.Join(testkit.Root(), "internal", "e2e", "pipeline", "testdata", "gh"), "/usr/bin/gh")
 	// Parts take the texts of some licences from the system, so the runners get those of the machine that they are compared with.
 	for _, text := range licenses.OnMachine(nil) {
 		r.add(text, text)
@@ -137,15 +138,21 @@ func (w *workflow) job(name string, entry map[string]any) (r *root, last testkit
 			w.act(r, s)
 		default:
 			variables := r.lines("env")
-			for _, env := range []map[string]string{w.Env, w.Jobs[name].Env, s.Env} {
+			for _, env := range []map[string]string{w.Env, s.Env} {
 				for key, value := range env {
 					variables = append(variables, key+"="+w.expand(value))
 				}
 			}
 			last = r.run(s.Run, variables...)
+			w.said += last.Stdout + last.Stderr
+			if s.ContinueOnError {
+				last.Status = 0
+			}
 			if last.Status != 0 {
 				return r, last
-			} else if w.after != nil {
+			}
+			w.context["steps."+s.ID+".outcome"] = "success"
+			if w.after != nil {
 				w.after(s.ID, r)
 			}
 		}

@@ -5,6 +5,7 @@ package pipeline
 import (
 	"encoding/json"
 	"maps"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,6 +39,7 @@ func newRepository(t *testing.T, configuration string, files map[string]string) 
 // build runs the plan and all that it names, and returns the machines of the last stage.
 func (w *workflow) build(wantAhead, wantShards int) (machines []*root) {
 	w.t.Helper()
+	w.pass("access")
 	r, planned := w.job("plan", nil)
 	planned.Want(w.t, 0)
 	var shards struct{ Include []map[string]any }
@@ -60,6 +62,15 @@ func (w *workflow) build(wantAhead, wantShards int) (machines []*root) {
 		machines = append(machines, r)
 	}
 	return machines
+}
+
+// pass runs jobs that have no matrix, and fails the test unless each succeeds.
+func (w *workflow) pass(jobs ...string) {
+	w.t.Helper()
+	for _, job := range jobs {
+		_, result := w.job(job, nil)
+		result.Want(w.t, 0)
+	}
 }
 
 func (w *workflow) wantRelease(whole string) {
@@ -103,64 +114,59 @@ func TestTheWorkflowBuildsMergesAndPublishes(t *testing.T) {
 		"secrets.nuget-api-key":     standin.Password,
 	})
 	w.build(0, 2)
-	if !slices.ContainsFunc(
-		registry.Take(),
-		func(request string) bool { return strings.HasPrefix(request, "PUT /v2/cache/manifests/") },
-	) {
-		t.Error("the shards shared nothing")
+	requests := strings.Join(registry.Take(), "\n")
+	for _, kind := range []string{"part", "object"} {
+		if !strings.Contains(requests, "PUT /v2/cache/manifests/"+kind) {
+			t.Errorf("the shards shared no %s", kind)
+		}
 	}
 	index, err := bundles.Parse(testlibs.Read(t, filepath.Join(whole, bundles.IndexFile)))
 	check(t, err)
 	runtime, _ := index.Part("linux-x64/blas/runtime")
 	w.after = func(id string, r *root) {
 		// The folder to serve has the runtime as a part, in the whole archive and in the runtime's own.
-		if want, got := map[string]int{"merge": 3, "publish": 1}[id], copiesOf(t, runtime,
-			r.work); want > 0 &&
-			len(got) != want {
+		want := map[string]int{"pack": 3, "publish": 1}[id]
+		if got := copiesOf(t, runtime, r.temp); want > 0 && len(got) != want {
 			t.Errorf("after %s the disk holds the runtime in %q, want %d copies", id, got, want)
 		}
 	}
-	for _, job := range []string{"publish", "github-release"} {
-		_, result := w.job(job, nil)
-		result.Want(t, 0)
-	}
+	w.pass("sign", "publish", "github-release")
 	w.wantRelease(whole)
 	if !slices.Contains(registry.Take(), "PUT /v2/ggml/manifests/v1") || len(feed.Pushed()) != 4 {
 		t.Errorf("the release is not in both places; the feed has %v", feed.Pushed())
 	}
-	testkit.Ggmlpack(
-		t,
-		"install",
-		filepath.Join(w.github, "assets"),
-		filepath.Join(t.TempDir(), "installed"),
-		"--all",
-	).Want(t,
-		0)
+	installed := filepath.Join(t.TempDir(), "installed")
+	testkit.Ggmlpack(t, "install", filepath.Join(w.github, "assets"), installed, "--all").Want(t, 0)
+
+	// A GitHub release that cannot take the files is found out before another destination gets any.
+	testkit.Write(t, w.github, map[string]string{"assets/index.json": "another"})
+	w.context["inputs.oci"] = registry.Host + "/other:v1"
+	_, result := w.job("publish", nil)
+	result.Want(t, 1, "another index.json")
+	if requests := registry.Take(); len(requests) > 0 {
+		t.Errorf("the registry got %q", requests)
+	}
 }
 
-func TestAGitHubReleaseIsPublishedWholeAndNeverChanged(t *testing.T) {
-	w := newWorkflow(t, t.TempDir(), map[string]string{"inputs.github-release": "v1", "inputs.dry-run": "true"})
-	site := testkit.Write(t, filepath.Join(w.artifacts, "ggmlpack-release"),
-		map[string]string{"a.zip": "a", "index.json": "{}", "part.tar.gz": "p"})
-	want := func(status int, draft, uploads string, texts ...string) {
-		t.Helper()
-		_, result := w.job("github-release", nil)
-		result.Want(t, status, texts...)
-		for name, want := range map[string]string{"draft": draft, "uploads": uploads} {
-			if got, _ := os.ReadFile(filepath.Join(w.github, name)); strings.Join(strings.Fields(string(got)), " ") != want {
-				t.Fatalf("%s is %q, want %q", name, got, want)
-			}
+func TestACacheThatCannotBeWrittenCostsNoResult(t *testing.T) {
+	repository, whole := newRepository(t, "platforms: linux-x64\nbackends: cpu\nlevels: x64\n", nil)
+	registry := standin.Registry(t)
+	registry.Fault(func(r *http.Request) int {
+		if r.Method == http.MethodPost {
+			return http.StatusForbidden
 		}
+		return 0
+	})
+	w := newWorkflow(t, repository, map[string]string{
+		"inputs.config":             configFile,
+		"inputs.cache":              registry.Host + "/cache",
+		"secrets.registry-user":     standin.User,
+		"secrets.registry-password": standin.Password,
+	})
+	w.build(0, 1)
+	w.pass("sign", "publish")
+	w.wantRelease(whole)
+	if !strings.Contains(w.said, "::warning::The cache cannot be written") {
+		t.Errorf("nothing warned of the cache:\n%s", w.said)
 	}
-	const all = "a.zip part.tar.gz index.json"
-	want(0, "", "")
-	w.context["inputs.dry-run"] = "false"
-	testkit.Write(t, w.github, map[string]string{"cut": "part.tar.gz"})
-	want(1, "true", "a.zip")
-	testkit.Write(t, w.github, map[string]string{"cut": ""})
-	want(0, "false", all)
-	testkit.Write(t, w.github, map[string]string{"draft": "true", "body": "Somebody's notes"})
-	want(0, "true", all)
-	testkit.Write(t, site, map[string]string{"b.zip": "b", "index.json": "[]"})
-	want(1, "true", all, "another index.json, which is never replaced")
 }
