@@ -27,7 +27,11 @@ func FetchTag(ctx context.Context, remote, tag, dir string) (Snapshot, error) {
 	if _, err := git(ctx, "", "init", "--quiet", "--bare", "--template=", dir); err != nil {
 		return Snapshot{}, err
 	}
-	_, err := remoteGit(ctx, dir, "fetch", "--progress", "--depth=1", "--", remote, "refs/tags/"+tag)
+	if _, err := git(ctx, dir, "remote", "add", "origin", "--", remote); err != nil {
+		return Snapshot{}, err
+	}
+	// Sample models and pictures stay on the server.
+	_, err := remoteGit(ctx, dir, "fetch", "--progress", "--depth=1", "--filter=blob:limit=256k", "origin", "refs/tags/"+tag)
 	return Snapshot{dir}, err
 }
 
