@@ -1,6 +1,7 @@
 package harvest
 
 import (
+	_ "embed"
 	"fmt"
 	"maps"
 	"path"
@@ -48,8 +49,21 @@ func DevFiles(spec *cmake.Spec, abi bundles.ABI) []release.Input {
 		}
 	}
 	major, _, _ := strings.Cut(tree.Version, ".")
+	const noCPU = "libggml-cpu.a"
+	if spec.Platform.OS() == "windows" {
+		inputs = append(inputs, devFile("cmake/ggml-cpu.lib", emptyArchive))
+	}
+	cmakeFile := strings.NewReplacer("@TARGETS@", targets.String(), "@EMPTY@", noCPU, "\r\n", "\n").Replace(cmakePackage)
+	pc := pkgConfig{
+		name:        "ggml",
+		version:     tree.Version,
+		definitions: definitions,
+		libraries:   []string{spec.Naming.Stem("ggml"), spec.Naming.Stem("ggml-base")},
+	}
 	return append(inputs,
-		devFile("cmake/ggml-config.cmake", fmt.Sprintf(cmakePackage, targets.String())),
+		pc.file(spec.Platform),
+		devFile("cmake/"+noCPU, emptyArchive),
+		devFile("cmake/ggml-config.cmake", cmakeFile),
 		devFile("cmake/ggml-config-version.cmake", fmt.Sprintf(cmakeVersion, tree.Version, major)),
 	)
 }
@@ -59,12 +73,12 @@ func devFile(name, text string) release.Input {
 }
 
 // ggml's own package file is not used: it records the build machine's paths and asks for OpenMP's development files.
-const cmakePackage = `# Defines ggml::ggml and ggml::ggml-base. Pass GGML_BACKEND_DIR to ggml_backend_load_all_from_path.
-get_filename_component(GGML_BACKEND_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
-if(NOT TARGET ggml::ggml)%s
-  set_property(TARGET ggml::ggml PROPERTY INTERFACE_LINK_LIBRARIES ggml::ggml-base)
-endif()
-`
+//
+//go:embed ggml-config.cmake
+var cmakePackage string
+
+// emptyArchive is a static library without members, for every linker.
+const emptyArchive = "!<arch>\n"
 
 const cmakeTarget = `
   add_library(ggml::%[1]s SHARED IMPORTED)

@@ -1,6 +1,7 @@
 package harvest
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -15,7 +16,8 @@ import (
 
 var versionedName = regexp.MustCompile(`^(lib[^/]*?)(?:(\.so)(?:\.\d+)+|(?:\.\d+)+(\.dylib))$`)
 
-// ProjectDevFiles are a CMake package for each configured library, and each library's name without its version, which
+// ProjectDevFiles are a CMake package and a pkg-config file for each configured library,
+// and each library's name without its version, which
 // linkers and yzma look for.
 func ProjectDevFiles(platform matrix.Platform, out *Output, binaries []release.Input, version string) []release.Input {
 	var inputs []release.Input
@@ -34,6 +36,14 @@ func ProjectDevFiles(platform matrix.Platform, out *Output, binaries []release.I
 	}
 	major, _, _ := strings.Cut(version, ".")
 	for _, library := range out.Libraries {
+		pc := pkgConfig{
+			name:        library.Target,
+			version:     cmp.Or(version, "0"),
+			requires:    "ggml",
+			definitions: library.Definitions,
+			libraries:   []string{linkName(library.File)},
+		}
+		inputs = append(inputs, pc.file(platform))
 		stem := "cmake/" + strings.ToLower(library.Target)
 		inputs = append(inputs, devFile(stem+"-config.cmake", projectPackage+targets.String()))
 		if major != "" && strings.Trim(major, "0123456789") == "" {
