@@ -31,7 +31,16 @@ func FetchTag(ctx context.Context, remote, tag, dir string) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	// Sample models and pictures stay on the server.
-	_, err := remoteGit(ctx, dir, "fetch", "--progress", "--depth=1", "--filter=blob:limit=256k", "origin", "refs/tags/"+tag)
+	_, err := remoteGit(
+		ctx,
+		dir,
+		"fetch",
+		"--progress",
+		"--depth=1",
+		"--filter=blob:limit=256k",
+		"origin",
+		"refs/tags/"+tag,
+	)
 	return Snapshot{dir}, err
 }
 
