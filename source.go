@@ -9,7 +9,7 @@ import (
 )
 
 //go:embed LICENSE go.mod go.sum bundles/*.go host/*.go loader/*.go loader/https matrix/*.go
-//go:embed internal/base internal/chooser internal/native internal/release internal/remote internal/store
+//go:embed internal/base internal/chooser internal/load internal/native internal/release internal/remote internal/store
 var source embed.FS
 
 func init() { chooser.Source = source }

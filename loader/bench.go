@@ -1,18 +1,15 @@
 package loader
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"runtime"
-	"slices"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/load/choose"
+	"github.com/ggmlpack/ggmlpack/internal/load/process"
 	"github.com/ggmlpack/ggmlpack/internal/native/child"
-	"github.com/ggmlpack/ggmlpack/internal/native/ggml"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -34,13 +31,10 @@ func (rt *Runtime) Bench(ctx context.Context, timed func(Timing)) error {
 	if err := child.Ready(); err != nil {
 		return err
 	}
-	run := func(timing Timing, t trial, err error) {
-		var times [2]time.Duration
+	measure := func(timing Timing, m *process.Module, err error) {
 		if err == nil {
-			times, err = benchJob.Run(ctx, rt.settings.trialLimit(), benchRequest{t, timing.Device}, t.Env...)
+			timing.Token, timing.Batch, err = rt.selection.Run.Prover.Time(ctx, m, timing.Device)
 		}
-		timing.Token = times[0]
-		timing.Batch = times[1]
 		if err != nil {
 			timing.Error = err.Error()
 		}
@@ -51,77 +45,32 @@ func (rt *Runtime) Bench(ctx context.Context, timed func(Timing)) error {
 	for _, d := range rt.Devices() {
 		timing := Timing{Device: d.Name, Description: d.Description, Backend: d.Backend}
 		if d.Type != TypeCPU {
-			run(timing, d.module.trial, nil)
+			measure(timing, d.module, nil)
 			continue
 		}
 		for _, level := range rt.runnableLevels() {
 			timing.Level = level.Level
-			m := &module{}
-			where, err := rt.release.place(ctx, rt.Choice().core, level)
-			if err == nil {
-				m, err = newModule(rt.core.paths, bundles.Bundle{Backend: matrix.CPU}, where, level)
-			}
-			run(timing, cmp.Or(m, &module{}).trial, err)
+			m, err := rt.levelModule(ctx, level)
+			measure(timing, m, err)
 		}
 	}
 	return ctx.Err()
 }
 
 func (rt *Runtime) runnableLevels() []bundles.Part {
-	cpu := &host.Description{CPUFeatures: host.CPUFeatures()}
-	levels := slices.DeleteFunc(rt.release.index.PartsOf(rt.Choice().base), func(part bundles.Part) bool {
-		return part.Kind != bundles.KindLevel || rt.settings.level != "" && part.Level != rt.settings.level ||
-			slices.ContainsFunc(
-				part.Requires,
-				func(r bundles.Requirement) bool { return r.Type == bundles.RequireCPUFeatures && check(r, cpu) != nil },
-			)
+	run := rt.selection.Run
+	levels := choose.Levels(run.Release.Index.PartsOf(run.Result.CPU.Bundle))
+	return base.Filter(levels, func(level bundles.Part) bool {
+		wanted := run.Policy.Level == "" || level.Level == run.Policy.Level
+		return wanted && choose.CPURuns(host.CPUFeatures(), level)
 	})
-	slices.SortStableFunc(levels, func(a, b bundles.Part) int { return cmp.Compare(b.Rank, a.Rank) })
-	return levels
 }
 
-type benchRequest struct {
-	Trial  trial
-	Device string
-}
-
-var benchJob = child.Define("bench", func(request benchRequest) (times [2]time.Duration, err error) {
-	runtime.LockOSThread()
-	_, devices, err := request.Trial.start()
+func (rt *Runtime) levelModule(ctx context.Context, level bundles.Part) (*process.Module, error) {
+	run := rt.selection.Run
+	where, err := run.Release.Place(ctx, run.Result.CPU.Core, level)
 	if err != nil {
-		return times, err
+		return nil, err
 	}
-	i := slices.IndexFunc(devices, func(d ggml.Device) bool { return d.Name() == request.Device })
-	if i < 0 {
-		return times, fmt.Errorf("%s is gone", request.Device)
-	}
-	for j, batch := range []int{1, 32} {
-		times[j], err = medianTime(devices[i], ggml.Product{Type: ggml.Q40, Rows: 4096, Depth: 4096, Batch: batch})
-		if err != nil && !errors.Is(err, ggml.ErrUnsupported) {
-			return times, err
-		}
-	}
-	return times, nil
-})
-
-func medianTime(device ggml.Device, p ggml.Product) (time.Duration, error) {
-	graph, err := device.Prepare(p, min(runtime.GOMAXPROCS(0), 16))
-	if err != nil {
-		return 0, err
-	}
-	defer graph.Close()
-	// The first run compiles kernels and touches memory.
-	if err := graph.Compute(); err != nil {
-		return 0, err
-	}
-	var times []time.Duration
-	for begun := time.Now(); time.Since(begun) < 300*time.Millisecond || len(times) < 3 && time.Since(begun) < 2*time.Second; {
-		start := time.Now()
-		if err := graph.Compute(); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(start))
-	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+	return run.ModuleOf(run.Result.CPU.Bundle, where, level)
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
@@ -75,7 +76,11 @@ func TestFolderMayLackBackendsAndVendorLibraries(t *testing.T) {
 
 func TestBackendIsDownloadedOnDemand(t *testing.T) {
 	a := newApp(t, hopper, hopper).reinstalled("--backend", "vulkan")
-	server := httptest.NewServer(http.FileServer(http.Dir(a.path())))
+	var served atomic.Value
+	served.Store("chooser")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, a.path(strings.Replace(r.URL.Path, "chooser", served.Load().(string), 1)))
+	}))
 	defer server.Close()
 	from := func(step, release, more string) string {
 		return fmt.Sprintf(`%s={"from": "%s/%s"%s}`, step, server.URL, release, more)
@@ -95,7 +100,11 @@ func TestBackendIsDownloadedOnDemand(t *testing.T) {
 	).Want(t, 0, "arrived=linux-x64/cuda13\n",
 		"list=CUDA0,CPU;")
 	equal(t, "the core was downloaded", strings.Contains(result.Stdout, "core"), false)
+	// The next version at that address has another core.
+	served.Store("gpu")
+	a.steps(from("open", "chooser", ""), "list").Want(t, 0, "has another build of ggml", "list=CUDA0,CPU;")
 	server.Close()
+	testkit.Ggmlpack(t, "cache", "prune", "--unused", "0").Want(t, 0)
 	a.steps(from("open", "chooser", ""), "list").Want(t, 0, "status=0 \nlist=CUDA0,CPU;")
 }
 

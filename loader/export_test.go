@@ -1,12 +1,21 @@
 package loader
 
+import (
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/host"
+)
+
 // Prove computes a checked product on the device, in this process.
 func Prove(d Device) error { return d.handle.Prove() }
 
-// Variables returns what is set in the environment before a choice's modules are loaded.
-func Variables(choice *Choice) (entries []string) {
-	for _, plan := range choice.plans {
-		entries = append(entries, plan.visibility(plan.cards)...)
+// Variables returns what is set in the environment before the chosen modules are loaded.
+func Variables(index *bundles.Index, machine *host.Description) (entries []string, err error) {
+	result, err := chooseFor(index, machine, nil)
+	if err != nil {
+		return nil, err
 	}
-	return entries
+	for _, backend := range result.Backends {
+		entries = append(entries, backend.Variables()...)
+	}
+	return entries, nil
 }

@@ -23,9 +23,9 @@ func withDevices(t *testing.T, api host.API, devices ...host.Device) *host.Descr
 
 func variablesOf(t *testing.T, h *host.Description) []string {
 	t.Helper()
-	choice, err := loader.Choose(wholeIndex(t, matrix.LinuxX64), h)
+	variables, err := loader.Variables(wholeIndex(t, matrix.LinuxX64), h)
 	must(t, err)
-	return loader.Variables(choice)
+	return variables
 }
 
 func TestNarrowingKeepsTheBetterOfTwoDrivers(t *testing.T) {
@@ -81,7 +81,7 @@ func TestWhatADriverWasFoundWithReachesItsBackend(t *testing.T) {
 	h.Drivers[0].Notice = "an overlay crashes"
 	choice, err := loader.Choose(wholeIndex(t, matrix.LinuxX64), h)
 	must(t, err)
-	equal(t, "choice", []any{loader.Variables(choice), choice.Notices}, "[[NO_OVERLAY=1] [an overlay crashes]]")
+	equal(t, "choice", []any{variablesOf(t, h), choice.Notices}, "[[NO_OVERLAY=1] [an overlay crashes]]")
 }
 
 func TestAnUnfitDeviceIsNeverFetchedFor(t *testing.T) {

@@ -7,23 +7,49 @@
 //		device := rt.Default()
 //	}
 //
+// Most calls are depths of one start:
+//   - [Choose] chooses from an index for a described machine, and reads nothing else;
+//   - [Pick] also reads the index and asks this machine's drivers;
+//   - [Prepare] also fetches the choice and tries it in child processes;
+//   - [Open] also loads it.
+//
+// [Install] lays the choice out in a folder, [Update] prepares it for the next start, and [Report] describes it for a
+// support request.
+//
 // A process holds one ggml, which is never unloaded. All functions and methods are safe for use by many goroutines.
 package loader
 
 import (
 	"context"
-	"slices"
-	"time"
+	"io/fs"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/load/choose"
+	"github.com/ggmlpack/ggmlpack/internal/load/fetch"
+	"github.com/ggmlpack/ggmlpack/internal/load/start"
 	"github.com/ggmlpack/ggmlpack/internal/native/child"
-	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // Init must be the first line of main, or stand in an init function. GPU drivers and modules are first tried in a second
 // copy of the program, where Init does the trying and exits. In the program itself it returns at once.
 func Init() { child.Serve() }
+
+// Source supplies a release: its index and the small files beside it through ReadFile, and its parts through
+// OpenArchive. The loader retries, resumes and checks every archive against the index, and keeps what ReadFile gave for
+// use offline. An error that wraps [fs.ErrNotExist] or [fs.ErrPermission] is not retried. String names the release in
+// messages and in the store, and holds no secret.
+type Source = fetch.Source
+
+// Locate returns the source for a release folder, an installed folder, a bundle archive or an HTTPS URL.
+// In a published folder, NAME-VERSION.index.json stands for that version.
+// A program that takes URLs imports loader/https, and one that takes oci:// references loader/oci.
+// For "" it looks where GGMLPACK_RELEASE says, or else beside the executable and in the folder "ggml" there.
+func Locate(from string) (Source, error) { return fetch.Locate(from) }
+
+// FS returns the source for a release or installed folder in files. It may lie up to four folders below the root,
+// as go:embed puts it, if it is the only one there.
+func FS(files fs.FS) Source { return fetch.FS(files) }
 
 // Open loads the best that this machine can run from a release. [Locate] says what from may be.
 func Open(ctx context.Context, from string, options ...Option) (*Runtime, error) {
@@ -36,100 +62,55 @@ func Open(ctx context.Context, from string, options ...Option) (*Runtime, error)
 
 // OpenSource is [Open] for any source.
 func OpenSource(ctx context.Context, source Source, options ...Option) (*Runtime, error) {
-	s, err := configureHere(options)
+	o, err := configureHere(options)
 	if err != nil {
 		return nil, err
 	}
-	h, err := rehearseBest(ctx, source, s)
+	if o.DownloadFrom != nil || len(o.RuntimeDirs) > 0 {
+		o.Reader.Events.Logger.Warn("DownloadFrom and RuntimeIn have no effect on Open; they are for Prepare")
+	}
+	selection, err := start.ForLoading(ctx, source, o)
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, h)
+	rt := &Runtime{selection: selection, options: o}
+	if err := rt.load(ctx); err != nil {
+		return nil, err
+	}
+	selection.Commit(ctx)
+	return rt, nil
 }
 
-// Pick says what [Open] would try and what that would download. It fetches only the index, and loads nothing.
+// Pick says what [Open] would try and what that would download. It fetches only the index, and changes nothing.
 // With an [*UnusableError] it still returns the choice, as far as it got.
 func Pick(ctx context.Context, source Source, options ...Option) (*Choice, error) {
-	s, err := configure(options)
+	o, err := configure(options)
 	if err != nil {
 		return nil, err
 	}
-	var r *release
-	if isLocal(source) || s.host != nil {
-		r, err = readRelease(ctx, source, s)
-	} else {
-		r, err = newShelf(source, s).forPick(ctx)
+	return start.Pick(ctx, source, o)
+}
+
+// Choose says what a release would load on a described machine. It reads nothing but its arguments.
+// With an [*UnusableError] it still returns the choice, as far as it got.
+func Choose(index *bundles.Index, machine *host.Description, options ...Option) (*Choice, error) {
+	result, err := chooseFor(index, machine, options)
+	if result == nil {
+		return nil, err
 	}
+	return &result.Choice, err
+}
+
+func chooseFor(index *bundles.Index, machine *host.Description, options []Option) (*choose.Result, error) {
+	o := apply(options).Trial
+	o.Policy.Override = machine.Variables[choose.BackendVariable]
+	policy, err := o.Policy.Resolve(index.Bundles)
 	if err != nil {
 		return nil, err
 	}
-	if s.host != nil {
-		return r.pick(ctx, s)
+	var failed choose.Failures
+	if o.Replayed != nil {
+		failed = o.Replayed(index)
 	}
-	return r.predict(ctx)
-}
-
-func (r *release) pick(ctx context.Context, s *settings) (*Choice, error) {
-	h, err := r.describe(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	choice, err := choose(r.index, h, s, s.replayed)
-	if err == nil {
-		err = s.replayed.ofCPU(choice)
-	}
-	return r.priced(choice), err
-}
-
-// priced takes what is stored off the choice's download.
-func (r *release) priced(choice *Choice) *Choice {
-	if choice != nil {
-		for i, needed := range choice.Parts {
-			if part, _ := r.index.Part(needed.ID); r.has(part) {
-				choice.Parts[i].Stored = true
-				choice.Download -= needed.Size
-			}
-		}
-	}
-	return choice
-}
-
-func (r *release) describe(ctx context.Context, s *settings) (*host.Description, error) {
-	if s.host != nil {
-		return s.host, nil
-	}
-	query := question(r.index, host.Platform(), s)
-	query.Timeout = s.timeout
-	query.Memory = string(r.store.Answers())
-	query.Refresh = s.recheck
-	return host.Describe(s.enterOnChild(ctx, PhaseDrivers), query)
-}
-
-// question holds only what the bundles that may be chosen depend on, so a backend that is ruled out has no driver opened.
-func question(index *bundles.Index, platform matrix.Platform, s *settings) host.Query {
-	var query host.Query
-	for _, bundle := range index.Bundles {
-		if bundle.Platform != platform || bundle.Backend != matrix.CPU && !s.allows(bundle) {
-			continue
-		}
-		if api := probeOf(bundle); api != "" && !slices.Contains(query.APIs, api) {
-			query.APIs = append(query.APIs, api)
-		}
-		for _, requirement := range bundle.Requires {
-			switch requirement.Type {
-			case bundles.RequireHostLibraries:
-				query.Libraries = append(query.Libraries, requirement.Names...)
-			case bundles.RequireLibstdcxx, bundles.RequireCXXABI:
-				query.Libraries = append(query.Libraries, libstdcxx)
-			}
-		}
-	}
-	query.Libraries = slices.Compact(slices.Sorted(slices.Values(query.Libraries)))
-	return query
-}
-
-// Prune removes from the store what has not been used for the given time, and returns the bytes freed.
-// What a running process has loaded stays, and so does a pinned version. Of the options, [StoreIn] applies.
-func Prune(unused time.Duration, options ...Option) (int64, error) {
-	return apply(options).openStore().Prune(unused)
+	return choose.Choose(index, machine, policy, failed)
 }

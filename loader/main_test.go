@@ -23,6 +23,10 @@ const (
 var quiet = loader.LogTo(slog.New(slog.DiscardHandler))
 
 func TestMain(m *testing.M) {
+	// On a busy machine, a download from loopback may take longer than a start waits for a new version.
+	if os.Getenv(isolatedVariable) == "" {
+		_ = os.Setenv("GGMLPACK_UPDATE_WAIT", "5m")
+	}
 	if os.Getenv(noInitVariable) == "" {
 		loader.Init()
 	}

@@ -3,143 +3,81 @@ package loader
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"maps"
-	"slices"
 
-	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/load/choose"
+	"github.com/ggmlpack/ggmlpack/internal/load/process"
+	"github.com/ggmlpack/ggmlpack/internal/load/trial"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// open loads what has been rehearsed.
-func open(ctx context.Context, h *rehearsal) (*Runtime, error) {
-	rt := &Runtime{release: h.release, settings: h.settings}
-	if err := rt.load(ctx, h); err != nil {
-		return nil, err
-	}
-	if h.afterLoad != nil {
-		h.afterLoad()
-	}
-	if !isLocal(h.release.source) {
-		loadedVersions.Store(h.release.source.String(), h.release.digest)
-	}
-	rt.choice.Release = h.version
-	rt.choice.Held = h.held
-	return rt, nil
-}
-
-func (rt *Runtime) load(ctx context.Context, h *rehearsal) (err error) {
-	if rt.core, err = loadCore(h.choice.core, h.where, h.choice.GGML, rt.settings.logger); err != nil {
+// load brings what has been selected and tried into this process.
+func (rt *Runtime) load(ctx context.Context) (err error) {
+	run := rt.selection.Run
+	events := rt.options.Reader.Events
+	if rt.core, err = process.LoadCore(run.Result.CPU.Core, run.CorePaths(), run.Result.GGML, events.Logger); err != nil {
 		return err
 	}
-	rt.dir = h.where.dir
-	rt.settings.heldCore = h.choice.core.ID
-	if rt.devices, err = rt.loadPlans(ctx, h); err != nil {
+	run.Policy.LoadedCore = run.Result.CPU.Core.ID
+	if rt.devices, err = rt.loadBackends(ctx, run); err != nil {
 		return err
 	}
-	choice := h.choice
-	where := h.where
-	if err := rt.settings.checkGPU(rt.devices, choice); err != nil {
+	if err := checkGPU(rt.devices, run.Policy, run.Result.Rejected); err != nil {
 		return err
 	}
 	// The CPU comes last in ggml's registry, as it does with ggml's own loader.
-	rt.settings.enter(PhaseLoad, string(matrix.CPU))
-	cpu, err := newModule(rt.core.paths, choice.base, where, choice.level)
+	events.Enter(PhaseLoad, string(matrix.CPU))
+	cpu, err := run.CPUModule()
 	if err == nil {
-		cpu, err = rt.core.load(cpu, rt.settings.logger)
+		cpu, err = rt.core.Load(cpu, events.Logger)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot load CPU level %s: %w", choice.Level, err)
+		return fmt.Errorf("cannot load CPU level %s: %w", run.Result.Level, err)
 	}
 	// A project's library may look for backends as soon as it is opened.
-	if rt.project, err = openProject(where, choice.project); err != nil {
+	if rt.project, err = process.OpenProject(
+		run.Where.Paths(bundles.RoleLibrary, run.Result.CPU.Project...),
+	); err != nil {
 		return err
 	}
-	rt.devices = append(rt.devices, cpu.devices(nil)...)
-	rt.settings.rank(rt.devices)
+	rt.devices = append(rt.devices, devicesOfModule(cpu, nil)...)
 	if len(rt.devices) == 0 {
-		return fmt.Errorf("CPU level %s registers no device; tell the release's publisher", choice.Level)
+		return fmt.Errorf("CPU level %s registers no device; tell the release's publisher", run.Result.Level)
 	}
+	rank(rt.devices, run.Policy)
 	rt.devices[0].Default = true
-	for i := range choice.Parts {
-		choice.Parts[i].Stored = true
-	}
-	choice.Download = 0
-	rt.choice = *choice
-	logRejections(ctx, rt.settings.logger, choice)
+	rt.choice = rt.selection.Choice()
+	run.LogRejections(ctx)
 	return nil
 }
 
-func (s *settings) checkGPU(devices []Device, choice *Choice) error {
-	if s.requireGPU &&
-		!slices.ContainsFunc(devices, func(d Device) bool { return d.Type == host.Discrete || d.Type == host.Integrated }) {
-		return &UnusableError{"a GPU is required, and the backends that were loaded have none", choice.Rejected}
-	}
-	return nil
-}
-
-// logRejections warns of each GPU that is there and goes unused, or is reached by a lesser route.
-func logRejections(ctx context.Context, logger *slog.Logger, choice *Choice) {
-	for _, notice := range choice.Notices {
-		logger.Warn("a fault of a driver is worked around", "cause", notice)
-	}
-	rejections := slices.Clone(choice.Rejected)
-	for _, card := range choice.Cards {
-		for _, r := range card.Rejected {
-			if slices.Contains(choice.Chosen, r.Backend) {
-				rejections = append(rejections, r)
-			}
-		}
-	}
-	expected := []Reason{
-		ReasonNotRequested,
-		ReasonOutranked,
-		ReasonNoDriver,
-		ReasonNoDevice,
-		ReasonSoftwareDevice,
-		ReasonOtherVariant,
-	}
-	for _, r := range rejections {
-		level := slog.LevelWarn
-		if slices.Contains(expected, r.Reason) {
-			level = slog.LevelDebug
-		}
-		logger.Log(ctx, level, "backend not used", "backend", r.Backend, "reason", r.Reason, "cause", r.Message)
-	}
-}
-
-// loadPlans loads the backends of a settled rehearsal. If one fails after all, the rehearsal settles on others.
-func (rt *Runtime) loadPlans(ctx context.Context, h *rehearsal) ([]Device, error) {
-	for {
-		devices, news := rt.loadAll(h.choice.plans, h.modules)
-		if len(news) == 0 {
-			return devices, nil
-		}
-		maps.Copy(h.failed, news)
-		h.wholeOrNot = false
-		if err := h.settle(ctx); err != nil {
-			return nil, err
-		}
-	}
-}
-
-func (rt *Runtime) loadAll(plans []*candidate, modules []*module) ([]Device, failures) {
-	setVisibility(modules...)
+// loadBackends loads a run's modules. If one fails after all, the run chooses again.
+func (rt *Runtime) loadBackends(ctx context.Context, run *trial.Run) ([]Device, error) {
+	process.SetVisibility(run.Modules...)
 	var devices []Device
-	for i, m := range modules {
-		rt.settings.enter(PhaseLoad, string(m.backend))
-		held, err := rt.core.load(m, rt.settings.logger)
-		var why *refusal
-		if err != nil {
-			why = loadRefusal(m.trial.Module, err)
-		} else if m.backend != matrix.RPC && len(held.registry.Devices()) == 0 {
-			why = refuse(ReasonNoDevice, "%s found a device when it was tried, and finds none now", m.trial.Module.Path)
-		}
+	for i, m := range run.Modules {
+		loaded, why := rt.loadModule(m)
 		if why != nil {
-			rt.release.store.Answers().Forget(m.proofKey)
-			return nil, failures{{plans[i].bundle.String(), wholeBundle}: why}
+			if err := run.ChooseAgain(ctx, i, why); err != nil {
+				return nil, err
+			}
+			return rt.loadBackends(ctx, run)
 		}
-		devices = append(devices, held.devices(plans[i])...)
+		devices = append(devices, devicesOfModule(loaded, run.Result.Backends[i])...)
 	}
 	return devices, nil
+}
+
+func (rt *Runtime) loadModule(m *process.Module) (*process.Module, *choose.Refusal) {
+	events := rt.options.Reader.Events
+	events.Enter(PhaseLoad, string(m.Backend))
+	loaded, err := rt.core.Load(m, events.Logger)
+	if err != nil {
+		return nil, trial.LoadRefusal(m.Spec.Module, err)
+	}
+	if m.Backend != matrix.RPC && len(loaded.Registry.Devices()) == 0 {
+		return nil, choose.Refuse(ReasonNoDevice, "%s found a device when it was tried, and finds none now",
+			m.Spec.Module.Path)
+	}
+	return loaded, nil
 }

@@ -55,7 +55,7 @@ func place(text string, known []string, selectDevice func(string) (Device, error
 			}
 			if slices.Contains(path, value) {
 				return Placement{}, fault.Inputf("the parts %s follow each other in a circle; give one of them a device",
-					join(path))
+					base.Join(path))
 			}
 			path = append(path, value)
 			value = next

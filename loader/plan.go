@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/load/choose"
+	"github.com/ggmlpack/ggmlpack/internal/load/process"
+	"github.com/ggmlpack/ggmlpack/internal/load/start"
+	"github.com/ggmlpack/ggmlpack/internal/load/steer"
 	"github.com/ggmlpack/ggmlpack/internal/native/ggml"
-	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 // PlanFormat is the version of a plan's JSON form. Keys may be added to it without a new version.
-const PlanFormat = 1
+const PlanFormat = steer.PlanFormat
 
 // Plan tells a program in any language how to load a choice: open Core, set Variables, and then load Modules, each in order.
 type Plan struct {
@@ -24,6 +26,8 @@ type Plan struct {
 	Modules []Module `json:"modules"`
 	// Devices are those that the trials found, best first. Nothing has loaded them, so only their fields may be used.
 	Devices []Device `json:"devices"`
+	// Locks are files. While a process has a shared lock on them, the store keeps what the plan names.
+	Locks []string `json:"locks,omitempty"`
 }
 
 // Variable must be set, where C's getenv sees it, before any module is opened.
@@ -32,96 +36,55 @@ type Variable struct {
 	Value string `json:"value"`
 }
 
-// Module is one backend's files.
-type Module struct {
-	Backend matrix.Backend `json:"backend"`
-	// Path is for ggml_backend_load.
-	Path string `json:"path"`
-	// Libraries are opened before it. One that does not open is passed over.
-	Libraries []string `json:"libraries"`
-	// SDK is set where the vendor's libraries have to come from the user's own search path.
-	SDK bool `json:"sdk,omitempty"`
-	// Devices is how many it had in its trial.
-	Devices int `json:"devices"`
-}
+// Module is one Backend's files: the Libraries to open first, and the Path for ggml_backend_load.
+type Module = steer.Module
 
 // Prepare does all that [Open] does short of loading: it chooses, fetches and tries, and returns what is left to do.
 // The plan is for a program that goes by ggml's device list, so it leaves out what [Runtime.Command] does. A backend that
 // an installed folder lists and does not hold counts as not in the release.
 func Prepare(ctx context.Context, source Source, options ...Option) (*Plan, error) {
-	s, err := configureHere(options)
+	o, err := configureHere(options)
 	if err != nil {
 		return nil, err
 	}
-	s.forStock = true
-	var h *rehearsal
-	switch {
-	case isLocal(source):
-		h, err = rehearseOffer(ctx, source, s)
-	case s.download != nil:
-		err = fault.Inputf("DownloadFrom adds to a release on this machine, and %s is not one; leave the option out",
-			source)
-	default:
-		h, err = rehearseBest(ctx, source, s)
-	}
+	selection, err := start.ForPlan(ctx, source, o)
 	if err != nil {
 		return nil, err
 	}
-	if h.afterLoad != nil {
-		h.afterLoad()
-	}
-	return h.plan(ctx)
-}
-
-func (h *rehearsal) plan(ctx context.Context) (*Plan, error) {
-	cpu, err := newModule(h.corePaths(), h.choice.base, h.where, h.choice.level)
+	selection.Commit(ctx)
+	run := selection.Run
+	cpu, err := run.CPUModule()
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Format: PlanFormat, Choice: *h.choice, Core: h.corePaths(), Variables: []Variable{}}
-	// The CPU is not tried, and ggml's name for it never varies.
-	cpu.proof = []ggml.Properties{{Name: "CPU", Description: h.choice.Level, Type: ggml.TypeCPU}}
-	for i, m := range h.modules {
-		plan.add(m, h.choice.plans[i])
+	// The CPU may not have been tried, and ggml's name for it never varies.
+	cpu.Devices = []ggml.Properties{{Name: "CPU", Description: run.Result.Level, Type: ggml.TypeCPU}}
+	plan := &Plan{
+		Format:    PlanFormat,
+		Choice:    selection.Choice(),
+		Core:      run.CorePaths(),
+		Variables: []Variable{},
+		Locks:     run.Release.Holds(),
+	}
+	for i, m := range run.Modules {
+		plan.add(m, run.Result.Backends[i])
 	}
 	plan.add(cpu, nil)
-	if err := h.settings.checkGPU(plan.Devices, h.choice); err != nil {
+	if err := checkGPU(plan.Devices, run.Policy, plan.Rejected); err != nil {
 		return nil, err
 	}
-	h.settings.rank(plan.Devices)
+	rank(plan.Devices, run.Policy)
 	plan.Devices[0].Default = true
-	plan.Release = h.version
-	plan.Held = h.held
-	plan.Download = 0
-	for i := range plan.Parts {
-		plan.Parts[i].Stored = true
-	}
-	logRejections(ctx, h.settings.logger, h.choice)
+	run.LogRejections(ctx)
 	return plan, nil
 }
 
-func (m *module) planned() Module {
-	files := m.trial.Module
-	return Module{
-		m.backend,
-		files.Path,
-		append([]string{}, files.Libraries...),
-		files.SDK && len(files.Libraries) == 0,
-		len(m.proof),
-	}
-}
-
-func (p *Plan) add(m *module, chosen *candidate) {
-	p.Modules = append(p.Modules, m.planned())
-	p.Devices = append(p.Devices, m.describe(m.proof, make([]ggml.Device, len(m.proof)), chosen)...)
-	for _, entry := range m.trial.Env {
-		if name, value, _ := strings.Cut(
-			entry,
-			"=",
-		); !slices.ContainsFunc(
-			p.Variables,
-			func(v Variable) bool { return v.Name == name },
-		) {
+func (p *Plan) add(m *process.Module, chosen *choose.Candidate) {
+	p.Modules = append(p.Modules, steer.ModuleOf(m))
+	p.Devices = append(p.Devices, describe(m, m.Devices, make([]ggml.Device, len(m.Devices)), chosen)...)
+	for _, entry := range m.Spec.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if !slices.ContainsFunc(p.Variables, func(v Variable) bool { return v.Name == name }) {
 			p.Variables = append(p.Variables, Variable{name, value})
 		}
 	}

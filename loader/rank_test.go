@@ -6,6 +6,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/load/choose"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -24,16 +25,17 @@ func TestOpenCLRanksBelowTheCPUUnlessAskedFor(t *testing.T) {
 				Name:    "GPUOpenCL",
 				Backend: matrix.OpenCL,
 				Type:    host.Integrated,
-				card:    &card{},
-				plan:    &candidate{traits: bundles.Traits{Priority: -100}},
+				card:    &choose.GPU{},
+				chosen: &choose.Candidate{
+					Bundle: bundles.Bundle{Backend: matrix.OpenCL},
+					Traits: bundles.Traits{Priority: -100},
+				},
 			},
 			{Name: "Vulkan0", Backend: matrix.Vulkan, Type: host.Integrated},
 			{Name: "BLAS", Backend: matrix.BLAS, Type: TypeAccelerator},
 			{Name: "CPU", Backend: matrix.CPU, Type: TypeCPU},
 		}
-		var s settings
-		c.option(&s)
-		s.rank(devices)
+		rank(devices, apply([]Option{c.option}).Trial.Policy)
 		if fmt.Sprint(devices) != c.want {
 			t.Errorf("got %v, want %s", devices, c.want)
 		}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -51,26 +50,4 @@ func TestStoresOfEarlierLoadersAreUsedWithoutADownload(t *testing.T) {
 		_, err = loader.InstallAll(t.Context(), gone{t}, t.TempDir(), matrix.LinuxX64, options...)
 		must(t, err)
 	}
-}
-
-func TestALoaderWithoutALedgerFindsItsIndexAsItWroteIt(t *testing.T) {
-	dir := copyOfStore(t, "store-b19f102")
-	answers, _ := filepath.Glob(filepath.Join(dir, "v1", "answers", "index-*"))
-	theirs, err := os.ReadFile(answers[0])
-	must(t, err)
-	history := store.At(dir).History(gone{}.String())
-	first := history.Read().Versions[0]
-	index, err := history.Index(first)
-	must(t, err)
-	openAndCompare := func(index []byte) {
-		t.Helper()
-		must(t,
-			history.Change(t.Context(), func(l *store.Ledger) error { l.Opened = l.Add(index, nil).Digest; return nil }))
-		now, err := os.ReadFile(answers[0])
-		equal(t, "its index", []any{string(now), err}, []any{string(theirs), nil})
-	}
-	// A newer version leaves its index alone, and where it has none it gets the one that was opened.
-	openAndCompare([]byte(`{"version": "2"}`))
-	must(t, os.Remove(answers[0]))
-	openAndCompare(index)
 }

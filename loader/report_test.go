@@ -23,12 +23,12 @@ func TestAReportReplaysFailedTrialsAndHoldsNothingPrivate(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	s.publish(m.gpuRelease())
-	from := strings.Replace(s.URL, "://", "://ann:hunter2@", 1) + "?sig=hunter3"
+	from := strings.Replace(s.URL, "://", "://ann:hunter2@", 1) + "/hunter4/ggml?sig=hunter3"
 	file := filepath.Join(t.TempDir(), "report.json")
 	testkit.Ggmlpack(t, "report", from, "--out", file, "--without", "cuda12").Want(t, 0, "wrote")
 	data, err := os.ReadFile(file)
 	must(t, err)
-	wantText(t, string(data), "~/cache/store", `"stand-in REDACTED"`, "SIGABRT", "Hopper", s.URL)
+	wantText(t, string(data), "~/cache/store", `"stand-in ***"`, "SIGABRT", "Hopper", s.URL)
 	for _, private := range []string{"hunter", "Näme", "gives up"} {
 		equal(t, private+" is in the report", strings.Contains(string(data), private), false)
 	}
@@ -69,4 +69,18 @@ func TestAReportOfFormat1IsReplayed(t *testing.T) {
 	wantRejection(t, choice.Rejected, matrix.CUDA13, loader.ReasonCrashed)
 	_, err = loader.Replay([]byte(`{"format": 1, "platform": "linux-x64", "report": {"format": 2, "attempts": 7}}`))
 	wantIs(t, err, host.ErrNewerFormat)
+}
+
+func TestAReportChangesNothingForLaterStarts(t *testing.T) {
+	m := newMachine(t, hopper, "")
+	s := newSite(t)
+	s.publish(m.version(t, "1", sound))
+	s.start("1", "cuda13")
+	s.publish(m.version(t, "2", sound))
+	ledger, err := os.ReadFile(stored(t, "releases/*/versions.json")[0])
+	must(t, err)
+	testkit.Ggmlpack(t, "report", s.URL).Want(t, 0, `"version": "2"`, `"version": "1"`)
+	after, err := os.ReadFile(stored(t, "releases/*/versions.json")[0])
+	equal(t, "ledger", []any{string(after), err}, []any{string(ledger), nil})
+	s.start("1", "cuda13", "--offline")
 }

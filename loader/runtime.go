@@ -5,15 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/ggmlpack/ggmlpack/internal/load/process"
+	"github.com/ggmlpack/ggmlpack/internal/load/start"
 )
 
 // Runtime is a loaded ggml with the backends that were chosen for it.
 type Runtime struct {
-	release  *release
-	settings *settings
-	core     *loadedCore
-	project  project
-	dir      string
+	selection *start.Selection
+	options   start.Options
+	core      *process.Core
+	project   process.Project
 
 	mu      sync.RWMutex
 	choice  Choice
@@ -43,13 +45,14 @@ func (rt *Runtime) Devices() []Device {
 func (rt *Runtime) Default() Device { return rt.Devices()[0] }
 
 // Dir returns the folder that holds the core libraries and the CPU level.
-func (rt *Runtime) Dir() string { return rt.dir }
+func (rt *Runtime) Dir() string { return rt.selection.Run.Where.Dir }
 
-// Symbol returns the address of a function of libggml, libggml-base or the project's own libraries, for purego.RegisterFunc or a cgo call.
+// Symbol returns the address of a function of libggml, libggml-base or the project's own libraries, for
+// purego.RegisterFunc or a cgo call.
 func (rt *Runtime) Symbol(name string) (uintptr, error) {
-	if address := cmp.Or(rt.core.api.Symbol(name), rt.project.symbol(name)); address != 0 {
+	if address := cmp.Or(rt.core.API.Symbol(name), rt.project.Symbol(name)); address != 0 {
 		return uintptr(address), nil
 	}
 	return 0, fmt.Errorf("ggml %s exports no %s; a backend's own functions come from Device.Proc",
-		rt.core.api.Version(), name)
+		rt.core.API.Version(), name)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/load/choose"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -38,10 +39,8 @@ func selectDevice(devices []Device, rejected []Rejection, selector string) (Devi
 	if text == "" || text == "auto" || text == "default" {
 		return devices[0], nil
 	}
-	if i := slices.IndexFunc(
-		devices,
-		func(d Device) bool { return strings.EqualFold(d.Name, text) || d.hasIdentity(text) },
-	); i >= 0 {
+	isNamed := func(d Device) bool { return strings.EqualFold(d.Name, text) || d.hasIdentity(text) }
+	if i := slices.IndexFunc(devices, isNamed); i >= 0 {
 		return devices[i], nil
 	}
 	if number, err := strconv.Atoi(text); err == nil {
@@ -54,14 +53,12 @@ func selectDevice(devices []Device, rejected []Rejection, selector string) (Devi
 		return Device{}, fault.Inputf("no device is called %q; did you mean %q? The devices are %s",
 			selector, base.Nearest(text, names(devices)), describeAll(devices))
 	case len(matching) == 0:
-		reasons := slices.DeleteFunc(
-			slices.Clone(rejected),
-			func(r Rejection) bool { return backend != "" && !covers(backend, r.Backend) },
+		reasons := base.Filter(
+			rejected,
+			func(r Rejection) bool { return backend == "" || choose.Covers(backend, r.Backend) },
 		)
-		return Device{}, &UnusableError{
-			fmt.Sprintf("no loaded device matches %q; the devices are %s", selector, describeAll(devices)),
-			reasons,
-		}
+		summary := fmt.Sprintf("no loaded device matches %q; the devices are %s", selector, describeAll(devices))
+		return Device{}, choose.Unusable(summary, reasons...)
 	case rest == "":
 		return matching[0], nil
 	}
@@ -98,29 +95,27 @@ func nameNumber(name string) int {
 func devicesOf(devices []Device, word string) (matching []Device, backend matrix.Backend, known bool) {
 	if types, ok := typeWords[word]; ok {
 		for _, d := range devices {
-			if slices.Contains(types, d.Type) &&
-				!slices.ContainsFunc(
-					matching,
-					func(other Device) bool { return other.Backend != d.Backend && other.Same(d.Identity) },
-				) {
+			isOtherRoute := func(other Device) bool { return other.Backend != d.Backend && other.Same(d.Identity) }
+			if slices.Contains(types, d.Type) && !slices.ContainsFunc(matching, isOtherRoute) {
 				matching = append(matching, d)
 			}
 		}
-		slices.SortStableFunc(matching, func(a, b Device) int { return compareTypes(a.Type, b.Type) })
+		slices.SortStableFunc(matching, func(a, b Device) int { return choose.CompareTypes(a.Type, b.Type) })
 		return matching, "", true
 	}
 	var loaded []matrix.Backend
 	for _, d := range devices {
 		loaded = append(loaded, d.Backend)
 	}
-	backends, err := parseBackends([]matrix.Backend{matrix.Backend(word)}, loaded)
+	backends, err := choose.ParseBackends([]matrix.Backend{matrix.Backend(word)}, loaded)
 	if err != nil || len(backends) != 1 {
 		return nil, "", false
 	}
-	return slices.DeleteFunc(
-		slices.Clone(devices),
-		func(d Device) bool { return !covers(backends[0], d.Backend) },
-	), backends[0], true
+	return ofBackend(devices, backends[0]), backends[0], true
+}
+
+func ofBackend(devices []Device, name matrix.Backend) []Device {
+	return base.Filter(devices, func(d Device) bool { return choose.Covers(name, d.Backend) })
 }
 
 func numbered(devices []Device, number int, what, selector string) (Device, error) {
@@ -154,5 +149,5 @@ func describeAll(devices []Device) string {
 	for i, d := range devices {
 		texts[i] = fmt.Sprintf("%s (%s)", d.Name, strings.TrimSpace(string(d.Type)+" "+d.PCI))
 	}
-	return join(texts)
+	return base.Join(texts)
 }

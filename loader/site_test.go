@@ -2,16 +2,22 @@ package loader_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"aead.dev/minisign"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/release/recall"
+	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -138,4 +144,80 @@ func wantIs(t testing.TB, err, kind error) {
 func wantText(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	testkit.WantError(t, errors.New(text), parts...)
+}
+
+// The scripts that a version's program can be.
+const (
+	crashingProgram = "kill -SEGV $$"
+	failingProgram  = "exit 1"
+)
+
+// withProgram adds a program named server to the release in dir. With no script, it prints the release's version.
+func withProgram(t testing.TB, dir, script string) string {
+	t.Helper()
+	base, err := release.Open(dir)
+	must(t, err)
+	text := "#!/bin/sh\n" + script + "\necho server " + base.Index.Version + "\n"
+	scratch := testkit.Write(t, t.TempDir(), map[string]string{"server": text})
+	part := bundles.Part{Kind: bundles.KindProject, Platform: matrix.LinuxX64, Variant: bundles.Programs}
+	part.ABI = base.Index.Bundles[0].ABI
+	staged, err := release.Stage(scratch, part, []release.Input{
+		{Path: "server", Role: bundles.RoleProgram, Source: filepath.Join(scratch, "server")},
+	})
+	must(t, err)
+	_, err = release.Add(context.Background(), dir, *base.Index, []release.Staged{staged})
+	must(t, err)
+	return dir
+}
+
+// serve runs the release's program, and checks the version that it comes from.
+func (s site) serve(version string, flags ...string) {
+	s.t.Helper()
+	args := slices.Concat([]string{"exec", s.URL}, flags, []string{"--", "server"})
+	result := testkit.Ggmlpack(s.t, args...).Want(s.t, 0)
+	equal(s.t, "program ("+result.Stderr+")", strings.TrimSpace(result.Stdout), "server "+version)
+}
+
+// signer is a publisher's key.
+type signer struct {
+	public string
+	secret []byte
+}
+
+func newSigner(t testing.TB) signer {
+	public, secret, err := minisign.GenerateKey(rand.Reader)
+	must(t, err)
+	text, _ := secret.MarshalText()
+	return signer{public.String(), text}
+}
+
+// sign writes a signature beside a file in dir, and returns dir.
+func (k signer) sign(t testing.TB, dir, name string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, name))
+	signed, err := signature.Sign(data, k.secret, "")
+	must(t, err)
+	must(t, fsutil.WriteFile(filepath.Join(dir, name+".minisig"), signed))
+	return dir
+}
+
+// recall puts the release in dir in the place of the versions named, as publish --take-over does.
+func (s site) recall(dir string, key signer, replaced ...string) {
+	s.t.Helper()
+	base, err := release.Open(dir)
+	must(s.t, err)
+	notice := recall.Notice{
+		Format:   recall.Format,
+		Index:    s.publish(dir),
+		Name:     base.Index.Name,
+		Version:  base.Index.Version,
+		Complete: true,
+		Time:     time.Now(),
+	}
+	for _, version := range replaced {
+		notice.Replaces = append(notice.Replaces, recall.Release{Name: notice.Name, Version: version})
+	}
+	data, err := notice.Marshal()
+	must(s.t, err)
+	must(s.t, fsutil.WriteFile(filepath.Join(s.dir, recall.File), data))
+	key.sign(s.t, s.dir, recall.File)
 }

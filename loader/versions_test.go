@@ -1,15 +1,11 @@
 package loader_test
 
 import (
-	"crypto/rand"
 	"os"
 	"path/filepath"
 	"testing"
 
-	"aead.dev/minisign"
-
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/loader"
 )
@@ -49,10 +45,11 @@ func TestPinRollBackAndRemove(t *testing.T) {
 	versions(0, "unpin")
 	s.start("3", "cpu")
 
+	equal(t, "versions", s.states(), "3:current 1:stored")
 	equal(t, "stored levels", len(stored(t, "parts/*/libggml-cpu-*")), 2)
 	wantText(t, versions(0, "remove", "1").Stdout, "freed")
 	equal(t, "stored levels, and their links", len(stored(t, "*/*/libggml-cpu-*")), 2)
-	equal(t, "versions", s.states(), "3:current 2:rolled-back")
+	equal(t, "versions", s.states(), "3:current")
 	s.start("3", "cpu", "--offline")
 	testkit.Ggmlpack(t, "versions", m.cpuRelease()).Want(t, 2, "is on this machine")
 }
@@ -74,16 +71,11 @@ func TestAPinnedVersionThatIsLostGivesWayToTheOfferedOne(t *testing.T) {
 
 // sign signs the release in dir with a new key, which it returns.
 func sign(t *testing.T, dirs ...string) string {
-	public, secret, err := minisign.GenerateKey(rand.Reader)
-	must(t, err)
-	key, _ := secret.MarshalText()
+	key := newSigner(t)
 	for _, dir := range dirs {
-		index, _ := os.ReadFile(filepath.Join(dir, "index.json"))
-		signed, err := signature.Sign(index, key, "")
-		must(t, err)
-		must(t, fsutil.WriteFile(filepath.Join(dir, signature.File), signed))
+		key.sign(t, dir, "index.json")
 	}
-	return public.String()
+	return key.public
 }
 
 func TestPinsHoldOnEveryPath(t *testing.T) {
@@ -111,11 +103,14 @@ func TestPinsHoldOnEveryPath(t *testing.T) {
 		wantIs(t, err, loader.ErrUntrusted)
 		_, err = loader.RollBack(ctx, s.source(), pin)
 		wantIs(t, err, loader.ErrNotStored)
-		_, err = loader.Install(ctx, s.source(), t.TempDir(), pin)
-		wantIs(t, err, loader.ErrUntrusted)
 	}
+	_, err := loader.Install(ctx, s.source(), t.TempDir(), loader.PinKey(key))
+	wantIs(t, err, loader.ErrUntrusted)
+	installed, err := loader.Install(ctx, s.source(), t.TempDir(), loader.PinDigest(digest))
+	must(t, err)
+	equal(t, "installed", installed.Version, "1")
 	testkit.Ggmlpack(t, "check", s.URL, "--pin-key", key).Want(t, 1, "not trusted")
-	_, err := loader.Open(ctx, s.URL, loader.Offline(), loader.PinKey(sign(t)))
+	_, err = loader.Open(ctx, s.URL, loader.Offline(), loader.PinKey(sign(t)))
 	wantIs(t, err, loader.ErrUntrusted)
 }
 
@@ -138,4 +133,72 @@ func TestAnOlderVersionOfAPublishedFolderOpensOnANewMachine(t *testing.T) {
 	}
 	equal(t, "version", run(t, 0, "devices", s.URL+"/ggml-1.index.json").Release.Version, "1")
 	s.start("2", "cpu")
+}
+
+func TestPinsAndRollBacksHoldInInstallAndThroughRemovalAndDamage(t *testing.T) {
+	m := newMachine(t, "", "")
+	s := newSite(t)
+	for _, number := range []string{"1", "2"} {
+		s.publish(m.version(t, number, sound))
+		s.start(number, "cpu")
+	}
+	installs := func(want string) {
+		t.Helper()
+		index, err := loader.Install(t.Context(), s.source(), t.TempDir(), quiet)
+		must(t, err)
+		all, err := loader.InstallAll(t.Context(), s.source(), t.TempDir(), "linux-x64", quiet)
+		must(t, err)
+		equal(t, "installed", []string{index.Version, all.Version}, []string{want, want})
+	}
+	must(t, loader.PinVersion(t.Context(), s.source(), "1"))
+	installs("1")
+	must(t, os.Truncate(stored(t, "releases/*/versions.json")[0], 40))
+	_, said := s.start("1", "cpu")
+	wantText(t, said, "damaged")
+	must(t, loader.PinVersion(t.Context(), s.source(), ""))
+
+	testkit.Ggmlpack(t, "versions", "rollback", s.URL).Want(t, 0)
+	installs("1")
+	testkit.Ggmlpack(t, "versions", "remove", s.URL, "1").Want(t, 2, "not rolled back")
+	testkit.Ggmlpack(t, "versions", "remove", s.URL, "2").Want(t, 0)
+	s.start("1", "cpu")
+	installs("1")
+
+	for _, path := range stored(t, "releases/*/versions*.json") {
+		must(t, os.Truncate(path, 40))
+	}
+	_, said = s.start("1", "cpu", "--offline")
+	wantText(t, said, "must be made again")
+}
+
+func TestTheStoreKeepsWhatStartsAndNoMore(t *testing.T) {
+	m := newMachine(t, "", "")
+	s := newSite(t)
+	first := s.publish(m.version(t, "1", noGPU))
+	s.start("1", "cpu", "--pin-digest", first)
+	for _, number := range []string{"2", "3", "4", "5"} {
+		s.publish(m.version(t, number, noGPU))
+		testkit.Ggmlpack(t, "update", s.URL).Want(t, 0)
+	}
+	equal(t, "versions", s.states(), "5:current 4:stored 1:stored")
+	equal(t, "stored levels", len(stored(t, "parts/*/libggml-cpu-*")), 3)
+	testkit.Ggmlpack(t, "versions", "remove", s.URL, "1").Want(t, 2, "other pins")
+
+	testkit.Ggmlpack(t, "cache", "prune", "--unused", "0").Want(t, 0)
+	s.start("5", "cpu", "--offline")
+	s.start("1", "cpu", "--offline", "--pin-digest", first)
+	testkit.Ggmlpack(t, "cache", "prune", "--unused", "0", "--abandoned", "--dry-run").Want(t, 0, "MB")
+	equal(t, "stored levels after a dry run", len(stored(t, "parts/*/libggml-cpu-*")), 3)
+	testkit.Ggmlpack(t, "cache", "prune", "--unused", "0", "--abandoned").Want(t, 0)
+	equal(t, "parts of an abandoned release", stored(t, "parts/*"), "[]")
+}
+
+func TestAReleaseOnThisMachineLeavesTwoVersionsInTheStore(t *testing.T) {
+	m := newMachine(t, "", "")
+	s := newSite(t)
+	for _, number := range []string{"1", "2", "3", "4"} {
+		s.publish(m.version(t, number, noGPU))
+		run(t, 0, "devices", s.dir)
+	}
+	equal(t, "stored levels, and their links", len(stored(t, "*/*/libggml-cpu-*")), 4)
 }

@@ -21,7 +21,9 @@ func cacheCommand(a *app) *cobra.Command {
 
 Build trees go first, then toolchains, sources and compiled parts; among each, the least recently used.
 What a running build uses stays, and so does whatever ggmlpack did not make.
-A build that compiles does the same afterwards, but spares whatever was used in the last day.`,
+A build that compiles does the same afterwards, but spares whatever was used in the last day.
+
+In the store, each release keeps its current version, one to fall back on, and whatever is pinned or running.`,
 		Example: "  ggmlpack cache prune --max-size 5GB",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -32,8 +34,9 @@ A build that compiles does the same afterwards, but spares whatever was used in 
 		"the most to keep (default: $"+cache.LimitVariable+", or "+cache.DefaultLimit+")")
 	pruneCommand.Flags().DurationVar(&job.Unused, "unused", jobs.DefaultUnused,
 		"drop stored bundles that have not been loaded for this long")
-	pruneCommand.Flags().BoolVar(&job.DryRun, "dry-run", false,
-		"tell what the build cache would lose, and remove nothing")
+	pruneCommand.Flags().BoolVar(&job.Abandoned, "abandoned", false,
+		"also drop the last versions of a release that has not been opened for that long; it then needs the network")
+	pruneCommand.Flags().BoolVar(&job.DryRun, "dry-run", false, "tell what would be freed, and remove nothing")
 	cmd := &cobra.Command{
 		Use:   "cache",
 		Short: "Look after the cache",

@@ -16,7 +16,8 @@ func reportCommand(a *app) *cobra.Command {
 		Use:   "report FROM",
 		Short: "Write one file for a support request",
 		Long: `Write one JSON file for a support request: this machine, the release, the choice, each trial with its log,
-and the store's state. It holds no secrets and no home path. "ggmlpack pick FROM --host FILE" replays it anywhere.
+and the store's state. It holds no secrets, home path or login name, and changes nothing for later starts.
+"ggmlpack pick FROM --host FILE" replays it anywhere.
 
 ` + fromHelp,
 		Example: "  ggmlpack report https://example.com/ggml --out report.json",
@@ -43,7 +44,8 @@ func crashedCommand(a *app) *cobra.Command {
 		Use:   "crashed FROM BACKEND",
 		Short: "Tell the loader that a backend crashed in real work",
 		Long: `Tell the loader that a backend crashed in real work. Later starts leave it out, unless it is named, until
-its module or its driver changes or a day has passed. Each further report makes that four times as long.
+its module or its driver changes or a day has passed. Reports during that time count as one, and a crash after it
+makes the time four times as long.
 
 ` + fromHelp,
 		Args: cobra.ExactArgs(2),
@@ -51,6 +53,13 @@ its module or its driver changes or a day has passed. Each further report makes 
 	var job jobs.Crash
 	addPinFlags(cmd, &job.From)
 	cmd.Flags().StringVar(&job.Cause, "cause", "", "what happened, as `text` to show with the reason")
+	cmd.Flags().BoolVar(
+		&job.Clear,
+		"clear",
+		false,
+		"take the reports back, so that the next start uses the backend again",
+	)
+	cmd.MarkFlagsMutuallyExclusive("cause", "clear")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.From.Location = args[0]
 		job.Backend = args[1]

@@ -18,7 +18,7 @@ func updateCommand(a *app) *cobra.Command {
 		Use:   "update FROM",
 		Short: "Fetch and try the version that a server offers, for the next start to use",
 		Long: `Fetch, verify and try the version that a server offers, for the next start to use.
-If it fails its trial or would lose a GPU, the stored version stays in use and the status is 1.
+If it is older, fails its trial or would lose a GPU or a program, the stored version stays in use and the status is 1.
 
 ` + remoteHelp,
 		Args: cobra.ExactArgs(1),
@@ -49,7 +49,9 @@ func printUpdate(out io.Writer, r *jobs.Updated) {
 	case v.State == loader.StateRolledBack:
 		fmt.Fprintf(out, "%s is offered, and was rolled back; pin it to use it again\n", v)
 	case v.State == loader.StateHeld:
-		fmt.Fprintf(out, "%s is offered, and is held back\n", v)
+		fmt.Fprintf(out, "%s is offered, and is held back: %s\n", v, v.Problem)
+	case v.State == loader.StateRefused:
+		fmt.Fprintf(out, "%s is offered, and is refused\n", v)
 	default:
 		fmt.Fprintf(out, "%s is offered, and another version is pinned\n", v)
 	}

@@ -30,7 +30,8 @@ func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Run does the job.
 func (j Exec) Run(ctx context.Context, progress *ui.Progress) error {
-	rt, err := j.From.Open(ctx, progress, reach(j.Device, j.From.Backends)...)
+	options := append(reach(j.Device, j.From.Backends), loader.ForProgram(j.Program[0]))
+	rt, err := j.From.Open(ctx, progress, options...)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
-	"github.com/ggmlpack/ggmlpack/loader"
 )
 
 // DefaultUnused is how long the store keeps what is not loaded.
@@ -17,7 +17,9 @@ const DefaultUnused = 30 * 24 * time.Hour
 type Prune struct {
 	MaxSize string
 	Unused  time.Duration
-	DryRun  bool
+	// Abandoned also drops the last versions of the releases that were not opened within Unused.
+	Abandoned bool
+	DryRun    bool
 }
 
 // Pruned tells what was freed, or would be.
@@ -35,12 +37,10 @@ func (j Prune) Run(ctx context.Context, _ *ui.Progress) (*Pruned, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !j.DryRun {
-		freed, err := loader.Prune(j.Unused)
-		if err != nil {
-			return nil, err
-		}
-		result.Freed += freed
+	freed, err := store.At("").Prune(ctx, store.Pruning{Unused: j.Unused, Abandoned: j.Abandoned, DryRun: j.DryRun})
+	if err != nil {
+		return nil, err
 	}
+	result.Freed += freed
 	return &Pruned{result, j.DryRun}, nil
 }

@@ -44,10 +44,11 @@ func (j Report) Run(ctx context.Context, progress *ui.Progress) (*json.RawMessag
 	return new(json.RawMessage(report)), nil
 }
 
-// Crash reports that a backend crashed in real work.
+// Crash reports that a backend crashed in real work, or with Clear takes such reports back.
 type Crash struct {
 	From           From
 	Backend, Cause string
+	Clear          bool
 }
 
 // Run returns what a start from the store chooses from now on.
@@ -56,7 +57,12 @@ func (j Crash) Run(ctx context.Context, progress *ui.Progress) (*loader.Choice, 
 	if err != nil {
 		return nil, err
 	}
-	if err := loader.ReportCrash(ctx, source, matrix.Backend(j.Backend), j.Cause, options...); err != nil {
+	if j.Clear {
+		err = loader.ClearCrash(ctx, source, matrix.Backend(j.Backend), options...)
+	} else {
+		err = loader.ReportCrash(ctx, source, matrix.Backend(j.Backend), j.Cause, options...)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return loader.Pick(ctx, source, append(options, loader.Offline())...)

@@ -27,7 +27,7 @@ func (s *Store) Archive(ctx context.Context, archive string) (string, error) {
 	}
 	key := memo.Key(memo.Stamp(archive))
 	dir := filepath.Join(s.dir, archivesDir, key)
-	s.hold(ctx, key)
+	s.hold(key)
 	if !s.holdsBundle(dir) {
 		if err := s.unpackArchive(ctx, archive, key, dir); err != nil {
 			return "", s.Explain(err)

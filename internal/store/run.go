@@ -1,30 +1,28 @@
 package store
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Run is a folder for the libraries that lead one program to the chosen modules.
 type Run struct {
-	Dir      string
-	made     []string
-	lockPath string
+	Dir  string
+	made []string
+	// owner holds the folder's lock, if it lies in the store.
+	owner *Store
 }
 
 // NewRun makes such a folder, among the system's temporary files if the store cannot be written.
-func (s *Store) NewRun(ctx context.Context) (*Run, error) {
+func (s *Store) NewRun() (*Run, error) {
 	if parent := filepath.Join(s.dir, runsDir); s.missing == nil && os.MkdirAll(parent, 0o755) == nil {
 		if dir, err := os.MkdirTemp(parent, "run-"); err == nil {
-			s.hold(ctx, filepath.Base(dir))
-			return &Run{Dir: dir, lockPath: s.lockPath(filepath.Base(dir)) + ".use"}, nil
+			owner := &Store{dir: s.dir}
+			owner.hold(filepath.Base(dir))
+			return &Run{Dir: dir, owner: owner}, nil
 		}
 	}
 	dir, err := os.MkdirTemp("", "ggmlpack-run-")
@@ -54,8 +52,9 @@ func (r *Run) Close() error {
 	for _, path := range r.made {
 		_ = os.Remove(path)
 	}
-	if lock, ok := held.LoadAndDelete(r.lockPath); ok {
-		_ = errors.Join(lock.(*flock.Flock).Close(), os.Remove(r.lockPath))
+	if r.owner != nil {
+		r.owner.Release()
+		_ = os.Remove(r.owner.lockPath(filepath.Base(r.Dir)) + useSuffix)
 	}
 	if err := os.Remove(r.Dir); err != nil {
 		return fmt.Errorf("files that the program wrote beside itself are kept in %s", r.Dir)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/load/versions"
 	"github.com/ggmlpack/ggmlpack/internal/store/memo"
 )
 
@@ -38,6 +39,8 @@ type Store struct {
 	missing error
 	// Rehash distrusts seals.
 	Rehash bool
+	// holds are the paths of the shared locks that this value has taken.
+	holds []string
 }
 
 // At returns the store in dir, or the user's if dir is "".
@@ -66,9 +69,6 @@ func (s *Store) Answers() memo.Folder {
 	return memo.Folder(filepath.Join(s.dir, answersDir))
 }
 
-// ErrNotStored is wrapped when something would have to be fetched, and may not be.
-var ErrNotStored = errors.New("not stored on this machine")
-
 // Fill writes a part's files under dir and verifies them.
 type Fill func(ctx context.Context, part bundles.Part, dir string) error
 
@@ -79,7 +79,7 @@ func (s *Store) Has(part bundles.Part) bool {
 	return s.missing == nil && len(s.damaged(filepath.Join(s.dir, partsDir, partKey(part)), part.Files)) == 0
 }
 
-// Set returns a flat folder with the files of the parts, and keeps it from being pruned while this process lives.
+// Set returns a flat folder with the files of the parts, and holds it until [Store.Release].
 // What is missing or damaged is filled anew. With a nil fill that is an error, which waits for no other process.
 func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (string, error) {
 	if s.missing != nil {
@@ -93,31 +93,17 @@ func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (strin
 	}
 	key := memo.Key(keys)
 	dir := filepath.Join(s.dir, setsDir, key)
-	s.hold(ctx, key)
+	for _, used := range append(keys, key) {
+		s.hold(used)
+	}
 	if len(s.damaged(dir, files)) > 0 {
-		for i, part := range parts {
-			s.hold(ctx, keys[i])
-			if fill == nil && s.Has(part) {
-				continue
-			} else if fill == nil {
-				return "", fmt.Errorf("part %s is %w", part.ID, ErrNotStored)
-			}
-			if err := s.mend(ctx, partsDir, keys[i], part.Files, func(temp string, _ []bundles.File) error {
-				if err := fill(ctx, part, temp); err != nil {
-					return err
-				}
-				return Seal(temp, part.Files)
-			}); err != nil {
+		for _, part := range parts {
+			if err := s.fillPart(ctx, part, fill); err != nil {
 				return "", s.Explain(err)
 			}
 		}
-		if err := s.mend(
-			ctx,
-			setsDir,
-			key,
-			files,
-			func(temp string, bad []bundles.File) error { return s.link(temp, parts, bad) },
-		); err != nil {
+		link := func(temp string, bad []bundles.File) error { return s.link(temp, parts, bad) }
+		if err := s.mend(context.WithoutCancel(ctx), setsDir, key, files, link); err != nil {
 			return "", s.Explain(err)
 		}
 	}
@@ -126,6 +112,21 @@ func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (strin
 		touch(filepath.Join(s.dir, partsDir, key))
 	}
 	return dir, nil
+}
+
+func (s *Store) fillPart(ctx context.Context, part bundles.Part, fill Fill) error {
+	switch {
+	case s.Has(part):
+		return nil
+	case fill == nil:
+		return fmt.Errorf("part %s is %w", part.ID, versions.ErrNotStored)
+	}
+	return s.mend(ctx, partsDir, partKey(part), part.Files, func(temp string, _ []bundles.File) error {
+		if err := fill(ctx, part, temp); err != nil {
+			return err
+		}
+		return Seal(temp, part.Files)
+	})
 }
 
 // mend has produce write the folder's damaged files in a scratch folder, and moves them in. Sound files stay, as
@@ -141,7 +142,8 @@ func (s *Store) mend(
 		return err
 	}
 	defer unlock()
-	dir, temp := filepath.Join(s.dir, kind, key), filepath.Join(s.dir, kind, fsutil.TempPrefix+key)
+	dir := filepath.Join(s.dir, kind, key)
+	temp := filepath.Join(s.dir, kind, fsutil.TempPrefix+key)
 	bad := s.damaged(dir, files)
 	if len(bad) == 0 {
 		return nil

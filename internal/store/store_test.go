@@ -110,11 +110,17 @@ func TestPruneRemovesOnlyWhatTheStoreMade(t *testing.T) {
 	used := t.TempDir()
 	dir, _ := set(t, store.At(used), partOf("core.so", "licenses/MIT"))
 	store.At(used).Answers().Put(strings.Repeat("a", 32), true)
-	run, err := store.At(used).NewRun(t.Context())
+	run, err := store.At(used).NewRun()
 	if err != nil || run.Write("libggml.so", nil) != nil {
 		t.Fatal(err)
 	}
-	if _, err := store.At(used).Prune(0); err != nil || !store.At(used).Has(partOf("core.so", "licenses/MIT")) {
+	if _, err := store.At(
+		used,
+	).Prune(
+		t.Context(),
+		store.Pruning{},
+	); err != nil ||
+		!store.At(used).Has(partOf("core.so", "licenses/MIT")) {
 		t.Fatalf("a part that this process holds was pruned (%v)", err)
 	}
 	// Under another name, and without its lock files, the store is one that no process holds.
@@ -130,7 +136,7 @@ func TestPruneRemovesOnlyWhatTheStoreMade(t *testing.T) {
 	testkit.Write(t, filepath.Join(root, "v1"), users)
 	testkit.Write(t, filepath.Join(root, "v1"),
 		map[string]string{"parts/" + fsutil.TempPrefix + strings.Repeat("b", 32) + "/half.so": ""})
-	if _, err := store.At(root).Prune(0); err != nil {
+	if _, err := store.At(root).Prune(t.Context(), store.Pruning{}); err != nil {
 		t.Fatal(err)
 	}
 	left := map[string]string{}

@@ -15,17 +15,21 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
+	"github.com/ggmlpack/ggmlpack/internal/load/fetch"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/loader"
 )
 
 func init() {
-	store.OpenHTTPS = func(address string) (store.Source, error) { return Source(address, nil) }
+	fetch.HTTPS.Open = func(address string) (loader.Source, error) { return Source(address, nil) }
 }
 
 // folder is the place on a server where a release lies.
@@ -69,14 +73,29 @@ func public(u *url.URL) string {
 
 func (f *folder) String() string { return strings.TrimSuffix(public(f.base)+"/"+f.kept, "/") }
 
+// signingKey matches the keys with which S3, Google Cloud, Azure, CloudFront and Akamai sign an address and limit its time.
+var signingKey = regexp.MustCompile(`(?i)^(x-(amz|goog|oss)-.*|s(ig|[eiprstv]|r[tu]|pr|ip|k[eostv].*|dd|es)|` +
+	`.*signature|.*expir.*|policy|exp|hmac|jwt|nonce|t(s|imestamp)|__.*|awsaccesskeyid|googleaccessid)$`)
+
+// StoreVariant tells apart addresses that differ in their query, as ?ref=stable and ?ref=beta do. Credentials do not
+// count, so a renewed one still finds the stored versions. The store keeps only a hash of it.
+func (f *folder) StoreVariant() string {
+	query := f.base.Query()
+	for key := range query {
+		if signingKey.MatchString(key) || redact.IsSecretName(key) {
+			query.Del(key)
+		}
+	}
+	return query.Encode()
+}
+
 func (f *folder) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	const limit = 64 << 20
 	body, err := f.open(ctx, store.KeptName(f.kept, name), 0)
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	return io.ReadAll(io.LimitReader(body, limit))
+	return limits.Index.ReadAll(body)
 }
 
 func (f *folder) OpenArchive(ctx context.Context, archive bundles.Archive, offset int64) (io.ReadCloser, error) {

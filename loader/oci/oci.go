@@ -18,15 +18,15 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/load/fetch"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
-	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/loader"
 )
 
 func init() {
-	store.OpenOCI = func(reference string) (store.Source, error) { return Source(reference) }
+	fetch.OCI.Open = func(reference string) (loader.Source, error) { return Source(reference) }
 }
 
 // Source returns the release at oci://HOST/REPO:TAG or oci://HOST/REPO@sha256:DIGEST.

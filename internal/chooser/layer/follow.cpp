@@ -42,6 +42,11 @@ const Json *follow(const Json &plan, std::string &error) {
         const std::string &name = variable["name"].text;
         if (set_already.insert(name).second) set_variable(name, variable["value"].text);
     }
+    // The store removes nothing whose lock is held, such as a data file that a module reads later.
+    static std::set<std::string> held_already;
+    for (const Json &lock : plan["locks"].items) {
+        if (held_already.insert(lock.text).second) hold_lock(lock.text);
+    }
     for (const Json &module : plan["modules"].items) {
         for (const Json &library : module["libraries"].items) {
             // A vendor's plug-in may need a driver that this host lacks. Whether that matters shows when the module opens.

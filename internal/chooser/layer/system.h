@@ -24,6 +24,9 @@ void close_library(void *library);
 // What ggml_backend_load is to be told of a module that is open already.
 std::string load_name(const std::string &path);
 
+// Takes a shared lock on the file for as long as this process lives. A failure does not matter.
+void hold_lock(const std::string &path);
+
 using Output = std::function<bool(const char *, size_t)>;
 
 // Gives the program the request on its input, which stays open for as long as this process wants an answer.

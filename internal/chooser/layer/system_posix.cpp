@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -120,6 +121,11 @@ void *open_library(const std::string &path, bool, std::string &error) {
 }
 
 void close_library(void *library) { dlclose(library); }
+
+void hold_lock(const std::string &path) {
+    int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && flock(file, LOCK_SH) != 0) ::close(file);
+}
 
 std::string load_name(const std::string &path) { return path; }
 

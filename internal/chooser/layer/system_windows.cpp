@@ -107,6 +107,15 @@ void *open_library(const std::string &path, bool sdk, std::string &error) {
 
 void close_library(void *library) { FreeLibrary(static_cast<HMODULE>(library)); }
 
+void hold_lock(const std::string &path) {
+    DWORD shared = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    HANDLE file = CreateFileW(wide(path).c_str(), GENERIC_READ, shared, nullptr, OPEN_EXISTING, 0, nullptr);
+    if (file == INVALID_HANDLE_VALUE) return;
+    // The store locks the first byte.
+    OVERLAPPED start = {};
+    if (!LockFileEx(file, 0, 0, 1, 0, &start)) CloseHandle(file);
+}
+
 // ggml may read the path in the ANSI code page. Windows finds an open library by its bare name.
 std::string load_name(const std::string &path) {
     bool plain = std::all_of(path.begin(), path.end(), [](unsigned char next) { return next < 128; });

@@ -14,11 +14,20 @@ type failure[T any] struct {
 	Wait  time.Duration
 }
 
-// PutFailure remembers a failure. [Folder.Forget] ends the row.
+// PutFailure remembers a failure. [Folder.Forget] ends the row, and so does a long time without one.
+// While the last failure still counts, another is taken for the same, as when several workers report one crash.
 func (f Folder) PutFailure(key string, cause any, backoff Backoff) {
 	var last failure[any]
 	f.Get(key, &last)
-	f.Put(key, failure[any]{cause, time.Now(), min(max(backoff.First, 4*last.Wait), backoff.Longest)})
+	wait := backoff.First
+	switch since := time.Since(last.At); {
+	case since < 0 || since > last.Wait+backoff.Longest:
+	case since < last.Wait:
+		wait = last.Wait
+	default:
+		wait = min(4*last.Wait, backoff.Longest)
+	}
+	f.Put(key, failure[any]{cause, time.Now(), wait})
 }
 
 // GetFailure reads a failure that still counts, and returns for how much longer it does. 0 means that there is none.

@@ -1,0 +1,145 @@
+package start
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/load/fetch"
+	"github.com/ggmlpack/ggmlpack/internal/load/trial"
+	"github.com/ggmlpack/ggmlpack/internal/load/versions"
+)
+
+// ErrHeld means that the offered version does not take over.
+var ErrHeld = errors.New("is held back")
+
+// Offer is the version that a source offers.
+type Offer struct {
+	Version versions.Version `json:"offered"`
+	// New is set if the next start uses this version in place of another: after Update, or if Update succeeds.
+	New bool `json:"new"`
+	// Download is the bytes of the parts that this machine needs of it, and that were not stored before the call.
+	Download int64 `json:"download"`
+}
+
+// CheckUpdate asks the source what it offers, and predicts what [Update] would make of that.
+func CheckUpdate(ctx context.Context, source fetch.Source, o Options) (*Offer, error) {
+	s, err := askPatiently(ctx, source, o, forPrediction)
+	if err != nil {
+		return s.refusedOffer(), err
+	}
+	return s.predictOffer(ctx)
+}
+
+// askPatiently returns a selector that has the source's offer.
+func askPatiently(ctx context.Context, source fetch.Source, o Options, p purpose) (*selector, error) {
+	if err := mustBeRemote(source); err != nil {
+		return nil, err
+	}
+	o.Offline = false
+	s, err := newSelector(readStored(ctx, source, o, nil), p)
+	if err != nil {
+		return nil, err
+	}
+	s.situation.Wait = versions.Patiently
+	s.ask(ctx, versions.Patiently)
+	if s.refused != nil && s.refused.Digest != "" {
+		return s, fault.Mark(s.sourceErr, ErrHeld)
+	}
+	return s, s.sourceErr
+}
+
+func (s *selector) refusedOffer() *Offer {
+	if s == nil || s.refused == nil || s.refused.Digest == "" {
+		return nil
+	}
+	return &Offer{Version: *s.refused}
+}
+
+// predictOffer takes a selector for a prediction, which has the source's offer.
+func (s *selector) predictOffer(ctx context.Context) (*Offer, error) {
+	offered := s.stored.ledger.Find(s.situation.Offered)
+	current, _ := Current(ctx, s.stored.source, s.stored.options)
+	isCurrent := current != nil && fetch.BareDigest(current.Digest) == offered.Digest
+	d, err := s.decide(ctx)
+	offer := &Offer{Version: s.situation.Describe(offered, versions.Decision{Losses: d.Losses})}
+	if isCurrent {
+		offer.Version = *current
+	}
+	if loss := lossOf(d, offered.Digest); loss != nil && !loss.Passed && !loss.Broken {
+		return offer, fault.Mark(fmt.Errorf("%s cannot be used here: %w", offered, loss.Cause), ErrHeld)
+	}
+	if d.Run != nil && d.Run.Digest == offered.Digest {
+		offer.New = !isCurrent
+		offer.Download = s.cost(append(d.Carried, *d.Run))
+	}
+	if len(d.Losses) > 0 {
+		return offer, nil
+	}
+	return offer, err
+}
+
+func lossOf(d versions.Decision, digest string) *versions.Loss {
+	if i := slices.IndexFunc(d.Losses, func(loss versions.Loss) bool { return loss.Digest == digest }); i >= 0 {
+		return &d.Losses[i]
+	}
+	return nil
+}
+
+// cost returns the bytes that the predicted attempts at one version would download together.
+func (s *selector) cost(attempts []versions.Attempt) (total int64) {
+	counted := map[string]bool{}
+	for _, attempt := range attempts {
+		run := s.runs[attempt]
+		var parts []bundles.Part
+		for _, needed := range run.Result.Parts {
+			part, _ := run.Release.Index.Part(needed.ID)
+			parts = append(parts, part)
+		}
+		if program, ok := run.FindProgram(attempt.Use.Program); ok {
+			parts = append(parts, program.Parts...)
+		}
+		for _, part := range parts {
+			if !counted[part.ID] {
+				counted[part.ID] = true
+				total += run.Release.Cost(part)
+			}
+		}
+	}
+	return total
+}
+
+// Update fetches, verifies and tries the offered version, for the next start to use.
+func Update(ctx context.Context, source fetch.Source, o Options) (*Offer, error) {
+	s, err := askPatiently(ctx, source, o, forUpdate)
+	if err != nil {
+		return s.refusedOffer(), err
+	}
+	// What the prediction objects to, the trials find too.
+	offer, _ := s.forPrediction().predictOffer(ctx)
+	selection, err := s.finish(ctx)
+	if err != nil {
+		return nil, err
+	}
+	selection.Commit(ctx)
+	offered := s.stored.ledger.Find(s.situation.Offered)
+	wasCurrent := offer.Version.State == versions.StateCurrent
+	offer.Version = s.situation.Describe(offered, selection.decision)
+	offer.New = offer.Version.State == versions.StateCurrent && !wasCurrent
+	if loss := lossOf(selection.decision, offered.Digest); loss != nil {
+		return offer, fmt.Errorf("%s %w, and %s stays in use: %w", offered, ErrHeld, selection.Version, loss.Cause)
+	}
+	return offer, nil
+}
+
+// forPrediction returns a selector with the same offer and no attempts.
+func (s *selector) forPrediction() *selector {
+	other := *s
+	other.purpose = forPrediction
+	other.runs = map[versions.Attempt]*trial.Run{}
+	other.situation.Outcomes = map[versions.Attempt]versions.Outcome{}
+	return &other
+}
