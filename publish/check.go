@@ -3,17 +3,13 @@ package publish
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/rules"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
-	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -35,17 +31,13 @@ func (r *Release) Check(ctx context.Context) error {
 
 // CheckComplete is the part of [Release.Check] that looks for the wanted cells.
 func (r *Release) CheckComplete() error {
-	if missing := r.missing(); len(missing) > 0 {
-		return fault.Mark(
-			fmt.Errorf(
-				"%s lacks what its configuration asks for: %s; build or merge that in, exclude it in ggmlpack.yaml, or give --partial",
-				r.Dir,
-				strings.Join(missing, ", "),
-			),
-			ErrIncomplete,
-		)
+	missing := r.missing()
+	if len(missing) == 0 {
+		return nil
 	}
-	return nil
+	err := fmt.Errorf("%s lacks what its configuration asks for: %s; build or merge that in, exclude it in "+
+		"ggmlpack.yaml, or give --partial", r.Dir, strings.Join(missing, ", "))
+	return fault.Mark(err, ErrIncomplete)
 }
 
 // CheckSignature returns an error if the release has a signature that is damaged, or older than its index.
@@ -66,16 +58,16 @@ func (r *Release) CheckSignature() error {
 func (r *Release) missing() []string {
 	var names []string
 	for _, cell := range r.Wanted {
+		hasBundle := slices.ContainsFunc(r.Index.Bundles, func(b bundles.Bundle) bool {
+			return b.Platform == cell.Platform && b.Backend == cell.Backend
+		})
+		hasLevel := slices.ContainsFunc(r.Index.Parts, func(p bundles.Part) bool {
+			return p.Platform == cell.Platform && p.Level == cell.Level
+		})
 		name := ""
-		if !slices.ContainsFunc(
-			r.Index.Bundles,
-			func(b bundles.Bundle) bool { return b.Platform == cell.Platform && b.Backend == cell.Backend },
-		) {
+		if !hasBundle {
 			name = bundles.Bundle{Platform: cell.Platform, Backend: cell.Backend}.String()
-		} else if !slices.ContainsFunc(
-			r.Index.Parts,
-			func(p bundles.Part) bool { return p.Platform == cell.Platform && p.Level == cell.Level },
-		) {
+		} else if !hasLevel {
 			name = matrix.Cell{Platform: cell.Platform, Backend: matrix.CPU, Level: cell.Level}.String()
 		}
 		if name != "" && !slices.Contains(names, name) {
@@ -83,19 +75,4 @@ func (r *Release) missing() []string {
 		}
 	}
 	return names
-}
-
-func (r *Release) audit(ctx context.Context) error {
-	task := ui.New(r.Log).Start("audit " + r.Dir)
-	defer task.End()
-	report, err := rules.Parts(ctx, r.Index, func(part bundles.Part) (io.ReadCloser, error) {
-		return os.Open(filepath.Join(r.Dir, part.Archive.Name))
-	}, rules.Options{Policy: r.Policy})
-	if err != nil {
-		return err
-	}
-	if err := report.Err(); err != nil {
-		return fault.Mark(fmt.Errorf("%s does not go out: %w", r.Dir, err), ErrAudit)
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ var (
 	ErrAudit          = errors.New("the release fails the audit")
 	ErrStaleSignature = errors.New("the signature is not that of the index")
 	ErrTooLarge       = errors.New("a file is over the destination's limit")
+	ErrLimit          = errors.New("the release breaks another of the destination's limits")
 	ErrTaken          = errors.New("the destination holds something else under that name")
 	ErrConflict       = errors.New("the releases cannot be merged")
 )

@@ -61,13 +61,11 @@ func TestOtherPeoplesFilesAreNotReplaced(t *testing.T) {
 	}
 }
 
-func TestOurOwnFilesAreReplaced(t *testing.T) {
+func TestOurOwnUnpublishedArchivesAreReplaced(t *testing.T) {
 	out := t.TempDir()
 	for _, build := range []string{"first", "second"} {
 		dist := standin.Release(t, standin.Spec{Build: build, Backends: []matrix.Backend{matrix.Vulkan}, Runtime: 300e3})
-		for _, format := range [][]string{{"tar"}, {"nuget", "--max-size", "100kB"}} {
-			testkit.Ggmlpack(t, append([]string{"pack", dist, "--out", out, "--format"}, format...)...).Want(t, 0, "written")
-		}
+		testkit.Ggmlpack(t, "pack", dist, "--out", out).Want(t, 0, "written")
 		// CI services leave hidden files out of what they pass from job to job.
 		os.Remove(filepath.Join(out, ".packed.json"))
 	}

@@ -4,11 +4,12 @@ package publish
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/release/recall"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 
@@ -16,7 +17,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
-	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -29,10 +29,16 @@ type Options struct {
 	// MaxSize is the most bytes that the destination takes in one file. NuGet packages are split to fit it, and any
 	// other form is refused if it does not. Zero means 250 MB for NuGet, and otherwise no limit.
 	MaxSize int64
+	// Limits names the well-known destinations whose limits apply, beyond those that are recognised.
+	Limits []Limits
 	// DryRun makes a Push do all its checks and change nothing at the destination.
 	DryRun bool
 	// TakeOver lets a folder's index.json, or a tag that moves, pass to an older version or to a release of another name.
 	TakeOver bool
+	// Channels are patterns, as path.Match takes them, for tags that may move although they have a digit.
+	Channels []string
+	// Keep is how many versions a served folder keeps, counted from the newest. Zero keeps all.
+	Keep int
 	// SignNotice returns the minisign signature of a recall notice, made with the key that signed the release.
 	// A signed release needs it to take over.
 	SignNotice func(notice []byte) ([]byte, error)
@@ -46,6 +52,8 @@ type Release struct {
 	Index *bundles.Index
 	// IndexData is the index as it is stored, and Signature is its minisign signature, or nil.
 	IndexData, Signature []byte
+	// Notice and NoticeSignature are the recall notice that lay beside it, or nil. A mirror takes over with them.
+	Notice, NoticeSignature []byte
 	Options
 
 	checked bool
@@ -61,11 +69,16 @@ func Open(dir string, options Options) (*Release, error) {
 	}
 	r := &Release{Dir: dir, Options: options}
 	var err error
-	if r.Signature, err = os.ReadFile(filepath.Join(dir, signature.File)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Input(err)
-	}
-	if r.IndexData, err = os.ReadFile(filepath.Join(dir, bundles.IndexFile)); err != nil {
-		return nil, fault.Input(err)
+	for name, content := range map[string]*[]byte{
+		bundles.IndexFile:    &r.IndexData,
+		signature.File:       &r.Signature,
+		recall.File:          &r.Notice,
+		recall.SignatureFile: &r.NoticeSignature,
+	} {
+		*content, err = limits.Index.ReadFile(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fault.Input(err)
+		}
 	}
 	if r.Index, err = bundles.Parse(r.IndexData); err != nil {
 		return nil, err
@@ -78,20 +91,6 @@ func Open(dir string, options Options) (*Release, error) {
 
 // Digest returns the digest of the index, which clients can pin.
 func (r *Release) Digest() string { return "sha256:" + fsutil.HashBytes(r.IndexData) }
-
-// CheckSize returns an error if the named file is over MaxSize.
-func (r *Release) CheckSize(name string, size int64) error {
-	if r.MaxSize > 0 && size > r.MaxSize {
-		return fault.Mark(
-			fmt.Errorf(
-				"%s has %s, which is over the limit of %s; build for fewer GPU targets, or publish where the limit is higher",
-				name, ui.Size(size), ui.Size(r.MaxSize),
-			),
-			ErrTooLarge,
-		)
-	}
-	return nil
-}
 
 // Sent returns the status of an artifact that the destination lacked.
 func (r *Release) Sent() Status {
@@ -117,4 +116,7 @@ const (
 	Written Status = "written" // made or sent by this run
 	Present Status = "present" // already there
 	Planned Status = "planned" // a dry run would send it
+
+	Removed        Status = "removed"   // taken from a served folder by this run
+	PlannedRemoval Status = "to-remove" // a dry run would remove it
 )

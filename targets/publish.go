@@ -68,8 +68,8 @@ func (Publish) PyPI(ctx context.Context, url string, release *string, dryRun *bo
 
 func publish(ctx context.Context, scheme, destination string, release *string, dryRun *bool) error {
 	job := jobs.Publish{
-		Outgoing:    jobs.Outgoing{Release: releaseDir(release), DryRun: value(dryRun)},
-		Destination: scheme + strings.TrimPrefix(destination, scheme),
+		Outgoing:     jobs.Outgoing{Release: releaseDir(release), DryRun: value(dryRun)},
+		Destinations: []string{scheme + strings.TrimPrefix(destination, scheme)},
 	}
 	return run(ctx, "publish", job.Run, cli.PrintSent)
 }

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+
+	"github.com/ggmlpack/ggmlpack/publish"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +17,8 @@ func packCommand(a *app) *cobra.Command {
 	var job jobs.Pack
 	cmd := &cobra.Command{
 		Use:     "pack RELEASE",
-		Short:   "Write a release as archives, an OCI layout, NuGet packages or wheels",
+		Short:   "Write a release as archives, images or packages",
+		Long:    "Write a release into a folder, in one of these formats:\n\n" + jobs.FormatHelp(),
 		Example: "  ggmlpack pack dist --format tar\n  ggmlpack pack dist --format nuget --prefix MyApp --out feed",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -23,7 +27,7 @@ func packCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&job.Format, "format", "tar",
-		"what to write: "+jobs.FormatNames()+"; tar gives .zip for Windows")
+		"what to write: "+jobs.FormatNames())
 	cmd.Flags().StringVar(&job.Out, "out", "",
 		"the folder to write into (default: the release's for tar, else packages/FORMAT)")
 	cmd.Flags().StringVar(&job.Tag, "tag", "", "the tag in an OCI layout (default: the release's version)")
@@ -37,12 +41,15 @@ func addOutgoingFlags(cmd *cobra.Command, f *jobs.Outgoing) {
 	flags.StringVar(&f.MaxSize, "max-size", "",
 		"the largest file that the destination takes; NuGet packages are split to fit (default for them: 250MB)")
 	flags.StringVar(&f.Prefix, "prefix", "",
-		"the X in the NuGet package X.Backend.Cpu, or the wheels' name (default: the release's name)")
+		"the start of each package's name (default: the release's name)")
 	flags.StringVar(&f.Layout, "layout", "", jobs.Layouts+", which goes with NuGet")
 	flags.BoolVar(&f.TakeOver, "take-over", false,
 		"let an older version, or a release of another name, take over a folder's index or a tag such as latest")
 	flags.StringVar(&f.KeyFile, "key", "",
 		"the secret key's file, which a signed release needs to take over (default: the text in "+jobs.SignKeyVariable+")")
+	flags.StringSliceVar(&f.Channels, "channel", nil,
+		"a `TAG`, or a pattern such as v*, that may move to a newer version although it has a digit")
+	flags.StringArrayVar(&f.PinKeys, "pin-key", nil, "take only a release that this minisign public `KEY` has signed")
 	flags.BoolVar(&f.NoSmoke, "no-smoke", false, "do not run the configuration's smoke commands, as another machine has")
 	flags.BoolVar(&f.Partial, "partial", false, "accept a release that lacks cells which the configuration asks for")
 }
@@ -50,13 +57,22 @@ func addOutgoingFlags(cmd *cobra.Command, f *jobs.Outgoing) {
 // PrintSent prints what became of each artifact.
 func PrintSent(out io.Writer, result *jobs.Sent) {
 	printSmoke(out, result.Smoke)
-	fmt.Fprintf(out, "%s:\n", result.Destination)
+	printArtifacts(out, result.Destination, result.Artifacts)
+	digest := result.Digest
+	for _, other := range result.Others {
+		printArtifacts(out, other.Destination, other.Artifacts)
+		digest = cmp.Or(digest, other.Digest)
+	}
+	if digest != "" {
+		fmt.Fprintln(out, "The index's digest, for pinning:", digest)
+	}
+}
+
+func printArtifacts(out io.Writer, destination string, artifacts []publish.Artifact) {
+	fmt.Fprintf(out, "%s:\n", destination)
 	var rows [][]string
-	for _, artifact := range result.Artifacts {
+	for _, artifact := range artifacts {
 		rows = append(rows, []string{"", string(artifact.Status), ui.Size(artifact.Size), artifact.Name})
 	}
 	ui.Table(out, rows)
-	if result.Digest != "" {
-		fmt.Fprintln(out, "The index's digest, for pinning:", result.Digest)
-	}
 }

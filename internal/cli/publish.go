@@ -1,32 +1,48 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
-	"github.com/ggmlpack/ggmlpack/publish/nuget"
 )
 
 func publishCommand(a *app) *cobra.Command {
 	var job jobs.Publish
 	cmd := &cobra.Command{
-		Use:   "publish RELEASE DEST",
-		Short: "Send a release to an OCI registry, a NuGet feed, a Python index or a folder",
-		Long: "Send a release to " + jobs.Destinations() + ".\n\n" +
-			"A registry's credentials come from the Docker keychain, a feed's key from " + nuget.KeyVariable + ",\n" +
-			"and an index's login from TWINE_USERNAME and TWINE_PASSWORD.\n" +
-			"After a failure, the same command finishes the job.",
-		Example: "  ggmlpack publish dist oci://registry.example.com/team/ggml:1.1.1\n" +
-			"  ggmlpack publish dist nuget+https://feed.example.com/v3/index.json\n" +
-			"  ggmlpack publish dist pypi+https://index.example.com/legacy/\n  ggmlpack publish dist site/ggml",
-		Args: cobra.ExactArgs(2),
+		Use:   "publish FROM DEST...",
+		Short: "Send a release to folders, registries and package feeds",
+		Long: "Send a release to one or more destinations, which are all checked before the first gets anything.\n" +
+			"After a failure, the same command finishes the job.\n\n" +
+			"FROM is a release folder, a served folder or one of its kept indexes, a URL, an oci:// reference,\n" +
+			"or an OCI layout as DIR or DIR:TAG. DEST is one of:\n\n" + jobs.DestinationHelp(),
+		Example: publishExamples(),
+		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("keep") && job.Keep == 0 {
+				return fault.Inputf("--keep 0 would keep nothing; give at least 1, or leave it out to keep every version")
+			}
 			job.Release = args[0]
-			job.Destination = args[1]
+			job.Destinations = args[1:]
 			return run(cmd.Context(), a, job.Run, PrintSent)
 		},
 	}
-	cmd.Flags().BoolVar(&job.DryRun, "dry-run", false, "make every check and list what would be sent, but send nothing")
+	flags := cmd.Flags()
+	flags.BoolVar(&job.DryRun, "dry-run", false, "make every check and list what would be sent, but send nothing")
+	flags.IntVar(&job.Keep, "keep", 0, "remove all but the newest `N` versions from a folder")
+	flags.StringSliceVar(&job.Limits, "limits", nil,
+		"check the limits of a well-known destination, or with none only --max-size: "+jobs.LimitNames())
 	addOutgoingFlags(cmd, &job.Outgoing)
 	return cmd
+}
+
+func publishExamples() string {
+	var lines []string
+	for _, destination := range jobs.DestinationExamples() {
+		lines = append(lines, "  ggmlpack publish dist "+destination)
+	}
+	promote := "  ggmlpack publish oci://registry.example.com/ggml:beta oci://registry.example.com/ggml:stable site/stable"
+	return strings.Join(append(lines, promote), "\n")
 }

@@ -92,7 +92,7 @@ func (f From) Locate(progress *ui.Progress) (loader.Source, []loader.Option, err
 		}
 		options = append(options, replay)
 	}
-	source, err := loader.Locate(f.Location)
+	source, err := locate(f.Location)
 	return source, options, err
 }
 
@@ -115,8 +115,20 @@ func (f From) pins() ([]loader.Option, error) {
 	for _, digest := range f.PinDigests {
 		options = append(options, loader.PinDigest(digest))
 	}
+	keys, err := readPinKeys(f.PinKeys)
+	if err != nil {
+		return nil, err
+	}
+	if keys != nil {
+		options = append(options, loader.PinKey(keys...))
+	}
+	return options, nil
+}
+
+// readPinKeys returns the text of each key, which may be given as a file.
+func readPinKeys(pinned []string) ([]string, error) {
 	var keys []string
-	for _, key := range f.PinKeys {
+	for _, key := range pinned {
 		text, err := limits.Key.ReadFile(key)
 		if err == nil {
 			key = string(text)
@@ -128,10 +140,7 @@ func (f From) pins() ([]loader.Option, error) {
 		}
 		keys = append(keys, key)
 	}
-	if keys != nil {
-		options = append(options, loader.PinKey(keys...))
-	}
-	return options, nil
+	return keys, nil
 }
 
 func readHost(path string) (loader.Option, error) {

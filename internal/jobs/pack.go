@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -19,33 +16,41 @@ type Pack struct {
 
 // Run does the job.
 func (j Pack) Run(ctx context.Context, progress *ui.Progress) (*Sent, error) {
-	i := slices.IndexFunc(formats, func(f format) bool { return slices.Contains(f.names, strings.ToLower(j.Format)) })
-	if i < 0 {
-		return nil, fault.Inputf("unknown format %q; use %s", j.Format, FormatNames())
+	f, err := formatNamed(j.Format)
+	if err != nil {
+		return nil, err
 	}
 	if err := checkFolder(j.Out); err != nil {
 		return nil, err
 	}
-	f := formats[i]
 	unfinished := false
-	if f.besideRelease {
-		j.Out = cmp.Or(j.Out, j.Release)
+	if home := localFolder(j.Release); f.besideRelease && home != "" {
+		j.Out = cmp.Or(j.Out, home)
 		// Archives beside the release are part of building it, which may take several runs.
-		unfinished = filepath.Clean(j.Out) == filepath.Clean(j.Release)
+		unfinished = filepath.Clean(j.Out) == filepath.Clean(home)
 		j.Partial = j.Partial || unfinished
 	}
 	j.Out = cmp.Or(j.Out, filepath.Join("packages", f.names[0]))
-	rel, writer, err := j.open(progress, f, j.Tag)
+	options, s, err := j.read(progress, []format{f}, j.Tag)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := j.smoke(ctx, progress, f, rel, unfinished)
+	rel, done, err := j.open(ctx, progress, options)
 	if err != nil {
 		return nil, err
 	}
-	artifacts, err := writer.Pack(ctx, rel, j.Out)
-	if err != nil {
+	defer done()
+	sent := &Sent{Destination: j.Out}
+	if sent.Smoke, err = j.smoke(ctx, progress, f, rel, unfinished); err != nil {
 		return nil, err
 	}
-	return &Sent{Destination: j.Out, Artifacts: artifacts, Smoke: outcomes}, nil
+	if sent.Artifacts, err = f.pack(ctx, rel, j.Out, s); err != nil {
+		return nil, err
+	}
+	if f.destination != "" {
+		if err := keepSymbols(rel); err != nil {
+			return nil, err
+		}
+	}
+	return sent, nil
 }

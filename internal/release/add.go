@@ -50,17 +50,31 @@ func update(ctx context.Context, dir string, head bundles.Index, staged []Staged
 	if err != nil {
 		return nil, err
 	}
+	// A version that gives way to another may have been published by any means.
+	if old != nil && (old.Index.Name != index.Name || old.Index.Version != index.Version) {
+		if err := old.KeepSymbols(); err != nil {
+			return nil, err
+		}
+	}
 	updated := &Release{Dir: dir, Index: index}
 	if err := updated.write(staged); err != nil {
 		return nil, fmt.Errorf("cannot write the release in %s: %w", dir, err)
 	}
-	named := updated.archivesOf(index.Parts)
-	for _, path := range updated.archivesOf(before) {
+	updated.dropPackedSymbols()
+	if !IsServed(dir) {
+		updated.removeUnused(before)
+	}
+	return updated, nil
+}
+
+// removeUnused removes the archives of the earlier parts that the index no longer names.
+func (r *Release) removeUnused(earlier []bundles.Part) {
+	named := r.archivesOf(r.Index.Parts)
+	for _, path := range r.archivesOf(earlier) {
 		if IsPartArchive(filepath.Base(path)) && !slices.Contains(named, path) {
 			_ = os.Remove(path)
 		}
 	}
-	return updated, nil
 }
 
 func (r *Release) archivesOf(parts []bundles.Part) (paths []string) {

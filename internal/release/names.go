@@ -16,11 +16,8 @@ var (
 
 // Stem returns NAME-VERSION-PLATFORM-BACKEND[-VARIANT], which starts the names of a bundle's own files.
 func Stem(index *bundles.Index, bundle bundles.Bundle) string {
-	return strings.TrimSuffix(
-		strings.Join([]string{index.Name, index.Version, string(bundle.Platform), string(bundle.Backend), bundle.Variant},
-			"-"),
-		"-",
-	)
+	words := []string{index.Name, index.Version, string(bundle.Platform), string(bundle.Backend), bundle.Variant}
+	return strings.TrimSuffix(strings.Join(words, "-"), "-")
 }
 
 // Dotted returns a version for formats that take only numbers. The build number b6123 becomes 0.0.6123, and its

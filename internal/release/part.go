@@ -87,14 +87,8 @@ func Stage(dir string, part bundles.Part, inputs []Input) (Staged, error) {
 		if err := out.Close(); err != nil {
 			return "", err
 		}
-		name := partPrefix + strings.NewReplacer(
-			"/",
-			"-",
-			"+",
-			"-",
-		).Replace(
-			part.ID,
-		) + "-" + whole.SHA256()[:12] + partSuffix
+		dashed := strings.NewReplacer("/", "-", "+", "-").Replace(part.ID)
+		name := partPrefix + dashed + "-" + whole.SHA256()[:12] + partSuffix
 		part.Archive = bundles.Archive{Name: name, Size: whole.Size, SHA256: whole.SHA256()}
 		return name, nil
 	})

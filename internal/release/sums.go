@@ -69,6 +69,9 @@ func (s *Sums) Drop(name string) {
 
 // Write stores other people's lines as they were, and then ours in order of name.
 func (s *Sums) Write() error {
+	if maps.Equal(s.Ours, s.wasOurs) {
+		return nil
+	}
 	var text strings.Builder
 	for line := range strings.Lines(s.text) {
 		if match := sumLine.FindStringSubmatch(line); match != nil {

@@ -25,6 +25,9 @@ import (
 	"github.com/ggmlpack/ggmlpack/loader"
 )
 
+// heldFile lists the bundles that a reference holds.
+const heldFile = "bundles.txt"
+
 func init() {
 	fetch.OCI.Open = func(reference string) (loader.Source, error) { return Source(reference) }
 }
@@ -51,7 +54,7 @@ type source struct {
 func (s *source) String() string { return registry.Scheme + s.ref.Name() }
 
 // HeldFile tells the loader that a reference may hold only some of its index's bundles.
-func (s *source) HeldFile() string { return "bundles.txt" }
+func (s *source) HeldFile() string { return heldFile }
 
 func (s *source) ReadFile(ctx context.Context, file string) ([]byte, error) {
 	client, err := s.connect(ctx)

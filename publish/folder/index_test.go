@@ -85,11 +85,11 @@ func TestACutPublishLocksOutNoPinnedClient(t *testing.T) {
 			t.Errorf("after %s ended in %v: %v", version, cut, err)
 		}
 	}
-	var log strings.Builder
-	if _, err := push(t, standin.Release(t, standin.Spec{Version: "3.0.0"}), site,
-		publish.Options{Log: &log}); err != nil ||
-		!strings.Contains(log.String(), "pin a key") {
-		t.Errorf("an unsigned release gave %v after\n%s", err, &log)
+	unsigned := standin.Release(t, standin.Spec{Version: "3.0.0"})
+	_, err := push(t, unsigned, site, publish.Options{})
+	testkit.WantError(t, err, "pin a key", "ggmlpack sign")
+	if _, err := push(t, unsigned, site, publish.Options{TakeOver: true}); err != nil {
+		t.Fatal(err)
 	}
 	if left := standin.Open(t, site, publish.Options{}).Signature; left != nil {
 		t.Error("the old signature stayed")

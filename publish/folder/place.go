@@ -10,14 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/release/recall"
-	"github.com/ggmlpack/ggmlpack/publish/internal/succession"
+	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/release/recall"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/internal/succession"
 )
 
 // file is copied from a folder unless it has data.
@@ -47,9 +48,9 @@ func place(
 	}
 	// A client that sees an older index must find the notice at once.
 	files = append(files, noticeFiles(notice)...)
-	files = append(files, inMemory(keptIndex(rel.Index), rel.IndexData))
+	files = append(files, inMemory(release.KeptIndex(rel.Index), rel.IndexData))
 	if rel.Signature != nil {
-		files = append(files, inMemory(keptIndex(rel.Index)+signature.Suffix, rel.Signature),
+		files = append(files, inMemory(release.KeptIndex(rel.Index)+signature.Suffix, rel.Signature),
 			inMemory(signature.File, rel.Signature))
 	}
 	files = append(files, inMemory(bundles.IndexFile, rel.IndexData))
@@ -84,7 +85,7 @@ func place(
 func (f *file) compare(rel *publish.Release, dir string, sums *release.Sums) error {
 	path := filepath.Join(dir, f.Name)
 	sum, size, err := fsutil.HashFile(path)
-	_, unpublished := os.Stat(filepath.Join(dir, keptIndex(rel.Index)))
+	_, unpublished := os.Stat(filepath.Join(dir, release.KeptIndex(rel.Index)))
 	switch listed := sums.Ours[f.Name]; {
 	case sum == f.SHA256:
 		f.Status = publish.Present
@@ -93,6 +94,8 @@ func (f *file) compare(rel *publish.Release, dir string, sums *release.Sums) err
 		f.Size = size
 		f.SHA256 = sum
 		f.Status = publish.Present
+	case err == nil && sum == listed && release.IsPartArchive(f.Name):
+		return fault.Mark(fmt.Errorf("%s has other bytes, and belongs to a published version", path), publish.ErrTaken)
 	case err == nil && f.data == nil && listed == "" && !release.IsPartArchive(f.Name):
 		return release.InTheWay(path, publish.ErrTaken)
 	default:
@@ -123,11 +126,6 @@ func writeIndex(rel *publish.Release, dir string, sums *release.Sums, files []fi
 		}
 	}
 	if stale && rel.Signature == nil {
-		fmt.Fprintf(
-			rel.Log,
-			"warning: the last release in %s was signed and this one is not, so clients that pin a key refuse it; run `ggmlpack sign` and publish again\n",
-			dir,
-		)
 		return os.Remove(filepath.Join(dir, signature.File))
 	}
 	return nil

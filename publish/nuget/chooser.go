@@ -45,15 +45,11 @@ func (c choosers) addIndexes(cores map[string]*group) error {
 			return err
 		}
 		g := cores[folder.Core.Core]
-		g.files = append(
-			g.files,
-			&payload{
-				File:     pkgfile.Generated(bundles.InstalledFile, bundles.RoleData, data),
-				platform: folder.Core.Platform,
-				core:     folder.Core.Core,
-				data:     data,
-			},
-		)
+		g.files = append(g.files, &payload{
+			File:     pkgfile.Generated(bundles.InstalledFile, bundles.RoleData, data),
+			platform: folder.Core.Platform,
+			core:     folder.Core.Core,
+		})
 		library := folder.Library()
 		if folder.Core.Platform.OS() != "windows" {
 			library = strings.TrimPrefix(library, "lib")

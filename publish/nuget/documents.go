@@ -20,14 +20,10 @@ var (
 	gatherTask []byte
 )
 
-const sharedTargetsName, gatherTaskName = "buildTransitive/shared/ggmlpack.targets", "buildTransitive/shared/Gather.cs"
-
-// earlierTasks has the SHA-256 of those files in each released ggmlpack that differed. Add to it before you change one,
-// so that publishing a release again finds its package present.
-var earlierTasks = map[string][]string{
-	sharedTargetsName: {"812f00ca35710debc417ac472a1b090afdc4d83c0021a00e433df137a7fcdf25"},
-	gatherTaskName:    {"5ff5237fa16acccfe1e40e6b9c17a05ee4bcd21982e7376b05fd718c941ecace"},
-}
+const (
+	sharedTargetsName = "buildTransitive/shared/ggmlpack.targets"
+	gatherTaskName    = "buildTransitive/shared/Gather.cs"
+)
 
 // document is one of a package's own small files.
 type document struct {
@@ -36,20 +32,14 @@ type document struct {
 }
 
 func (w *writer) documents(p *pkg) []document {
+	manifest := relationship{
+		Type:   "http://schemas.microsoft.com/packaging/2010/07/manifest",
+		Target: "/" + p.id + ".nuspec",
+		ID:     "nuspec",
+	}
 	documents := []document{
 		{p.id + ".nuspec", w.nuspec(p)},
-		{
-			"_rels/.rels",
-			marshal(
-				relationships{
-					Link: relationship{
-						"http://schemas.microsoft.com/packaging/2010/07/manifest",
-						"/" + p.id + ".nuspec",
-						"nuspec",
-					},
-				},
-			),
-		},
+		{"_rels/.rels", marshal(relationships{Link: manifest})},
 		{"LICENSE.txt", w.license(p.group)},
 		{"buildTransitive/" + p.id + ".targets", targets(p)},
 	}
@@ -126,18 +116,21 @@ type (
 // licenseFileURL is what NuGet requires beside a licence file, for the sake of old clients.
 const licenseFileURL = "https://aka.ms/deprecateLicenseUrl"
 
-func (w *writer) nuspec(p *pkg) []byte {
-	index := w.rel.Index
+func (w *writer) description(p *pkg) string {
 	description := fmt.Sprintf("ggml %s: %s, for %s.",
-		index.GGML.Version, p.group.summary, strings.Join(p.group.platforms(), ", "))
+		w.rel.Index.GGML.Version, p.group.summary, strings.Join(p.group.platforms(), ", "))
 	if p.id != p.group.backend && p.group.backend != "" {
 		description += " Reference " + p.group.backend + ", which brings this package with it."
 	}
+	return strings.TrimSpace(w.Description + "\n\n" + description)
+}
+
+func (w *writer) nuspec(p *pkg) []byte {
 	spec := nuspec{
 		ID:          p.id,
 		Version:     w.version,
-		Authors:     cmp.Or(w.Authors, index.Name),
-		Description: strings.TrimSpace(w.Description + "\n\n" + description),
+		Authors:     cmp.Or(w.Authors, w.rel.Index.Name),
+		Description: w.description(p),
 		License:     license{"file", "LICENSE.txt"},
 		LicenseURL:  licenseFileURL,
 		Tags:        "ggml native",
@@ -154,7 +147,7 @@ func (w *writer) nuspec(p *pkg) []byte {
 func (w *writer) license(g *group) []byte {
 	var files []bundles.File
 	for _, file := range g.files {
-		files = append(files, file.File)
+		files = append(files, file.File.File)
 	}
 	return pkgfile.Licenses(g.id, w.rel.Index, g.parts, files)
 }

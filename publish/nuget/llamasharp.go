@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
+
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/release/llamasharp"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
@@ -29,10 +31,8 @@ func llamaSharpGroups(index *bundles.Index, prefix string, progress *ui.Progress
 			case bundles.KindRuntime:
 				groups.find(runtimeGroup(id, backend)).addIn(slot.Dir, part)
 			default:
-				groups.find(
-					&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("LLamaSharp's %s folder", backend)},
-				).addIn(slot.Dir,
-					part)
+				summary := fmt.Sprintf("LLamaSharp's %s folder", backend)
+				groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: summary}).addIn(slot.Dir, part)
 			}
 		}
 	}
@@ -53,7 +53,8 @@ func (g *group) addIn(dir string, part bundles.Part) {
 		if held := g.from(part, source); held != nil {
 			held.aliases = append(held.aliases, file.Path)
 		} else {
-			g.files = append(g.files, &payload{File: file, platform: part.Platform, part: part.ID, source: source})
+			held := pkgfile.File{File: file, Part: part.ID, Source: source}
+			g.files = append(g.files, &payload{File: held, platform: part.Platform})
 		}
 	}
 }

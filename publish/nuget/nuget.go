@@ -4,20 +4,13 @@ package nuget
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
-	"path/filepath"
+	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
-
-const defaultLimit = 250e6
 
 // Metadata names and describes the packages. Every field has a default.
 type Metadata struct {
@@ -29,80 +22,39 @@ type Metadata struct {
 	Repository string
 	// LLamaSharp makes the packages of the release's linked bundles, in the folders where LLamaSharp looks.
 	LLamaSharp bool
+	// MaxPackageSize is the size to which packages are split, unless the release has a MaxSize.
+	MaxPackageSize int64
 }
 
 // Pack writes the packages into dir, which then serves as a local feed.
 func Pack(ctx context.Context, rel *publish.Release, dir string, metadata Metadata) ([]publish.Artifact, error) {
-	w, groups, err := prepare(ctx, rel, metadata)
+	w, err := newWriter(ctx, rel, metadata)
 	if err != nil {
 		return nil, err
 	}
-	ids := map[string]string{}
-	return pkgfile.Fill(ctx, dir, func(scratch string) (written []publish.Artifact, err error) {
-		w.dir = scratch
-		packages, err := w.writeAll(ctx, groups)
-		for _, p := range packages {
-			written = append(written, p.Artifact)
-			ids[p.Name] = p.id
-		}
-		return written, err
-	}, func(path string) bool { return madeByUs(path, ids[filepath.Base(path)]) })
+	local := pkgfile.LocalFeed{Dir: dir, Collides: collides, MadeByUs: madeByUs}
+	return local.Fill(ctx, func(scratch string) ([]pkgfile.Package, error) { return w.writeAll(ctx, scratch) })
+}
+
+// collides compares as NuGet does: without regard to case, and with the version normalised.
+func collides(p pkgfile.Package, name string) bool {
+	rest, sameID := strings.CutPrefix(strings.ToLower(name), strings.ToLower(p.ID)+".")
+	version, isPackage := strings.CutSuffix(rest, ".nupkg")
+	version, err := normalize(version)
+	return sameID && isPackage && err == nil && strings.EqualFold(version, p.Version)
 }
 
 // madeByUs knows a package by the items that its targets file lists.
-func madeByUs(path, id string) bool {
+func madeByUs(path string) bool {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = archive.Close() }()
-	targets, _ := fs.ReadFile(archive, "buildTransitive/"+id+".targets")
+	found, _ := fs.Glob(archive, "buildTransitive/*.targets")
+	if len(found) != 1 {
+		return false
+	}
+	targets, _ := fs.ReadFile(archive, found[0])
 	return bytes.Contains(targets, []byte("Ggmlpack")) || bytes.Contains(targets, []byte("<ItemGroup></ItemGroup>"))
-}
-
-func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (*writer, []*group, error) {
-	version, err := normalize(rel.Index.Version)
-	if err != nil {
-		return nil, nil, err
-	}
-	prefix := cmp.Or(metadata.Prefix, pascal(rel.Index.Name))
-	if err := checkID(prefix); err != nil {
-		return nil, nil, err
-	}
-	var groups []*group
-	if metadata.LLamaSharp {
-		groups, err = llamaSharpGroups(rel.Index, prefix, ui.New(rel.Log))
-	} else {
-		groups, err = groupsOf(rel.Index, prefix)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return &writer{
-			Metadata: metadata,
-			rel:      rel,
-			version:  version,
-			limit:    cmp.Or(rel.MaxSize, defaultLimit),
-		}, groups, rel.Check(
-			ctx,
-		)
-}
-
-// writeAll returns the packages with each after those it needs.
-func (w *writer) writeAll(ctx context.Context, groups []*group) ([]built, error) {
-	var packages []built
-	for _, g := range groups {
-		more, err := w.writeGroup(ctx, g)
-		if errors.Is(err, errTooLarge) {
-			return nil, fault.Mark(
-				fmt.Errorf("%s cannot be split into packages of %s; raise --max-size", g.id, ui.Size(w.limit)),
-				publish.ErrTooLarge,
-			)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", g.id, err)
-		}
-		packages = append(packages, more...)
-	}
-	return packages, nil
 }

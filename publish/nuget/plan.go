@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
@@ -30,16 +29,13 @@ type group struct {
 
 // payload is one file that the build copies.
 type payload struct {
-	bundles.File
+	pkgfile.File
 	platform matrix.Platform
-	// part is the ID of the part that holds the bytes under the name source, unless data does.
-	part, source string
-	data         []byte
 	// aliases are further names under which the file is copied.
 	aliases []string
-	// folder takes the file when one of the rival backends is referenced too.
-	folder string
-	rivals []string
+	// folder takes the file when one of the packages in collisions is referenced too.
+	folder     string
+	collisions []string
 	// core is set on the files of a second core, and backend on those of a module's part where there is such a core.
 	core    string
 	backend bool
@@ -59,13 +55,11 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 	for _, part := range index.Parts {
 		if part.Core != "" {
 			id := idOf(bundles.Bundle{Backend: matrix.CPU, Variant: part.Core})
-			cores[part.Core] = groups.find(
-				&group{
-					id:      id,
-					needs:   []string{cpuID},
-					summary: "the core libraries and CPU levels for the backends that MSVC built",
-				},
-			)
+			cores[part.Core] = groups.find(&group{
+				id:      id,
+				needs:   []string{cpuID},
+				summary: "the core libraries and CPU levels for the backends that MSVC built",
+			})
 		}
 	}
 	fixed, err := choosersOf(index)
@@ -74,19 +68,19 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 	}
 	for _, bundle := range index.Bundles {
 		id := idOf(bundle)
-		rivals, err := rivalsOf(index, bundle, idOf)
+		collisions, err := collisionsOf(index, bundle, idOf)
 		if err != nil {
 			return nil, err
 		}
 		for _, part := range index.PartsOf(bundle) {
 			place := payload{
-				folder:  part.Folder,
-				rivals:  rivals,
-				backend: part.Kind == bundles.KindBackend && hasSecondCore(index, part.Platform),
+				folder:     part.Folder,
+				collisions: collisions,
+				backend:    part.Kind == bundles.KindBackend && hasSecondCore(index, part.Platform),
 			}
 			if dir, ok := fixed.folderOf(bundle, part); ok {
 				place.Path = dir
-				place.rivals = nil
+				place.collisions = nil
 			}
 			switch part.Kind {
 			case bundles.KindCore, bundles.KindLevel, bundles.KindProject, bundles.KindDev:
@@ -94,9 +88,8 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 			case bundles.KindRuntime:
 				groups.find(runtimeGroup(id, bundle.Backend)).add(part, place)
 			case bundles.KindBackend:
-				module := groups.find(
-					&group{id: id, backend: id, needs: []string{cpuID}, summary: fmt.Sprintf("the %s backend", bundle.Backend)},
-				)
+				summary := fmt.Sprintf("the %s backend", bundle.Backend)
+				module := groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: summary})
 				module.add(part, place)
 				if !slices.Contains(module.needs, cores[part.Core].id) {
 					module.needs = append(module.needs, cores[part.Core].id)
@@ -139,13 +132,20 @@ func (l *groupList) ordered() []*group {
 			module.needs = append(module.needs, g.id)
 		}
 	}
-	slices.SortStableFunc(*l, func(a, b *group) int { return min(len(a.needs), 1) - min(len(b.needs), 1) })
-	return *l
+	var independent, dependent []*group
+	for _, g := range *l {
+		if len(g.needs) == 0 {
+			independent = append(independent, g)
+		} else {
+			dependent = append(dependent, g)
+		}
+	}
+	return append(independent, dependent...)
 }
 
-// rivalsOf names the packages whose files collide with the bundle's, as those of cuda12 and cuda13 do.
-func rivalsOf(index *bundles.Index, bundle bundles.Bundle, idOf func(bundles.Bundle) string) ([]string, error) {
-	var rivals []string
+// collisionsOf names the packages whose files collide with the bundle's, as those of cuda12 and cuda13 do.
+func collisionsOf(index *bundles.Index, bundle bundles.Bundle, idOf func(bundles.Bundle) string) ([]string, error) {
+	var collisions []string
 	for _, other := range index.Bundles {
 		if other.Platform != bundle.Platform || !other.ABI.Equal(bundle.ABI) {
 			continue
@@ -154,14 +154,12 @@ func rivalsOf(index *bundles.Index, bundle bundles.Bundle, idOf func(bundles.Bun
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(
-			index.PartsOf(bundle),
-			func(p bundles.Part) bool { return layout.Path(p, bundles.File{}) != "" },
-		) {
-			rivals = append(rivals, idOf(other))
+		inSubfolder := func(p bundles.Part) bool { return layout.Path(p, bundles.File{}) != "" }
+		if slices.ContainsFunc(index.PartsOf(bundle), inSubfolder) {
+			collisions = append(collisions, idOf(other))
 		}
 	}
-	return rivals, nil
+	return collisions, nil
 }
 
 // add takes the part's files. Each starts as a copy of place, whose path is the folder to put them in.
@@ -170,33 +168,28 @@ func (g *group) add(part bundles.Part, place payload) {
 		return
 	}
 	g.parts = append(g.parts, part)
-	for _, file := range part.Files {
-		next := place
-		next.File = file
-		next.platform = part.Platform
-		next.part = part.ID
-		next.source = file.Path
-		next.core = part.Core
-		switch next.Path = path.Join(place.Path, file.Path); {
-		case file.Link != "":
-			g.addLink(part, file)
-		case file.Role != bundles.RoleDev && g.file(part.Platform, next.Path) == nil:
+	inFolder := func(file bundles.File) string { return path.Join(place.Path, file.Path) }
+	find := func(name string) (pkgfile.File, bool) {
+		if found := g.file(part.Platform, name); found != nil {
+			return found.File, true
+		}
+		return pkgfile.File{}, false
+	}
+	for file := range pkgfile.WithoutLinks(part, inFolder, find) {
+		switch {
+		case file.CopyOf != "":
+			// The build makes the copy, so the package holds the bytes once.
+			target := g.file(part.Platform, file.CopyOf)
+			target.aliases = append(target.aliases, file.Path)
+		case file.Data != nil:
+			g.files = append(g.files, &payload{File: file, platform: part.Platform})
+		default:
+			next := place
+			next.File = file
+			next.platform = part.Platform
+			next.core = part.Core
 			g.files = append(g.files, &next)
 		}
-	}
-}
-
-// addLink stands in for a link such as libggml.so, which is the name that DllImport("ggml") looks for. Packages hold no links.
-func (g *group) addLink(part bundles.Part, link bundles.File) {
-	target := g.file(part.Platform, pkgfile.Target(link))
-	switch {
-	case target == nil:
-	case part.Platform.OS() == "linux":
-		data := pkgfile.Forwarder(platforms.Of(part.Platform).Arch, link.Link)
-		g.files = append(g.files,
-			&payload{File: pkgfile.Generated(link.Path, bundles.RoleLibrary, data), platform: part.Platform, data: data})
-	default:
-		target.aliases = append(target.aliases, link.Path)
 	}
 }
 
@@ -209,7 +202,7 @@ func (g *group) file(platform matrix.Platform, name string) *payload {
 
 // from returns the payload that takes its bytes from a file of the part, or nil.
 func (g *group) from(part bundles.Part, source string) *payload {
-	if i := slices.IndexFunc(g.files, func(f *payload) bool { return f.part == part.ID && f.source == source }); i >= 0 {
+	if i := slices.IndexFunc(g.files, func(f *payload) bool { return f.Part == part.ID && f.Source == source }); i >= 0 {
 		return g.files[i]
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -164,6 +165,43 @@ func TestAConflictWithoutThePackageIsAFailure(t *testing.T) {
 		t.Fatalf("gave %v, %v", artifacts, err)
 	}
 	testkit.WantError(t, err, "409", "does not serve", "0 of 1 packages")
+}
+
+func TestNothingGoesToAFeedThatCannotBeRead(t *testing.T) {
+	dir := standin.Release(t, standin.Spec{})
+	feed := newFeed(t)
+	readersPassword := "another"
+	feed.Fault(func(r *http.Request) int {
+		if _, password, _ := r.BasicAuth(); strings.HasPrefix(r.URL.Path, "/content/") && password != readersPassword {
+			return http.StatusUnauthorized
+		}
+		return 0
+	})
+	_, err := push(t, dir, feed.Index, publish.Options{})
+	testkit.WantError(t, err, "401", "a login that may read it")
+	if feed.Pushed() != nil {
+		t.Fatal("a package went to a feed that might replace a published one")
+	}
+	readersPassword = standin.Password
+	if _, err := push(t, dir, feed.Index, publish.Options{}); err != nil {
+		t.Errorf("with a key that is also a password: %v", err)
+	}
+}
+
+func TestADryRunKnowsTheGallerysLimits(t *testing.T) {
+	feed := newFeed(t)
+	gallery := standin.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"resources": [{"@id": "%[1]s/push", "@type": "PackagePublish/2.0.0"},
+			{"@id": "%[1]s/content", "@type": "PackageBaseAddress/3.0.0"},
+			{"@id": "%[1]s/search", "@type": "SearchGalleryQueryService/3.0.0-rc"}]}`, feed.URL)
+	}))
+	rel := standin.Open(t, standin.Release(t, standin.Spec{}), publish.Options{DryRun: true})
+	wordy := nuget.Metadata{Description: strings.Repeat("word ", 800)}
+	if _, err := nuget.Push(t.Context(), rel, feed.Index, wordy); err != nil {
+		t.Error(err)
+	}
+	_, err := nuget.Push(t.Context(), rel, gallery.URL, wordy)
+	testkit.WantError(t, err, "at most 4000 characters", "nuget.description")
 }
 
 func TestAPrivateFeedsLoginComesFromTheEnvironment(t *testing.T) {

@@ -1,15 +1,9 @@
 package nuget
 
 import (
-	"archive/zip"
-	"bytes"
-	"errors"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -40,26 +34,5 @@ func TestABackendWithoutTheChooserKeepsItsTargets(t *testing.T) {
 </Project>`
 	if got := string(targets(groups[1].whole()[0])); got != want {
 		t.Errorf("got\n%s", got)
-	}
-}
-
-func TestAPackageWithAnEarlierTaskIsTheSame(t *testing.T) {
-	write := func(task string) string {
-		var data bytes.Buffer
-		archive := zip.NewWriter(&data)
-		path := filepath.Join(t.TempDir(), "p.nupkg")
-		entry, _ := archive.Create(gatherTaskName)
-		_, err := entry.Write([]byte(task))
-		if err := errors.Join(err, archive.Close(), os.WriteFile(path, data.Bytes(), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	released := earlierTasks[gatherTaskName]
-	defer func() { earlierTasks[gatherTaskName] = released }()
-	earlierTasks[gatherTaskName] = []string{fsutil.HashBytes([]byte("earlier"))}
-	if ours := (built{path: write("today")}); !sameContent(ours, write("earlier")) ||
-		sameContent(ours, write("another's")) {
-		t.Error("only a task that ggmlpack once wrote may differ")
 	}
 }

@@ -61,7 +61,7 @@ func (g *group) split(limit int64) ([]*pkg, error) {
 	var free int64
 	for _, file := range g.files {
 		// Its entry in the zip file and its line in the targets file.
-		overhead := int64((600+12*len(file.Path))*(1+len(file.aliases)) + 2*len(g.id)*len(file.rivals))
+		overhead := int64((600+12*len(file.Path))*(1+len(file.aliases)) + 2*len(g.id)*len(file.collisions))
 		cut := file.Size+overhead > room
 		for next := (piece{file: file}); next.number == 0 || next.offset < file.Size; next.offset += next.length {
 			if !cut && file.Size+overhead > free || free < 2*overhead {

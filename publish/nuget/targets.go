@@ -68,9 +68,9 @@ func targets(p *pkg) []byte {
 				item.Owner = p.group.id
 				item.Piece = piece.number
 			}
-			if len(file.rivals) > 0 {
+			if len(file.collisions) > 0 {
 				item.Folder = msbuildEscape(file.folder)
-				item.Rivals = strings.Join(file.rivals, " ")
+				item.Rivals = strings.Join(file.collisions, " ")
 			}
 			listed.Files = append(listed.Files, item)
 		}

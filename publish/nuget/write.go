@@ -2,12 +2,16 @@ package nuget
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
+
+	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
@@ -17,26 +21,61 @@ import (
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
+const defaultLimit = 250e6
+
 var errTooLarge = errors.New("the package is over the limit")
 
 // writer makes packages in a scratch folder.
 type writer struct {
 	Metadata
 	rel     *publish.Release
+	groups  []*group
 	dir     string
 	version string
 	limit   int64
 }
 
-// built is a package on disk.
-type built struct {
-	publish.Artifact
-	id, path string
-	needs    []string
+func newWriter(ctx context.Context, rel *publish.Release, metadata Metadata) (*writer, error) {
+	w := &writer{Metadata: metadata, rel: rel, limit: cmp.Or(rel.MaxSize, metadata.MaxPackageSize, defaultLimit)}
+	var err error
+	if w.version, err = normalize(rel.Index.Version); err != nil {
+		return nil, err
+	}
+	prefix := cmp.Or(metadata.Prefix, pascal(rel.Index.Name))
+	if err := checkID(prefix); err != nil {
+		return nil, err
+	}
+	if metadata.LLamaSharp {
+		w.groups, err = llamaSharpGroups(rel.Index, prefix, ui.New(rel.Log))
+	} else {
+		w.groups, err = groupsOf(rel.Index, prefix)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w, rel.Check(ctx)
+}
+
+// writeAll makes the packages in dir, and returns each after those it needs.
+func (w *writer) writeAll(ctx context.Context, dir string) ([]pkgfile.Package, error) {
+	w.dir = dir
+	var packages []pkgfile.Package
+	for _, g := range w.groups {
+		more, err := w.writeGroup(ctx, g)
+		if errors.Is(err, errTooLarge) {
+			err := fmt.Errorf("%s cannot be split into packages of %s; raise --max-size", g.id, ui.Size(w.limit))
+			return nil, fault.Mark(err, publish.ErrTooLarge)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", g.id, err)
+		}
+		packages = append(packages, more...)
+	}
+	return packages, nil
 }
 
 // writeGroup makes one package if it fits, which only compressing can tell, and otherwise several.
-func (w *writer) writeGroup(ctx context.Context, g *group) ([]built, error) {
+func (w *writer) writeGroup(ctx context.Context, g *group) ([]pkgfile.Package, error) {
 	task := ui.New(w.rel.Log).Start("pack " + g.id)
 	defer task.End()
 	done, err := w.write(ctx, g, g.whole(), task)
@@ -51,7 +90,7 @@ func (w *writer) writeGroup(ctx context.Context, g *group) ([]built, error) {
 }
 
 // write reads each part once, as pieces lie in the packages in the order of the parts.
-func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.Task) ([]built, error) {
+func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.Task) ([]pkgfile.Package, error) {
 	outputs := make([]*output, len(packages))
 	defer func() {
 		for _, o := range outputs {
@@ -82,7 +121,7 @@ func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.
 	if err := g.each(ctx, &release.Release{Dir: w.rel.Dir, Index: w.rel.Index}, add); err != nil {
 		return nil, err
 	}
-	var done []built
+	var done []pkgfile.Package
 	for i, p := range packages {
 		if err := w.open(outputs, i, p); err != nil {
 			return nil, err
@@ -91,14 +130,10 @@ func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.
 		if err := o.close(); err != nil {
 			return nil, err
 		}
+		artifact := publish.Artifact{Name: filepath.Base(o.file.Name()), Size: o.hasher.Size, SHA256: o.hasher.SHA256()}
 		done = append(
 			done,
-			built{
-				publish.Artifact{Name: filepath.Base(o.file.Name()), Size: o.hasher.Size, SHA256: o.hasher.SHA256()},
-				p.id,
-				o.file.Name(),
-				p.needs,
-			},
+			pkgfile.Package{Artifact: artifact, ID: p.id, Version: w.version, Path: o.file.Name(), Needs: p.needs},
 		)
 	}
 	return done, nil
@@ -116,8 +151,11 @@ func (g *group) each(ctx context.Context, from *release.Release, visit func(*pay
 			return err
 		}
 	}
-	for _, file := range slices.DeleteFunc(slices.Clone(g.files), func(f *payload) bool { return f.data == nil }) {
-		if err := visit(file, bytes.NewReader(file.data)); err != nil {
+	for _, file := range g.files {
+		if file.Data == nil {
+			continue
+		}
+		if err := visit(file, bytes.NewReader(file.Data)); err != nil {
 			return err
 		}
 	}
@@ -153,40 +191,13 @@ func (w *writer) open(outputs []*output, i int, p *pkg) error {
 		return err
 	}
 	o := &output{file: file, hasher: fsutil.NewHasher(), limit: w.limit, pending: len(p.pieces)}
-	o.zip, outputs[i] = archive.NewZip(o), o
+	o.zip = archive.NewZip(o)
+	outputs[i] = o
 	for _, d := range w.documents(p) {
-		if err := o.zip.Add(
-			archive.Entry{Path: d.name, Mode: 0o644, Size: int64(len(d.data))},
-			bytes.NewReader(d.data),
-		); err != nil {
+		entry := archive.Entry{Path: d.name, Mode: 0o644, Size: int64(len(d.data))}
+		if err := o.zip.Add(entry, bytes.NewReader(d.data)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// output is a package that is being written.
-type output struct {
-	file    *os.File
-	zip     archive.Writer
-	hasher  *fsutil.Hasher
-	limit   int64
-	pending int
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	if o.hasher.Size+int64(len(p)) > o.limit {
-		return 0, errTooLarge
-	}
-	_, _ = o.hasher.Write(p)
-	return o.file.Write(p)
-}
-
-func (o *output) close() error {
-	zip := o.zip
-	o.zip = nil
-	if zip == nil {
-		return nil
-	}
-	return errors.Join(zip.Close(), o.file.Sync(), o.file.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -61,7 +62,15 @@ type tagRules struct {
 
 func newTagRules(repo repository, rel *publish.Release, g *graph) tagRules {
 	tag := g.tags[len(g.tags)-1].name
-	return tagRules{repo: repo, rel: rel, indexes: g.tags, channel: !strings.ContainsAny(tag, "0123456789")}
+	return tagRules{repo: repo, rel: rel, indexes: g.tags, channel: isChannel(tag, rel.Channels)}
+}
+
+// isChannel reports whether a tag may move: it has no digit, or it matches one of the patterns.
+func isChannel(tag string, patterns []string) bool {
+	return !strings.ContainsAny(tag, "0123456789") || slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, tag)
+		return matches
+	})
 }
 
 // sideTags are the notes that go with the release's own tags.
@@ -109,9 +118,12 @@ func (r tagRules) check(ctx context.Context, index blob) (tagged, error) {
 		err = r.inTheWay(index.name)
 	case there.Is(next):
 		err = succession.Taken(there.Name, there.Version, "as "+r.repo.describe(index.name))
-	case !r.channel:
-		err = fault.Mark(fmt.Errorf("version %s is already published as %s, and a tag with a digit in it never moves; "+
+	case r.indexes[len(r.indexes)-1].name == versionTag(there.Version):
+		err = fault.Mark(fmt.Errorf("version %s is already published as %s, and a version's own tag never moves; "+
 			"choose another tag", there.Version, r.repo.describe(index.name)), publish.ErrTaken)
+	case !r.channel:
+		err = fault.Mark(fmt.Errorf("version %s is already published as %s, and a tag with a digit in it never moves "+
+			"unless --channel names it; choose another tag", there.Version, r.repo.describe(index.name)), publish.ErrTaken)
 	default:
 		if err = succession.Check(r.rel, there); err != nil {
 			err = fmt.Errorf("cannot publish to %s: %w", r.repo.describe(index.name), err)
@@ -167,6 +179,11 @@ func (r tagRules) planNotice(ctx context.Context, side *sideTags, tag string, ol
 	if old.digest != "" {
 		current := old.release()
 		channel.Current = &current
+		record, err := readTag(ctx, r.repo, recordTag(current.Name, current.Version))
+		if err != nil {
+			return err
+		}
+		channel.Signed = record.annotations[registry.SignedKey] == "true"
 	}
 	notice, err := channel.Next(r.rel)
 	switch {

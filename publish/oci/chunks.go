@@ -117,19 +117,6 @@ func (p *pusher) begin(ctx context.Context) (*url.URL, error) {
 	return nextLocation(p.send(ctx, http.MethodPost, p.URL("blobs/uploads/"), nil))
 }
 
-// checkRight opens an upload and drops it, which is the only way to learn whether one may push.
-// A dry run only reads.
-func (p *pusher) checkRight(ctx context.Context) error {
-	if p.rel.DryRun {
-		return nil
-	}
-	session, err := p.begin(ctx)
-	if err == nil {
-		_, _ = p.send(ctx, http.MethodDelete, session.String(), nil)
-	}
-	return err
-}
-
 type answer struct {
 	location *url.URL
 	received string

@@ -44,7 +44,9 @@ var (
 	notInTag = regexp.MustCompile(`[^\w.-]`)
 )
 
-func defaultTag(index *bundles.Index) string { return notInTag.ReplaceAllString(index.Version, "_") }
+func defaultTag(index *bundles.Index) string { return versionTag(index.Version) }
+
+func versionTag(version string) string { return notInTag.ReplaceAllString(version, "_") }
 
 func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, error) {
 	if err := rel.CheckSignature(); err != nil {

@@ -2,6 +2,7 @@ package oci
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -59,16 +60,20 @@ func noticeNote(tag string, notice succession.Signed) blob {
 // versionRecord returns the note that binds the release's version to its index. It stays when a channel moves on, and
 // does not keep the release's layers from being cleaned up.
 func versionRecord(rel *publish.Release) blob {
-	version := order.Canonical(rel.Index.Version)
-	tag := recordPrefix(rel.Index.Name) + version
-	if !validTag.MatchString(tag) {
-		tag = recordPrefix(rel.Index.Name) + "sha" + fsutil.HashBytes([]byte(version))[:32]
-	}
-	return note(tag, map[string]string{
+	return note(recordTag(rel.Index.Name, rel.Index.Version), map[string]string{
+		registry.SignedKey:  strconv.FormatBool(rel.Signature != nil),
 		registry.TitleKey:   rel.Index.Name,
 		registry.VersionKey: rel.Index.Version,
 		registry.IndexKey:   rel.Digest(),
 	})
+}
+
+func recordTag(name, version string) string {
+	version = order.Canonical(version)
+	if tag := recordPrefix(name) + version; validTag.MatchString(tag) {
+		return tag
+	}
+	return recordPrefix(name) + "sha" + fsutil.HashBytes([]byte(version))[:32]
 }
 
 // recordPrefix starts the tags of one name's version records. A hash stands for the name, which may not fit in a tag.

@@ -22,6 +22,15 @@ const parallelUploads = 4
 // Push sends the release to oci://HOST/REPO[:TAG], with credentials from the Docker keychain. The tag defaults to the
 // release's version. Layers go first and the tag last, and what the registry already has is not sent.
 func Push(ctx context.Context, rel *publish.Release, reference string) ([]publish.Artifact, error) {
+	delivery, err := Prepare(ctx, rel, reference)
+	if err != nil {
+		return nil, err
+	}
+	return publish.Deliver(ctx, delivery)
+}
+
+// Prepare makes all the checks of [Push], and sends nothing.
+func Prepare(ctx context.Context, rel *publish.Release, reference string) (publish.Delivery, error) {
 	ref, err := registry.Parse(reference, defaultTag(rel.Index))
 	if err != nil {
 		return nil, err
@@ -33,32 +42,45 @@ func Push(ctx context.Context, rel *publish.Release, reference string) ([]publis
 	if err != nil {
 		return nil, err
 	}
-	p := &pusher{rel: rel, progress: ui.New(rel.Log)}
+	p := &pusher{rel: rel, graph: g, ref: ref, progress: ui.New(rel.Log)}
 	p.rules = newTagRules(p, rel, g)
 	if p.Client, err = registry.Connect(ctx, ref.Context(), transport.PushScope, p.progress.Printf); err != nil {
 		return nil, err
 	}
-	if err := p.Do(ctx, "push to "+p.Repository.Name(), func() error { return p.checkRight(ctx) }); err != nil {
-		return nil, err
+	if !rel.DryRun {
+		if err := p.CheckPush(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if _, err := p.rules.plan(ctx); err != nil {
 		return nil, err
 	}
-	artifacts, err := p.push(ctx, g)
+	return p, nil
+}
+
+// pusher is a delivery to a registry.
+type pusher struct {
+	*registry.Client
+	rel      *publish.Release
+	ref      name.Reference
+	graph    *graph
+	progress *ui.Progress
+	rules    tagRules
+}
+
+func (p *pusher) Send(ctx context.Context) ([]publish.Artifact, error) {
+	artifacts, err := p.push(ctx, p.graph)
 	if errors.Is(err, publish.ErrTaken) {
 		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; %s was not published, and the same command will finish the job", err, ref.Name())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s was not published, and the same command will finish the job", err, p.ref.Name())
 	}
 	return artifacts, nil
 }
 
-type pusher struct {
-	*registry.Client
-	rel      *publish.Release
-	progress *ui.Progress
-	rules    tagRules
-}
+// Close has nothing to remove, as the layers are the release's own files.
+func (p *pusher) Close() {}
 
 func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error) {
 	statuses := make([]publish.Status, len(g.blobs))

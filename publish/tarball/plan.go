@@ -32,6 +32,31 @@ type plan struct {
 	batch string
 }
 
+const (
+	slimSuffix    = ".slim"
+	runtimeSuffix = ".runtime"
+)
+
+func extension(bundle bundles.Bundle) string {
+	if bundle.Platform.OS() == "windows" {
+		return ".zip"
+	}
+	return ".tar.gz"
+}
+
+// Names lists the archives and SBOMs that [Pack] may write for a release.
+func Names(index *bundles.Index) []string {
+	var names []string
+	for _, bundle := range index.Bundles {
+		stem := release.Stem(index, bundle)
+		for _, suffix := range []string{"", slimSuffix, runtimeSuffix} {
+			names = append(names, stem+suffix+extension(bundle))
+		}
+		names = append(names, stem+sbom.Extension)
+	}
+	return names
+}
+
 // plansOf returns a bundle's SBOM and archives. These share one top folder, and slim and runtime add up to the whole.
 func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle}, nil)
@@ -43,12 +68,8 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 		return nil, err
 	}
 	top := release.Stem(index, bundle)
-	extension := ".tar.gz"
-	if bundle.Platform.OS() == "windows" {
-		extension = ".zip"
-	}
 	planned := func(suffix string, parts []bundles.Part, index []byte) plan {
-		name := top + suffix + extension
+		name := top + suffix + extension(bundle)
 		return plan{
 			name:   name,
 			top:    top,
@@ -68,7 +89,7 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	}
 	plans := []plan{planned("", layout.Parts, installed)}
 	if len(runtime) > 0 {
-		plans = append(plans, planned(".slim", own, installed), planned(".runtime", runtime, nil))
+		plans = append(plans, planned(slimSuffix, own, installed), planned(runtimeSuffix, runtime, nil))
 	}
 	document, err := sbom.For(index, bundle)
 	plans = append(plans, plan{name: top + sbom.Extension, document: document, key: fsutil.HashBytes(document)})
@@ -91,10 +112,8 @@ func (p plan) write(w io.Writer, c *contents) error {
 		if err != nil {
 			return err
 		}
-		members = append(
-			members,
-			archive.Member{Entry: archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644}, Content: index},
-		)
+		entry := archive.Entry{Path: path.Join(p.top, bundles.InstalledFile), Mode: 0o644}
+		members = append(members, archive.Member{Entry: entry, Content: index})
 	}
 	added := map[string]bool{}
 	for _, part := range p.parts {
@@ -102,13 +121,8 @@ func (p plan) write(w io.Writer, c *contents) error {
 			// Parts may share a file, such as a licence.
 			if name := path.Join(p.top, p.layout.Path(part, file)); !added[name] {
 				added[name] = true
-				members = append(
-					members,
-					archive.Member{
-						Entry:   archive.Entry{Path: name, Mode: unpack.Mode(file), Link: file.Link},
-						Content: c.byHash[file.SHA256],
-					},
-				)
+				entry := archive.Entry{Path: name, Mode: unpack.Mode(file), Link: file.Link}
+				members = append(members, archive.Member{Entry: entry, Content: c.byHash[file.SHA256]})
 			}
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ggmlpack/ggmlpack/publish/internal/succession"
+
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/release/archive"
@@ -37,6 +39,9 @@ func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Arti
 		return nil, fmt.Errorf("cannot write archives in %s: %w", dir, err)
 	}
 	defer unlock()
+	if err := succession.CheckFolder(rel, dir); err != nil {
+		return nil, err
+	}
 	sums, err := release.ReadSums(dir, rel.Index.Name)
 	if err != nil {
 		return nil, err
@@ -72,9 +77,20 @@ type packer struct {
 
 func (p packer) release() string { return p.rel.Index.Name + "-" + p.rel.Index.Version }
 
+func (p packer) isPublished() bool {
+	_, err := os.Stat(filepath.Join(p.dir, release.KeptIndex(p.rel.Index)))
+	return err == nil
+}
+
 func (p packer) ensure(ctx context.Context, plans []plan) ([]publish.Artifact, error) {
 	artifacts := make([]publish.Artifact, len(plans))
 	var hashing sync.WaitGroup
+	for _, plan := range plans {
+		if listed := p.sums.Ours[plan.name]; listed != "" && p.isPublished() {
+			// A published archive stays, even if this ggmlpack would compress it differently.
+			p.ledger.Archives[plan.name] = record{Release: p.release(), Key: plan.key, SHA256: listed}
+		}
+	}
 	for i, plan := range plans {
 		if old := p.ledger.Archives[plan.name]; old.Key == plan.key {
 			hashing.Go(func() {
@@ -120,8 +136,9 @@ func (p packer) writeAll(ctx context.Context, plans []plan) ([]publish.Artifact,
 	}
 	artifacts := make([]publish.Artifact, len(plans))
 	for i, plan := range plans {
-		if artifacts[i], err = p.write(plan, c); cmp.Or(err, ctx.Err()) != nil {
-			return nil, cmp.Or(err, ctx.Err())
+		artifacts[i], err = p.write(plan, c)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
 		}
 	}
 	return artifacts, nil
@@ -143,19 +160,16 @@ func (p packer) write(plan plan, c *contents) (publish.Artifact, error) {
 		return publish.Artifact{}, fmt.Errorf("%s: %w", plan.name, err)
 	}
 	p.ledger.Archives[plan.name] = record{Release: p.release(), Key: plan.key, SHA256: hasher.SHA256()}
-	return publish.Artifact{
-			Name:   plan.name,
-			Size:   hasher.Size,
-			SHA256: hasher.SHA256(),
-			Status: publish.Written,
-		}, p.ledger.write(
-			p.dir,
-		)
+	artifact := publish.Artifact{Name: plan.name, Size: hasher.Size, SHA256: hasher.SHA256(), Status: publish.Written}
+	return artifact, p.ledger.write(p.dir)
 }
 
 // prune removes the archives of ours that the release no longer gives. Those of other versions stay,
-// except in the release's own folder, which holds one version.
+// except in the release's own folder, which holds one version. A served folder loses nothing.
 func (p packer) prune(plans []plan) error {
+	if release.IsServed(p.dir) {
+		return nil
+	}
 	here, _ := os.Stat(p.dir)
 	home, _ := os.Stat(p.rel.Dir)
 	before := len(p.ledger.Archives)

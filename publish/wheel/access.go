@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
-	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
 // CheckAccess fails if the index refuses the login that [Push] would use. It publishes nothing.
@@ -16,13 +15,5 @@ func CheckAccess(ctx context.Context, address string, log io.Writer) (known bool
 	if err != nil {
 		return false, err
 	}
-	fields := []pkgfile.Field{{Name: ":action", Value: "file_upload"}, {Name: "protocol_version", Value: "1"}}
-	send := func(req *http.Request) error {
-		return x.send(req, false, func(*http.Response) error { return nil })
-	}
-	err = x.do(ctx, "upload to "+x.upload.Host, func() (err error) {
-		known, err = pkgfile.TryLogin(ctx, http.MethodPost, x.upload.String(), fields, send)
-		return err
-	})
-	return known, err
+	return x.client.TryLogin(ctx, http.MethodPost, x.upload.URL, uploadFields())
 }

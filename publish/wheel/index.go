@@ -1,7 +1,6 @@
 package wheel
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,9 +8,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
+	"github.com/ggmlpack/ggmlpack/publish/internal/feed"
+	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
 const (
@@ -23,133 +23,99 @@ const (
 
 // index speaks the upload API that twine uses, and the simple API that pip reads.
 type index struct {
-	upload, simple *url.URL
-	// logins has the login for each address that has one.
-	logins   map[*url.URL]*url.Userinfo
-	secrets  []string
-	client   *http.Client
-	progress *ui.Progress
+	client         *feed.Client
+	upload, simple feed.Address
+	plan           *plan
 }
 
-func newIndex(address string, progress *ui.Progress) (_ *index, err error) {
-	x := &index{logins: map[*url.URL]*url.Userinfo{}, client: transfer.Client(nil, progress.Printf), progress: progress}
-	if x.upload, err = parseAddress(
-		address,
-		"the index's address",
-		"pypi+https://index.example.com/legacy/",
-	); err != nil {
+func newIndex(address string, progress *ui.Progress) (*index, error) {
+	upload, err := feed.ParseAddress(address, "the index's address", "pypi+https://index.example.com/legacy/")
+	if err != nil {
 		return nil, err
 	}
-	if _, inURL := x.upload.User.Password(); !inURL && os.Getenv(passwordVariable) != "" {
-		user := cmp.Or(x.upload.User.Username(), strings.TrimSpace(os.Getenv(userVariable)), "__token__")
-		x.upload.User = url.UserPassword(user, strings.TrimRight(os.Getenv(passwordVariable), "\r\n"))
-	}
-	x.simple = simpleBeside(*x.upload)
-	if os.Getenv(indexVariable) != "" {
-		if x.simple, err = parseAddress(
-			os.Getenv(indexVariable),
-			indexVariable,
-			"https://index.example.com/simple/",
-		); err != nil {
+	upload.LoginFromEnvironment(userVariable, passwordVariable, "__token__")
+	x := &index{upload: upload, simple: feed.Address{URL: simpleBeside(*upload.URL)}}
+	if stated := os.Getenv(indexVariable); stated != "" {
+		if x.simple, err = feed.ParseAddress(stated, indexVariable, "https://index.example.com/simple/"); err != nil {
 			return nil, err
 		}
 	}
-	for _, u := range []*url.URL{x.simple, x.upload} {
-		x.secrets = append(x.secrets, transfer.Secrets(u)...)
-		if u.User != nil {
-			x.logins[u] = u.User
-			u.User = nil
-		}
+	x.client = &feed.Client{
+		Progress:  progress,
+		Authorize: x.authorize,
+		Remedy:    remedy,
+		Secrets:   append(x.simple.Secrets(), x.upload.Secrets()...),
 	}
 	return x, nil
 }
 
-func parseAddress(text, what, example string) (*url.URL, error) {
-	address, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || address.Host == "" {
-		// The address is not quoted: a password in one that does not parse could not be cut out.
-		return nil, fault.Inputf("%s is not a URL; an example is %s", what, example)
-	}
-	if err := transfer.CheckScheme(address); err != nil {
-		return nil, fault.Input(err)
-	}
-	return address, nil
-}
-
-// simpleBeside returns where indexes list their files: at simple/, under the address for uploads or in place of its last part.
+// simpleBeside returns where indexes list their files: at simple/, under the address for uploads or in place of its
+// last part.
 func simpleBeside(address url.URL) *url.URL {
 	root, legacy := strings.CutSuffix(strings.TrimRight(address.Path, "/"), "/legacy")
 	if legacy {
-		address.Host = strings.TrimPrefix(address.Host, "upload.")
+		address.Host = strings.TrimPrefix(address.Host, uploadHost)
 	}
-	address.User = nil
 	address.Path = strings.TrimSuffix(strings.TrimSuffix(root, "/upload"), "/simple") + "/simple/"
 	address.RawPath = ""
 	return &address
 }
 
-func (x *index) do(ctx context.Context, what string, try func() error) error {
-	err := transfer.Retry(ctx, what, x.progress.Printf, try, x.secrets...)
-	if err == nil {
-		return nil
+// authorize prefers the login for reading, where there is one, in all but uploads.
+func (x *index) authorize(req *http.Request) {
+	x.upload.Authorize(req)
+	if req.Method != http.MethodPost {
+		x.simple.Authorize(req)
 	}
-	remedy := ""
-	switch status := transfer.Status(err); {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		remedy = "; set " + userVariable + " and " + passwordVariable + " to a login that may read the index and upload under these names"
-	case status == http.StatusRequestEntityTooLarge:
-		remedy = "; build for fewer GPU targets, or have the index's limit raised"
-	case status/100 == 3, status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
-		remedy = "; give the address that twine uploads to, with its final slash, and not the one that pip reads"
-	}
-	return transfer.Scrub(fmt.Errorf("cannot %s: %w%s", what, err, remedy), x.secrets...)
 }
 
-// send hands a good answer to read. Unless it may leave, it follows only redirects that keep the host and the method.
-func (x *index) send(req *http.Request, mayLeave bool, read func(*http.Response) error) error {
-	req.Header.Set("User-Agent", "ggmlpack")
-	own := []*url.URL{x.upload, x.simple}
-	if req.Method == http.MethodPost {
-		own = own[:1]
+func remedy(refusal error) string {
+	switch status := transfer.Status(refusal); {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fmt.Sprintf("set %s and %s to a login that may read the index and upload under these names",
+			userVariable, passwordVariable)
+	case status == http.StatusRequestEntityTooLarge, says(refusal, "too large"):
+		return "build for fewer GPU targets, or have the index's limit raised"
+	case says(refusal, tooManyProjects):
+		return "wait for a day, or have the index's limit on new projects lifted"
+	case status/100 == 3, status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+		return "give the address that twine uploads to, with its final slash, and not the one that pip reads"
 	}
-	for _, address := range own {
-		if login := x.logins[address]; login != nil && transfer.SameHost(req.URL, address) {
-			password, _ := login.Password()
-			req.SetBasicAuth(login.Username(), password)
-		}
+	return ""
+}
+
+// says reports whether the server's refusal has these words.
+func says(refusal error, words string) bool {
+	return transfer.Status(refusal) != 0 && strings.Contains(strings.ToLower(refusal.Error()), words)
+}
+
+// uploadFields start every upload's form.
+func uploadFields() []feed.Field {
+	return []feed.Field{{Name: ":action", Value: "file_upload"}, {Name: "protocol_version", Value: "1"}}
+}
+
+// Upload repeats the metadata in the form, as indexes show and check those fields and not the wheel's.
+func (x *index) Upload(ctx context.Context, w pkgfile.Package, task *ui.Task) error {
+	extra := x.plan.extraIn(w.ID)
+	form := feed.Form{FileField: "content", FileName: w.Name, Path: w.Path, Size: w.Size}
+	form.Fields = append(uploadFields(),
+		feed.Field{Name: "filetype", Value: "bdist_wheel"},
+		feed.Field{Name: "pyversion", Value: "py3"},
+		feed.Field{Name: "sha256_digest", Value: w.SHA256},
+		feed.Field{Name: "description", Value: x.plan.description(extra)},
+	)
+	for _, header := range x.plan.headers(extra) {
+		header.Name = strings.Replace(underscored(strings.ToLower(header.Name)), "project_url", "project_urls", 1)
+		form.Fields = append(form.Fields, header)
 	}
-	client := *x.client
-	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		if !mayLeave && (next.Method != req.Method || !transfer.SameHost(next.URL, req.URL)) {
-			return http.ErrUseLastResponse
-		}
-		return x.client.CheckRedirect(next, via)
-	}
-	resp, err := client.Do(req)
+	req, err := form.Request(ctx, http.MethodPost, x.upload.String(), task)
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return transfer.NewStatusError(resp)
+	err = x.client.Send(req, feed.SameHost, nil)
+	if says(err, tooManyProjects) {
+		// This 429 lasts for a day.
+		return transfer.Permanent(err)
 	}
-	return read(resp)
-}
-
-func (x *index) get(
-	ctx context.Context,
-	what string,
-	address *url.URL,
-	mayLeave bool,
-	read func(*http.Response) error,
-) error {
-	return x.do(ctx, what, func() error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-		if err != nil {
-			return transfer.Permanent(err)
-		}
-		req.Header.Set("Accept", "text/html, */*;q=0.1")
-		req.Header.Set("Cache-Control", "max-age=0")
-		return x.send(req, mayLeave, read)
-	})
+	return err
 }

@@ -2,92 +2,110 @@ package wheel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"html"
-	"io"
-	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
 	"regexp"
+	"time"
 
-	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/remote/retry"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
-	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/internal/feed"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
 var (
-	anchor = regexp.MustCompile(`(?is)<a\s(?:[^>"']|"[^"]*"|'[^']*')*?\bhref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))`)
-	// tagFloor is the system's version in a wheel's name.
-	tagFloor = regexp.MustCompile(`(-(?:manylinux|musllinux|macosx|android))(?:_\d+)+`)
+	anchor = regexp.MustCompile(
+		`(?is)<a\s(?:[^>"']|"[^"]*"|'[^']*')*?\bhref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))`,
+	)
+	errNotListed = errors.New("the index does not list it")
 )
 
-// holds reports whether the index serves the wheel, and fails if it has another for that version and platform.
-func (x *index) holds(ctx context.Context, project string, w built) (there bool, err error) {
-	links, err := x.links(ctx, project)
+// Holds reports whether the index serves the wheel, and fails if it has another that installers would take for it.
+func (x *index) Holds(ctx context.Context, w pkgfile.Package) (bool, error) {
+	links, err := x.links(ctx, w.ID)
 	if err != nil {
 		return false, err
 	}
+	there := false
 	for _, link := range links {
 		name := path.Base(link.Path)
-		if tagFloor.ReplaceAllString(name, "$1") != tagFloor.ReplaceAllString(w.Name, "$1") {
+		if !collides(w, name) {
 			continue
 		}
-		there = name == w.Name
-		if there && link.Fragment != "sha256="+w.SHA256 {
-			if there, err = x.sameContent(ctx, link, w); err != nil {
+		if name != w.Name {
+			return false, pkgfile.Taken(name)
+		}
+		// The index may state no SHA-256, or another ggmlpack may have compressed the same files.
+		if link.Fragment != "sha256="+w.SHA256 {
+			if err := x.client.Compare(ctx, link.String(), w); err != nil {
 				return false, err
 			}
 		}
-		if !there {
-			return false, fault.Mark(
-				fmt.Errorf(
-					"%s is already published with other content, and is never replaced; give the release a new version in ggmlpack.yaml",
-					name,
-				),
-				publish.ErrTaken,
-			)
-		}
+		there = true
 	}
 	return there, nil
 }
 
-// links returns the addresses of a project's files.
-func (x *index) links(ctx context.Context, project string) (links []*url.URL, err error) {
-	page := x.simple.JoinPath(project + "/")
-	err = x.get(ctx, "read "+page.String(), page, false, func(resp *http.Response) error {
-		text, err := io.ReadAll(io.LimitReader(resp.Body, 256<<20))
-		links = nil
-		for _, match := range anchor.FindAllStringSubmatch(string(text), -1) {
-			if link, err := resp.Request.URL.Parse(html.UnescapeString(match[1] + match[2] + match[3])); err == nil {
-				links = append(links, link)
-			}
+// listingTries spreads over 100 s. PyPI's cache goes on for 60 s saying that a new project does not exist.
+const listingTries = 9
+
+// Confirm waits until the index lists the wheel, since any web server may answer an upload with 200.
+func (x *index) Confirm(ctx context.Context, w pkgfile.Package) error {
+	policy := retry.Policy{FirstWait: transfer.FirstWait, Tries: func(err error) int {
+		if errors.Is(err, errNotListed) {
+			return listingTries
 		}
+		return 1
+	}}
+	waiting := func(_ error, wait time.Duration) {
+		x.client.Progress.Printf("the index does not list %s yet; looking again in %s", w.Name, wait)
+	}
+	err := policy.Do(ctx, waiting, func() (bool, error) {
+		there, err := x.Holds(ctx, w)
+		if err == nil && !there {
+			return false, errNotListed
+		}
+		return false, err
+	})
+	if errors.Is(err, errNotListed) {
+		return fmt.Errorf("%s was accepted, but %w at %s; if pip reads it at another address, set %s to that, "+
+			"and otherwise wait until the wheel shows", w.Name, err, transfer.Redact(x.simple.String()), indexVariable)
+	}
+	return err
+}
+
+// readPage returns a project's page with its address, or nil if the index lacks the project.
+func (x *index) readPage(ctx context.Context, project, mediaType string) (page []byte, at *url.URL, err error) {
+	address := x.simple.JoinPath(project + "/").String()
+	query := feed.Query{What: "read " + address, Address: address, Accept: mediaType, Redirects: feed.SameHost}
+	err = x.client.Get(ctx, query, func(resp *http.Response) (err error) {
+		at = resp.Request.URL
+		page, err = limits.Index.ReadAll(resp.Body)
 		return err
 	})
 	// A private index sends those who ask for a project that it lacks to a public one, whose files are not ours.
 	if status := transfer.Status(err); status == http.StatusNotFound || status/100 == 3 {
-		return nil, nil
+		return nil, nil, nil
 	}
-	return links, err
+	return page, at, err
 }
 
-// sameContent looks inside the published wheel, as the index may state no SHA-256, or another ggmlpack may have compressed it.
-func (x *index) sameContent(ctx context.Context, link *url.URL, w built) (bool, error) {
-	theirs := w.path + ".published"
-	defer os.Remove(theirs)
-	err := x.get(ctx, "compare with the published "+w.Name, link, true, func(resp *http.Response) error {
-		return fsutil.Write(theirs, func(out io.Writer) error {
-			_, err := io.Copy(out, io.LimitReader(resp.Body, 2*w.Size+1<<20))
-			return err
-		})
-	})
+// links returns the addresses of a project's files.
+func (x *index) links(ctx context.Context, project string) ([]*url.URL, error) {
+	page, at, err := x.readPage(ctx, project, "text/html, */*;q=0.1")
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	want := pkgfile.Entries(w.path)
-	return want != nil && maps.Equal(want, pkgfile.Entries(theirs)), nil
+	var links []*url.URL
+	for _, match := range anchor.FindAllStringSubmatch(string(page), -1) {
+		if link, err := at.Parse(html.UnescapeString(match[1] + match[2] + match[3])); err == nil {
+			links = append(links, link)
+		}
+	}
+	return links, nil
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/matrix"
-	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
+	"github.com/ggmlpack/ggmlpack/publish/internal/feed"
 )
 
 const (
@@ -17,12 +17,12 @@ const (
 )
 
 // headers returns a project's core metadata. Resolvers read it from one wheel and trust it for all, so platforms differ only by markers.
-func (p *plan) headers(extra string) []pkgfile.Field {
-	var headers []pkgfile.Field
+func (p *plan) headers(extra string) []feed.Field {
+	var headers []feed.Field
 	add := func(name, value string) {
 		value = strings.Join(strings.Fields(value), " ")
 		if value != "" {
-			headers = append(headers, pkgfile.Field{Name: name, Value: value})
+			headers = append(headers, feed.Field{Name: name, Value: value})
 		}
 	}
 	add("Metadata-Version", "2.4")

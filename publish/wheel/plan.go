@@ -7,7 +7,6 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/publish"
@@ -29,18 +28,12 @@ type wheel struct {
 	platform matrix.Platform
 	tag      string
 	parts    []bundles.Part
-	files    []payload
+	// files lie under the library folder.
+	files []pkgfile.File
 	// needs holds requirements, such as "nvidia-cublas==13.1.0.3".
 	needs []string
 	// cores is set in the main wheel, and gives the path of each libggml by the name of its core.
 	cores map[string]string
-}
-
-// payload is a file under the library folder. It has the bytes of the file source in a part, unless it has data.
-type payload struct {
-	bundles.File
-	part, source string
-	data         []byte
 }
 
 func packed(part bundles.Part) bool {
@@ -61,11 +54,8 @@ func (p *plan) fill() error {
 		}
 	}
 	if slices.ContainsFunc(folders, func(f pkgfile.Folder) bool { return f.Core.Core == "" && !f.HasChooser() }) {
-		ui.New(
-			p.rel.Log,
-		).Printf(
-			"warning: the release was built without `chooser: true`, so a program must load the backends itself, and vendors' runtimes are copied",
-		)
+		ui.New(p.rel.Log).Printf("warning: the release was built without `chooser: true`, so a program must load the " +
+			"backends itself, and vendors' runtimes are copied")
 	}
 	for _, w := range p.wheels {
 		p.shareFiles(w)
@@ -74,7 +64,15 @@ func (p *plan) fill() error {
 		}
 	}
 	// The main wheels go last, as they are what users ask for.
-	slices.SortStableFunc(p.wheels, func(a, b *wheel) int { return min(len(b.extra), 1) - min(len(a.extra), 1) })
+	var backends, mains []*wheel
+	for _, w := range p.wheels {
+		if w.extra == "" {
+			mains = append(mains, w)
+		} else {
+			backends = append(backends, w)
+		}
+	}
+	p.wheels = slices.Concat(backends, mains)
 	return nil
 }
 
@@ -87,13 +85,17 @@ func extraOf(backend matrix.Backend, variant string) string {
 
 func (p *plan) nameOf(extra string) string { return strings.TrimSuffix(p.Name+"-"+extra, "-") }
 
+// extraIn undoes nameOf.
+func (p *plan) extraIn(project string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(project, p.Name), "-")
+}
+
 // wheel returns the wheel, which it adds to the plan if it is new.
 func (p *plan) wheel(platform matrix.Platform, extra string) *wheel {
-	if i := slices.IndexFunc(
-		p.wheels,
-		func(w *wheel) bool { return w.platform == platform && w.extra == extra },
-	); i >= 0 {
-		return p.wheels[i]
+	for _, w := range p.wheels {
+		if w.platform == platform && w.extra == extra {
+			return w
+		}
 	}
 	w := &wheel{platform: platform, extra: extra, cores: map[string]string{}}
 	p.wheels = append(p.wheels, w)
@@ -146,36 +148,32 @@ func (w *wheel) add(folder pkgfile.Folder, part bundles.Part) {
 		return
 	}
 	w.parts = append(w.parts, part)
-	for _, file := range part.Files {
-		source := file.Path
-		file.Path = path.Join(folder.Core.Core, folder.Path(part, file))
-		if file.Link != "" {
-			w.addLink(file)
-		} else if file.Role != bundles.RoleDev && part.Kind != bundles.KindDev && w.index(file.Path) < 0 {
-			w.files = append(w.files, payload{File: file, part: part.ID, source: source})
+	place := func(file bundles.File) string { return path.Join(folder.Core.Core, folder.Path(part, file)) }
+	for file := range pkgfile.WithoutLinks(part, place, w.find) {
+		// Of the part for developers, only what stands in for its links is wanted.
+		if part.Kind != bundles.KindDev || file.Part != part.ID {
+			w.files = append(w.files, file)
 		}
 	}
 }
 
-// addLink stands in for a link such as libllama.so, which is the name that bindings open. Wheels hold no links.
-func (w *wheel) addLink(link bundles.File) {
-	switch i := w.index(pkgfile.Target(link)); {
-	case i < 0:
-	case w.platform.OS() == "linux":
-		w.generate(link.Path, bundles.RoleLibrary, pkgfile.Forwarder(platforms.Of(w.platform).Arch, link.Link))
-	default:
-		duplicate := w.files[i]
-		duplicate.Path = link.Path
-		w.files = append(w.files, duplicate)
-	}
-}
-
 func (w *wheel) generate(name string, role bundles.Role, data []byte) {
-	w.files = append(w.files, payload{File: pkgfile.Generated(name, role, data), data: data})
+	w.files = append(w.files, pkgfile.Generated(name, role, data))
 }
 
-func (w *wheel) index(name string) int {
-	return slices.IndexFunc(w.files, func(f payload) bool { return strings.EqualFold(f.Path, name) })
+// find ignores case, as some of the file systems that a wheel is installed on do.
+func (w *wheel) find(name string) (pkgfile.File, bool) {
+	for _, file := range w.files {
+		if strings.EqualFold(file.Path, name) {
+			return file, true
+		}
+	}
+	return pkgfile.File{}, false
+}
+
+func (w *wheel) has(name string) bool {
+	_, found := w.find(name)
+	return found
 }
 
 // shareFiles moves into the main wheel each file that another wheel has too. Uninstalling one of two owners would take it from both.
@@ -184,11 +182,11 @@ func (p *plan) shareFiles(w *wheel) {
 	if w == main {
 		return
 	}
-	w.files = slices.DeleteFunc(w.files, func(file payload) bool {
+	w.files = slices.DeleteFunc(w.files, func(file pkgfile.File) bool {
 		shared := slices.ContainsFunc(p.wheels, func(other *wheel) bool {
-			return other != w && other.platform == w.platform && other.index(file.Path) >= 0
+			return other != w && other.platform == w.platform && other.has(file.Path)
 		})
-		if shared && main.index(file.Path) < 0 {
+		if shared && !main.has(file.Path) {
 			main.files = append(main.files, file)
 		}
 		return shared

@@ -31,6 +31,8 @@ type index struct {
 	// hidden keeps every file out of the lists, and unhashed keeps their hashes out. elsewhere gets those who ask for a project.
 	hidden, unhashed bool
 	elsewhere        string
+	// warehouse makes it say of itself what PyPI says.
+	warehouse bool
 }
 
 func newIndex(t *testing.T, x *index) *index {
@@ -40,6 +42,11 @@ func newIndex(t *testing.T, x *index) *index {
 	x.files = map[string][]byte{}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /legacy/", x.accept)
+	routes.HandleFunc("GET /simple/{$}", func(w http.ResponseWriter, _ *http.Request) {
+		if x.warehouse {
+			w.Header().Set("X-PyPI-Last-Serial", "1")
+		}
+	})
 	routes.HandleFunc(
 		"GET /files/{name}",
 		func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(x.files[r.PathValue("name")]) },
@@ -173,6 +180,41 @@ func TestPushNeverClaimsWhatTheIndexLacks(t *testing.T) {
 	testkit.WantError(t, err, "may read the index")
 	if x.uploads() > 0 {
 		t.Error("a wheel went to an index that might replace a published one")
+	}
+}
+
+func TestADryRunKnowsPyPIsLimits(t *testing.T) {
+	dir := standin.Release(t, standin.Spec{Version: "1.1.1+local"})
+	for _, c := range []struct {
+		warehouse bool
+		limits    []publish.Limits
+		refused   bool
+	}{
+		{false, nil, false},
+		{true, nil, true},
+		{false, []publish.Limits{publish.PyPI}, true},
+		{true, []publish.Limits{publish.NoLimits}, false},
+	} {
+		_, err := newIndex(t, &index{warehouse: c.warehouse}).push(t, dir, publish.Options{DryRun: true, Limits: c.limits})
+		if c.refused && !errors.Is(err, publish.ErrLimit) || !c.refused && err != nil {
+			t.Errorf("%+v gave %v", c, err)
+		}
+	}
+}
+
+func TestPushOutwaitsACachedAnswerThatTheProjectIsUnknown(t *testing.T) {
+	x := newIndex(t, &index{})
+	// The waits double, so the first eight looks after the upload take 51 s or more.
+	stale := 1 + 8
+	x.Fault(func(r *http.Request) int {
+		if r.URL.Path != "/simple/ggml/" || stale == 0 {
+			return 0
+		}
+		stale--
+		return http.StatusNotFound
+	})
+	if got, err := x.push(t, standin.Release(t, withVulkan), publish.Options{}); err != nil || got[0] != publish.Written {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

@@ -37,17 +37,12 @@ const (
 
 // Pack writes the wheels into dir, which then serves for `pip install --find-links`.
 func Pack(ctx context.Context, rel *publish.Release, dir string, metadata Metadata) ([]publish.Artifact, error) {
-	p, err := prepare(ctx, rel, metadata)
+	p, err := newPlan(ctx, rel, metadata)
 	if err != nil {
 		return nil, err
 	}
-	return pkgfile.Fill(ctx, dir, func(scratch string) (written []publish.Artifact, err error) {
-		wheels, err := p.writeAll(ctx, scratch)
-		for _, w := range wheels {
-			written = append(written, w.Artifact)
-		}
-		return written, err
-	}, madeByUs)
+	local := pkgfile.LocalFeed{Dir: dir, Collides: collides, MadeByUs: madeByUs}
+	return local.Fill(ctx, func(scratch string) ([]pkgfile.Package, error) { return p.writeAll(ctx, scratch) })
 }
 
 func madeByUs(path string) bool {
@@ -63,7 +58,7 @@ func madeByUs(path string) bool {
 	})
 }
 
-func prepare(ctx context.Context, rel *publish.Release, metadata Metadata) (_ *plan, err error) {
+func newPlan(ctx context.Context, rel *publish.Release, metadata Metadata) (_ *plan, err error) {
 	p := &plan{Metadata: metadata, rel: rel}
 	p.VendorRuntime = cmp.Or(p.VendorRuntime, Exact)
 	if !slices.Contains([]VendorRuntime{Exact, Compatible, Copy}, p.VendorRuntime) {

@@ -31,24 +31,16 @@ const libraryFolder = "lib"
 //go:embed python/*.py python/py.typed
 var python embed.FS
 
-// built is a wheel on disk.
-type built struct {
-	publish.Artifact
-	*wheel
-	path string
-}
-
-func (p *plan) writeAll(ctx context.Context, dir string) ([]built, error) {
-	var done []built
+func (p *plan) writeAll(ctx context.Context, dir string) ([]pkgfile.Package, error) {
+	var done []pkgfile.Package
 	for _, w := range p.wheels {
 		name := fmt.Sprintf("%s-py3-none-%s.whl", p.stem(w), w.tag)
-		next := built{wheel: w, path: filepath.Join(dir, name)}
+		next := pkgfile.Package{ID: p.nameOf(w.extra), Version: p.version, Path: filepath.Join(dir, name)}
 		hasher := fsutil.NewHasher()
 		task := ui.New(p.rel.Log).Start("pack " + name)
-		err := fsutil.Write(
-			next.path,
-			func(out io.Writer) error { return p.write(ctx, io.MultiWriter(out, hasher), dir, p.contents(w)) },
-		)
+		err := fsutil.Write(next.Path, func(out io.Writer) error {
+			return p.write(ctx, io.MultiWriter(out, hasher), dir, p.contents(w))
+		})
 		task.End()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
@@ -65,7 +57,7 @@ func (p *plan) writeAll(ctx context.Context, dir string) ([]built, error) {
 func (p *plan) stem(w *wheel) string { return underscored(p.nameOf(w.extra)) + "-" + p.version }
 
 // contents returns all of a wheel's files under their paths in it.
-func (p *plan) contents(w *wheel) []payload {
+func (p *plan) contents(w *wheel) []pkgfile.File {
 	all := &wheel{}
 	info := p.stem(w) + ".dist-info/"
 	var described []bundles.File
@@ -107,7 +99,7 @@ func (p *plan) contents(w *wheel) []payload {
 }
 
 // write reads each part once, and compresses its files into a scratch file in dir.
-func (p *plan) write(ctx context.Context, out io.Writer, dir string, files []payload) error {
+func (p *plan) write(ctx context.Context, out io.Writer, dir string, files []pkgfile.File) error {
 	spool, err := archive.NewSpool(dir, "spool")
 	if err != nil {
 		return err
@@ -118,12 +110,12 @@ func (p *plan) write(ctx context.Context, out io.Writer, dir string, files []pay
 	from := release.Release{Dir: p.rel.Dir, Index: p.rel.Index}
 	var members []archive.Member
 	for _, file := range files {
-		key := origin{file.part, file.source}
-		if part, inPart := from.Index.Part(file.part); !inPart {
-			deflated[key], err = spool.Add(bytes.NewReader(file.data), file.Size)
+		key := origin{file.Part, file.Source}
+		if part, inPart := from.Index.Part(file.Part); !inPart {
+			deflated[key], err = spool.Add(bytes.NewReader(file.Data), file.Size)
 		} else if _, done := deflated[key]; !done {
 			err = from.Stream(ctx, part, func(next bundles.File, content io.Reader) (err error) {
-				if slices.ContainsFunc(files, func(f payload) bool { return f.part == part.ID && f.source == next.Path }) {
+				if slices.ContainsFunc(files, func(f pkgfile.File) bool { return f.Part == part.ID && f.Source == next.Path }) {
 					deflated[origin{part.ID, next.Path}], err = spool.Add(content, next.Size)
 				}
 				return err
@@ -132,13 +124,8 @@ func (p *plan) write(ctx context.Context, out io.Writer, dir string, files []pay
 		if err != nil {
 			return err
 		}
-		members = append(
-			members,
-			archive.Member{
-				Entry:   archive.Entry{Path: file.Path, Mode: unpack.Mode(file.File), Size: file.Size},
-				Content: deflated[key],
-			},
-		)
+		entry := archive.Entry{Path: file.Path, Mode: unpack.Mode(file.File), Size: file.Size}
+		members = append(members, archive.Member{Entry: entry, Content: deflated[key]})
 	}
 	return archive.SpliceWheel(out, members)
 }

@@ -1,4 +1,4 @@
-package cache
+package cache_test
 
 import (
 	"crypto/rand"
@@ -11,19 +11,20 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/registry"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/standin"
 )
 
 func TestAPulledEntryReportsItsBytes(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	server := standin.Serve(t, registry.New(registry.Logger(log.New(io.Discard, "", 0))))
-	shared, err := Connect(t.Context(), "oci://"+server.Host+"/cache", true, func(string, ...any) {})
+	shared, err := cache.Connect(t.Context(), "oci://"+server.Host+"/cache", true, func(string, ...any) {})
 	if err != nil {
 		t.Fatal(err)
 	}
 	noise := make([]byte, 1<<20)
 	_, _ = rand.Read(noise)
-	entry, err := Parts{
+	entry, err := cache.Parts{
 		Dir: t.TempDir(),
 	}.Put(
 		"key",
@@ -36,7 +37,7 @@ func TestAPulledEntryReportsItsBytes(t *testing.T) {
 	found, err := shared.Pull(
 		t.Context(),
 		"key",
-		Parts{Dir: t.TempDir()},
+		cache.Parts{Dir: t.TempDir()},
 		func(done, total int64) { left = append(left, total-done) },
 	)
 	if !found || err != nil || left[0] <= 0 || left[len(left)-1] != 0 {

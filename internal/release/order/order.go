@@ -17,17 +17,23 @@ var (
 
 // Older reports whether version a comes before b. 1.1.1-rc.1 is older than 1.1.1, and 1.1.1.1 and 1.1.1-2 are newer.
 // Versions such as commit IDs have no order, so neither of two is older.
-func Older(a, b string) bool {
+func Older(a, b string) bool { return Compare(a, b) < 0 }
+
+// Has reports whether a version has an order.
+func Has(version string) bool { return ordered.MatchString(version) }
+
+// Compare is negative if a is [Older] than b, positive if b is older than a, and otherwise 0.
+func Compare(a, b string) int {
 	x := ordered.FindStringSubmatch(a)
 	y := ordered.FindStringSubmatch(b)
 	if x == nil || y == nil || Same(a, b) {
-		return false
+		return 0
 	}
 	return cmp.Or(
 		base.CompareVersions(x[2], y[2]),
 		cmp.Compare(stage(x[3]), stage(y[3])),
 		base.CompareVersions(numbers(x[3]), numbers(y[3])),
-	) < 0
+	)
 }
 
 // stage returns the word that makes a version a pre-release. A final release has none, and sorts after them all.

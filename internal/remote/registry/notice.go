@@ -17,6 +17,8 @@ const (
 	NoteKey = "io.github.ggmlpack.note"
 	// IndexKey holds the digest of a version's index.json.
 	IndexKey = "io.github.ggmlpack.index"
+	// SignedKey is "true" if that index had a signature.
+	SignedKey = "io.github.ggmlpack.signed"
 	// NoticeKey and NoticeSignatureKey hold a channel's recall notice. Both are empty once it is withdrawn.
 	NoticeKey          = "io.github.ggmlpack.recall"
 	NoticeSignatureKey = NoticeKey + ".minisig"

@@ -50,11 +50,27 @@ type Release struct {
 
 // Read returns the release that ref names.
 func (c *Client) Read(ctx context.Context, ref name.Reference) (*Release, error) {
-	r := &Release{}
-	if err := c.Do(ctx, "read "+ref.Name(), func() error { return c.read(ctx, ref, r) }); err != nil {
-		return nil, err
+	get := func(ref name.Reference) ([]byte, error) {
+		found, err := remote.Get(ref, c.Options(ctx)...)
+		if err != nil {
+			return nil, err
+		}
+		return found.Manifest, nil
 	}
-	return r, nil
+	child := func(digest v1.Hash) ([]byte, error) { return get(ref.Context().Digest(digest.String())) }
+	open := func(digest v1.Hash) (io.ReadCloser, error) {
+		blob, _, err := transfer.Get(ctx, c.HTTP, c.URL("blobs/"+digest.String()), 0)
+		return blob, err
+	}
+	var r *Release
+	err := c.Do(ctx, "read "+ref.Name(), func() error {
+		top, err := get(ref)
+		if err == nil {
+			r, err = readRelease(top, child, open)
+		}
+		return err
+	})
+	return r, err
 }
 
 // manifest holds what is needed of an image's manifest or of an index of images.
@@ -64,48 +80,53 @@ type manifest struct {
 	Annotations map[string]string `json:"annotations"`
 }
 
-func (c *Client) read(ctx context.Context, ref name.Reference, r *Release) error {
-	image, err := c.manifest(ctx, ref)
+// readRelease reads the release under the manifest top. child returns another manifest, and open a layer.
+func readRelease(
+	top []byte,
+	child func(v1.Hash) ([]byte, error),
+	open func(v1.Hash) (io.ReadCloser, error),
+) (*Release, error) {
+	image, err := parseManifest(top)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.Bundles = []string{image.Annotations[BundleKey]}
+	r := &Release{Bundles: []string{image.Annotations[BundleKey]}}
 	children := slices.DeleteFunc(image.Manifests, func(d v1.Descriptor) bool { return d.Annotations[BundleKey] == "" })
 	if len(children) > 0 {
 		r.Bundles = nil
-		for _, child := range children {
-			r.Bundles = append(r.Bundles, child.Annotations[BundleKey])
+		for _, descriptor := range children {
+			r.Bundles = append(r.Bundles, descriptor.Annotations[BundleKey])
 		}
-		if image, err = c.manifest(ctx, ref.Context().Digest(children[0].Digest.String())); err != nil {
-			return err
+		first, err := child(children[0].Digest)
+		if err != nil {
+			return nil, err
+		}
+		if image, err = parseManifest(first); err != nil {
+			return nil, err
 		}
 	}
 	if len(image.Layers) == 0 {
-		return errors.New("it holds no bundle")
+		return nil, errors.New("it holds no bundle")
 	}
 	last := image.Layers[len(image.Layers)-1].Digest
-	blob, _, err := transfer.Get(ctx, c.HTTP, c.URL("blobs/"+last.String()), 0)
+	blob, err := open(last)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer blob.Close()
 	data, err := io.ReadAll(io.LimitReader(blob, largestIndex))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if sum, _, _ := v1.SHA256(bytes.NewReader(data)); sum != last {
-		return fmt.Errorf("layer %s does not match its digest", last)
+		return nil, fmt.Errorf("layer %s does not match its digest", last)
 	}
-	return r.readIndex(data)
+	return r, r.readIndex(data)
 }
 
-func (c *Client) manifest(ctx context.Context, ref name.Reference) (manifest, error) {
+func parseManifest(data []byte) (manifest, error) {
 	var m manifest
-	found, err := remote.Get(ref, c.Options(ctx)...)
-	if err != nil {
-		return m, err
-	}
-	if err := json.Unmarshal(found.Manifest, &m); err != nil {
+	if err := json.Unmarshal(data, &m); err != nil {
 		return m, fault.Inputf("its manifest is damaged: %w", err)
 	}
 	switch format := m.Annotations[FormatKey]; format {

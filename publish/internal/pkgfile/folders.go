@@ -1,12 +1,10 @@
 package pkgfile
 
 import (
-	"path"
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/chooser"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -72,11 +70,3 @@ func (f Folder) Library() (name string) {
 	}
 	return name
 }
-
-// Generated describes a file that no part holds.
-func Generated(name string, role bundles.Role, data []byte) bundles.File {
-	return bundles.File{Path: name, Role: role, Size: int64(len(data)), SHA256: fsutil.HashBytes(data)}
-}
-
-// Target returns the path that a link leads to.
-func Target(link bundles.File) string { return path.Join(path.Dir(link.Path), link.Link) }

@@ -1,57 +1,53 @@
-// Package pkgfile holds what NuGet packages and wheels share: both are zip files without links, which go to a folder or to a feed.
+// Package pkgfile holds what the package formats share: each is an archive without links, which goes to a folder or to
+// a feed.
 package pkgfile
 
 import (
 	"archive/zip"
-	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"maps"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
-// Fill has write make packages in a scratch folder, and then moves them into dir.
-// It moves none if one would replace a file that ours does not recognise.
-func Fill(
-	ctx context.Context,
-	dir string,
-	write func(scratch string) ([]publish.Artifact, error),
-	ours func(path string) bool,
-) ([]publish.Artifact, error) {
-	unlock, err := fsutil.LockFolder(ctx, dir)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write packages in %s: %w", dir, err)
-	}
-	defer unlock()
-	scratch, err := os.MkdirTemp(dir, fsutil.TempPrefix)
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	packages, err := write(scratch)
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range packages {
-		path := filepath.Join(dir, p.Name)
-		if _, err := os.Stat(path); err == nil && !ours(path) {
-			return nil, release.InTheWay(path, publish.ErrTaken)
-		}
-	}
-	for i, p := range packages {
-		if err := os.Rename(filepath.Join(scratch, p.Name), filepath.Join(dir, p.Name)); err != nil {
-			return nil, err
-		}
-		packages[i].Status = publish.Written
-	}
-	return packages, nil
+// Package is a package on disk.
+type Package struct {
+	publish.Artifact
+	// ID and Version are spelled as its feed spells them.
+	ID, Version string
+	Path        string
+	// Needs lists the IDs of the release's other packages that it depends on, where the order of uploads uses that.
+	Needs []string
 }
 
-// Entries returns the SHA-256 of each file in a package, or nil if it cannot be read.
+// Write makes a release's packages in the folder dir.
+type Write func(dir string) ([]Package, error)
+
+// Taken returns the error for a version that is published with other content.
+func Taken(what string) error {
+	err := fmt.Errorf("%s is already published with other content, and is never replaced; "+
+		"give the release a new version in ggmlpack.yaml", what)
+	return fault.Mark(err, publish.ErrTaken)
+}
+
+// feedSignature is the entry that NuGet feeds add to a package.
+const feedSignature = ".signature.p7s"
+
+// SameContent reports whether the package at path has the same files. It may be compressed differently.
+func (p Package) SameContent(path string) bool {
+	if sum, _, _ := fsutil.HashFile(path); sum == p.SHA256 {
+		return true
+	}
+	ours := Entries(p.Path)
+	theirs := Entries(path)
+	delete(theirs, feedSignature)
+	return ours != nil && maps.Equal(ours, theirs)
+}
+
+// Entries returns the SHA-256 of each file in a zip file, or nil if it cannot be read.
 func Entries(path string) map[string]string {
 	archive, err := zip.OpenReader(path)
 	if err != nil {

@@ -28,7 +28,9 @@ func (s Signed) Equal(other Signed) bool {
 type Channel struct {
 	// Current is nil if it holds no release.
 	Current *recall.Release
-	Notice  Signed
+	// Signed is true if that release is known to have a signature.
+	Signed bool
+	Notice Signed
 	// Versions lists the versions of the release's name that the destination has a record of.
 	Versions []string
 }
@@ -63,6 +65,11 @@ func (c Channel) Next(rel *publish.Release) (Signed, error) {
 		if err := Check(rel, *c.Current); err != nil {
 			return Signed{}, err
 		}
+		if c.Signed && rel.Signature == nil && !c.Current.Is(next) && !rel.TakeOver {
+			return Signed{}, fault.Mark(fmt.Errorf("it serves the signed %s %s, and clients that pin a key would refuse "+
+				"this release; run `ggmlpack sign`, or give --take-over to stop signing", c.Current.Name, c.Current.Version),
+				publish.ErrTaken)
+		}
 		recalled = append(recalled, *c.Current)
 	}
 	if c.Notice.Data != nil {
@@ -78,6 +85,9 @@ func (c Channel) Next(rel *publish.Release) (Signed, error) {
 	}
 	if c.Notice.serves(rel, recalled) {
 		return c.Notice, nil
+	}
+	if brought := (Signed{rel.Notice, rel.NoticeSignature}); brought.serves(rel, recalled) {
+		return brought, nil
 	}
 	return sign(rel, c.notice(next, recalled))
 }

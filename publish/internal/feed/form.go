@@ -1,4 +1,4 @@
-package pkgfile
+package feed
 
 import (
 	"bytes"
@@ -41,13 +41,18 @@ func (f Form) Request(ctx context.Context, method, address string, task *ui.Task
 	req.ContentLength = int64(frame.Len()) + f.Size
 	req.GetBody = func() (io.ReadCloser, error) {
 		file, err := os.Open(f.Path)
-		return transfer.Watch(struct {
+		if err != nil {
+			return nil, err
+		}
+		whole := io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), file, bytes.NewReader(frame.Bytes()[head:]))
+		body := struct {
 			io.Reader
 			io.Closer
-		}{io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), file, bytes.NewReader(frame.Bytes()[head:])), file}, func(done int64) { task.Set(done, f.Size) }), err
+		}{whole, file}
+		return transfer.Watch(body, func(done int64) { task.Set(done, f.Size) }), nil
 	}
 	req.Header.Set("Content-Type", form.FormDataContentType())
-	// Neither protocol has a call that tests a key. This lets the server refuse the key or the size before any of the file is sent.
+	// This lets the server refuse the key or the size before any of the file is sent.
 	req.Header.Set("Expect", "100-continue")
 	req.Body, err = req.GetBody()
 	return req, err
