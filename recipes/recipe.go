@@ -1,4 +1,5 @@
-// Package recipes declares how each backend is built. A recipe does no I/O: the builder finds the tools and runs the commands.
+// Package recipes declares how each backend is built.
+// A recipe does no I/O: the builder finds the tools and runs the commands.
 package recipes
 
 import (
@@ -47,14 +48,16 @@ type SDK struct {
 	Variable string
 	// Folders are globs for the usual places of the machine's own SDK, best first.
 	Folders []string
-	// Markers are globs, relative to a folder, for files that show it to be the SDK. Each entry is a list of alternatives.
+	// Markers are globs, relative to a folder, for files that show it to be the SDK.
+	// Each entry is a list of alternatives.
 	// The files' content is part of the cache key, so at least one should change with the SDK's version.
 	Markers [][]string
 	// Remedy says how to get the machine's own SDK.
 	Remedy string
 	// Installer is the name under which the setup step of the GitHub workflow installs the SDK, if it can.
 	Installer string
-	// OtherReleases are globs for files that show a folder to hold another release, which shares Variable. The search then goes on.
+	// OtherReleases are globs for files that show a folder to hold another release, which shares Variable.
+	// The search then goes on.
 	OtherReleases []string
 	// MSVCBelow is the first toolset of MSVC that the SDK refuses, such as "14.50". MSVCHeader is a header of the SDK
 	// whose own test of _MSC_VER says so instead.
@@ -90,7 +93,8 @@ type Module struct {
 	Env map[string]string
 	// SourceDirs are the folders under ggml's src that the module is compiled from, besides its own.
 	SourceDirs []string
-	// SharedGeneration is set when the sources that the build generates are alike for every platform, and so are made once.
+	// SharedGeneration is set when the sources that the build generates are alike for every platform, and so are made
+	// once.
 	SharedGeneration bool
 	// SplitCUDA, if set, has a locked nvcc's device code compiled once for each file and GPU target, for all platforms.
 	SplitCUDA *SplitCUDA

@@ -33,16 +33,16 @@ func (r reporter) announce(ctx context.Context, ggml string, tasks []*task) {
 	}
 	var lines []string
 	for _, t := range tasks {
-		line := "  " + t.job.Spec.Name
+		words := []string{t.job.Spec.Name}
 		for _, part := range t.pending() {
 			if part.planned.Level != "" {
-				line += " " + part.planned.Level
+				words = append(words, part.planned.Level)
 			}
 			if r.request.Explain && !r.request.Verify {
 				r.progress.Printf("%s: %s", part.id(), r.records.whyNotCached(ctx, part))
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, "  "+strings.Join(words, " "))
 	}
 	cost := totalCost(tasks)
 	cores := cmp.Or(r.request.Jobs, runtime.GOMAXPROCS(0))

@@ -82,10 +82,8 @@ add_module(ggml-vulkan ../ggml-rpc/first.c ../ggml-rpc/second.c ${CMAKE_CURRENT_
 	)
 	w.build("linux-x64/cpu/x64").Want(t, 0)
 	w.build("linux-x64/vulkan/x64").Want(t, 0)
-	if leases, _ := os.ReadFile(
-		w.path("leases"),
-	); strings.Count(string(leases), "lease-") != 1 ||
-		!strings.Contains(string(leases), "lease-1-") {
+	leases, _ := os.ReadFile(w.path("leases"))
+	if strings.Count(string(leases), "lease-") != 1 || !strings.Contains(string(leases), "lease-1-") {
 		t.Errorf("while one step generated, the leases were:\n%s", leases)
 	}
 }

@@ -107,7 +107,8 @@ func (h *describedHost) builder(progress *ui.Progress) *Builder {
 	return b
 }
 
-// plan returns the outcome of a dry run: its status is 1 if it could not be carried out, and 2 if it could not be planned.
+// plan returns the outcome of a dry run: its status is 1 if it could not be carried out, and 2 if it could not be
+// planned.
 func (h *describedHost) plan(selectors ...string) testkit.Result {
 	h.Helper()
 	var said strings.Builder
@@ -289,18 +290,8 @@ func TestOtherMachinesHaveLockedTools(t *testing.T) {
 	}
 	h := lockedHost(matrix.LinuxArm64, "armv9.2_2")
 	h.compiler("c++ (Ubuntu 13.3.0-6ubuntu2~24.04) 13.3.0")
-	if got := h.plan(
-		"host",
-	).Want(
-		t,
-		0,
-		"armv9.2_2 planned",
-		"/gcc-linux-arm64-on-linux-arm64-",
-		"/prefix/cmake/data/bin/cmake",
-	); strings.Contains(
-		got.Stdout,
-		"CMAKE_SYSTEM_NAME",
-	) {
+	got := h.plan("host").Want(t, 0, "armv9.2_2 planned", "/gcc-linux-arm64-on-linux-arm64-", "/cmake/data/bin/cmake")
+	if strings.Contains(got.Stdout, "CMAKE_SYSTEM_NAME") {
 		t.Error("a build for this machine is configured as a cross build")
 	}
 	h.plan("win-arm64/cpu").Want(t, 0, "/prefix/ziglang/zig;cc;--target=aarch64-windows-gnu")

@@ -56,12 +56,8 @@ func TestAMacOSBundleShipsOpenMP(t *testing.T) {
 	if library, err := os.ReadFile(w.path("app/libomp.dylib")); !strings.HasSuffix(string(library), "signed") {
 		t.Errorf("libomp.dylib is not signed, so a hardened program would refuse it (%v)", err)
 	}
-	if text, err := os.ReadFile(
-		w.path("app/licenses/llvm-openmp/LICENSE"),
-	); !strings.Contains(
-		string(text),
-		"LLVM Exceptions to the Apache 2.0 License",
-	) {
+	text, err := os.ReadFile(w.path("app/licenses/llvm-openmp/LICENSE"))
+	if !strings.Contains(string(text), "LLVM Exceptions to the Apache 2.0 License") {
 		t.Errorf("the licence lacks its terms (%v)", err)
 	}
 	named := func(c bundles.Component) bool { return c.PURL == set.PURL(set.Conda[0]) }

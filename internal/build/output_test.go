@@ -20,7 +20,8 @@ var everything = []string{
 	"linux-x64/rpc/cascadelake",
 }
 
-// killAt kills a build of everything when it comes to compile a file. With one job, all work before that file is over by then.
+// killAt kills a build of everything when it comes to compile a file.
+// With one job, all work before that file is over by then.
 func (w *workshop) killAt(file string, args ...string) {
 	w.Helper()
 	w.write("stall", file)

@@ -109,11 +109,8 @@ func TestAProjectKnowsItsCommitAndOnlyItIsBuiltForANewOne(t *testing.T) {
 
 	second := w.commitAll()
 	w.write("ggmlpack.yaml", "version: b{build}\n"+paintTargets+"  cmake: {PAINT_COLOUR: blue}\n")
-	if result := w.wantStatuses(
-		0,
-		"core=cached cpu/x64=cached project=built",
-		"linux-x64/cpu/x64",
-	); result.Version != "b2" {
+	result := w.wantStatuses(0, "core=cached cpu/x64=cached project=built", "linux-x64/cpu/x64")
+	if result.Version != "b2" {
 		t.Errorf("the version is %s, want b2", result.Version)
 	}
 	w.paintSays("build=2 commit=" + second[:7] + " tag=v2.4-1-g" + second[:7] + " colour=blue")
@@ -173,18 +170,8 @@ func TestWhatAProjectShips(t *testing.T) {
 		t.Errorf("the components are %+v", libraries.Components)
 	}
 	w.wantFiles("linux-x64/project+programs", "libpaint-common.so paint-cli")
-	if picked := w.run(
-		"pick",
-		"dist",
-		"--json",
-	).Want(
-		t,
-		0,
-		"linux-x64/project",
-	).Stdout; strings.Contains(
-		picked,
-		"programs",
-	) {
+	picked := w.run("pick", "dist", "--json").Want(t, 0, "linux-x64/project").Stdout
+	if strings.Contains(picked, "programs") {
 		t.Errorf("a binding would download the programs:\n%s", picked)
 	}
 

@@ -79,7 +79,7 @@ func (b *Builder) run(ctx context.Context, request Request) (*Result, error) {
 		}
 	}
 	if request.DryRun || result.Err() != nil {
-		return result, nil //nolint:nilerr // The result holds the error.
+		return result, nil
 	}
 
 	out, err := openOutput(request, planned, tasks, b.progress)

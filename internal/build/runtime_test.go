@@ -13,7 +13,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 )
 
-// addSDK gives the workshop a stand-in OpenBLAS that has no search path, and so cannot find the library that it imports.
+// addSDK gives the workshop a stand-in OpenBLAS that has no search path, and so cannot find the library that it
+// imports.
 func (w *workshop) addSDK(answer string) {
 	library := func(name, source string, flags ...string) string {
 		return testkit.Compile(

@@ -32,13 +32,8 @@ func TestGDBNamesACrashFromTheSymbols(t *testing.T) {
 			}
 			w.run("merge", "merged", "dist").Want(t, 0)
 			w.run("pack", "merged", "--format", "symbols", "--out", "symbols").Want(t, 0, "written")
-			if trace := w.backtrace(
-				"debuginfod enabled off",
-				"debug-file-directory "+w.path("symbols"),
-			); !strings.Contains(
-				trace,
-				want,
-			) {
+			trace := w.backtrace("debuginfod enabled off", "debug-file-directory "+w.path("symbols"))
+			if !strings.Contains(trace, want) {
 				t.Errorf("gdb did not say %q:\n%s", want, trace)
 			}
 			w.env = append(w.env, "DEBUGINFOD_URLS=file://"+w.path("symbols"), "DEBUGINFOD_CACHE_PATH="+w.path("debuginfod"))

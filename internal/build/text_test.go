@@ -45,22 +45,23 @@ func TestDefinitionsReachTheCompilerAsTyped(t *testing.T) {
 		`(1 << 4)`,
 		`"é 字"`,
 	}
-	config := "defines:\n  GGML_MAX_NAME: 64+64\n"
-	source := "#define QUOTE(...) #__VA_ARGS__\n#define TEXT(...) QUOTE(__VA_ARGS__)\n"
+	var config, source strings.Builder
+	config.WriteString("defines:\n  GGML_MAX_NAME: 64+64\n")
+	source.WriteString("#define QUOTE(...) #__VA_ARGS__\n#define TEXT(...) QUOTE(__VA_ARGS__)\n")
 	for i, value := range values {
-		config += fmt.Sprintf("  D%d: %s\n", i, strconv.Quote(value))
-		source += fmt.Sprintf("const char d%d[] = \"=>\" TEXT(D%[1]d);\n", i)
+		fmt.Fprintf(&config, "  D%d: %s\n", i, strconv.Quote(value))
+		fmt.Fprintf(&source, "const char d%d[] = \"=>\" TEXT(D%[1]d);\n", i)
 		values[i] = "=>" + value
 	}
-	w.write("ggmlpack.yaml", config)
-	w.write("source/src/ggml-cpu/kernel.c", source)
+	w.write("ggmlpack.yaml", config.String())
+	w.write("source/src/ggml-cpu/kernel.c", source.String())
 	w.build("linux-x64/cpu/haswell").Want(t, 0)
 	w.wantInLevel(values...)
 	if got := w.release("dist").Index.Parts[0].ABI.Defines["GGML_MAX_NAME"]; got != "64+64" {
 		t.Errorf("the index says that GGML_MAX_NAME is %q", got)
 	}
 
-	w.write("ggmlpack.yaml", strings.Replace(config, "a#b", "c#d", 1))
+	w.write("ggmlpack.yaml", strings.Replace(config.String(), "a#b", "c#d", 1))
 	w.build("linux-x64/cpu/haswell").Want(t, 0)
 	w.wantInLevel(`=>"c#d"`)
 }

@@ -9,6 +9,3 @@ var Layer embed.FS
 
 // Header is the API's header in [Layer].
 const Header = "layer/ggmlpack.h"
-
-// Source holds the companion and all of this module that it imports. Importing the module's root package sets it.
-var Source embed.FS

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ggmlpack/ggmlpack/host"
+	"github.com/ggmlpack/ggmlpack/internal/build/tools"
 	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -37,10 +38,10 @@ func hostCommand(a *app) *cobra.Command {
 }
 
 func printHost(out io.Writer, d *host.Description) {
+	machine := tools.Machine{Features: d.CPUFeatures}
 	var best matrix.Level
 	for _, level := range matrix.Levels(d.Platform) {
-		if level.Rank > best.Rank &&
-			!slices.ContainsFunc(level.Features, func(name string) bool { return !slices.Contains(d.CPUFeatures, name) }) {
+		if level.Rank > best.Rank && machine.Runs(level) {
 			best = level
 		}
 	}

@@ -1,4 +1,5 @@
-// Package toolchains finds or installs the compilers and SDKs that the exported package of this name and the recipes list.
+// Package toolchains finds or installs the compilers and SDKs that the exported package of this name and the recipes
+// list.
 package toolchains
 
 import (

@@ -25,10 +25,12 @@ const (
 //go:embed fetch_client.py
 var fetchClientScript string
 
-// Client returns the path of the first program on this machine that installs conda's packages, or can fetch one that does.
+// Client returns the path of the first program on this machine that installs conda's packages, or can fetch one
+// that does.
 func Client() (string, error) {
 	// The variables are what shell set-ups leave behind when the client itself is a shell function.
-	for _, name := range []string{"micromamba", "mamba", "conda", os.Getenv("MAMBA_EXE"), os.Getenv("CONDA_EXE"), "pixi", "uv"} {
+	names := []string{"micromamba", "mamba", "conda", os.Getenv("MAMBA_EXE"), os.Getenv("CONDA_EXE"), "pixi", "uv"}
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
@@ -45,10 +47,8 @@ func Client() (string, error) {
 
 var pythonWithPip = sync.OnceValue(func() string {
 	for _, name := range []string{"python3", "python", "py"} {
-		if path, err := exec.LookPath(
-			name,
-		); err == nil &&
-			proc.Command(context.Background(), path, "-m", "pip", "--version").Run() == nil {
+		path, err := exec.LookPath(name)
+		if err == nil && proc.Command(context.Background(), path, "-m", "pip", "--version").Run() == nil {
 			return path
 		}
 	}
@@ -73,7 +73,8 @@ func clientCommand(ctx context.Context, dir string) ([]string, error) {
 	return []string{client}, nil
 }
 
-// fetchClient has py-rattler install micromamba. install, given a folder, puts py-rattler there, unless python brings it.
+// fetchClient has py-rattler install micromamba.
+// install, given a folder, puts py-rattler there, unless python brings it.
 func fetchClient(ctx context.Context, dir string, python, install []string) ([]string, error) {
 	set := Set{dir: filepath.Join(dir, "micromamba-"+fsutil.HashBytes([]byte(fetchedClient))[:16])}
 	program := filepath.Join(set.Prefix(), "bin", "micromamba")
@@ -86,7 +87,7 @@ func fetchClient(ctx context.Context, dir string, python, install []string) ([]s
 	}
 	defer unlock()
 	fsutil.MarkUsed(set.dir)
-	if set.Installed() && exists(program) {
+	if set.Installed() && fsutil.Exists(program) {
 		return []string{program}, nil
 	}
 	scratch := set.packagesDir()

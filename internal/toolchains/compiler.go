@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -32,7 +33,8 @@ type Compiler struct {
 	Sets []Set
 	// ExtraSets hold what the compiler lacks, such as OpenMP. Even the machine's own compiler may have some.
 	ExtraSets []Set
-	// LockedSDKsOnly is set where the lock covers the machine only in part. The machine's own SDKs then need its own compiler.
+	// LockedSDKsOnly is set where the lock covers the machine only in part.
+	// The machine's own SDKs then need its own compiler.
 	LockedSDKsOnly bool
 	// Components name the tools, for the index.
 	Components []bundles.Component
@@ -100,7 +102,7 @@ func (c *Compiler) Environ(extra map[string]string) []string {
 // FindLibrary returns the compiler's own copy of a library, or "" if it has none.
 func (c *Compiler) FindLibrary(ctx context.Context, name string) string {
 	for _, dir := range c.RuntimeDirs {
-		if path := filepath.Join(dir, name); exists(path) {
+		if path := filepath.Join(dir, name); fsutil.Exists(path) {
 			return path
 		}
 	}
@@ -110,15 +112,10 @@ func (c *Compiler) FindLibrary(ctx context.Context, name string) string {
 	cmd := proc.Command(ctx, c.CXX[0], slices.Concat(c.CXX[1:], []string{"-print-file-name=" + name})...)
 	cmd.Env = c.Environ(nil)
 	output, _ := proc.Output(ctx, cmd)
-	if path := strings.TrimSpace(string(output)); filepath.IsAbs(path) && exists(path) {
+	if path := strings.TrimSpace(string(output)); filepath.IsAbs(path) && fsutil.Exists(path) {
 		return path
 	}
 	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // crossOptions tells CMake of a platform other than the machine's own.

@@ -10,7 +10,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// gccBanner finds the release in "cc (Ubuntu 13.3.0-6ubuntu2) 13.3.0". clang and icx introduce themselves in other words.
+// gccBanner finds the release in "cc (Ubuntu 13.3.0-6ubuntu2) 13.3.0".
+// clang and icx introduce themselves in other words.
 var gccBanner = regexp.MustCompile(`^\S+ \(.*\) (\d+)\.\d+`)
 
 // firstGCC is the first release of gcc that takes ggml's flag for a CPU feature.

@@ -34,10 +34,8 @@ func (c *Compiler) WithPURLs(components []bundles.Component) []bundles.Component
 	components = slices.Clone(components)
 	for _, set := range slices.Concat(c.Sets, c.ExtraSets) {
 		for _, p := range set.Packages() {
-			if i := slices.IndexFunc(
-				components,
-				func(c bundles.Component) bool { return c.Name == p.Name && c.Version == p.Version },
-			); i >= 0 {
+			same := func(c bundles.Component) bool { return c.Name == p.Name && c.Version == p.Version }
+			if i := slices.IndexFunc(components, same); i >= 0 {
 				components[i].PURL = set.PURL(p)
 			}
 		}

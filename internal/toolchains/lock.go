@@ -54,7 +54,8 @@ type Package struct {
 	SHA256 string `json:"sha256"`
 }
 
-// LoadLock returns the built-in lock, overlaid with the recipes' own locks and then with the file at path if there is one.
+// LoadLock returns the built-in lock, overlaid with the recipes' own locks and then with the file at path if there is
+// one.
 func LoadLock(path string) (*Lock, error) {
 	lock, err := parseLock(toolchains.Base().Lock, "the built-in lock")
 	if err != nil {

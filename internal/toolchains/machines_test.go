@@ -37,7 +37,7 @@ func TestOtherMachinesToolsInstallWhereTheyAreLookedFor(t *testing.T) {
 			t.Fatalf("%s, with the programs %q: %v", declared, programs[name], err)
 		}
 		for program := range strings.FieldsSeq(programs[name]) {
-			if !exists(set.Program(program)) {
+			if !fsutil.Exists(set.Program(program)) {
 				t.Errorf("%s is not there", set.Program(program))
 			}
 		}

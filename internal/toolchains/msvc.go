@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -73,7 +74,7 @@ func (c *Compiler) adoptMSVC(variables map[string]string, compiler string) error
 	c.ABI = ABIMSVC
 	c.toolset = variables["VCTOOLSVERSION"]
 	c.searchPath = strings.Split(variables["PATH"], ";")
-	i := slices.IndexFunc(c.searchPath, func(dir string) bool { return exists(filepath.Join(dir, compiler)) })
+	i := slices.IndexFunc(c.searchPath, func(dir string) bool { return fsutil.Exists(filepath.Join(dir, compiler)) })
 	if i < 0 {
 		return fmt.Errorf("this Visual Studio has no %s; add it with the Visual Studio Installer", compiler)
 	}

@@ -19,7 +19,8 @@ var packageManagers = []packageManager{
 	{"winget", "winget install", "Mamba.Micromamba", "Kitware.CMake Ninja-build.Ninja"},
 }
 
-// installHint returns this system's command for some packages, as a clause to end a message with, or "" on an unknown system.
+// installHint returns this system's command for some packages, as a clause to end a message with, or "" on an unknown
+// system.
 func installHint(packages func(packageManager) string) string {
 	for _, manager := range packageManagers {
 		if _, err := exec.LookPath(manager.program); err == nil {

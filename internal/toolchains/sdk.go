@@ -40,7 +40,8 @@ func (l *Lock) SDK(cache string, want recipes.SDK) (*SDK, error) {
 	return sdk, nil
 }
 
-// SystemSDK finds the machine's own SDK. If its variable is set, no other place is tried, unless it leads to another release.
+// SystemSDK finds the machine's own SDK.
+// If its variable is set, no other place is tried, unless it leads to another release.
 func SystemSDK(want recipes.SDK) (*SDK, error) {
 	var otherRelease error
 	if dir := os.Getenv(want.Variable); dir != "" {

@@ -29,7 +29,8 @@ type Set struct {
 	dir  string
 }
 
-// onMachine joins a set's name to a kind of machine, in the name of the set that serves in its place there: cmake-on-osx-arm64.
+// onMachine joins a set's name to a kind of machine, in the name of the set that serves in its place there:
+// cmake-on-osx-arm64.
 const onMachine = "-on-"
 
 // Set returns the named set for this kind of machine. It installs nothing.
@@ -189,7 +190,8 @@ func (s Set) damage() error {
 	return nil
 }
 
-// Renew solves the named sets again for this kind of machine, or all of them, and returns the names of those that changed.
+// Renew solves the named sets again for this kind of machine, or all of them, and returns the names of those that
+// changed.
 func (l *Lock) Renew(ctx context.Context, names []string, progress *ui.Progress) (changed []string, err error) {
 	declared := declaredSets()
 	known := slices.Sorted(maps.Keys(declared))

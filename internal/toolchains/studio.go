@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 	"github.com/ggmlpack/ggmlpack/recipes"
 )
@@ -27,7 +28,8 @@ type toolset struct {
 	isDefault       bool
 }
 
-// findToolset returns the toolset that the most SDKs accept. Of those it prefers the newest Visual Studio, and its default.
+// findToolset returns the toolset that the most SDKs accept.
+// Of those it prefers the newest Visual Studio, and its default.
 func findToolset(ctx context.Context, component string, limits []MSVCLimit) (best toolset, err error) {
 	studios, err := findStudios(ctx, component)
 	most := -1
@@ -55,7 +57,7 @@ func findStudios(ctx context.Context, component string) (studios []string, err e
 	case studioVersions[named] != "":
 		args = append(args, "-version", studioVersions[named])
 		which = fmt.Sprintf("Visual Studio %s (from %s)", named, studioVariable)
-	case named != "" && exists(filepath.Join(scriptsOf(named), "vcvarsall.bat")):
+	case named != "" && fsutil.Exists(filepath.Join(scriptsOf(named), "vcvarsall.bat")):
 		return []string{named}, nil
 	case named != "":
 		return nil, fmt.Errorf(

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -107,7 +108,8 @@ func (c *Compiler) useUnixCompiler(ctx context.Context) error {
 	}
 	c.ABI = ABIGNU
 	c.LinkFlags = elfLinkFlags
-	if c.Objcopy, _ = exec.LookPath("objcopy"); c.Objcopy == "" {
+	c.Objcopy, _ = exec.LookPath("objcopy")
+	if c.Objcopy == "" {
 		c.LinkFlags += " -s"
 	}
 	// Without the archive, the host's libstdc++ becomes a stated requirement of the bundle.
@@ -134,7 +136,7 @@ var versionNumber = regexp.MustCompile(`\b\d+\.\d+(\.\d+)?\b`)
 // findTool resolves a command such as "ccache gcc", and adds its version to the compiler's identity and components.
 func (c *Compiler) findTool(ctx context.Context, command, remedy string) (words []string, banner string, err error) {
 	words = []string{command}
-	if !exists(command) {
+	if !fsutil.Exists(command) {
 		words = strings.Fields(command)
 	}
 	path, err := exec.LookPath(words[0])

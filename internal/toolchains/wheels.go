@@ -22,7 +22,14 @@ var errNoPip = errors.New("none of pip, uv and pixi is on PATH")
 
 // pipCommand returns how this machine runs pip.
 func pipCommand() ([]string, error) {
-	for _, command := range [][]string{{"pip3"}, {"pip"}, {"uv", "tool", "run", "pip"}, {"pixi", "exec", "--channel", "conda-forge", "pip"}, {"python3", "-m", "pip"}, {"py", "-m", "pip"}} {
+	for _, command := range [][]string{
+		{"pip3"},
+		{"pip"},
+		{"uv", "tool", "run", "pip"},
+		{"pixi", "exec", "--channel", "conda-forge", "pip"},
+		{"python3", "-m", "pip"},
+		{"py", "-m", "pip"},
+	} {
 		if path, err := exec.LookPath(command[0]); err == nil {
 			return append([]string{path}, command[1:]...), nil
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -114,7 +115,7 @@ func TestWheelEntriesStayInThePrefix(t *testing.T) {
 		set := Set{dir: t.TempDir()}
 		wheel := writeWheel(t, t.TempDir(), "any", map[string]string{name: "x"})
 		testkit.WantError(t, set.unpackWheel(t.Context(), Package{Name: "acme-blas", Version: "1.2"}, wheel), name)
-		if exists(filepath.Join(set.dir, "outside")) {
+		if fsutil.Exists(filepath.Join(set.dir, "outside")) {
 			t.Errorf("%s was written", name)
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 )
 
-// zigArmFlags respells ggml's -march=armv8.2-a+fp16, which zig reads as the name of a CPU, as features of the oldest CPU.
+// zigArmFlags respells ggml's -march=armv8.2-a+fp16, which zig reads as the name of a CPU, as features of the oldest
+// CPU.
 const zigArmFlags = `
 get_target_property(options ${target} COMPILE_OPTIONS)
 if(options)
@@ -35,7 +36,8 @@ else()
 endif()
 `
 
-// zigX64Flags asks for 512-bit registers, which clang takes as implied by -mavx512f but zig turns off unless they are named.
+// zigX64Flags asks for 512-bit registers, which clang takes as implied by -mavx512f but zig turns off unless they are
+// named.
 const zigX64Flags = `
 get_target_property(options ${target} COMPILE_OPTIONS)
 if("-mavx512f" IN_LIST options)

@@ -34,7 +34,8 @@ func importsOf(name string) []string {
 	return strings.Fields(imports)
 }
 
-// GatheredBy returns the backend whose runtime holds a library, or "". locked is set if `import` can fetch that runtime itself.
+// GatheredBy returns the backend whose runtime holds a library, or "".
+// locked is set if `import` can fetch that runtime itself.
 func GatheredBy(platform matrix.Platform, name string) (backend matrix.Backend, locked bool) {
 	for _, recipe := range backends.Recipes() {
 		profile := backends.Profile(recipe.Backend())

@@ -19,7 +19,8 @@ type area struct {
 	folder string
 	// name is a regular expression for an entry's whole name.
 	name string
-	// proof is a glob, from the folder, for a file that ggmlpack writes with each entry. NAME stands for the entry's name.
+	// proof is a glob, from the folder, for a file that ggmlpack writes with each entry.
+	// NAME stands for the entry's name.
 	proof string
 	// unmarked is set where another program reads the entries. They go only while no build runs.
 	unmarked bool
@@ -65,9 +66,8 @@ func list(root string) []item {
 			if ours.MatchString(child.Name()) {
 				proofs, _ = fs.Glob(os.DirFS(root), path.Join(a.folder, strings.ReplaceAll(a.proof, "NAME", child.Name())))
 			}
-			if temporary := takesTemporaries &&
-				strings.HasPrefix(child.Name(), fsutil.TempPrefix); len(proofs) == 0 &&
-				!temporary {
+			temporary := takesTemporaries && strings.HasPrefix(child.Name(), fsutil.TempPrefix)
+			if len(proofs) == 0 && !temporary {
 				continue
 			}
 			if info, err := child.Info(); err == nil {

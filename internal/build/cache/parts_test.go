@@ -43,7 +43,8 @@ func TestKeysDifferExactlyWhenInputsDo(t *testing.T) {
 	}
 }
 
-// Whatever befalls one of an entry's files, the next reader gets the right files: by a miss, or because they are unharmed.
+// Whatever befalls one of an entry's files, the next reader gets the right files: by a miss, or because they are
+// unharmed.
 func TestDamageIsNeverServed(t *testing.T) {
 	want := map[string]string{"liba.so": "first", "libb.so": "second"}
 	parts := Parts{t.TempDir()}

@@ -56,7 +56,8 @@ func Trim(ctx context.Context, progress *ui.Progress) {
 	}
 }
 
-// prune removes whole entries until the limit is met. It spares those used within spare, or since a running build began.
+// prune removes whole entries until the limit is met.
+// It spares those used within spare, or since a running build began.
 func prune(ctx context.Context, maxSize string, spare time.Duration, dryRun bool) (result Pruned, err error) {
 	maxSize = cmp.Or(maxSize, os.Getenv(LimitVariable), DefaultLimit)
 	limit, ok := ui.ParseSize(maxSize)

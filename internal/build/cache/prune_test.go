@@ -18,7 +18,8 @@ const (
 	hashB = "11b44843b70eb32c03af69a8af551d99"
 )
 
-// firstRelease is a cache as the first release lays it out, in the order of pruning. Each entry has one file of 100 bytes.
+// firstRelease is a cache as the first release lays it out, in the order of pruning.
+// Each entry has one file of 100 bytes.
 var firstRelease = []struct{ entry, file, beside string }{
 	{"work/linux-x64-cpu-aabbf481", "/hook.cmake", "work/linux-x64-cpu-aabbf481.lock"},
 	{"work/zig", "/h/" + hashA + ".txt", ""},
@@ -130,7 +131,8 @@ func TestWhatARunningBuildUsesStays(t *testing.T) {
 	wantPruned(t, "0B", Pruned{Removed: 4, Freed: 400})
 }
 
-// Whatever the ages and the limit, trimming removes the oldest parts, no more than it must, and none used in the last day.
+// Whatever the ages and the limit, trimming removes the oldest parts, no more than it must, and none used in the last
+// day.
 func TestTrimmingKeepsTheNewestThatFit(t *testing.T) {
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -19,10 +19,12 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 )
 
-// tagPrefix starts each entry's tag with the version of the stored form: an image whose one layer is the entry's folder.
+// tagPrefix starts each entry's tag with the version of the stored form: an image whose one layer is the entry's
+// folder.
 const tagPrefix = "part1-"
 
-// Pull copies the entry for key into local, and reports whether the registry had it. arriving hears of the bytes so far.
+// Pull copies the entry for key into local, and reports whether the registry had it.
+// arriving hears of the bytes so far.
 func (r *Remote) Pull(
 	ctx context.Context,
 	key Key,

@@ -22,8 +22,8 @@ static inline int has(const char *name) {
 }
 `
 
-// cpuCalls defines the CPU module's functions that ggml's registry can reach. Each entry is an object of its own, so that
-// a project may define some of them itself.
+// cpuCalls defines the CPU module's functions that ggml's registry can reach.
+// Each entry is an object of its own, so that a project may define some of them itself.
 func cpuCalls() []string {
 	var features strings.Builder
 	for name := range strings.FieldsSeq(`sse3 ssse3 avx avx_vnni avx2 bmi2 f16c fma avx512 avx512_vbmi avx512_vnni avx512_bf16 amx_int8

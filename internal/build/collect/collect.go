@@ -119,7 +119,8 @@ func Gather(request Request) (*Runtime, error) {
 	return &g.Runtime, nil
 }
 
-// Wanted returns those of the imports that are neither the host's nor provided, under the names that a bundle gives them.
+// Wanted returns those of the imports that are neither the host's nor provided, under the names that a bundle gives
+// them.
 func Wanted(platform matrix.Platform, imports, provided []string) []string {
 	system := needs.SystemOf(platform)
 	var wanted []string

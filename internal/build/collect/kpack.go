@@ -15,8 +15,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inspect/gpucode"
 )
 
-// A library looks for its kernel packs above its own folder, which is outside a flat bundle. A prefix of the same length
-// leads it inside, with no variable to set, and to a folder that is not hidden from installers.
+// A library looks for its kernel packs above its own folder, which is outside a flat bundle. A prefix of the same
+// length leads it inside, with no variable to set, and to a folder that is not hidden from installers.
 const packsAbove, packsInside = "../.kpack/", "././kpack/"
 
 // addPacks takes the kernel packs that hold a library's GPU code for the module's targets.
@@ -67,10 +67,10 @@ func (r *Runtime) Relocate(dir string) error {
 			continue
 		}
 		r.Files[i].Source = filepath.Join(dir, input.Path)
-		if err := errors.Join(
-			fsutil.Copy(r.Files[i].Source, input.Source),
-			os.Chmod(r.Files[i].Source, 0o644),
-		); err != nil {
+		if err := fsutil.Copy(r.Files[i].Source, input.Source); err != nil {
+			return err
+		}
+		if err := os.Chmod(r.Files[i].Source, 0o644); err != nil {
 			return err
 		}
 		copied, err := os.OpenFile(r.Files[i].Source, os.O_WRONLY, 0)

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -26,14 +25,14 @@ func (g *gathering) origin(found string) (*owner, string, error) {
 	if p == nil {
 		return looseOwner(found, file, g.sdk.rootOf(found)), file, nil
 	}
-	if !slices.ContainsFunc(p.licenses, exists) {
+	if !slices.ContainsFunc(p.licenses, fsutil.Exists) {
 		p.licenses = looseOwner(found, file, g.sdk.rootOf(found)).licenses
 	}
 	if p.pristine == "" {
 		return p, file, nil
 	}
 	pristine := filepath.Join(p.pristine, strings.TrimPrefix(file, p.prefix))
-	if !exists(pristine) {
+	if !fsutil.Exists(pristine) {
 		g.warn(
 			"conda's package cache has lost %s, so its installed files are shipped; conda may have written its own folder into them",
 			p.Name,
@@ -41,11 +40,6 @@ func (g *gathering) origin(found string) (*owner, string, error) {
 		return p, file, nil
 	}
 	return p, pristine, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 var (
@@ -102,19 +96,19 @@ func licensesIn(dir, stem string) []string {
 	return texts
 }
 
-// licensesOfPackage returns the texts of the first documented package whose name is the stem with a prefix or a version.
+// licensesOfPackage returns the texts of the first documented package whose name is the stem with a prefix or a
+// version.
 func licensesOfPackage(prefix, stem string) []string {
 	named := regexp.MustCompile(`^(lib|cuda-)?` + regexp.QuoteMeta(stem) + `(lt)?(64)?([-\d]|t64|$)`)
 	for _, folder := range slices.Concat(glob(prefix, "share/doc/*"), glob(prefix, "share/licenses/*")) {
 		if !named.MatchString(strings.ToLower(filepath.Base(folder))) {
 			continue
 		}
-		if texts := slices.DeleteFunc(
+		texts := slices.DeleteFunc(
 			filesUnder(folder),
 			func(file string) bool { return !licenses.Named(filepath.Base(file)) },
-		); len(
-			texts,
-		) > 0 {
+		)
+		if len(texts) > 0 {
 			return texts
 		}
 	}

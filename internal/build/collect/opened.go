@@ -11,6 +11,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/backends/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/recipes"
@@ -63,7 +64,7 @@ func (g *gathering) addRunTimeFiles(l *library) error {
 func (g *gathering) takeOpened(opener *library, opened vendors.Opened) (found bool, err error) {
 	for _, pattern := range opened.Names {
 		if opened.Data {
-			if files := g.sdk.find(pattern, g.foldersOf(opener), exists); len(files) > 0 {
+			if files := g.sdk.find(pattern, g.foldersOf(opener), fsutil.Exists); len(files) > 0 {
 				return true, g.addData(filepath.Base(files[0]), files[0])
 			}
 			continue

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/backends/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 )
 
 // Unserved returns those of the GPU targets for which one of the SDK's libraries needs kernels and has none.
@@ -14,7 +15,7 @@ import (
 func Unserved(roots, libraries, targets []string) (unserved []string) {
 	sdk := newSDK(roots, false)
 	for _, pattern := range libraries {
-		for _, file := range sdk.findIn(sdk.usual, pattern, exists) {
+		for _, file := range sdk.findIn(sdk.usual, pattern, fsutil.Exists) {
 			kernels, ok := vendors.KernelsOf(filepath.Base(file))
 			if !ok || !kernels.EveryTarget {
 				continue

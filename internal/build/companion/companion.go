@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	_ "github.com/ggmlpack/ggmlpack" // It holds the source.
+	"github.com/ggmlpack/ggmlpack"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
@@ -62,7 +62,7 @@ func (g *Go) Build(
 		defer progress.Start(string(platform) + "/companion").End()
 		module := filepath.Join(dir, "module")
 		defer os.RemoveAll(module)
-		if err := os.CopyFS(module, chooser.Source); err != nil {
+		if err := os.CopyFS(module, ggmlpack.Source()); err != nil {
 			return nil, err
 		}
 		if _, err := g.run(ctx, module, platform, "build", flags, "-o", filepath.Join(dir, name), mainPackage); err != nil {
@@ -85,11 +85,11 @@ func (g *Go) Build(
 
 func sourceHash() (string, error) {
 	hasher := fsutil.NewHasher()
-	err := fs.WalkDir(chooser.Source, ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(ggmlpack.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		data, err := chooser.Source.ReadFile(name)
+		data, err := ggmlpack.Source().ReadFile(name)
 		fmt.Fprintf(hasher, "%s %d\n%s", name, len(data), data)
 		return err
 	})

@@ -59,9 +59,13 @@ func (g *Go) notices(ctx context.Context, module string, platform matrix.Platfor
 
 // licenseOf knows the licences that Go modules mostly have, each by one of its phrases.
 func licenseOf(text string) string {
-	for _, known := range [][2]string{{"Apache-2.0", "Apache License"}, {"BSD-3-Clause", "Neither the name of"}, {"MIT", "Permission is hereby granted, free of charge"}} {
-		if strings.Contains(text, known[1]) {
-			return known[0]
+	for _, known := range []struct{ license, phrase string }{
+		{"Apache-2.0", "Apache License"},
+		{"BSD-3-Clause", "Neither the name of"},
+		{"MIT", "Permission is hereby granted, free of charge"},
+	} {
+		if strings.Contains(text, known.phrase) {
+			return known.license
 		}
 	}
 	return ""

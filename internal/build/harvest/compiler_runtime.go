@@ -2,7 +2,6 @@ package harvest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
-// addCompilerRuntime copies into dir each library of the compiler's, such as libgomp, that out imports and the core lacks.
+// addCompilerRuntime copies into dir each library of the compiler's, such as libgomp, that out imports and the core
+// lacks.
 func (t Tree) addCompilerRuntime(ctx context.Context, dir string, out *Output) error {
 	has := func(name string) bool {
 		named := func(file File) bool { return file.Path == name }
@@ -40,10 +40,11 @@ func (t Tree) addCompilerRuntime(ctx context.Context, dir string, out *Output) e
 			}
 			library := File{runtime.File, bundles.RoleLibrary}
 			license := File{"licenses/" + runtime.Name + "/LICENSE", bundles.RoleLicense}
-			if err := errors.Join(
-				fsutil.Copy(filepath.Join(dir, library.Path), path),
-				fsutil.WriteFile(filepath.Join(dir, entryName(license.Path)), t.Spec.Compiler.LicenseText(runtime)),
-			); err != nil {
+			if err := fsutil.Copy(filepath.Join(dir, library.Path), path); err != nil {
+				return err
+			}
+			text := t.Spec.Compiler.LicenseText(runtime)
+			if err := fsutil.WriteFile(filepath.Join(dir, entryName(license.Path)), text); err != nil {
 				return err
 			}
 			out.Files = slices.Insert(out.Files, 0, library)

@@ -104,7 +104,8 @@ func (t Tree) made(name string) bool {
 
 var graphLabel = regexp.MustCompile(`label="([^"]+)"`)
 
-// projectSources asks Ninja what the targets' compiles read, outside ggml. Its log also holds objects of earlier builds.
+// projectSources asks Ninja what the targets' compiles read, outside ggml.
+// Its log also holds objects of earlier builds.
 func (t Tree) projectSources(ctx context.Context, targets []string) ([]string, error) {
 	graph, err := t.Spec.AskNinja(ctx, append([]string{"-t", "graph"}, targets...)...)
 	if err != nil {

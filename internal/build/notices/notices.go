@@ -37,7 +37,8 @@ func (s *Set) Inputs() []release.Input {
 	return inputs
 }
 
-// AddTerms adds the full text of each standard licence that a component only names, from the first group of files that has it.
+// AddTerms adds the full text of each standard licence that a component only names, from the first group of files that
+// has it.
 // shipped are the part's other components.
 func (s *Set) AddTerms(shipped []bundles.Component, files ...[]string) {
 	for _, component := range slices.Concat(shipped, s.Components) {

@@ -25,7 +25,8 @@ var vendorFolders = []string{
 	"deps",
 }
 
-// AddProject adds the project's own licences, and those of the code that it vendors. read lists what its build compiled.
+// AddProject adds the project's own licences, and those of the code that it vendors.
+// read lists what its build compiled.
 func (s *Set) AddProject(tree *source.Tree, read []string) error {
 	folders := map[string]bool{".": true}
 	for _, name := range read {

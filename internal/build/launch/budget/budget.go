@@ -71,8 +71,9 @@ func (b Budget) lease(ctx context.Context, cores int, memory int64) (release fun
 	}
 	defer leaveQueue()
 	for {
-		if now := b.look(); now.cores == 0 ||
-			now.cores+cores <= b.Cores && (b.Memory == 0 || now.memory+memory <= b.Memory) {
+		now := b.look()
+		fits := now.cores+cores <= b.Cores && (b.Memory == 0 || now.memory+memory <= b.Memory)
+		if fits || now.cores == 0 {
 			return fsutil.Lease(ctx, b.Dir, fmt.Sprintf(leaseName, cores, memory)+b.Build)
 		}
 		select {
@@ -110,7 +111,8 @@ func (b Budget) look() (now usage) {
 	return now
 }
 
-// Watch tells printf, at most once a minute, when this build's steps wait for those of another. Call end after the last step.
+// Watch tells printf, at most once a minute, when this build's steps wait for those of another.
+// Call end after the last step.
 func (b Budget) Watch(printf func(format string, args ...any)) (end func()) {
 	ended := make(chan struct{})
 	go func() {

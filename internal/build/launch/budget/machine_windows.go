@@ -17,13 +17,8 @@ type memoryStatus struct {
 // machineMemory returns the lower of the free memory and what Windows can still commit, or 0 if it does not say.
 func machineMemory() int64 {
 	status := memoryStatus{length: uint32(unsafe.Sizeof(memoryStatus{}))}
-	if ok, _, _ := windows.NewLazySystemDLL(
-		"kernel32.dll",
-	).NewProc(
-		"GlobalMemoryStatusEx",
-	).Call(
-		uintptr(unsafe.Pointer(&status)),
-	); ok == 0 {
+	query := windows.NewLazySystemDLL("kernel32.dll").NewProc("GlobalMemoryStatusEx")
+	if ok, _, _ := query.Call(uintptr(unsafe.Pointer(&status))); ok == 0 {
 		return 0
 	}
 	return int64(min(status.freePhysical, status.freeCommit))

@@ -11,7 +11,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/objects"
 )
 
-// noteIncludes adds the files that went into preprocessed text. Locked files never change, and [Method] stands for ours.
+// noteIncludes adds the files that went into preprocessed text.
+// Locked files never change, and [Method] stands for ours.
 func (j *job) noteIncludes(text []byte) {
 	for line := range bytes.Lines(text) {
 		marker, ok := devicetext.ParseMarker(line)

@@ -83,7 +83,8 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 			}
 			texts[im.target] = text
 		}
-		im.text, images = texts[im.target], append(images, im)
+		im.text = texts[im.target]
+		images = append(images, im)
 	}
 	return images, nil
 }

@@ -53,7 +53,8 @@ func parseDeclarations(declarations []byte) (map[string]symbol, error) {
 			kernel = ""
 			end = 0
 			if match := ptxKernel.FindStringSubmatch(line); match != nil {
-				kernel, symbols[match[1]] = match[1], symbol{kernel: true}
+				kernel = match[1]
+				symbols[kernel] = symbol{kernel: true}
 			} else if match := ptxVariable.FindStringSubmatch(line); match != nil {
 				symbols[match[2]] = symbol{fields: []field{{size: number(match[1]) / 8 * max(1, number(match[3]))}}}
 			}

@@ -99,7 +99,8 @@ func (s Settings) ccacheVariables(st step, dir string, record Record) []string {
 	storage := (&url.URL{Scheme: "file", Path: string(record)}).String() + " @layout=flat"
 	if s.Socket != "" {
 		// The process that answers has limits of its own.
-		storage += " " + (&url.URL{Scheme: "crsh", Path: s.Socket, OmitHost: true}).String() + " read-only data-timeout=1h request-timeout=1h"
+		helper := url.URL{Scheme: "crsh", Path: s.Socket, OmitHost: true}
+		storage += " " + helper.String() + " read-only data-timeout=1h request-timeout=1h"
 	}
 	kind := "other"
 	if filepath.Base(st.tool[0]) == "nvcc" {

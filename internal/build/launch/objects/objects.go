@@ -1,4 +1,5 @@
-// Package objects reuses the result of a build step whose command and inputs were seen before, in any tree on any machine.
+// Package objects reuses the result of a build step whose command and inputs were seen before, in any tree on any
+// machine.
 //
 // ccache decides and stores. It is given a command without this machine's folders, and ggmlpack as its compiler.
 // On a miss that stand-in runs the step exactly as Ninja wrote it, so no output depends on whether a cache was there.

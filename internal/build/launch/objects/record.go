@@ -13,7 +13,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 )
 
-// Record is a folder in a tree. It holds what another machine needs in order to skip the step that last made one output.
+// Record is a folder in a tree.
+// It holds what another machine needs in order to skip the step that last made one output.
 type Record string
 
 const (

@@ -12,7 +12,8 @@ import (
 
 // shaderStep describes a run of ggml's shader generator, which has glslc compile each variant of one shader.
 func shaderStep(st step) (step, bool) {
-	st.source, st.output = st.value("--source"), st.value("--target-cpp")
+	st.source = st.value("--source")
+	st.output = st.value("--target-cpp")
 	st.depfile = st.output + ".d"
 	st.flags = []string{"-MD", "-MF", st.depfile, "-o", st.output, "-x", "c", "-c", st.source}
 	// The generator is built in the tree, so its path says nothing of it.
@@ -23,7 +24,8 @@ func shaderStep(st step) (step, bool) {
 
 var includeLine = regexp.MustCompile(`(?m)^\s*#\s*include\s*["<]([^">]+)[">]`)
 
-// shaderIncludes returns a shader and all that any of its variants could include. The generator lists those of the first only.
+// shaderIncludes returns a shader and all that any of its variants could include.
+// The generator lists those of the first only.
 func shaderIncludes(shader string) []string {
 	files := []string{shader}
 	for i := 0; i < len(files); i++ {

@@ -51,7 +51,11 @@ func Serve(ctx context.Context, shared Shared) (socket string, stop func(), err 
 			go answer(ctx, conn, shared)
 		}
 	}()
-	return socket, func() { _, _ = listener.Close(), os.RemoveAll(dir) }, nil
+	stop = func() {
+		_ = listener.Close()
+		_ = os.RemoveAll(dir)
+	}
+	return socket, stop, nil
 }
 
 func answer(ctx context.Context, conn net.Conn, shared Shared) {

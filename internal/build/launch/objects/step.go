@@ -33,7 +33,8 @@ func (s Settings) parse(command []string) (step, bool) {
 	if st.value("--glslc") != "" {
 		return shaderStep(st)
 	}
-	st.source, st.output = st.value("-c"), st.value("-o")
+	st.source = st.value("-c")
+	st.output = st.value("-o")
 	if st.source == "" || st.output == "" || st.value("-MF") == "" {
 		return st, false
 	}
@@ -90,7 +91,8 @@ func (s Settings) portable(words []string, dir string) []string {
 			pairs = append(pairs, place+"/", relative+"/")
 		}
 	}
-	replacer, words := strings.NewReplacer(pairs...), slices.Clone(words)
+	replacer := strings.NewReplacer(pairs...)
+	words = slices.Clone(words)
 	for i, word := range words {
 		// A path in a definition ends up in the object.
 		if !strings.HasPrefix(word, "-D") && !namesOutput(words, i) {
@@ -100,12 +102,14 @@ func (s Settings) portable(words []string, dir string) []string {
 	return words
 }
 
-// namesOutput reports whether a word says where a compile's result goes. CMake may spell a source's whole path inside it.
+// namesOutput reports whether a word says where a compile's result goes.
+// CMake may spell a source's whole path inside it.
 func namesOutput(words []string, i int) bool {
 	return i > 0 && slices.Contains([]string{"-o", "-MT", "-MF"}, words[i-1])
 }
 
-// identity hashes the exact command, less where its result goes. ccache alone would pass over the compiler's path and some flags' values.
+// identity hashes the exact command, less where its result goes.
+// ccache alone would pass over the compiler's path and some flags' values.
 func (s Settings) identity(st step, dir string) string {
 	words := s.portable(st.tool, dir)
 	for i := range words {

@@ -1,4 +1,5 @@
-// Package offline runs a build step that must not download. Its proxy, which refuses every request, tells what was tried.
+// Package offline runs a build step that must not download.
+// Its proxy, which refuses every request, tells what was tried.
 // Where the system allows, the step also gets a network of its own, which stops programs that ignore the proxy.
 package offline
 

@@ -1,4 +1,5 @@
-// Package shareobj is a compiler launcher that compiles a file once for all the x86 levels that would get the same code.
+// Package shareobj is a compiler launcher that compiles a file once for all the x86 levels that would get the same
+// code.
 //
 // Half of ggml's levels differ only in extensions that a few kernels use. A file is compiled without each such
 // extension that leaves its own preprocessed text unchanged. So a level never gains an instruction and never loses
