@@ -25,13 +25,14 @@ func TestALevelGetsItsOwnKernelsAndSharesTheRest(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		dir := t.TempDir()
 		asked := 1 + random.IntN(1<<len(macros)-1)
-		source := "int plain;\n"
+		var source strings.Builder
+		source.WriteString("int plain;\n")
 		for i, macro := range macros {
 			if asked&(1<<i) != 0 {
-				source += fmt.Sprintf("#ifdef %s\nint kernel%d;\n#endif\n", macro, i)
+				fmt.Fprintf(&source, "#ifdef %s\nint kernel%d;\n#endif\n", macro, i)
 			}
 		}
-		testkit.Write(t, dir, map[string]string{"a.c": source})
+		testkit.Write(t, dir, map[string]string{"a.c": source.String()})
 		log := filepath.Join(dir, "log")
 		launcher := filepath.Join(dir, "launcher")
 		if err := os.WriteFile(launcher, []byte("#!/bin/sh\nprintf x >>'"+log+"'\nexec \"$@\"\n"), 0o755); err != nil {
