@@ -5,105 +5,120 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/magefile/mage/mg"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/build"
-	"github.com/ggmlpack/ggmlpack/internal/build/importer"
-	"github.com/ggmlpack/ggmlpack/internal/cli"
-	"github.com/ggmlpack/ggmlpack/internal/jobs"
 )
 
 // Build compiles cells into the release in dist, and leaves an archive of each bundle there.
 type Build mg.Namespace
 
 // Host builds for this machine, loads the result and checks a computation.
-func (b Build) Host(ctx context.Context, out, source, ggml, toolchain *string, strict, dryRun *bool) error {
-	if err := b.Cells(ctx, "host", out, source, ggml, toolchain, strict, dryRun); err != nil || value(dryRun) {
+func (b Build) Host(
+	ctx context.Context,
+	out, config, source, ggml, toolchain, version, gpuTargets, launcher, cacheFrom, cacheTo *string,
+	jobs *int,
+	strict, dryRun, replace, explain, verify, noSign, noSmoke *bool,
+) error {
+	err := b.Cells(ctx, "host", out, config, source, ggml, toolchain, version, gpuTargets, launcher, cacheFrom, cacheTo,
+		jobs, strict, dryRun, replace, explain, verify, noSign, noSmoke)
+	if err != nil || value(dryRun) {
 		return err
 	}
-	return Verify(ctx, out, nil)
+	return run(ctx, "check", nil, releaseDir(out))
 }
 
 // All builds every cell that this machine can, and carries on past a failure.
-func (b Build) All(ctx context.Context, out, source, ggml, toolchain *string, strict, dryRun *bool) error {
-	return b.Cells(ctx, "all", out, source, ggml, toolchain, strict, dryRun)
+func (b Build) All(
+	ctx context.Context,
+	out, config, source, ggml, toolchain, version, gpuTargets, launcher, cacheFrom, cacheTo *string,
+	jobs *int,
+	strict, dryRun, replace, explain, verify, noSign, noSmoke *bool,
+) error {
+	return b.Cells(ctx, "all", out, config, source, ggml, toolchain, version, gpuTargets, launcher, cacheFrom, cacheTo,
+		jobs, strict, dryRun, replace, explain, verify, noSign, noSmoke)
 }
 
 // Cells builds what the comma-separated selectors cover, such as linux-x64/cpu,*/vulkan.
+// Spaces separate the lists of several backends in -gputargets.
 func (Build) Cells(
 	ctx context.Context,
 	selectors string,
-	out, source, ggml, toolchain *string,
-	strict, dryRun *bool,
+	out, config, source, ggml, toolchain, version, gpuTargets, launcher, cacheFrom, cacheTo *string,
+	jobs *int,
+	strict, dryRun, replace, explain, verify, noSign, noSmoke *bool,
 ) error {
-	job := jobs.Build{
-		Project: jobs.Project{Source: value(source), GGML: value(ggml), Toolchain: value(toolchain)},
-		Request: build.Request{
-			Selectors: []string{selectors},
-			Out:       releaseDir(out),
-			Strict:    value(strict),
-			DryRun:    value(dryRun),
-		},
-	}
-	failure := run(ctx, "build", job.Run, cli.PrintBuild)
-	// Parts that were built beside a failed one still get their archives.
-	_, noRelease := os.Stat(filepath.Join(job.Out, bundles.IndexFile))
-	if job.DryRun || ctx.Err() != nil || failure != nil && (noRelease != nil || mg.ExitStatus(failure) != 1) {
+	failure := run(ctx, "build", flags{
+		"out": out, "config": config, "source": source, "ggml": ggml, "toolchain": toolchain, "version": version,
+		"gpu-targets": strings.Fields(value(gpuTargets)), "launcher": launcher, "jobs": jobs,
+		"cache-from": cacheFrom, "cache-to": cacheTo,
+		"strict": strict, "dry-run": dryRun, "replace": replace, "explain": explain, "verify": verify, "no-sign": noSign,
+	}, selectors)
+	if value(dryRun) || ctx.Err() != nil || mg.ExitStatus(failure) == wrongUse {
 		return failure
 	}
-	err := (Pack{}).Tar(ctx, out, nil)
-	if failure == nil {
-		return err
+	// Parts that were built beside a failed one still get their archives.
+	if failure != nil && !isRelease(releaseDir(out)) {
+		return failure
 	}
-	return failure
+	err := run(ctx, "pack", flags{"config": config, "no-smoke": noSmoke}, releaseDir(out))
+	return cmp.Or(failure, err)
+}
+
+func isRelease(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, bundles.IndexFile))
+	return err == nil
 }
 
 // Import adds libraries that were built some other way, with their vendor runtime, as PLATFORM/BACKEND.
-func (Build) Import(ctx context.Context, dir, cell string, sdk, out *string) error {
-	job := jobs.Import{Request: importer.Request{Dir: dir, Cell: cell, Out: releaseDir(out)}}
-	if sdk != nil {
-		job.SDK = []string{*sdk}
-	}
-	if err := run(ctx, "import", job.Run, cli.PrintImport); err != nil {
+// Commas separate several values of -define.
+func (Build) Import(
+	ctx context.Context,
+	dir, cell string,
+	sdk, out, config, ggml, version, abi, define *string,
+	noSign, noSmoke *bool,
+) error {
+	if err := refuseFlags(dir, cell); err != nil {
 		return err
 	}
-	return Pack{}.Tar(ctx, out, nil)
+	err := run(ctx, "import", flags{
+		"cell": &cell, "sdk": sdk, "out": out, "config": config, "ggml": ggml, "version": version, "abi": abi,
+		"define": list(value(define)), "no-sign": noSign,
+	}, dir)
+	if err != nil {
+		return err
+	}
+	return run(ctx, "pack", flags{"config": config, "no-smoke": noSmoke}, releaseDir(out))
 }
 
 // Matrix tells what there is to build.
 type Matrix mg.Namespace
 
 // List prints each cell, and whether it can be built here or why not.
-func (Matrix) List(ctx context.Context, cells, toolchain *string) error {
-	return run(ctx, "matrix", survey(cells, toolchain).Cells, cli.PrintCells)
-}
-
-func survey(cells, toolchain *string) jobs.Survey {
-	return jobs.Survey{
-		Project:   jobs.Project{Toolchain: value(toolchain)},
-		Selectors: []string{cmp.Or(value(cells), "all")},
-	}
+func (Matrix) List(ctx context.Context, cells, config, source, ggml, toolchain *string) error {
+	given := flags{"config": config, "source": source, "ggml": ggml, "toolchain": toolchain}
+	return run(ctx, "matrix", given, cmp.Or(value(cells), "all"))
 }
 
 // Toolchains looks after compilers and SDKs.
 type Toolchains mg.Namespace
 
 // Doctor lists the tools found, those missing, and how to get them.
-func (Toolchains) Doctor(ctx context.Context, cells, toolchain *string) error {
-	return run(ctx, "doctor", survey(cells, toolchain).Tools, cli.PrintTools)
+func (Toolchains) Doctor(ctx context.Context, cells, config, toolchain *string) error {
+	return run(ctx, "doctor", flags{"config": config, "toolchain": toolchain}, cmp.Or(value(cells), "all"))
 }
 
-// Lock renews the locked versions and hashes.
-func (Toolchains) Lock(ctx context.Context, out *string) error {
-	return run(ctx, "lock", jobs.Lock{Out: value(out)}.Run, cli.PrintLock)
+// Lock renews the locked versions and hashes, of all sets or of the comma-separated ones.
+func (Toolchains) Lock(ctx context.Context, sets, config, out *string) error {
+	return run(ctx, "lock", flags{"config": config, "out": out}, list(value(sets))...)
 }
 
 // Cache looks after the cache.
 type Cache mg.Namespace
 
 // Prune trims the build cache to a size, such as 5GB.
-func (Cache) Prune(ctx context.Context, maxSize *string) error {
-	return run(ctx, "cache", jobs.Prune{MaxSize: value(maxSize), Unused: jobs.DefaultUnused}.Run, cli.PrintPrune)
+func (Cache) Prune(ctx context.Context, maxSize, unused *string, dryRun *bool) error {
+	return run(ctx, "cache prune", flags{"max-size": maxSize, "unused": unused, "dry-run": dryRun})
 }

@@ -2,76 +2,80 @@ package targets
 
 import (
 	"context"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/magefile/mage/mg"
 
 	"github.com/ggmlpack/ggmlpack/internal/cli"
-	"github.com/ggmlpack/ggmlpack/internal/jobs"
 )
-
-// Pack writes the release's artifacts.
-type Pack mg.Namespace
-
-// Tar writes an archive of each bundle.
-func (Pack) Tar(ctx context.Context, release, out *string) error {
-	return pack(ctx, "tar", release, out)
-}
-
-// OCI writes an OCI image layout.
-func (Pack) OCI(ctx context.Context, release, out *string) error {
-	return pack(ctx, "oci", release, out)
-}
-
-// NuGet writes NuGet packages.
-func (Pack) NuGet(ctx context.Context, release, out *string) error {
-	return pack(ctx, "nuget", release, out)
-}
-
-// Wheel writes Python wheels.
-func (Pack) Wheel(ctx context.Context, release, out *string) error {
-	return pack(ctx, "wheel", release, out)
-}
-
-// Symbols writes the symbols of the release's binaries, by build ID.
-func (Pack) Symbols(ctx context.Context, release, out *string) error {
-	return pack(ctx, "symbols", release, out)
-}
-
-func pack(ctx context.Context, format string, release, out *string) error {
-	job := jobs.Pack{Outgoing: jobs.Outgoing{Release: releaseDir(release)}, Format: format, Out: value(out)}
-	return run(ctx, "pack", job.Run, cli.PrintSent)
-}
 
 // Publish sends the release out.
 type Publish mg.Namespace
 
 // Folder writes what a static web server or a GitHub release can serve.
-func (Publish) Folder(ctx context.Context, dir string, release *string, dryRun *bool) error {
-	return publish(ctx, "", dir, release, dryRun)
+func (Publish) Folder(
+	ctx context.Context,
+	dir string,
+	release, pinKey, config, limits, maxSize, key *string,
+	keep *int,
+	dryRun, partial, noSmoke, takeOver *bool,
+) error {
+	return publish(ctx, "", dir, release, flags{
+		"pin-key": pinKey, "config": config, "limits": limits, "max-size": maxSize,
+		"dry-run": dryRun, "partial": partial, "no-smoke": noSmoke,
+		"take-over": takeOver, "key": key, "keep": keep,
+	})
 }
 
 // OCI pushes to HOST/REPO:TAG.
-func (Publish) OCI(ctx context.Context, reference string, release *string, dryRun *bool) error {
-	return publish(ctx, "oci://", reference, release, dryRun)
+func (Publish) OCI(
+	ctx context.Context,
+	reference string,
+	release, pinKey, config, limits, maxSize, key, channel *string,
+	dryRun, partial, noSmoke, takeOver *bool,
+) error {
+	return publish(ctx, "oci://", reference, release, flags{
+		"pin-key": pinKey, "config": config, "limits": limits, "max-size": maxSize,
+		"dry-run": dryRun, "partial": partial, "no-smoke": noSmoke,
+		"take-over": takeOver, "key": key, "channel": channel,
+	})
 }
 
 // NuGet pushes to the feed whose service index is at the URL.
-func (Publish) NuGet(ctx context.Context, url string, release *string, dryRun *bool) error {
-	return publish(ctx, "nuget+", url, release, dryRun)
+func (Publish) NuGet(
+	ctx context.Context,
+	url string,
+	release, pinKey, config, limits, maxSize, prefix, layout *string,
+	dryRun, partial, noSmoke *bool,
+) error {
+	return publish(ctx, "nuget+", url, release, flags{
+		"pin-key": pinKey, "config": config, "limits": limits, "max-size": maxSize,
+		"dry-run": dryRun, "partial": partial, "no-smoke": noSmoke,
+		"prefix": prefix, "layout": layout,
+	})
 }
 
 // PyPI uploads wheels to the URL, which is the one that twine takes.
-func (Publish) PyPI(ctx context.Context, url string, release *string, dryRun *bool) error {
-	return publish(ctx, "pypi+", url, release, dryRun)
+func (Publish) PyPI(
+	ctx context.Context,
+	url string,
+	release, pinKey, config, limits, maxSize, prefix *string,
+	dryRun, partial, noSmoke *bool,
+) error {
+	return publish(ctx, "pypi+", url, release, flags{
+		"pin-key": pinKey, "config": config, "limits": limits, "max-size": maxSize,
+		"dry-run": dryRun, "partial": partial, "no-smoke": noSmoke,
+		"prefix": prefix,
+	})
 }
 
-func publish(ctx context.Context, scheme, destination string, release *string, dryRun *bool) error {
-	job := jobs.Publish{
-		Outgoing:     jobs.Outgoing{Release: releaseDir(release), DryRun: value(dryRun)},
-		Destinations: []string{scheme + strings.TrimPrefix(destination, scheme)},
+func publish(ctx context.Context, scheme, destination string, release *string, given flags) error {
+	if err := refuseFlags(destination); err != nil {
+		return err
 	}
-	return run(ctx, "publish", job.Run, cli.PrintSent)
+	return run(ctx, "publish", given, releaseDir(release), scheme+strings.TrimPrefix(destination, scheme))
 }
 
 // Release works on whole releases.
@@ -79,10 +83,21 @@ type Release mg.Namespace
 
 // Merge joins the comma-separated releases that several machines built.
 func (Release) Merge(ctx context.Context, out, releases string) error {
-	return run(ctx, "merge", jobs.Merge{Out: out, Releases: list(releases)}.Run, cli.PrintMerge)
+	// Mage would complain of a flag after a target that has none, but only once the target had run.
+	rest := os.Args[slices.Index(os.Args, releases)+1:]
+	if slices.Contains(os.Args, releases) && len(rest) > 0 && cli.StartsWithDash(rest[0]) {
+		return mg.Fatalf(wrongUse, "release:merge takes no flag, and %s follows it", rest[0])
+	}
+	return run(ctx, "merge", nil, append([]string{out}, list(releases)...)...)
 }
 
 // Sign signs the release's index with a minisign key: the file given, or the text in GGMLPACK_SIGN_KEY.
-func (Release) Sign(ctx context.Context, release, key *string) error {
-	return run(ctx, "sign", jobs.Sign{Release: releaseDir(release), KeyFile: value(key)}.Run, cli.PrintSigned)
+// With -binaries, it runs the configuration's sign command on the release's binaries.
+func (Release) Sign(ctx context.Context, release, key, config *string, binaries *bool) error {
+	return run(ctx, "sign", flags{"key": key, "config": config, "binaries": binaries}, releaseDir(release))
+}
+
+// Smoke starts the release's programs, and runs the configuration's commands in each bundle.
+func (Release) Smoke(ctx context.Context, release, config *string) error {
+	return run(ctx, "smoke", flags{"config": config}, releaseDir(release))
 }

@@ -5,12 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 
-	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/build"
-	"github.com/ggmlpack/ggmlpack/internal/cli"
-	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 )
 
@@ -26,9 +21,8 @@ func (Release) Snapshot(ctx context.Context) error {
 		}
 		command = []string{"go", "tool", "-modfile=" + goreleaserModule, "goreleaser"}
 	}
-	if _, err := os.Stat(filepath.Join(defaultRelease, bundles.IndexFile)); err != nil {
-		job := jobs.Build{Request: build.Request{Selectors: []string{"host"}, Out: defaultRelease}}
-		if err := run(ctx, "build", job.Run, cli.PrintBuild); err != nil {
+	if !isRelease(defaultRelease) {
+		if err := Run(ctx, "build", "host"); err != nil {
 			return err
 		}
 	}

@@ -8,12 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
@@ -37,14 +33,6 @@ func newApp(stdout, stderr io.Writer) *app {
 
 // Job is the Run method of a job.
 type Job[R any] func(context.Context, *ui.Progress) (*R, error)
-
-// RunJob runs a job that needs no flags read, prints as the command does, and returns the exit status.
-func RunJob[R any](ctx context.Context, job Job[R], text func(io.Writer, *R)) int {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	a := newApp(os.Stdout, os.Stderr)
-	return a.finish(ctx, run(fsutil.WithNotices(ctx, a.progress.Printf), a, job, text))
-}
 
 func run[R any](ctx context.Context, a *app, job Job[R], text func(io.Writer, *R)) error {
 	result, err := job(ctx, a.progress)

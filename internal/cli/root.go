@@ -27,14 +27,15 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	// Cobra runs this hook only after the command line has been accepted.
 	accepted := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), a.checkIdleFlags(cmd))
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkMisplacedFlags(cmd, args),
+			a.checkIdleFlags(cmd))
 		accepted = err == nil
 		return err
 	}
 	cmd, err := root.ExecuteContextC(fsutil.WithNotices(ctx, a.progress.Printf))
 	if err != nil && !accepted {
 		// The flags after a wrong one were never read.
-		own := args[:slices.Index(append(slices.Clone(args), "--"), "--")]
+		own := beforeDoubleDash(args)
 		a.json = a.json || slices.Contains(own, "--json") || slices.Contains(own, "--json=true")
 		err = fault.Inputf("%w\nSee `%s --help`.", err, cmd.CommandPath())
 	}
@@ -52,27 +53,29 @@ func newRoot(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
-	root.AddCommand(
-		matrixCommand(
-			a,
-		),
+	addGroup(root, "build", "Build commands:",
+		initCommand(a),
+		matrixCommand(a),
 		doctorCommand(a),
 		buildCommand(a),
 		importCommand(a),
 		lockCommand(a),
 		cacheCommand(a),
-		initCommand(a),
+	)
+	addGroup(root, "audit", "Audit commands:",
 		auditCommand(a),
 		whyCommand(a),
+	)
+	addGroup(root, "publish", "Publishing commands:",
 		smokeCommand(a),
 		packCommand(a),
 		publishCommand(a),
 		accessCommand(a),
 		signCommand(a),
 		mergeCommand(a),
-		hostCommand(
-			a,
-		),
+	)
+	addGroup(root, "load", "Loading commands:",
+		hostCommand(a),
 		pickCommand(a),
 		planCommand(a),
 		installCommand(a),
@@ -80,6 +83,8 @@ func newRoot(a *app) *cobra.Command {
 		checkCommand(a),
 		benchCommand(a),
 		execCommand(a),
+	)
+	addGroup(root, "update", "Update and support commands:",
 		updateCommand(a),
 		versionsCommand(a),
 		crashedCommand(a),
@@ -91,12 +96,27 @@ func newRoot(a *app) *cobra.Command {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
 		case "help":
-			cmd.Args = func(_ *cobra.Command, topic []string) error { _, _, err := root.Find(topic); return err }
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
 		case "completion":
-			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			cmd.Args = cobra.NoArgs
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
 	}
 	return root
+}
+
+// The help lists each group's commands in the order in which they are used.
+func init() { cobra.EnableCommandSorting = false }
+
+func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: id, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = id
+		root.AddCommand(cmd)
+	}
 }
 
 // releaseVersion is set by the linker in released binaries.

@@ -23,6 +23,11 @@ func TestMageDoesTheMainJob(t *testing.T) {
 	run(t, work, mage, "build:host").Want(t, 0, "linux-x64/cpu/x64", "CPU", "reference", "ok")
 	must(os.Stat(filepath.Join(work, "dist", "ggml-1.1.1-linux-x64-cpu.tar.gz")))(t)
 	run(t, work, mage, "audit:all").Want(t, 0)
+	run(t, work, mage, "build:host", "-version=2.5.0", "-out=named", "-jobs=1").Want(t, 0, "ggml-2.5.0-linux-x64-cpu")
+	run(t, work, mage, "publish:folder", "-dryrun", "site").Want(t, 2, "put flags after the arguments")
+	run(t, work, mage, "publish:folder", "site", "-release=named").Want(t, 0)
+	run(t, work, mage, "publish:folder", "site", "-takeover").Want(t, 0, "index.json")
+	run(t, work, mage, "release:merge", "joined", "dist", "-dryrun").Want(t, 2, "takes no flag")
 	public, secret, err := minisign.GenerateKey(nil)
 	must(true, err)(t)
 	testkit.Write(

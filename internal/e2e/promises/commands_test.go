@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	commandList = regexp.MustCompile(`Available Commands:\n((?:  .*\n)+)`)
+	commandList = regexp.MustCompile(`(?m)^\w[\w ,]* [Cc]ommands:\n((?:  .*\n)+)`)
 	listedName  = regexp.MustCompile(`(?m)^  (\S+)`)
 	flagLine    = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)( \S+)?  .*?( \(default [^)]*\))?$`)
 	mageUsage   = regexp.MustCompile(`(?m)^\tmage \S+((?: <\w+>)*)`)
@@ -41,7 +41,7 @@ func commandLines(t *testing.T, words []string) []string {
 			lines = append(lines, command+" "+short+" for "+long)
 		}
 	}
-	if list := commandList.FindStringSubmatch(help); list != nil {
+	for _, list := range commandList.FindAllStringSubmatch(help, -1) {
 		for _, name := range listedName.FindAllStringSubmatch(list[1], -1) {
 			lines = append(lines, commandLines(t, append(slices.Clone(words), name[1]))...)
 		}

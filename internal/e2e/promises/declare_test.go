@@ -15,10 +15,6 @@ import (
 func declarations(public []*types.Package, shown manual) map[string]string {
 	d := declarer{shown, map[*types.Package]map[string]string{}, map[*types.Package]map[string]bool{}}
 	for _, p := range public {
-		// A target's parameters are its flags. TestMageTargets keeps those, and lets a target gain one.
-		if p.Path() == module+"/targets" {
-			continue
-		}
 		if shown.showsPackage(p) {
 			d.open(p)
 		}
