@@ -11,8 +11,8 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/apt"
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 )
 
 // Debian 12's wine for arm64 cannot be installed beside the machine's own, so it gets a root of its own.
@@ -31,7 +31,7 @@ func (m *Machine) prepareArmWine(ctx context.Context, dir, root string) (err err
 	if root == "" {
 		root = filepath.Join(dir, "wine-arm64")
 		if err := once(ctx, root, armWineProgram, fetchArmWine); err != nil {
-			return fmt.Errorf("wine for arm64 could not be fetched (%w); %s", transfer.Scrub(err), armWineRemedy)
+			return fmt.Errorf("wine for arm64 could not be fetched (%w); %s", redact.Error(err), armWineRemedy)
 		}
 	}
 	if root, err = filepath.Abs(root); err != nil {

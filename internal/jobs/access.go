@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -30,7 +30,7 @@ func (j Access) Run(ctx context.Context, progress *ui.Progress) (*Accessed, erro
 	var failures []error
 	for _, destination := range j.Destinations {
 		destination = strings.TrimSpace(destination)
-		outcome := AccessOutcome{Destination: transfer.Redact(destination), Status: "unknown"}
+		outcome := AccessOutcome{Destination: redact.URLs(destination), Status: "unknown"}
 		known, err := tryAccess(ctx, destination, progress)
 		if err != nil {
 			outcome.Status = "failed"

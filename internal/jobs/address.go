@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 )
 
 var hostName = regexp.MustCompile(
@@ -23,7 +23,7 @@ func checkFolder(dir string) error {
 	if _, absent := os.Stat(first); strings.Contains(dir, ":") || nested && absent != nil && hostName.MatchString(first) {
 		return fault.Inputf(
 			"%q looks like an address; `ggmlpack publish` takes %s, and a folder of that name is written with ./ in front",
-			transfer.Redact(dir), Destinations(),
+			redact.URLs(dir), Destinations(),
 		)
 	}
 	return nil

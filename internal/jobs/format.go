@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/config"
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
@@ -91,7 +91,7 @@ func formatFor(destination string) (format, error) {
 		mistyped = mistyped || strings.HasPrefix(lower, f.names[0]+":")
 	}
 	if mistyped {
-		return format{}, fault.Inputf("cannot publish to %q; name %s", transfer.Redact(destination), Destinations())
+		return format{}, fault.Inputf("cannot publish to %q; name %s", redact.URLs(destination), Destinations())
 	}
 	return formats[0], checkFolder(destination)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
@@ -26,7 +27,7 @@ type target struct {
 	delivery publish.Delivery
 }
 
-func (t target) String() string { return transfer.Redact(t.text) }
+func (t target) String() string { return redact.URLs(t.text) }
 
 // Run does the job.
 func (j Publish) Run(ctx context.Context, progress *ui.Progress) (*Sent, error) {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
@@ -56,7 +57,7 @@ func (s *signer) readKey() error {
 		s.key = []byte(text)
 		return nil
 	}
-	key, err := os.ReadFile(s.keyFile)
+	key, err := limits.Key.ReadFile(s.keyFile)
 	if err != nil {
 		// The name is left out, as it may be the key itself, given by mistake.
 		return fault.Inputf("cannot read the file that --key names: %w", errors.Unwrap(err))

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/apt"
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 )
 
 // fromApt downloads Debian's copy of upstream's archive, keeping all of apt's state in dir.
@@ -20,7 +20,7 @@ func (g getter) fromApt(ctx context.Context, locked Locked, dir string) (string,
 			return archive, nil
 		}
 		if first == nil {
-			first = transfer.Scrub(err)
+			first = redact.Error(err)
 		}
 	}
 	return "", first
@@ -46,5 +46,5 @@ func (g getter) aptSource(ctx context.Context, mirror string, locked Locked, dir
 			}
 		}
 	}
-	return "", fmt.Errorf("%s at %s no longer has ggml %s", locked.Suite, transfer.Redact(mirror), locked.Version)
+	return "", fmt.Errorf("%s at %s no longer has ggml %s", locked.Suite, redact.URLs(mirror), locked.Version)
 }

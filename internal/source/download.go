@@ -12,6 +12,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
@@ -30,7 +31,7 @@ func (g getter) fromUpstream(ctx context.Context, locked Locked, dir string) (st
 
 // downloadedTree takes an address to name one archive for good, as a release's does.
 func (g getter) downloadedTree(ctx context.Context) (*Tree, error) {
-	origin := transfer.Redact(g.Source)
+	origin := redact.URLs(g.Source)
 	return g.trees().tree(ctx, origin, "url "+g.Source, func(work string) (*Tree, error) {
 		file := filepath.Join(work, "archive")
 		if err := download(ctx, g.Source, file, g.Progress); err != nil {
@@ -43,11 +44,11 @@ func (g getter) downloadedTree(ctx context.Context) (*Tree, error) {
 func download(ctx context.Context, address, file string, progress *ui.Progress) error {
 	parsed, err := url.Parse(address)
 	if err != nil {
-		return fmt.Errorf("%s is not a URL", transfer.Redact(address))
+		return fmt.Errorf("%s is not a URL", redact.URLs(address))
 	}
-	task := progress.Start("downloading " + transfer.Redact(address))
+	task := progress.Start("downloading " + redact.URLs(address))
 	defer task.End()
-	err = transfer.Retry(ctx, transfer.Redact(address), progress.Printf, func() error {
+	err = transfer.Retry(ctx, redact.URLs(address), progress.Printf, func() error {
 		body, size, err := transfer.Get(ctx, transfer.Client(nil, progress.Printf), address, 0)
 		if err != nil {
 			return err
@@ -60,9 +61,9 @@ func download(ctx context.Context, address, file string, progress *ui.Progress) 
 			}
 			return err
 		})
-	}, transfer.Secrets(parsed)...)
+	}, redact.SecretsOf(parsed)...)
 	if err != nil {
-		return fmt.Errorf("%s: %w", transfer.Redact(address), err)
+		return fmt.Errorf("%s: %w", redact.URLs(address), err)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 )
 
 var (
@@ -44,7 +44,7 @@ func isBareRepository(dir string) bool {
 }
 
 func (g getter) gitTree(ctx context.Context) (*Tree, error) {
-	origin := transfer.Redact(g.Source)
+	origin := redact.URLs(g.Source)
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, fmt.Errorf("%s needs git, which is not installed; install it, or pass an archive with --source", origin)
 	}
@@ -57,13 +57,13 @@ func (g getter) gitTree(ctx context.Context) (*Tree, error) {
 	}
 	explain := func(err error) error {
 		return fault.Inputf("%s could not be fetched; check the address, the ref and your access: %w",
-			origin, transfer.Scrub(err))
+			origin, redact.Error(err))
 	}
 	ref, commit, err := g.resolveRef(ctx, remote, cmp.Or(ref, "HEAD"))
 	if err != nil {
 		return nil, explain(err)
 	}
-	tree, err := g.trees().tree(ctx, origin, "git "+transfer.Redact(remote)+" "+commit, func(work string) (*Tree, error) {
+	tree, err := g.trees().tree(ctx, origin, "git "+redact.URLs(remote)+" "+commit, func(work string) (*Tree, error) {
 		defer g.Progress.Start("fetching " + origin).End()
 		clone := filepath.Join(work, "clone")
 		if err := checkOut(ctx, remote, ref, commit, clone); err != nil {
@@ -97,7 +97,7 @@ func (g getter) resolveRef(ctx context.Context, remote, ref string) (fetch, comm
 	if isCommit(strings.ToLower(ref)) {
 		return strings.ToLower(ref), strings.ToLower(ref), nil
 	}
-	defer g.Progress.Start("looking up " + ref + " in " + transfer.Redact(remote)).End()
+	defer g.Progress.Start("looking up " + ref + " in " + redact.URLs(remote)).End()
 	listing, err := remoteGit(ctx, "", "ls-remote", "--", remote, ref, ref+"^{}")
 	if err != nil {
 		return "", "", err

@@ -113,5 +113,5 @@ func (f *folder) open(ctx context.Context, name string, offset int64) (io.ReadCl
 	} else if errors.Is(err, fs.ErrPermission) && transfer.Status(err) != 0 {
 		err = fmt.Errorf("%w; check the credentials in the URL", err)
 	}
-	return nil, fmt.Errorf("%s: %w", public(target), transfer.Scrub(err, transfer.Secrets(target)...))
+	return nil, fmt.Errorf("%s: %w", public(target), redact.Error(err, redact.SecretsOf(target)...))
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
@@ -55,6 +56,6 @@ func madeByUs(path string) bool {
 	if len(found) != 1 {
 		return false
 	}
-	targets, _ := fs.ReadFile(archive, found[0])
+	targets, _ := limits.Index.ReadFS(archive, found[0])
 	return bytes.Contains(targets, []byte("Ggmlpack")) || bytes.Contains(targets, []byte("<ItemGroup></ItemGroup>"))
 }

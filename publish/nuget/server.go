@@ -12,6 +12,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish/internal/feed"
@@ -124,7 +125,7 @@ func (s *server) discover(ctx context.Context) error {
 	}
 	if s.publishAt == nil {
 		return fault.Inputf("%s is not the service index of a NuGet v3 feed that takes packages; "+
-			"that address usually ends in /v3/index.json", transfer.Redact(s.index.String()))
+			"that address usually ends in /v3/index.json", redact.URLs(s.index.String()))
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ func (s *server) Holds(ctx context.Context, p pkgfile.Package) (bool, error) {
 	if s.contentAt == "" {
 		return false, fault.Inputf("%s lists no PackageBaseAddress, so ggmlpack cannot tell whether the version is "+
 			"taken; write the packages with `ggmlpack pack --format nuget`, and push them with dotnet",
-			transfer.Redact(s.index.String()))
+			redact.URLs(s.index.String()))
 	}
 	address := s.contentAt + strings.ToLower(fmt.Sprintf("/%[1]s/%[2]s/%[1]s.%[2]s.nupkg", p.ID, p.Version))
 	err := s.client.Compare(ctx, address, p)

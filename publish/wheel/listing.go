@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/retry"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/publish/internal/feed"
@@ -74,7 +75,7 @@ func (x *index) Confirm(ctx context.Context, w pkgfile.Package) error {
 	})
 	if errors.Is(err, errNotListed) {
 		return fmt.Errorf("%s was accepted, but %w at %s; if pip reads it at another address, set %s to that, "+
-			"and otherwise wait until the wheel shows", w.Name, err, transfer.Redact(x.simple.String()), indexVariable)
+			"and otherwise wait until the wheel shows", w.Name, err, redact.URLs(x.simple.String()), indexVariable)
 	}
 	return err
 }

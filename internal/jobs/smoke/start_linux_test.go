@@ -43,7 +43,8 @@ func startC(t *testing.T, platform matrix.Platform, body string) error {
 
 func testStarts(t *testing.T, platform matrix.Platform, bodies map[string]string) {
 	for body, want := range bodies {
-		if err := startC(t, platform, body); want != "" {
+		err := startC(t, platform, body)
+		if want != "" {
 			testkit.WantError(t, err, want)
 		} else if err != nil {
 			t.Errorf("%s: %v", body, err)

@@ -96,7 +96,7 @@ func inGoModule(ctx context.Context, version, scratch string) (Source, error) {
 	if err := os.WriteFile(filepath.Join(scratch, "go.mod"), []byte("module scratch\n"), 0o644); err != nil {
 		return Source{}, err
 	}
-	cmd.Env = append(os.Environ(), "GOWORK=off")
+	cmd.Env = append(cmd.Env, "GOWORK=off")
 	output, err := proc.Output(ctx, cmd)
 	if err != nil {
 		return Source{}, err

@@ -12,9 +12,10 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack/heavy"
-	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 )
 
@@ -43,7 +44,7 @@ func (r Release) Locate(ctx context.Context, scratch string) (Source, error) {
 	}
 	found, err := r.locate(ctx, r.Version, scratch)
 	if err != nil && ctx.Err() == nil {
-		return Source{}, fmt.Errorf("cannot tell which %s %s was made for: %w", r.Project, r, transfer.Scrub(err))
+		return Source{}, fmt.Errorf("cannot tell which %s %s was made for: %w", r.Project, r, redact.Error(err))
 	}
 	return found, err
 }
@@ -77,7 +78,7 @@ func readMembers(archive string, names ...string) (map[string][]byte, error) {
 	found := map[string][]byte{}
 	walker := unpack.Walker{Formats: heavy.Formats, Visit: func(entry unpack.Entry, content io.Reader) (err error) {
 		if _, name, _ := strings.Cut(entry.Name, "/"); entry.Mode.IsRegular() && slices.Contains(names, name) {
-			found[name], err = io.ReadAll(content)
+			found[name], err = limits.Index.ReadAll(content)
 		}
 		return err
 	}}

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 )
 
 const (
@@ -30,7 +30,7 @@ type Layout struct {
 // OpenLayout reads the list of the layout in dir. A folder without one is an empty layout.
 func OpenLayout(dir string) (*Layout, error) {
 	l := &Layout{Dir: dir}
-	data, err := os.ReadFile(filepath.Join(dir, "index.json"))
+	data, err := limits.Index.ReadFile(filepath.Join(dir, "index.json"))
 	if errors.Is(err, fs.ErrNotExist) {
 		l.Top = v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}
 		return l, nil

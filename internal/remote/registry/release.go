@@ -16,6 +16,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 )
@@ -36,8 +37,6 @@ const (
 	// IndexPath and SignaturePath lie in the last layer of each bundle's image.
 	IndexPath     = "release/" + bundles.IndexFile
 	SignaturePath = IndexPath + ".minisig"
-
-	largestIndex = 64 << 20
 )
 
 // Release is a release in a registry.
@@ -114,7 +113,7 @@ func readRelease(
 		return nil, err
 	}
 	defer blob.Close()
-	data, err := io.ReadAll(io.LimitReader(blob, largestIndex))
+	data, err := limits.Index.ReadAll(blob)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +151,7 @@ func (r *Release) readIndex(layer []byte) error {
 		}
 		return err
 	}}
-	if err := walker.Stream(io.LimitReader(unzipped, largestIndex)); err != nil {
+	if err := walker.Stream(io.LimitReader(unzipped, limits.Index.Bytes)); err != nil {
 		return fault.Inputf("its last layer is damaged: %w", err)
 	}
 	if r.Index == nil {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 )
 
 // Get opens the file at address, to be read from offset on. Its error does not name the address.
@@ -34,7 +35,7 @@ func Get(
 	}
 	resp, err := client.Do(req)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, 0, Scrub(verdict{failed.Err, tries(err)})
+		return nil, 0, redact.Error(verdict{failed.Err, tries(err)})
 	}
 	if err := skipTo(resp, offset); err != nil {
 		resp.Body.Close()

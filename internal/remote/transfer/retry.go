@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/retry"
 )
 
@@ -23,10 +24,10 @@ var FirstWait = 400 * time.Millisecond
 func Retry(ctx context.Context, what string, log Log, try func() error, secrets ...string) error {
 	policy := retry.Policy{Tries: tries, FirstWait: FirstWait, LongestWait: 5 * time.Minute}
 	err := policy.Do(ctx, func(cause error, wait time.Duration) {
-		log("%s: %v; trying again in %s", what, Scrub(cause, secrets...), wait)
+		log("%s: %v; trying again in %s", what, redact.Error(cause, secrets...), wait)
 	}, func() (bool, error) { return false, try() })
 	if err != nil {
-		return Permanent(Scrub(err, secrets...))
+		return Permanent(redact.Error(err, secrets...))
 	}
 	return nil
 }

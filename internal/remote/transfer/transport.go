@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 )
 
 // APIKeyHeader carries a NuGet feed's key.
@@ -81,10 +82,14 @@ func secure(req *http.Request) (*http.Request, error) {
 	case hops >= 10:
 		return nil, fmt.Errorf("%s redirects in a circle", first.URL.Host)
 	case hops > 0 && req.Response.Request.URL.Scheme == "https" && req.URL.Scheme != "https":
-		return nil, fmt.Errorf("the server redirects to %s, which is not HTTPS", Redact(req.URL.String()))
+		return nil, fmt.Errorf("the server redirects to %s, which is not HTTPS", redact.URLs(req.URL.String()))
 	case req.Method != first.Method:
 		// After a 301 or 302, an upload would turn into a GET and seem to succeed.
-		return nil, fmt.Errorf("the server redirects a %s to %s; use that address", first.Method, Redact(req.URL.String()))
+		return nil, fmt.Errorf(
+			"the server redirects a %s to %s; use that address",
+			first.Method,
+			redact.URLs(req.URL.String()),
+		)
 	case SameHost(first.URL, req.URL):
 		return req, nil
 	case req.Header.Get("Content-Type") == "application/x-www-form-urlencoded":

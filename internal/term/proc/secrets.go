@@ -13,7 +13,7 @@ const KeepVariable = "GGMLPACK_KEEP_ENV"
 
 // publishingSecrets are those that ggmlpack itself signs and publishes with. No other program needs them.
 var publishingSecrets = []string{
-	"GGMLPACK_SIGN_KEY", "GGMLPACK_SIGN_PASSWORD", "GGMLPACK_PYPI_INDEX",
+	"GGMLPACK_SIGN_KEY", "GGMLPACK_SIGN_PASSWORD", "GGMLPACK_PYPI_INDEX", "GGMLPACK_REGISTRY_PASSWORD",
 	"NUGET_API_KEY", "NUGET_PASSWORD", "TWINE_PASSWORD", "NPM_TOKEN", "NODE_AUTH_TOKEN",
 }
 

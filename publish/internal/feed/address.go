@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 )
 
@@ -55,5 +56,5 @@ func (a Address) Authorize(req *http.Request) {
 func (a Address) Secrets() []string {
 	whole := *a.URL
 	whole.User = a.Login
-	return transfer.Secrets(&whole)
+	return redact.SecretsOf(&whole)
 }

@@ -26,7 +26,10 @@ func declarations(tokens []token) []*declaration {
 		case "}":
 			if depth == 0 {
 				start = i + 1
-			} else if depth--; depth == 0 {
+				break
+			}
+			depth--
+			if depth == 0 {
 				// A type's body is followed by more, and so are braces among a function's parameters.
 				ends = current.isFunction() && i+1 < len(tokens) && !slices.Contains([]string{",", ")", "{"}, tokens[i+1].text)
 			}
