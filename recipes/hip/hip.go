@@ -121,7 +121,8 @@ func (Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	// A distribution's ROCm lies where a locked build otherwise never looks.
 	module.Options["CMAKE_IGNORE_PREFIX_PATH"] = ""
 	// ROCm's libraries load the host's libstdc++ anyway, and a second copy would only split the exception state.
-	module.Flags = &recipes.Flags{Link: "-Wl,--build-id=sha1 -Wl,--enable-new-dtags"}
+	// The rocm.cfg beside AMD's clang asks for this machine's ROCm in the run path. The command line wins over it.
+	module.Flags = &recipes.Flags{Link: "-Wl,--build-id=sha1 -Wl,--enable-new-dtags -fno-rtlib-add-rpath"}
 	module.Runtime = []string{"libamdhip64.so.[0-9]", "librocblas.so.[0-9]", "libhipblas.so.[0-9]"}
 	return module, nil
 }

@@ -50,12 +50,8 @@ func TestCommandsForEachLayout(t *testing.T) {
 			result := dryRun(t, "gpu-targets: {hip: [GFX90A, gfx1100, gfx1100]}").Want(t, 0,
 				"-DCMAKE_HIP_COMPILER="+root+"/"+layout.clang, "HIP_DEVICE_LIB_PATH="+root+"/"+layout.deviceLibraries,
 				"-DCMAKE_HIP_ARCHITECTURES=gfx1100;gfx90a'", "-DGGML_HIP_RCCL=OFF")
-			for line := range strings.Lines(result.Stdout) {
-				if strings.Contains(line, "-DGGML_HIP=ON") &&
-					strings.Contains(line, "_LINKER_FLAGS=-Wl,--build-id=sha1 -Wl,--enable-new-dtags -static-libstdc++") {
-					t.Errorf("the module must share ROCm's libstdc++: %s", line)
-				}
-			}
+			// The module shares ROCm's libstdc++, and gets no run path from the rocm.cfg beside AMD's clang.
+			result.Want(t, 0, "-DCMAKE_MODULE_LINKER_FLAGS=-Wl,--build-id=sha1 -Wl,--enable-new-dtags -fno-rtlib-add-rpath'")
 		})
 	}
 }
