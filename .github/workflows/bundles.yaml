@@ -82,6 +82,10 @@ on:
         description: Upload wheels to the Python index with this address for uploads.
         type: string
         default: ""
+      pypi-max-size:
+        description: The largest wheel that the index takes, such as 500MiB, if it is not the usual limit.
+        type: string
+        default: ""
       github-release:
         description: Upload to the calling repository's release with this tag. The caller grants `contents` write access.
         type: string
@@ -215,7 +219,7 @@ jobs:
           destinations=(${OCI:+"oci://${OCI#oci://}"} ${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"})
           echo "DESTINATIONS=${destinations[*]}" >> "$GITHUB_ENV"
       - name: Try the right to publish
-        env: &logins
+        env:
           GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
           NUGET_API_KEY: ${{ secrets.nuget-api-key }}
           NUGET_PASSWORD: ${{ secrets.nuget-password }}
@@ -516,7 +520,6 @@ jobs:
           mkdir "$site"
           find "$packed" -maxdepth 1 \( -name '*.tgz' -o -name '*.tar.gz' -o -name '*.zip' \) -exec ln -t "$site" {} +
           ggmlpack publish --config="$CONFIG" --no-smoke "$packed" "$site"
-          rm -r "$packed"
           if [ -d "$merged/.symbols" ]; then
             ggmlpack pack --config="$CONFIG" "$merged" --format=symbols --out="$RUNNER_TEMP/symbols"
           fi
@@ -533,8 +536,11 @@ jobs:
           path: ${{ runner.temp }}/site
           compression-level: 0
           overwrite: true
+      - name: Check the limits of a GitHub release
+        if: inputs.github-release != ''
+        run: ggmlpack publish --config="$CONFIG" --no-smoke --dry-run --limits=github-release "$RUNNER_TEMP/packed" "$RUNNER_TEMP/site"
       # The job after this one runs the same script to upload.
-      - name: Check that the GitHub release can take the files
+      - name: Check that the GitHub release has no other files of these names
         if: inputs.github-release != ''
         env:
           CHECK_ONLY: "true"
@@ -543,12 +549,6 @@ jobs:
           TAG: ${{ inputs.github-release }}
         run: &github-release |
           cd "$RUNNER_TEMP/site"
-          large=$(find . -type f -size +2147483647c -printf '%P ')
-          if [ -n "$large" ]; then
-            echo "::error::A GitHub release takes files under 2 GiB, which these are not: $large"
-            echo "Build for fewer gpu-targets, or publish the artifact ggmlpack-release elsewhere."
-            exit 1
-          fi
           # This tells our own draft, which a cut run may have left, from one that somebody is still writing.
           mark='<!-- made by ggmlpack -->'
           if ! release=$(gh release view --json assets,body,isDraft -- "$TAG" 2> ../error); then
@@ -584,24 +584,29 @@ jobs:
           subject-path: ${{ runner.temp }}/site/*
       # The artifacts have these, and packages need the room.
       - name: Delete the archives
-        run: rm -rf "$RUNNER_TEMP/site" "$RUNNER_TEMP/symbols"
+        run: rm -rf "$RUNNER_TEMP"/{packed,site,symbols}
       - *destinations
-      - name: Check every destination
-        env: *logins
-        run: |
-          read -ra destinations <<< "$DESTINATIONS"
-          for destination in "${destinations[@]}"; do
-            ggmlpack publish --config="$CONFIG" --no-smoke --dry-run "$RUNNER_TEMP/merged" "$destination"
-          done
       - id: publish
-        name: Publish
-        if: ${{ !inputs.dry-run }}
-        env: *logins
+        name: Check every destination, and then publish
+        env:
+          DRY_RUN: ${{ inputs.dry-run }}
+          GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
+          NUGET_API_KEY: ${{ secrets.nuget-api-key }}
+          NUGET_PASSWORD: ${{ secrets.nuget-password }}
+          PYPI_MAX_SIZE: ${{ inputs.pypi-max-size }}
+          TWINE_PASSWORD: ${{ secrets.pypi-password }}
         run: |
+          # Each destination has a command of its own, since flags differ and the disk holds only one kind of package.
           read -ra destinations <<< "$DESTINATIONS"
-          for destination in "${destinations[@]}"; do
-            ggmlpack publish --config="$CONFIG" --no-smoke "$RUNNER_TEMP/merged" "$destination"
-          done
+          publish() {
+            for destination in "${destinations[@]}"; do
+              flags=("$@")
+              if [[ $destination == pypi+* ]]; then flags+=(--max-size="$PYPI_MAX_SIZE"); fi
+              ggmlpack publish --config="$CONFIG" --no-smoke "${flags[@]}" "$RUNNER_TEMP/merged" "$destination"
+            done
+          }
+          publish --dry-run=true
+          if [ "$DRY_RUN" != true ]; then publish --dry-run=false; fi
 
   github-release:
     needs: publish

@@ -23,6 +23,9 @@ inputs:
   pypi:
     description: The Python index's address for uploads.
     default: ""
+  pypi-max-size:
+    description: The largest wheel that the index takes, such as 500MiB, if it is not the usual limit.
+    default: ""
 
 runs:
   using: composite
@@ -52,6 +55,7 @@ runs:
         NUGET: ${{ inputs.nuget }}
         NUGET_API_KEY: ${{ steps.nuget.outputs.NUGET_API_KEY }}
         PYPI: ${{ inputs.pypi }}
+        PYPI_MAX_SIZE: ${{ inputs.pypi-max-size }}
       run: |
         PYPI=${PYPI#pypi+}
         destinations=(${PYPI:+"pypi+$PYPI"} ${NUGET:+"nuget+${NUGET#nuget+}"})
@@ -59,8 +63,14 @@ runs:
           echo "::error::Give nuget or pypi, and let the job grant 'id-token: write'."
           exit 1
         fi
-        publish() { ggmlpack publish --config="$CONFIG" --no-smoke "$RUNNER_TEMP/site" "$@"; }
-        for destination in "${destinations[@]}"; do publish --dry-run "$destination"; done
+        publish() {
+          for destination in "${destinations[@]}"; do
+            flags=("$@")
+            if [[ $destination == pypi+* ]]; then flags+=(--max-size="$PYPI_MAX_SIZE"); fi
+            ggmlpack publish --config="$CONFIG" --no-smoke "${flags[@]}" "$RUNNER_TEMP/site" "$destination"
+          done
+        }
+        publish --dry-run=true
         # The index's token lasts 15 minutes, so it is asked for last and used first.
         if [ -n "$PYPI" ]; then
           ask() { curl --silent --show-error --retry 3 "$@"; }
@@ -75,4 +85,4 @@ runs:
           echo "::add-mask::$TWINE_PASSWORD"
           export TWINE_PASSWORD
         fi
-        for destination in "${destinations[@]}"; do publish "$destination"; done
+        publish --dry-run=false

@@ -112,6 +112,4 @@ func TestAGitHubReleaseIsPublishedWholeAndNeverChanged(t *testing.T) {
 	want(0, "true", all)
 	testkit.Write(t, site, map[string]string{"c.zip": "c", "index.json": "[]"})
 	want(1, "true", all, "another index.json, which is never replaced")
-	check(t, os.Truncate(filepath.Join(site, "c.zip"), 2<<30))
-	want(1, "true", all, "under 2 GiB, which these are not: c.zip")
 }
