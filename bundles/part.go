@@ -22,6 +22,8 @@ type Part struct {
 	Core string `json:"core,omitempty"`
 	// Folder is where the part's files go when their names collide with those of another backend.
 	Folder string `json:"folder,omitempty"`
+	// OnDemand is set on a vendor runtime that the backend's module can start without.
+	OnDemand *OnDemand `json:"on_demand,omitempty"`
 	// Archive is the gzipped tar file, beside the index, that holds Files.
 	Archive  Archive       `json:"archive"`
 	Files    []File        `json:"files"`
@@ -33,6 +35,14 @@ type Part struct {
 	// Toolchain and Options record how the part was built.
 	Toolchain []Component       `json:"toolchain,omitempty"`
 	Options   map[string]string `json:"options,omitempty"`
+}
+
+// OnDemand marks a part that a first start leaves out and an update fetches. A reader may also fetch it at once.
+type OnDemand struct {
+	// Name says what the part holds, such as "cublas".
+	Name string `json:"name"`
+	// Targets are those of the module's that work without the part. A device that runs none of them needs it at once.
+	Targets []GPUTarget `json:"targets"`
 }
 
 // Programs is the variant of the project's part that holds its programs, and the libraries that only they import.

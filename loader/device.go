@@ -29,6 +29,8 @@ type Device struct {
 	// Routes are the release's backends that can drive the card, loaded or not, as far as their drivers were asked.
 	Routes  []matrix.Backend `json:"routes,omitempty"`
 	Default bool             `json:"default"`
+	// BLAS is "cublas" or "built-in" where a CUDA module can work without cuBLAS, and otherwise empty.
+	BLAS string `json:"blas,omitempty"`
 
 	handle ggml.Device
 	module *process.Module

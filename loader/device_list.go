@@ -31,6 +31,7 @@ func devicesOfModule(m *process.Module, chosen *choose.Candidate) []Device {
 		} else {
 			found[i] = handle.Properties()
 		}
+		found[i].BLAS = m.Spec.Module.BLAS()
 	}
 	return describe(m, found, handles, chosen)
 }
@@ -51,6 +52,7 @@ func describe(m *process.Module, found []ggml.Properties, handles []ggml.Device,
 			Description: strings.TrimSpace(known.Description),
 			Backend:     m.Backend,
 			Memory:      known.Memory,
+			BLAS:        known.BLAS,
 			Type:        cmp.Or(ggmlTypes[known.Type], TypeAccelerator),
 			Identity:    host.Identity{PCI: normalPCI(known.ID)},
 			handle:      handles[i],

@@ -44,6 +44,7 @@ func CheckUpdate(ctx context.Context, source Source, options ...Option) (*Offer,
 // Update fetches, verifies and tries the version that the source offers, for the next start to use. It loads nothing, so
 // it can run beside a [Runtime], and it passes over [Offline]. A version that may not take over gives [ErrHeld] and
 // the offer. While another version is pinned, or this one is rolled back, it is not fetched, and that is no error.
+// It also fetches what a start does without, which [Choice] lists as Later.
 func Update(ctx context.Context, source Source, options ...Option) (*Offer, error) {
 	o, err := configureHere(options)
 	if err == nil {

@@ -77,7 +77,16 @@ type Target struct {
 	CXX string
 	// GPUTargets are the configured ones, with "native" resolved. With none, the recipe chooses.
 	GPUTargets []string
+	// CuBLAS is the configured one of the constants below. Empty means [CuBLASBundled].
+	CuBLAS string
 }
+
+// The ways in which a release can hold cuBLAS.
+const (
+	CuBLASBundled  = "bundled"   // the module imports it
+	CuBLASOnDemand = "on-demand" // the module starts without it, and an update fetches it
+	CuBLASNone     = "none"      // the release does not hold it
+)
 
 // Module is how one backend's module is built.
 type Module struct {
@@ -104,13 +113,37 @@ type Module struct {
 	// such as "libcublas.so.13". The builder gathers their runtime before it compiles, and makes the module import
 	// what they would not find beside themselves. The runtime part follows what the built module really imports.
 	Runtime []string
+	// OnDemand, if set, is more of the SDK's libraries, which the module opens by itself when they are there.
+	OnDemand *OnDemand
+	// Headers, if set, is a library of headers that the module needs beside its SDK.
+	Headers *Headers
 	// TargetsOption names the option that lists the GPU targets, where the runtime has [Kernels] for each.
 	TargetsOption string
 	// Degraded maps a regular expression to the loss of speed or function that CMake's output shows by matching it.
 	// A match fails a locked build and is a warning otherwise.
 	Degraded map[string]string
+	// Hints maps a regular expression to what the user is told when the errors of a failed step match it.
+	Hints map[string]string
 	// Requires adds to what is read from the built module.
 	Requires []bundles.Requirement
+}
+
+// OnDemand describes a runtime part that a first start need not wait for.
+type OnDemand struct {
+	// Name ends the part's ID.
+	Name string
+	// Libraries are as in [Module.Runtime].
+	Libraries []string
+	// Spares reports whether the module's code for a GPU target, such as "sm_86", works without them.
+	Spares func(target string) bool
+}
+
+// Headers is a library that is only compiled in.
+type Headers struct {
+	// SDK has one locked set. Its variable counts only in a build with the machine's own tools.
+	SDK SDK
+	// Option is the CMake variable that receives its folder.
+	Option string
 }
 
 // SplitCUDA says how the host half of CUDA files is compiled. The option CMAKE_CUDA_HOST_COMPILER must name the gcc

@@ -5,6 +5,8 @@ version: b{build}
 source: .
 platforms: [linux-x64, win-x64]
 backends: [cpu, vulkan]
+# If you add cuda to the backends, a first start will not wait for cuBLAS.
+cublas: on-demand
 
 project:
   libraries: [llama, mtmd]

@@ -9,6 +9,8 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
+	"github.com/ggmlpack/ggmlpack/loader"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 func devicesCommand(a *app) *cobra.Command {
@@ -29,7 +31,7 @@ func devicesCommand(a *app) *cobra.Command {
 }
 
 func printDevices(out io.Writer, r *jobs.Devices) {
-	printChoice(out, r.Choice, versionRows(r.Choice)...)
+	printChoice(out, r.Choice, append(blasRows(r.Devices), versionRows(r.Choice)...)...)
 	rows := [][]string{{"#", "DEVICE", "BACKEND", "TYPE", "MEMORY", "IDENTITY", "DESCRIPTION"}}
 	for i, d := range r.Devices {
 		name := d.Name
@@ -51,4 +53,17 @@ func printDevices(out io.Writer, r *jobs.Devices) {
 	}
 	fmt.Fprintln(out)
 	ui.Table(out, rows)
+}
+
+// blasRows says, for each backend that has the choice, whose matrix products it uses.
+func blasRows(devices []loader.Device) [][]string {
+	var rows [][]string
+	seen := map[matrix.Backend]bool{}
+	for _, device := range devices {
+		if device.BLAS != "" && !seen[device.Backend] {
+			seen[device.Backend] = true
+			rows = append(rows, []string{"blas", fmt.Sprintf("%s, for %s", device.BLAS, device.Backend)})
+		}
+	}
+	return rows
 }

@@ -79,3 +79,19 @@ func TestInitTurnsTheChooserOnWhereItCanBeBuilt(t *testing.T) {
 		}
 	}
 }
+
+func TestInitWritesCuBLASOnDemandForLlamaAlone(t *testing.T) {
+	for project, want := range map[string]string{"llama": "on-demand", "whisper": ""} {
+		dir := testkit.Write(t, t.TempDir(), map[string]string{
+			"CMakeLists.txt":            "add_subdirectory(ggml)\nadd_library(" + project + " a.cpp)\n",
+			"include/" + project + ".h": "",
+			"ggml/CMakeLists.txt":       "project(ggml)\nset(GGML_VERSION_MINOR 9)\n",
+			"ggml/include/ggml.h":       "",
+			"ggml/src/CMakeLists.txt":   "",
+		})
+		runInit(t, dir).Want(t, 0)
+		if cfg, err := config.Load(filepath.Join(dir, config.FileName)); err != nil || cfg.CuBLAS != want {
+			t.Errorf("%s: %+v, %v; want cublas %q", project, cfg, err, want)
+		}
+	}
+}

@@ -73,5 +73,8 @@ func printChoice(out io.Writer, choice loader.Choice, more ...[]string) {
 	for _, notice := range choice.Notices {
 		rows = append(rows, []string{"notice", notice})
 	}
+	for _, part := range choice.Later {
+		rows = append(rows, []string{"later", fmt.Sprintf("%s (%s), which an update fetches", part.ID, ui.Size(part.Size))})
+	}
 	ui.Table(out, append(rows, more...))
 }

@@ -41,5 +41,5 @@ func printPlan(out io.Writer, plan *loader.Plan) {
 		open(module.Libraries)
 		steps = append(steps, []string{"load", module.Path})
 	}
-	printChoice(out, plan.Choice, steps...)
+	printChoice(out, plan.Choice, append(blasRows(plan.Devices), steps...)...)
 }

@@ -44,6 +44,8 @@ func printUpdate(out io.Writer, r *jobs.Updated) {
 		fmt.Fprintf(out, "the next start uses %s, which needed %s\n", v, size)
 	case v.State == loader.StateCurrent && r.Download > 0 && r.DryRun:
 		fmt.Fprintf(out, "%s is up to date, and would download %s that this machine lacks\n", v, size)
+	case v.State == loader.StateCurrent && r.Download > 0:
+		fmt.Fprintf(out, "%s is up to date, and needed %s that this machine lacked\n", v, size)
 	case v.State == loader.StateCurrent:
 		fmt.Fprintf(out, "%s is up to date\n", v)
 	case v.State == loader.StateRolledBack:

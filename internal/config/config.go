@@ -48,6 +48,8 @@ type Config struct {
 	Levels    []string
 	// GPUTargets are spelled as CMake takes them: "86-real", "gfx1100".
 	GPUTargets map[matrix.Backend][]string
+	// CuBLAS is "", "bundled", "on-demand" or "none".
+	CuBLAS string
 	// Defines are C definitions for every part. One without a value has "1", as a compiler's -D gives it.
 	Defines map[string]string
 	Patches []string

@@ -29,6 +29,7 @@ type file struct {
 	Levels        []levels                      `yaml:"levels" split:",; \n" doc:"The CPU levels in the matrix; globs are allowed. The default is all."`
 	Exclude       []exclusion                   `yaml:"exclude" doc:"Cells that are not built, each with its reason."`
 	GPUTargets    map[targetBackend][]gpuTarget `yaml:"gpu-targets" split:",; \n" doc:"The GPUs to compile for, by backend."`
+	CuBLAS        string                        `yaml:"cublas" enum:"bundled,on-demand,none" doc:"Whether CUDA waits for cuBLAS, starts without it and gets it with an update, or ships none. The default is bundled."`
 	Defines       map[macroName]macroValue      `yaml:"defines" doc:"C definitions for every part, such as GGML_MAX_NAME."`
 	CMake         cmakeOptions                  `yaml:"cmake" doc:"CMake options for every cell."`
 	Overrides     []override                    `yaml:"overrides" doc:"CMake options for some platforms and backends. Later entries win."`
@@ -102,6 +103,7 @@ func (f *file) config(path string) (*Config, error) {
 			string(f.Wheel.Repository),
 			f.Wheel.VendorRuntime,
 		},
+		CuBLAS:        f.CuBLAS,
 		Symbols:       f.Symbols,
 		Chooser:       f.Chooser,
 		Linked:        f.Linked,

@@ -20,6 +20,8 @@ type Preset struct {
 	// Switches maps a backend to the project's own option for it.
 	Switches map[string]string
 	OpenSSL  bool
+	// RarelyNeedsCuBLAS is set where the usual models run as fast without it.
+	RarelyNeedsCuBLAS bool
 	// Guessed is set for a project that this package does not know.
 	Guessed bool
 	// WebPage is where the project's server looks for its built page.
@@ -51,6 +53,8 @@ var known = map[string]Preset{
 		WebPage:       "tools/ui/dist",
 		librariesCost: 8 * time.Minute,
 		programsCost:  14 * time.Minute,
+
+		RarelyNeedsCuBLAS: true,
 	},
 	"whisper": {
 		Libraries: []string{"whisper"}, Programs: []string{"whisper-cli"}, Headers: []string{"include/whisper.h"},

@@ -60,6 +60,8 @@ func PartID(p bundles.Part) string {
 		return string(p.Platform) + "/cpu/" + p.Level
 	case p.Kind == bundles.KindBackend:
 		return backend
+	case p.Kind == bundles.KindRuntime && p.OnDemand != nil:
+		return backend + "/" + p.OnDemand.Name
 	case p.Kind == bundles.KindRuntime:
 		return backend + "/runtime"
 	default:

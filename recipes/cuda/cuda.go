@@ -1,4 +1,5 @@
-// Package cuda is the recipe for ggml's CUDA backend, built with CUDA 12 or 13. It ships cudart and cuBLAS.
+// Package cuda is the recipe for ggml's CUDA backend, built with CUDA 12 or 13. It ships cudart,
+// and cuBLAS unless the configuration says otherwise.
 package cuda
 
 import (
@@ -83,6 +84,9 @@ func (r Recipe) Needs(platform matrix.Platform) (recipes.Needs, error) {
 // Module implements recipes.Recipe.
 func (r Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	architectures, err := r.architectures(target)
+	if err == nil && target.CuBLAS == recipes.CuBLASNone {
+		architectures, err = withoutOldTargets(architectures, len(target.GPUTargets) > 0)
+	}
 	if err != nil {
 		return recipes.Module{}, err
 	}
@@ -90,6 +94,7 @@ func (r Recipe) Module(target recipes.Target) (recipes.Module, error) {
 	if !target.Locked {
 		nvcc = target.Found[foundNVCC]
 	}
+	cudart, cublas := r.libraries(target.Platform)
 	module := recipes.Module{
 		Options: map[string]string{
 			"GGML_CUDA":                "ON",
@@ -103,7 +108,7 @@ func (r Recipe) Module(target recipes.Target) (recipes.Module, error) {
 			// ggml would link NCCL on any build machine that has it.
 			"GGML_CUDA_NCCL": "OFF",
 		},
-		Runtime:  r.list("libcudart.so.# libcublas.so.#"),
+		Runtime:  []string{cudart, cublas},
 		Requires: []bundles.Requirement{{Type: bundles.RequireCUDADriver, Min: r.spell("#.0")}},
 	}
 	if target.Locked {
@@ -113,8 +118,8 @@ func (r Recipe) Module(target recipes.Target) (recipes.Module, error) {
 		// From 12.8 ggml compresses its kernels in a way that drivers read from 12.4.
 		module.Requires[0].Min = "12.4"
 	}
-	if target.Platform == matrix.WinX64 {
-		module.Runtime = r.list("cudart64_#.dll cublas64_#.dll")
+	if target.CuBLAS == recipes.CuBLASOnDemand || target.CuBLAS == recipes.CuBLASNone {
+		err = r.useBuiltInBLAS(&module, target)
 	}
-	return module, nil
+	return module, err
 }

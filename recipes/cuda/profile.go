@@ -56,6 +56,8 @@ var catalog = toolchains.Catalog{
 		"cuda13": {Conda: strings.Fields("cuda-version=13.0 " + toolkit)},
 		// None is packaged for 13.0. ggml needs only the header, as it opens the driver's NVML at run time.
 		"nvml-headers": {Conda: []string{"cuda-nvml-dev=12.9"}},
+		// It is all headers, so the package for one platform serves every build.
+		"cutlass": {Platform: matrix.LinuxX64, Conda: []string{"cutlass=4.3"}},
 		// It compiles the host half for Windows. The launcher reads its LLVM text, so a new major release needs testing.
 		"clang": {Conda: []string{"clang-" + clangMajor}},
 		// Each is the newest runtime of its generation, which serves older builds too.

@@ -14,7 +14,7 @@ import (
 // makeInputs lists all that decides the tree's output apart from the source and the launchers.
 // Nothing of ggmlpack's own version is among them, so a part is compiled again only when its tools or commands change.
 func (d *draft) makeInputs() cache.Inputs {
-	inputs := cache.Inputs{"tools": d.Compiler.Identity, "sdk": d.SDK.Identity, "hook": d.keyText(d.hook)}
+	inputs := cache.Inputs{"tools": d.Compiler.Identity, "sdk": d.sdkIdentity(), "hook": d.keyText(d.hook)}
 	for name, value := range d.variables {
 		inputs["option "+name] = d.keyText(value)
 	}
@@ -45,6 +45,9 @@ func (d *draft) makeInputs() cache.Inputs {
 	return inputs
 }
 
+// sdkIdentity tells apart the machine's own SDKs. A locked one shows in its folder's name.
+func (d *draft) sdkIdentity() string { return d.SDK.Identity + d.Headers.Identity }
+
 // filesIn returns the entries of a CMake list that are absolute paths of files.
 func filesIn(list string) []string {
 	var files []string
@@ -67,7 +70,7 @@ func (d *draft) keyText(text string) string {
 
 // hiddenInputs are all that decides an object and that its command does not show.
 func (d *draft) hiddenInputs() cache.Inputs {
-	inputs := cache.Inputs{"tools": d.Compiler.Identity, "sdk": d.SDK.Identity}
+	inputs := cache.Inputs{"tools": d.Compiler.Identity, "sdk": d.sdkIdentity()}
 	for name, value := range d.env {
 		// A project's commit reaches an object only through a command or a generated file.
 		if name != gitfacts.Variable {

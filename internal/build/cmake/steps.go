@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
@@ -83,6 +86,12 @@ func (r stepRunner) failure(step string, lines []string) error {
 	dir := string(r.spec.Folder)
 	for i, line := range lines {
 		lines[i] = strings.ReplaceAll(line, dir+string(filepath.Separator), "")
+	}
+	hints := r.spec.Module.Hints
+	for _, pattern := range slices.Sorted(maps.Keys(hints)) {
+		if matches, _ := regexp.MatchString(pattern, strings.Join(lines, "\n")); matches {
+			lines = append(lines, hints[pattern])
+		}
 	}
 	// CMake ignores its failed writes, and then blames the compiler.
 	if free, known := fsutil.FreeSpace(dir); known && free < 32<<20 {

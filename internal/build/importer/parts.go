@@ -215,7 +215,7 @@ func (im *importing) stageModule(ctx context.Context, provided []string, withLic
 	if err != nil {
 		return nil, err
 	}
-	parts, err := im.Packer.ArchiveRuntime(part, runtime)
+	parts, err := im.Packer.ArchiveRuntime(part, runtime, nil)
 	return append([]release.Staged{module}, parts...), err
 }
 

@@ -2,12 +2,14 @@ package notices
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/licenses"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -57,6 +59,24 @@ func (s *Set) AddCompiler(compiler *toolchains.Compiler) error {
 // AddSDK adds the SDK's libraries of headers. Its sets must be installed.
 func (s *Set) AddSDK(sdk *toolchains.SDK, platform matrix.Platform) error {
 	return s.addPackages(ofSDKs, sdk.Sets, platform)
+}
+
+// AddHeaders adds a library that is only compiled in. A locked one must be installed.
+// Of the machine's own copy, the notice is taken from the header that it was found by.
+func (s *Set) AddHeaders(name string, sdk toolchains.SDK) error {
+	if len(sdk.Found) == 0 {
+		return s.addPackages([]embedded{{packages: "*"}}, sdk.Sets, "")
+	}
+	header, err := os.ReadFile(sdk.Found[0])
+	if err != nil {
+		return err
+	}
+	name = strings.ToLower(name)
+	for _, notice := range licenses.InSource(header) {
+		s.Texts[path.Join(name, "LICENSE")] = []byte(notice.Text + "\n")
+		s.addComponent(bundles.Component{Name: name, License: notice.License})
+	}
+	return nil
 }
 
 func (s *Set) addPackages(table []embedded, sets []toolchains.Set, platform matrix.Platform) error {

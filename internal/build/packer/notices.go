@@ -62,6 +62,9 @@ func (s Stager) gatherNotices(ctx context.Context, c Compiled) (*notices.Set, er
 		set = notices.New("licenses/ggml-" + spec.Family)
 		toolsErr = set.AddSDK(spec.SDK, spec.Platform)
 	}
+	if headers := spec.Module.Headers; headers != nil {
+		toolsErr = errors.Join(toolsErr, set.AddHeaders(headers.SDK.Name, spec.Headers))
+	}
 	sourceErr := set.AddSource(spec.Source, ownSources(spec), spec.Options)
 	set.AddTerms(c.Output.Components, texts, licenses.OnMachine(spec.SDK.Dirs))
 	return set, errors.Join(toolsErr, sourceErr)

@@ -100,7 +100,12 @@ func (p Packer) layoutOf(part bundles.Part, inputs []release.Input) (string, err
 }
 
 // ArchiveRuntime makes the part that holds a module's vendor runtime, if it needs one.
-func (p Packer) ArchiveRuntime(module bundles.Part, runtime *collect.Runtime) ([]release.Staged, error) {
+// onDemand is nil for the part that the module imports.
+func (p Packer) ArchiveRuntime(
+	module bundles.Part,
+	runtime *collect.Runtime,
+	onDemand *bundles.OnDemand,
+) ([]release.Staged, error) {
 	if len(runtime.Files) == 0 {
 		return nil, nil
 	}
@@ -110,6 +115,7 @@ func (p Packer) ArchiveRuntime(module bundles.Part, runtime *collect.Runtime) ([
 		Platform:   module.Platform,
 		Backend:    module.Backend,
 		Variant:    module.Variant,
+		OnDemand:   onDemand,
 		Components: runtime.Components,
 	}
 	defer p.Progress.Start(release.PartID(part)).End()

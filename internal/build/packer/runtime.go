@@ -20,7 +20,7 @@ type gathered struct {
 	Warnings []string         `json:"warnings"`
 }
 
-// stageRuntime archives the vendor libraries that a module imports, if it imports any.
+// stageRuntime archives the vendor libraries that a module imports, and then those that it opens on demand.
 func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Part) ([]release.Staged, error) {
 	if len(c.Spec.SDK.Dirs) == 0 {
 		return nil, nil
@@ -31,9 +31,26 @@ func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Par
 	if err != nil {
 		return nil, err
 	}
+	parts, err := s.stageLibraries(ctx, c, module, imports, nil)
+	declared := c.Spec.Module.OnDemand
+	if err != nil || declared == nil {
+		return parts, err
+	}
+	later, err := s.stageLibraries(ctx, c, module, declared.Libraries, onDemandFor(module, declared))
+	return append(parts, later...), err
+}
+
+// stageLibraries makes one runtime part of these libraries and all that they need, if the bundle must hold any.
+func (s Stager) stageLibraries(
+	ctx context.Context,
+	c Compiled,
+	module bundles.Part,
+	libraries []string,
+	onDemand *bundles.OnDemand,
+) ([]release.Staged, error) {
 	sdk := harvest.Runtime{Spec: c.Spec, Core: c.Core.output, Progress: s.Packer.Progress}
-	request := sdk.Request(imports, files...)
-	if len(collect.Wanted(module.Platform, imports, request.Provided)) == 0 {
+	request := sdk.Request(libraries, c.Output.Files...)
+	if len(collect.Wanted(module.Platform, libraries, request.Provided)) == 0 {
 		return nil, nil
 	}
 	request.GPUTargets = collect.GPUTargetsOf(module)
@@ -42,12 +59,13 @@ func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Par
 		if err != nil {
 			return gathered{}, err
 		}
-		staged, err := s.Packer.ArchiveRuntime(module, found)
+		staged, err := s.Packer.ArchiveRuntime(module, found, onDemand)
 		return gathered{Staged: staged, Warnings: found.Warnings}, err
 	}
 	var result gathered
+	var err error
 	if len(c.Spec.SDK.Sets) > 0 {
-		result, err = rememberRuntime(s.Packer.Parts, module, request, gather)
+		result, err = rememberRuntime(s.Packer.Parts, module, onDemand, request, gather)
 	} else {
 		// Nothing short of the files themselves tells whether the machine's own SDK has changed.
 		result, err = gather()
@@ -62,6 +80,7 @@ func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Par
 func rememberRuntime(
 	parts cache.Parts,
 	module bundles.Part,
+	onDemand *bundles.OnDemand,
 	request collect.Request,
 	gather func() (gathered, error),
 ) (gathered, error) {
@@ -70,6 +89,7 @@ func rememberRuntime(
 		"sdk":        strings.Join(request.SDK, "\n"),
 		"ggmlpack":   cache.SelfHash(),
 		"imports":    fmt.Sprint(request.Imports, request.Provided, request.GPUTargets),
+		"on demand":  fmt.Sprint(onDemand),
 	}.Key()
 	lost := func(staged release.Staged) bool {
 		return parts.Get(cache.Key(filepath.Base(filepath.Dir(staged.ArchivePath))), &bundles.Part{}) == nil

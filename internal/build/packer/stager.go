@@ -63,7 +63,9 @@ func (s Stager) Stage(ctx context.Context, c Compiled) (Staged, error) {
 	part.ABI = c.Output.ABI(c.Spec)
 	part.Components = c.Spec.Compiler.WithPURLs(c.Output.Components)
 	part.Options = c.Spec.RecordedOptions()
-	part.Toolchain = slices.Compact(slices.Concat(c.Spec.Compiler.Components, c.Spec.SDK.Components))
+	part.Toolchain = slices.Compact(
+		slices.Concat(c.Spec.Compiler.Components, c.Spec.SDK.Components, c.Spec.Headers.Components),
+	)
 	files, importLibraries := inputsOf(part.Platform, c.Output)
 	files, err := s.Packer.Sign(ctx, part.Platform, files)
 	if err != nil {

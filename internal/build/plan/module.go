@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -81,9 +82,19 @@ func (m jobMaker) askRecipe(
 	if err != nil {
 		return answer{}, err
 	}
-	module, err := backends.Recipe(backend).Module(found.Target(targets))
+	target := found.Target(targets)
+	target.CuBLAS = m.setup.Config.CuBLAS
+	module, err := backends.Recipe(backend).Module(target)
 	if err != nil {
 		return answer{}, fault.Inputf("%s/%s: %w", platform, backend, err)
+	}
+	if module.Headers != nil {
+		headers, err := m.planner.Tools.Headers(module.Headers.SDK, found)
+		if err != nil {
+			return answer{}, fmt.Errorf("%s/%s: %w", platform, backend, err)
+		}
+		found.Headers = *headers
+		module.Options[module.Headers.Option] = filepath.ToSlash(headers.Dirs[0])
 	}
 	return answer{tools: found, gpuTargets: targets, module: module}, nil
 }

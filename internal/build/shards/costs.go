@@ -96,6 +96,7 @@ func deviceTargets(request Request, cell matrix.Cell) ([]string, time.Duration) 
 		Locked:     true,
 		SDK:        needs.SDK.Locked,
 		GPUTargets: request.Config.GPUTargets[cell.Backend],
+		CuBLAS:     request.Config.CuBLAS,
 	})
 	if err != nil {
 		// Only the machine that builds can judge a target such as "native".

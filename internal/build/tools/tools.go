@@ -15,11 +15,13 @@ type Tools struct {
 	Compiler *toolchains.Compiler
 	SDK      *toolchains.SDK
 	Needs    recipes.Needs
+	// Headers is empty unless the module has [recipes.Module.Headers].
+	Headers toolchains.SDK
 }
 
 // Sets are the locked package sets among the tools.
 func (t Tools) Sets() []toolchains.Set {
-	return slices.Concat(t.Compiler.Sets, t.Compiler.ExtraSets, t.SDK.Sets)
+	return slices.Concat(t.Compiler.Sets, t.Compiler.ExtraSets, t.SDK.Sets, t.Headers.Sets)
 }
 
 // WholeLocked reports whether nothing of the machine's own goes into the build.

@@ -18,6 +18,8 @@ type Candidate struct {
 	Traits bundles.Traits
 	// Parts are the vendor runtime, if any, and the module.
 	Parts []bundles.Part
+	// Later are the on-demand parts that it starts without.
+	Later []bundles.Part
 	// Driver has no API if the backend is judged by its trial alone.
 	Driver host.Driver
 	// GPUs are those that it can drive.
@@ -30,6 +32,8 @@ type Candidate struct {
 	variables map[string]string
 	refused   *Refusal
 	chosen    bool
+	// notices tell of on-demand parts that failed.
+	notices []string
 }
 
 // Backend returns the bundle's.
@@ -73,6 +77,7 @@ func (c *selection) evaluate(bundle bundles.Bundle) *Candidate {
 	if next.refused == nil {
 		next.refused = next.cpu.refused
 	}
+	c.deferOnDemand(next)
 	return next
 }
 
@@ -182,7 +187,7 @@ func (c *selection) cardRefusal(next *Candidate, card *GPU, device host.Device) 
 			device.Name, card.Memory>>20, (c.policy.MinMemory-1)>>20+1)
 	default:
 		return cmp.Or(lacksCode(bundle.Requires, device, next.Driver, c.host.Variables),
-			c.failed[FailureKey{bundle.String(), device.Index}])
+			c.lacksOnDemand(next, device), c.failed[FailureKey{bundle.String(), device.Index}])
 	}
 }
 

@@ -24,6 +24,8 @@ type Choice struct {
 	Notices []string `json:"notices,omitempty"`
 	// Download is the bytes of the parts that are not stored yet.
 	Download int64 `json:"download"`
+	// Later lists the parts that the chosen backends start without, such as cuBLAS. An update fetches them.
+	Later []Part `json:"later,omitempty"`
 	// Release is the version that Open loaded from a server, and Held a newer one that did not take its place.
 	Release *versions.Version `json:"release,omitempty"`
 	Held    *versions.Version `json:"held,omitempty"`

@@ -56,6 +56,8 @@ type Policy struct {
 	ForStockGGML bool
 	// Avoided says why a program could not load each of these backends.
 	Avoided map[matrix.Backend]string
+	// TakesOnDemand tells which on-demand parts to use although no card needs them. Nil takes none, as a first start.
+	TakesOnDemand func(bundles.Part) bool
 }
 
 // Exactly returns the policy for one backend and the CPU, whatever else was asked for.

@@ -49,6 +49,10 @@ func (c *selection) record(result *Result) {
 	for _, backend := range result.Backends {
 		result.Chosen = append(result.Chosen, backend.Backend())
 		parts = append(parts, backend.Parts...)
+		result.Notices = append(result.Notices, backend.notices...)
+		for _, part := range backend.Later {
+			result.Later = append(result.Later, Part{ID: part.ID, Size: part.Archive.Size})
+		}
 		if backend.Driver.Notice != "" {
 			result.Notices = append(result.Notices, backend.Driver.Notice)
 		}

@@ -99,6 +99,7 @@ func (s *selector) cost(attempts []versions.Attempt) (total int64) {
 			part, _ := run.Release.Index.Part(needed.ID)
 			parts = append(parts, part)
 		}
+		parts = append(parts, run.Later()...)
 		if program, ok := run.FindProgram(attempt.Use.Program); ok {
 			parts = append(parts, program.Parts...)
 		}
@@ -124,7 +125,9 @@ func Update(ctx context.Context, source fetch.Source, o Options) (*Offer, error)
 	if err != nil {
 		return nil, err
 	}
+	// The version takes over first, so that it does not wait for what it can start without.
 	selection.Commit(ctx)
+	laterErr := selection.fetchLater(ctx)
 	offered := s.stored.ledger.Find(s.situation.Offered)
 	wasCurrent := offer.Version.State == versions.StateCurrent
 	offer.Version = s.situation.Describe(offered, selection.decision)
@@ -132,7 +135,22 @@ func Update(ctx context.Context, source fetch.Source, o Options) (*Offer, error)
 	if loss := lossOf(selection.decision, offered.Digest); loss != nil {
 		return offer, fmt.Errorf("%s %w, and %s stays in use: %w", offered, ErrHeld, selection.Version, loss.Cause)
 	}
-	return offer, nil
+	return offer, laterErr
+}
+
+// fetchLater fetches the on-demand parts of each backend that has started from the selected version.
+func (s *Selection) fetchLater(ctx context.Context) error {
+	defer s.selector.stored.releaseAllBut("")
+	for _, attempt := range append([]versions.Attempt{*s.decision.Run}, s.decision.Carried...) {
+		run := s.selector.runs[attempt]
+		if run == nil {
+			continue
+		}
+		if err := run.FetchLater(ctx); err != nil {
+			return fmt.Errorf("%w; %s stays in use without it", err, s.Version)
+		}
+	}
+	return nil
 }
 
 // forPrediction returns a selector with the same offer and no attempts.

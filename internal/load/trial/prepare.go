@@ -44,12 +44,17 @@ func (r *Run) withCore(backend *choose.Candidate) []bundles.Part {
 	return slices.Concat(choose.OfKind(r.Release.Index.PartsOf(backend.Bundle), bundles.KindCore), backend.Parts)
 }
 
+// loadedModule returns the module of the backend's family that this process holds, if that counts for the run.
+func (r *Run) loadedModule(backend *choose.Candidate) *process.Module {
+	if r.mode.ForLater || r.mode.Predict {
+		return nil
+	}
+	return process.Loaded(r.Result.CPU.Core, r.CorePaths(), backend.Traits.Family)
+}
+
 // prepare returns a module that is fetched and proven, or else at least one failure. A prediction gives no module.
 func (r *Run) prepare(ctx context.Context, backend *choose.Candidate) (*process.Module, choose.Failures) {
-	var loaded *process.Module
-	if !r.mode.ForLater && !r.mode.Predict {
-		loaded = process.Loaded(r.Result.CPU.Core, r.CorePaths(), backend.Traits.Family)
-	}
+	loaded := r.loadedModule(backend)
 	key := r.failureKey(backend.Bundle, backend.Variables(), r.withCore(backend)...)
 	isLoaded := loaded != nil && loaded.Content == r.Release.Content(backend.Parts...)
 	if found := r.remembered(backend, key); found != nil && !isLoaded {

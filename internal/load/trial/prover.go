@@ -78,7 +78,9 @@ var trialJob = child.Define("trial", func(spec process.Spec) (verdict, error) {
 		case err != nil && !errors.Is(err, ggml.ErrUnsupported):
 			return verdict{Reason: choose.ReasonLoadFailed, Message: err.Error()}, nil
 		}
-		v.Devices = append(v.Devices, device.Properties())
+		found := device.Properties()
+		found.BLAS = spec.Module.BLAS()
+		v.Devices = append(v.Devices, found)
 	}
 	return v, nil
 })

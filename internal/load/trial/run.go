@@ -90,6 +90,7 @@ func New(ctx context.Context, release *fetch.Release, o Options, mode Mode) (*Ru
 		maps.Copy(r.Failed, o.Replayed(release.Index))
 	}
 	if r.Host == nil {
+		r.Policy.TakesOnDemand = release.IsOnMachine
 		if r.Host, err = r.describeHost(ctx, o); err != nil {
 			return nil, err
 		}
@@ -203,10 +204,10 @@ func (r *Run) prepareAll(ctx context.Context) (choose.Failures, error) {
 	r.Modules = make([]*process.Module, len(backends))
 	var preparing sync.WaitGroup
 	for i, backend := range backends {
-		keys[i] = fmt.Sprint(backend.Bundle, backend.Variables())
+		keys[i] = fmt.Sprint(backend.Bundle, backend.Variables(), len(backend.Parts))
 		r.Modules[i] = r.proven[keys[i]]
 		if r.Modules[i] == nil {
-			preparing.Go(func() { r.Modules[i], failures[i] = r.prepare(ctx, backend) })
+			preparing.Go(func() { r.Modules[i], failures[i] = r.prepareOrDrop(ctx, backend) })
 		}
 	}
 	preparing.Wait()

@@ -119,6 +119,8 @@ type Properties struct {
 	ID     string
 	Type   int
 	Memory uint64
+	// BLAS is that of the device's [Module].
+	BLAS string `json:",omitempty"`
 }
 
 // Name returns ggml's name for the device, such as "CUDA0".
@@ -144,7 +146,13 @@ func (d Device) Properties() Properties {
 		_ [208]byte
 	}
 	d.api.devProps.Call(d.Handle, uintptr(unsafe.Pointer(&raw)))
-	return Properties{dl.String(raw.name), dl.String(raw.description), dl.String(raw.id), int(raw.kind), raw.total}
+	return Properties{
+		Name:        dl.String(raw.name),
+		Description: dl.String(raw.description),
+		ID:          dl.String(raw.id),
+		Type:        int(raw.kind),
+		Memory:      raw.total,
+	}
 }
 
 // FreeMemory returns the bytes that the device has free now.

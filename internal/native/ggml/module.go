@@ -45,6 +45,19 @@ func (m Module) Shadowed() []string {
 	})
 }
 
+// BLAS asks a loaded module whether it uses its own matrix products or its vendor's. Most have no such choice, and give "".
+func (m Module) BLAS() string {
+	library, err := dl.Open(m.Path)
+	if err != nil {
+		return ""
+	}
+	defer library.Close()
+	if ask := library.Func("ggmlpack_blas"); ask != 0 {
+		return dl.String(ask.Call())
+	}
+	return ""
+}
+
 // Load opens a module and registers it. One that registers under another backend's name is unloaded again.
 func (g *API) Load(m Module) (_ Registry, err error) {
 	for _, path := range m.Libraries {

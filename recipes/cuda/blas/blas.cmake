@@ -1,0 +1,21 @@
+# Compiles this folder into ggml's CUDA module, in place of linking it to cuBLAS.
+function(ggmlpack_use_builtin_blas)
+  set(folder "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  set(host_sources builtin.cpp cublas.cpp cublas_lt.cpp nvidia.cpp)
+  list(TRANSFORM host_sources PREPEND "${folder}/")
+  target_sources(ggml-cuda PRIVATE ${host_sources} "${folder}/multiply.cu" "${folder}/solve.cu")
+  # Only this file gets the path, so the commands for ggml's own files stay as they are.
+  set_property(SOURCE "${folder}/multiply.cu" TARGET_DIRECTORY ggml-cuda
+    PROPERTY INCLUDE_DIRECTORIES "${GGMLPACK_CUTLASS}/include")
+
+  get_target_property(libraries ggml-cuda LINK_LIBRARIES)
+  list(FILTER libraries EXCLUDE REGEX "^CUDA::cublas")
+  set_property(TARGET ggml-cuda PROPERTY LINK_LIBRARIES ${libraries} ${CMAKE_DL_LIBS})
+
+  # A DLL exports only what is marked, and cannot leave a symbol undefined. An ELF module must be told both.
+  if(NOT WIN32)
+    set_property(SOURCE ${host_sources} TARGET_DIRECTORY ggml-cuda PROPERTY COMPILE_OPTIONS -fvisibility=hidden)
+    target_link_options(ggml-cuda PRIVATE -pthread LINKER:--no-undefined)
+  endif()
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL ggmlpack_use_builtin_blas)
