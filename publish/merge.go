@@ -76,12 +76,9 @@ func compatible(a, b *release.Release) error {
 		// Imported libraries have no commit or source hash to compare.
 		if field[1] != field[2] && field[1] != "" && field[2] != "" {
 			return fmt.Errorf(
-				"%s and %s come from different sources: the %s is %s in one and %s in the other; build both from one source and one configuration",
-				a.Dir,
-				b.Dir,
-				field[0],
-				field[1],
-				field[2],
+				"%s and %s come from different sources: the %s is %s in one and %s in the other; "+
+					"build both from one source and one configuration",
+				a.Dir, b.Dir, field[0], field[1], field[2],
 			)
 		}
 	}
@@ -92,11 +89,9 @@ func compatible(a, b *release.Release) error {
 		}
 		if difference := differ(part, y.Parts[i]); difference != "" {
 			return fmt.Errorf(
-				"%s and %s conflict over part %s: %s; build both with the locked toolchain and one configuration, or merge only one of them",
-				a.Dir,
-				b.Dir,
-				part.ID,
-				difference,
+				"%s and %s conflict over part %s: %s; "+
+					"build both with the locked toolchain and one configuration, or merge only one of them",
+				a.Dir, b.Dir, part.ID, difference,
 			)
 		}
 	}

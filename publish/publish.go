@@ -1,4 +1,4 @@
-// Package publish opens a release for the packages below it, each of which writes one form: tarball, folder, oci, nuget and wheel.
+// Package publish opens a release for the packages below it, each of which writes one form of it.
 // None of them writes or sends anything before [Release.Check] has passed.
 package publish
 

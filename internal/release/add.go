@@ -10,12 +10,14 @@ import (
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 )
 
 // Add puts parts into the release in dir, in place of those with the same IDs, and creates it if there is none.
-// head gives the name, version and source. Archives land before the index names them, so a kill leaves the old release or the new.
+// head gives the name, version and source. Archives land before the index names them, so a kill leaves the old release
+// or the new.
 func Add(ctx context.Context, dir string, head bundles.Index, staged []Staged) (*Release, error) {
 	return update(ctx, dir, head, staged, false)
 }
@@ -94,7 +96,8 @@ func Accepts(dir string, source bundles.Source, parts []bundles.Part) error {
 	return err
 }
 
-// Writable tells, before any work is done, whether Replace would work in dir. It returns the release there, if there is one.
+// Writable tells, before any work is done, whether Replace would work in dir. It returns the release there, if there is
+// one.
 func Writable(dir string) (*Release, error) {
 	probe := ""
 	err := os.MkdirAll(dir, 0o755)
@@ -119,10 +122,7 @@ func (r *Release) survivors(source bundles.Source, incoming []bundles.Part) ([]b
 		return nil, fault.Inputf("%s holds ggml %s, which cannot be mixed with ggml %s; %s",
 			r.Dir, r.Index.GGML.Version, source.Version, remedy)
 	}
-	kept := slices.DeleteFunc(
-		slices.Clone(r.Index.Parts),
-		func(old bundles.Part) bool { return replaced(old, r.Index.Parts, incoming) },
-	)
+	kept := base.Filter(r.Index.Parts, func(old bundles.Part) bool { return !replaced(old, r.Index.Parts, incoming) })
 	if len(kept) > 0 && r.Index.GGML.SHA256 != "" && source.SHA256 != "" && r.Index.GGML.SHA256 != source.SHA256 {
 		return nil, fault.Inputf("%s in %s comes from another source tree (%.12s, now %.12s); build it again too, %s",
 			kept[0].ID, r.Dir, r.Index.GGML.SHA256, source.SHA256, remedy)

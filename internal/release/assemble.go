@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -45,11 +46,11 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 		if err := checkABIs(core, index.Parts); err != nil {
 			return nil, err
 		}
-		own := slices.DeleteFunc(
-			slices.Clone(index.Parts),
-			func(p bundles.Part) bool { return p.Platform != core.Platform || p.Core != core.Core },
+		own := base.Filter(
+			index.Parts,
+			func(p bundles.Part) bool { return p.Platform == core.Platform && p.Core == core.Core },
 		)
-		modular := slices.DeleteFunc(slices.Clone(own), func(p bundles.Part) bool { return p.Variant == bundles.Linked })
+		modular := base.Filter(own, func(p bundles.Part) bool { return p.Variant != bundles.Linked })
 		var made []bundles.Bundle
 		if slices.ContainsFunc(modular, func(p bundles.Part) bool { return p.Kind == bundles.KindLevel }) {
 			made = append(made, bundleOf(core, modular, matrix.CPU, core.Core))
@@ -65,36 +66,29 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 		}
 	}
 	for _, module := range index.Parts {
-		hasCore := slices.ContainsFunc(
-			index.Parts,
-			func(p bundles.Part) bool { return p.Kind == bundles.KindCore && p.Platform == module.Platform },
-		)
+		own := base.Filter(index.Parts, func(p bundles.Part) bool { return p.Platform == module.Platform })
+		hasCore := slices.ContainsFunc(own, func(p bundles.Part) bool { return p.Kind == bundles.KindCore })
 		if module.Kind == bundles.KindBackend && !hasCore {
 			// An imported library may hold all of ggml itself. It is audited and packed like any other bundle.
-			own := slices.DeleteFunc(
-				slices.Clone(index.Parts),
-				func(p bundles.Part) bool { return p.Platform != module.Platform },
-			)
 			index.Bundles = append(index.Bundles, bundleOf(module, own, module.Backend, module.Variant))
 		}
 	}
 	return index, nil
 }
 
-// linkedBundles returns one bundle for each level, if the platform has a core that links to the modular bundle's backend.
+// linkedBundles returns one bundle for each level, if the platform has a core that links to the modular bundle's
+// backend.
 func linkedBundles(modular bundles.Bundle, platformParts []bundles.Part) []bundles.Bundle {
 	isLinked := func(p bundles.Part, kind bundles.Kind) bool { return p.Kind == kind && p.Variant == bundles.Linked }
-	i := slices.IndexFunc(
-		platformParts,
-		func(p bundles.Part) bool { return isLinked(p, bundles.KindCore) && p.Backend == modular.Backend },
-	)
+	i := slices.IndexFunc(platformParts, func(p bundles.Part) bool {
+		return isLinked(p, bundles.KindCore) && p.Backend == modular.Backend
+	})
 	if i < 0 {
 		return nil
 	}
-	shared := slices.DeleteFunc(
-		slices.Clone(platformParts),
-		func(p bundles.Part) bool { return p.Kind == bundles.KindCore || p.Kind == bundles.KindLevel },
-	)
+	shared := base.Filter(platformParts, func(p bundles.Part) bool {
+		return p.Kind != bundles.KindCore && p.Kind != bundles.KindLevel
+	})
 	var linked []bundles.Bundle
 	for _, level := range platformParts {
 		if isLinked(level, bundles.KindLevel) {

@@ -72,11 +72,9 @@ func checkABIs(core bundles.Part, parts []bundles.Part) error {
 		}
 		if part.Platform == core.Platform && part.ABI.Compiler != "" && !abi.Equal(core.ABI) {
 			return fmt.Errorf(
-				"%s has ABI %q and %s has %q, which must never meet; build both with one toolchain and one configuration, or keep them in separate releases",
-				part.ID,
-				part.ABI,
-				core.ID,
-				core.ABI,
+				"%s has ABI %q and %s has %q, which must never meet; "+
+					"build both with one toolchain and one configuration, or keep them in separate releases",
+				part.ID, part.ABI, core.ID, core.ABI,
 			)
 		}
 	}
@@ -85,13 +83,15 @@ func checkABIs(core bundles.Part, parts []bundles.Part) error {
 
 // replaced reports whether an old part goes when the incoming ones are added.
 func replaced(old bundles.Part, before, incoming []bundles.Part) bool {
-	return old.ABI.Compiler != "" && rebuiltWhole(old, before, incoming) ||
-		slices.ContainsFunc(incoming, func(part bundles.Part) bool {
-			// A part that is only planned has no ABI yet. A new module brings its own runtime, or needs none.
-			return SameRole(old, part) || part.ABI.Compiler == "" && plainID(old) == plainID(part) ||
-				isRuntimeOf(old, part) ||
-				isProgramsOf(old, part)
-		})
+	if old.ABI.Compiler != "" && rebuiltWhole(old, before, incoming) {
+		return true
+	}
+	return slices.ContainsFunc(incoming, func(part bundles.Part) bool {
+		// A part that is only planned has no ABI yet.
+		planned := part.ABI.Compiler == "" && plainID(old) == plainID(part)
+		// A new module brings its own runtime, or needs none.
+		return planned || SameRole(old, part) || isRuntimeOf(old, part) || isProgramsOf(old, part)
+	})
 }
 
 func isProgramsOf(programs, project bundles.Part) bool {
@@ -104,13 +104,18 @@ func isProgramsOf(programs, project bundles.Part) bool {
 // rebuiltWhole reports whether the incoming parts are all that old's platform had, and no further backend.
 // That is a change of compiler, and leaves no use for the old core.
 func rebuiltWhole(old bundles.Part, before, incoming []bundles.Part) bool {
-	lacking := func(parts []bundles.Part, counts func(bundles.Part) bool) func(bundles.Part) bool {
-		return func(part bundles.Part) bool {
-			return part.Platform == old.Platform && counts(part) &&
-				!slices.ContainsFunc(parts, func(p bundles.Part) bool { return p.ID == part.ID })
+	has := func(parts []bundles.Part, id string) bool {
+		return slices.ContainsFunc(parts, func(p bundles.Part) bool { return p.ID == id })
+	}
+	for _, part := range before {
+		if part.Platform == old.Platform && part.Kind != bundles.KindRuntime && !has(incoming, part.ID) {
+			return false
 		}
 	}
-	return !slices.ContainsFunc(before,
-		lacking(incoming, func(p bundles.Part) bool { return p.Kind != bundles.KindRuntime })) &&
-		!slices.ContainsFunc(incoming, lacking(before, func(p bundles.Part) bool { return p.Kind == bundles.KindBackend }))
+	for _, part := range incoming {
+		if part.Platform == old.Platform && part.Kind == bundles.KindBackend && !has(before, part.ID) {
+			return false
+		}
+	}
+	return true
 }

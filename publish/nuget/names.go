@@ -28,7 +28,8 @@ func normalize(version string) (string, error) {
 	match := validVersion.FindStringSubmatch(release.Dotted(version))
 	if match == nil {
 		return "", fault.Inputf(
-			"NuGet cannot take the version %q; set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1.2 or 1.1.1-rc.1, and build again",
+			"NuGet cannot take the version %q; "+
+				"set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1.2 or 1.1.1-rc.1, and build again",
 			version,
 		)
 	}
@@ -36,16 +37,16 @@ func normalize(version string) (string, error) {
 	for i, field := range strings.Split(match[1], ".") {
 		numbers[i], _ = strconv.Atoi(field)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d.%d.%d.%d", numbers[0], numbers[1], numbers[2], numbers[3]),
-		".0") + match[2], nil
+	dotted := fmt.Sprintf("%d.%d.%d.%d", numbers[0], numbers[1], numbers[2], numbers[3])
+	return strings.TrimSuffix(dotted, ".0") + match[2], nil
 }
 
 func checkID(id string) error {
 	if !validID.MatchString(id) || len(id) > longestID {
 		return fault.Inputf(
-			"%q cannot name a NuGet package; use a prefix of letters, digits and _, joined by . or -, that keeps names within %d characters",
-			id,
-			longestID,
+			"%q cannot name a NuGet package; "+
+				"use a prefix of letters, digits and _, joined by . or -, that keeps names within %d characters",
+			id, longestID,
 		)
 	}
 	return nil
@@ -74,7 +75,8 @@ func percentEscape(text string) string {
 	return escaped.String()
 }
 
-// msbuildEscape is [percentEscape] for MSBuild, which decodes each %XX as a character of its own and so must see the rest of Unicode as it is.
+// msbuildEscape is [percentEscape] for MSBuild, which decodes each %XX as a character of its own and so must see the
+// rest of Unicode as it is.
 func msbuildEscape(text string) string {
 	var escaped strings.Builder
 	for _, r := range text {

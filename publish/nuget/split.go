@@ -63,20 +63,22 @@ func (g *group) split(limit int64) ([]*pkg, error) {
 		// Its entry in the zip file and its line in the targets file.
 		overhead := int64((600+12*len(file.Path))*(1+len(file.aliases)) + 2*len(g.id)*len(file.collisions))
 		cut := file.Size+overhead > room
-		for next := (piece{file: file}); next.number == 0 || next.offset < file.Size; next.offset += next.length {
+		for offset, number := int64(0), 1; number == 1 || offset < file.Size; number++ {
+			// A file that can stay whole starts a new package if it does not fit in this one.
 			if !cut && file.Size+overhead > free || free < 2*overhead {
-				parts = append(parts, &pkg{id: fmt.Sprintf("%s.Part%d", g.id, len(parts)+1), group: g})
-				top.needs = append(top.needs, parts[len(parts)-1].id)
+				part := &pkg{id: fmt.Sprintf("%s.Part%d", g.id, len(parts)+1), group: g}
+				parts = append(parts, part)
+				top.needs = append(top.needs, part.id)
 				free = room
 			}
-			next.length = min(file.Size-next.offset, free-overhead)
-			next.number++
-			free -= next.length + overhead
-			placed := next
-			if !cut {
-				placed.number = 0
+			next := piece{file: file, offset: offset, length: min(file.Size-offset, free-overhead)}
+			if cut {
+				next.number = number
 			}
-			parts[len(parts)-1].pieces = append(parts[len(parts)-1].pieces, placed)
+			last := parts[len(parts)-1]
+			last.pieces = append(last.pieces, next)
+			free -= next.length + overhead
+			offset += next.length
 		}
 	}
 	return append(parts, top), nil

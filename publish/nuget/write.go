@@ -131,10 +131,13 @@ func (w *writer) write(ctx context.Context, g *group, packages []*pkg, task *ui.
 			return nil, err
 		}
 		artifact := publish.Artifact{Name: filepath.Base(o.file.Name()), Size: o.hasher.Size, SHA256: o.hasher.SHA256()}
-		done = append(
-			done,
-			pkgfile.Package{Artifact: artifact, ID: p.id, Version: w.version, Path: o.file.Name(), Needs: p.needs},
-		)
+		done = append(done, pkgfile.Package{
+			Artifact: artifact,
+			ID:       p.id,
+			Version:  w.version,
+			Path:     o.file.Name(),
+			Needs:    p.needs,
+		})
 	}
 	return done, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 )
 
 // blob is a layer, a configuration or a manifest. Its bytes are in data, or else in the file at path.
@@ -59,7 +60,24 @@ func (b blob) open(offset, length int64) (io.ReadCloser, error) {
 }
 
 // diffID returns the digest of a layer's uncompressed bytes, by which container engines check it.
+// That follows from the layer's own digest, which the audit has checked, so it is worked out only once.
 func (b blob) diffID(ctx context.Context) (v1.Hash, error) {
+	if b.path == "" {
+		return b.unpackedDigest(ctx)
+	}
+	inputs := cache.Inputs{"SHA-256 of the tar file in": b.Digest.String()}
+	var id v1.Hash
+	if cache.ReadNote(inputs, &id) {
+		return id, nil
+	}
+	id, err := b.unpackedDigest(ctx)
+	if err == nil {
+		cache.WriteNote(inputs, id)
+	}
+	return id, err
+}
+
+func (b blob) unpackedDigest(ctx context.Context) (v1.Hash, error) {
 	source, err := b.open(0, b.Size)
 	if err != nil {
 		return v1.Hash{}, err

@@ -38,8 +38,12 @@ func Pack(ctx context.Context, rel *publish.Release, dir, tag string) ([]publish
 		return nil, err
 	}
 	l := layout{opened}
-	side, err := newTagRules(l, rel, g).plan(ctx)
+	rules := newTagRules(l, rel, g)
+	side, err := rules.plan(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := rules.warnOfLeftovers(ctx); err != nil {
 		return nil, err
 	}
 	notes := slices.Concat(side.before, side.after)

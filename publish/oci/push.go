@@ -55,6 +55,9 @@ func Prepare(ctx context.Context, rel *publish.Release, reference string) (publi
 	if _, err := p.rules.plan(ctx); err != nil {
 		return nil, err
 	}
+	if err := p.rules.warnOfLeftovers(ctx); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 

@@ -51,11 +51,9 @@ func (p *pusher) confirm(ctx context.Context, tags []blob, pause time.Duration) 
 				// A registry's replicas may lag.
 				return transfer.Passing(err)
 			case err == nil && found.Digest != index.Digest:
-				err = fault.Mark(
-					fmt.Errorf("it holds %s, so someone else published at the same time; let one job publish each version",
-						found.Digest),
-					publish.ErrTaken,
-				)
+				err = fmt.Errorf("it holds %s, so someone else published at the same time; "+
+					"let one job publish each version", found.Digest)
+				err = fault.Mark(err, publish.ErrTaken)
 				if p.rules.channel {
 					return transfer.Passing(err)
 				}
@@ -106,7 +104,9 @@ func (p *pusher) tags(ctx context.Context) ([]string, error) {
 	var tags []string
 	err := p.Do(ctx, "list the tags of "+p.Repository.Name(), func() (err error) {
 		tags, err = remote.List(p.Repository, p.Options(ctx)...)
-		if registry.Status(err) == http.StatusNotFound {
+		switch registry.Status(err) {
+		case http.StatusNotFound, http.StatusUnauthorized, http.StatusForbidden, http.StatusMethodNotAllowed:
+			// The repository is new, or the login may push and not list. A version's record is still found by its name.
 			return nil
 		}
 		return err

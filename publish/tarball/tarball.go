@@ -20,8 +20,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
-// Pack writes the archives, an SBOM for each bundle and SHA256SUMS into dir. An archive that is already there is kept if both
-// its inputs and its own bytes hash as they did when it was written.
+// Pack writes the archives, an SBOM for each bundle and SHA256SUMS into dir. An archive that is already there is kept
+// if both its inputs and its own bytes hash as they did when it was written.
 func Pack(ctx context.Context, rel *publish.Release, dir string) ([]publish.Artifact, error) {
 	if err := rel.CheckComplete(); err != nil {
 		return nil, err

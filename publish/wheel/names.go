@@ -13,7 +13,8 @@ var (
 	// A name starts with a letter, since that of a Python module is made of it.
 	validName  = regexp.MustCompile(`^[a-z]([a-z0-9-]*[a-z0-9])?$`)
 	separators = regexp.MustCompile(`[-_.]+`)
-	// validVersion has PEP 440's groups: release, pre-release and its number, two spellings of a post-release, development release, local.
+	// validVersion has PEP 440's groups: release, pre-release and its number, two spellings of a post-release,
+	// development release, local.
 	validVersion = regexp.MustCompile(`^v?(\d+(?:\.\d+)*)(?:[-_.]?(alpha|a|beta|b|rc|c|preview|pre)[-_.]?(\d*))?` +
 		`(?:-(\d+)|[-_.]?(post|rev|r)[-_.]?(\d*))?(?:[-_.]?(dev)[-_.]?(\d*))?(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
 	leadingZeros = regexp.MustCompile(`\b0+(\d+)\b`)
@@ -29,19 +30,22 @@ func normalName(name string) (string, error) {
 	normal := dashed(strings.TrimSpace(name))
 	if !validName.MatchString(normal) {
 		return "", fault.Inputf(
-			"%q cannot name a wheel; give --prefix or wheel.name one that starts with a letter and has only letters, digits and . _ -",
+			"%q cannot name a wheel; "+
+				"give --prefix or wheel.name one that starts with a letter and has only letters, digits and . _ -",
 			name,
 		)
 	}
 	return normal, nil
 }
 
-// normalVersion returns a version as indexes store it: 1.1.1-rc.1 is 1.1.1rc1, and the packaging fix 1.1.1-2 is 1.1.1.post2.
+// normalVersion returns a version as indexes store it: 1.1.1-rc.1 is 1.1.1rc1, and the packaging fix 1.1.1-2 is
+// 1.1.1.post2.
 func normalVersion(version string) (string, error) {
 	m := validVersion.FindStringSubmatch(strings.ToLower(release.Dotted(version)))
 	if m == nil {
 		return "", fault.Inputf(
-			"Python cannot take the version %q; set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1-2 or 1.1.1-rc.1, and build again",
+			"Python cannot take the version %q; "+
+				"set version in ggmlpack.yaml to one such as 1.1.1, 1.1.1-2 or 1.1.1-rc.1, and build again",
 			version,
 		)
 	}

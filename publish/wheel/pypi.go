@@ -28,7 +28,8 @@ const (
 	uploadHost = "upload."
 )
 
-// isPyPI recognises Warehouse. It takes uploads at /legacy/, on a host of their own or beside a list that has its header.
+// isPyPI recognises Warehouse. It takes uploads at /legacy/, on a host of their own or beside a list that has its
+// header.
 func (x *index) isPyPI(ctx context.Context) bool {
 	if strings.Trim(x.upload.Path, "/") != "legacy" {
 		return false

@@ -20,7 +20,8 @@ import (
 // oldestManylinux is the oldest tag that installers try on every architecture.
 const oldestManylinux = "2.17"
 
-// tagOf returns the tag of the oldest hosts that can load the parts, whose requirements the build has read from their binaries.
+// tagOf returns the tag of the oldest hosts that can load the parts, whose requirements the build has read from their
+// binaries.
 func tagOf(platform matrix.Platform, parts []bundles.Part) (string, error) {
 	var all []bundles.Requirement
 	for _, part := range parts {
@@ -81,9 +82,9 @@ func manylinuxFor(floors map[bundles.RequirementType]string) (string, error) {
 		}
 	}
 	return "", fault.Inputf(
-		"it needs a newer libstdc++ (GLIBCXX_%s, CXXABI_%s) than any manylinux tag that this ggmlpack knows; build with the locked toolchain",
-		floors[bundles.RequireLibstdcxx],
-		floors[bundles.RequireCXXABI],
+		"it needs a newer libstdc++ (GLIBCXX_%s, CXXABI_%s) than any manylinux tag that this ggmlpack knows; "+
+			"build with the locked toolchain",
+		floors[bundles.RequireLibstdcxx], floors[bundles.RequireCXXABI],
 	)
 }
 
@@ -103,11 +104,8 @@ func machineOf(platform matrix.Platform) string {
 func markerOf(on []matrix.Platform) string {
 	var cases []string
 	for _, platform := range on {
-		cases = append(
-			cases,
-			fmt.Sprintf(`sys_platform == %q and platform_machine == %q`,
-				strings.Replace(platform.OS(), "windows", "win32", 1), machineOf(platform)),
-		)
+		system := strings.Replace(platform.OS(), "windows", "win32", 1)
+		cases = append(cases, fmt.Sprintf(`sys_platform == %q and platform_machine == %q`, system, machineOf(platform)))
 	}
 	return "(" + strings.Join(slices.Compact(slices.Sorted(slices.Values(cases))), " or ") + ")"
 }

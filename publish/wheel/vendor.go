@@ -15,7 +15,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// dependOnVendor makes w need the vendor's wheels for a runtime. It returns what is left to copy, and the folders that those wheels fill.
+// dependOnVendor makes w need the vendor's wheels for a runtime. It returns what is left to copy, and the folders that
+// those wheels fill.
 // Only a file that came from a wheel or its conda twin is sure to have a wheel of its version.
 func (w *wheel) dependOnVendor(
 	runtime bundles.Part,

@@ -25,7 +25,8 @@ type Metadata struct {
 	VendorRuntime VendorRuntime
 }
 
-// VendorRuntime says how a backend gets a runtime that its vendor publishes as wheels. Without the chooser, it is always copied.
+// VendorRuntime says how a backend gets a runtime that its vendor publishes as wheels. Without the chooser, it is
+// always copied.
 type VendorRuntime string
 
 // The ways to get a vendor's runtime. The first is the default.

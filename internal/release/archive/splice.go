@@ -57,9 +57,9 @@ func SpliceTarGz(w io.Writer, members []Member) error {
 	if err := flush(); err != nil {
 		return err
 	}
-	_, err = w.Write(
-		binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32([]byte(lastBlock), crc), uint32(size)),
-	)
+	trailer := binary.LittleEndian.AppendUint32([]byte(lastBlock), crc)
+	trailer = binary.LittleEndian.AppendUint32(trailer, uint32(size))
+	_, err = w.Write(trailer)
 	return err
 }
 

@@ -48,7 +48,8 @@ func Parse(text, defaultTag string) (name.Reference, error) {
 	ref, err := name.ParseReference(host+"/"+repository, options...)
 	if err != nil {
 		return nil, fault.Inputf(
-			"%q is not a valid reference; a repository has only a-z, 0-9 and ._-/, and a tag at most 128 letters, digits and ._-",
+			"%q is not a valid reference; "+
+				"a repository has only a-z, 0-9 and ._-/, and a tag at most 128 letters, digits and ._-",
 			transfer.Redact(text),
 		)
 	}
@@ -77,7 +78,8 @@ func Connect(ctx context.Context, repository name.Repository, scope string, log 
 	if err != nil {
 		// The cause may quote the file, secrets and all.
 		return nil, fault.Inputf(
-			"the Docker keychain gave no usable answer for %[1]s; check its config.json and credential helper, or run `docker login %[1]s`",
+			"the Docker keychain gave no usable answer for %[1]s; "+
+				"check its config.json and credential helper, or run `docker login %[1]s`",
 			repository.RegistryStr(),
 		)
 	}

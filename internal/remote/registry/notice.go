@@ -11,7 +11,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 )
 
-// The annotations of notes. A note is an empty image under a side tag, so the release's own digests do not depend on it.
+// The annotations of notes. A note is an empty image under a side tag, so the release's own digests do not depend on
+// it.
 const (
 	// NoteKey marks a note, and gives its format.
 	NoteKey = "io.github.ggmlpack.note"

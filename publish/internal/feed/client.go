@@ -110,7 +110,8 @@ func (c *Client) Get(ctx context.Context, query Query, read func(*http.Response)
 	})
 }
 
-// Compare fetches the package that the feed serves at address, and fails with [pkgfile.Taken] unless it has p's content.
+// Compare fetches the package that the feed serves at address, and fails with [pkgfile.Taken] unless it has p's
+// content.
 func (c *Client) Compare(ctx context.Context, address string, p pkgfile.Package) error {
 	theirs := p.Path + ".published"
 	defer os.Remove(theirs)

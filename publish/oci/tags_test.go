@@ -23,10 +23,10 @@ func inMemoryRegistry(t *testing.T) http.Handler {
 
 func TestAPublisherWhoseTagIsOverwrittenFails(t *testing.T) {
 	ours := standin.Release(t, standin.Spec{})
-	rivals := standin.Release(t, standin.Spec{Version: "1.1.2"})
+	theirs := standin.Release(t, standin.Spec{Version: "1.1.2"})
 	for _, tag := range []string{"1.1.1-cpu", "1.1.1"} {
 		store := inMemoryRegistry(t)
-		// The rival looked before we set the tag, and sets it just after us.
+		// The other publisher looked before we set the tag, and sets it just after us.
 		var once sync.Once
 		front := standin.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			store.ServeHTTP(w, r)
@@ -34,13 +34,13 @@ func TestAPublisherWhoseTagIsOverwrittenFails(t *testing.T) {
 				once.Do(func() {
 					manifest := httptest.NewRecorder()
 					store.ServeHTTP(manifest,
-						httptest.NewRequestWithContext(r.Context(), http.MethodGet, "/v2/ggml/manifests/rival", nil))
+						httptest.NewRequestWithContext(r.Context(), http.MethodGet, "/v2/ggml/manifests/other", nil))
 					store.ServeHTTP(httptest.NewRecorder(),
 						httptest.NewRequestWithContext(r.Context(), http.MethodPut, r.URL.Path, manifest.Body))
 				})
 			}
 		}))
-		mustPush(t, rivals, front.Host+"/ggml:rival")
+		mustPush(t, theirs, front.Host+"/ggml:other")
 		if _, err := push(t, ours, front.Host+"/ggml", publish.Options{}); !errors.Is(err, publish.ErrTaken) {
 			t.Errorf("with %s lost: %v", tag, err)
 		}
@@ -59,5 +59,30 @@ func TestLatestMovesBackOnlyWhenAsked(t *testing.T) {
 	}
 	if _, err := push(t, older, latest, publish.Options{TakeOver: true}); err != nil {
 		t.Errorf("asked: %v", err)
+	}
+}
+
+func TestARecallNamesTheBackendTagsThatItCannotMove(t *testing.T) {
+	latest := standin.Serve(t, inMemoryRegistry(t)).Host + "/ggml:latest"
+	mustPush(t, standin.Release(t, standin.Spec{GGML: "1.2.0", Backends: withRuntime.Backends}), latest)
+	var said strings.Builder
+	_, err := push(t, standin.Release(t, standin.Spec{}), latest, publish.Options{TakeOver: true, Log: &said})
+	if err != nil || strings.Count(said.String(), "warning") != 1 || !strings.Contains(said.String(), "latest-vulkan") {
+		t.Errorf("got %v after\n%s", err, &said)
+	}
+}
+
+func TestALoginNeedsNoRightToListTags(t *testing.T) {
+	front := standin.Serve(t, inMemoryRegistry(t))
+	front.Fault(func(r *http.Request) int {
+		if strings.HasSuffix(r.URL.Path, "/tags/list") {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	mustPush(t, standin.Release(t, standin.Spec{}), front.Host+"/ggml:latest")
+	_, err := push(t, standin.Release(t, standin.Spec{Build: "other"}), front.Host+"/ggml", publish.Options{})
+	if !errors.Is(err, publish.ErrTaken) {
+		t.Errorf("other bytes under another tag gave %v", err)
 	}
 }
