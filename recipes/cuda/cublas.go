@@ -22,7 +22,7 @@ const oldestBuiltIn = 80
 func hasBuiltInBLAS(target string) bool { return capability(target) >= oldestBuiltIn }
 
 var cutlass = recipes.Headers{
-	Option: "GGMLPACK_CUTLASS",
+	Option: "CUTLASS_ROOT",
 	SDK: recipes.SDK{
 		Name:     "CUTLASS",
 		Locked:   []string{"cutlass"},

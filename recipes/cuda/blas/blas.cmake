@@ -6,7 +6,7 @@ function(ggmlpack_use_builtin_blas)
   target_sources(ggml-cuda PRIVATE ${host_sources} "${folder}/multiply.cu" "${folder}/solve.cu")
   # Only this file gets the path, so the commands for ggml's own files stay as they are.
   set_property(SOURCE "${folder}/multiply.cu" TARGET_DIRECTORY ggml-cuda
-    PROPERTY INCLUDE_DIRECTORIES "${GGMLPACK_CUTLASS}/include")
+    PROPERTY INCLUDE_DIRECTORIES "${CUTLASS_ROOT}/include")
 
   get_target_property(libraries ggml-cuda LINK_LIBRARIES)
   list(FILTER libraries EXCLUDE REGEX "^CUDA::cublas")

@@ -30,7 +30,8 @@ std::wstring own_folder() {
 }
 
 void *open_library(const std::string &stem) {
-    const std::wstring name = std::wstring(stem.begin(), stem.end()) + L"64_" + std::to_wstring(CUBLAS_VER_MAJOR) + L".dll";
+    const std::string narrow_name = stem + "64_" + std::to_string(CUBLAS_VER_MAJOR) + ".dll";
+    const std::wstring name(narrow_name.begin(), narrow_name.end());
     HMODULE library = nullptr;
     if (GetModuleHandleExW(0, name.c_str(), &library)) {
         return library;

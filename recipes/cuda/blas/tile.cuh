@@ -91,7 +91,8 @@ template <class Method> struct Tile {
 #pragma unroll 4
         for (int row = threadIdx.x / threads_per_row; row < rows; row += Method::threads / threads_per_row) {
             const auto sums = *reinterpret_cast<Pack<Sum, width> *>(&shared.sums[row * pitch + column]);
-            auto &target = *reinterpret_cast<Pack<Output, width> *>(tile + row * int64_t(product.output.leading) + column);
+            Output *first = tile + row * int64_t(product.output.leading) + column;
+            auto &target = *reinterpret_cast<Pack<Output, width> *>(first);
             Pack<Output, width> values = {};
             if (product.beta != 0) {
                 values = target;

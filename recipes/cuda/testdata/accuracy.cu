@@ -175,7 +175,9 @@ static std::vector<Shape> shapes() {
     };
     for (int i = 0; i < 240; i++) {
         const bool aligned = pick({0, 1});
-        const auto length = [&] { return pick({0, 1}) || aligned ? pick({8, 64, 72, 136}) : pick({1, 3, 17, 65, 132}); };
+        const auto length = [&] {
+            return pick({0, 1}) || aligned ? pick({8, 64, 72, 136}) : pick({1, 3, 17, 65, 132});
+        };
         const Form form = Form(i % 3);
         const int batch = form == single ? 1 : pick({1, 2, 5});
         all.push_back({length(), length(), length(), batch, cublasOperation_t(i / 3 % 2), cublasOperation_t(i / 6 % 2),

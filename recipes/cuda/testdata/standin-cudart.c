@@ -67,7 +67,8 @@ int __cudaPopCallConfiguration(dim3 *g, dim3 *b, size_t *s, void **stream) {
 
 int cudaLaunchKernel(const void *function, dim3 g, dim3 b, void **arguments) {
     const Product *p = arguments[0];
-    printf("%u blocks for %d of %dx%dx%d, stride %lld\n", g.x, p->batch, p->columns, p->rows, p->depth, p->right.stride);
+    printf("%u blocks for %d of %dx%dx%d, stride %lld\n", g.x, p->batch, p->columns, p->rows, p->depth,
+           p->right.stride);
     return 0;
 }
 
