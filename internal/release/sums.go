@@ -13,6 +13,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 )
 
 // SumsFile is the list's name in its folder.
@@ -50,8 +51,8 @@ func ReadSums(dir, name string) (*Sums, error) {
 		// Our archives are always listed with their bundle's SBOM.
 		bundle := bundleFile.FindStringSubmatch(file)
 		ofRelease := strings.HasSuffix(strings.TrimSuffix(file, ".minisig"), ".index.json") ||
-			bundle != nil && listed[bundle[1]+".cdx.json"] != ""
-		if IsPartArchive(file) || ofRelease && strings.HasPrefix(file, name+"-") {
+			strings.HasSuffix(file, patch.ListSuffix) || bundle != nil && listed[bundle[1]+".cdx.json"] != ""
+		if IsPartArchive(file) || patch.IsFile(file) || ofRelease && strings.HasPrefix(file, name+"-") {
 			s.wasOurs[file] = sum
 			if _, err := os.Stat(filepath.Join(dir, file)); err == nil {
 				s.Ours[file] = sum

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/load/fetch"
+	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
@@ -63,6 +64,13 @@ func (s *source) ReadFile(ctx context.Context, file string) ([]byte, error) {
 	}
 	if file == recall.File || file == recall.SignatureFile {
 		return s.readNotice(ctx, client, file)
+	}
+	if strings.HasSuffix(file, patch.ListSuffix) {
+		list, err := client.ReadPatchList(ctx, file)
+		if list == nil && err == nil {
+			return nil, s.absent(file)
+		}
+		return list, classify(err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -3,7 +3,6 @@ package folder
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,13 +11,14 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/internal/patches"
 	"github.com/ggmlpack/ggmlpack/publish/internal/succession"
 	"github.com/ggmlpack/ggmlpack/publish/tarball"
 )
 
-// Push fills dir with the parts, the bundles' archives and SBOMs, SHA256SUMS, the signature and, last, the index.
-// A newer version takes over the index, and any other release only with TakeOver. The files of the last one stay, for
-// those who are still fetching them.
+// Push fills dir with the parts, the bundles' archives and SBOMs, patches, SHA256SUMS, the signature and, last, the
+// index. A newer version takes over the index, and any other release only with TakeOver. The files of the last one
+// stay, for those who are still fetching them.
 func Push(ctx context.Context, rel *publish.Release, dir string) ([]publish.Artifact, error) {
 	delivery, err := Prepare(ctx, rel, dir)
 	if err != nil {
@@ -84,7 +84,7 @@ func (d *delivery) Close() {
 // the next destination too. A served folder is only read.
 func (d *delivery) pack(ctx context.Context) error {
 	packDir := d.rel.Dir
-	if release.IsServed(packDir) || !writable(packDir) {
+	if release.IsServed(packDir) || !fsutil.Writable(packDir) {
 		var err error
 		if d.scratch, err = os.MkdirTemp("", "ggmlpack-pack-"); err != nil {
 			return err
@@ -103,11 +103,6 @@ func (d *delivery) pack(ctx context.Context) error {
 		d.parts = append(d.parts, file{Artifact: artifact, from: d.rel.Dir})
 	}
 	return d.rel.Check(ctx)
-}
-
-func writable(dir string) bool {
-	probe, err := os.CreateTemp(dir, fsutil.TempPrefix)
-	return err == nil && errors.Join(probe.Close(), os.Remove(probe.Name())) == nil
 }
 
 // checkFiles fails if a file is too large, or if someone else's has its name.
@@ -148,11 +143,16 @@ func (d *delivery) Send(ctx context.Context) ([]publish.Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
-	placed, err := place(ctx, d.rel, d.dir, slices.Concat(d.parts, d.archives), notice)
+	set, err := patches.Make(ctx, d.rel, patchDestination{d.dir, d.rel.Index})
+	if err != nil {
+		return nil, err
+	}
+	defer set.Close()
+	placed, err := place(ctx, d.rel, d.dir, withPatches(d.rel, slices.Concat(d.parts, d.archives), set), notice)
 	if err != nil || d.rel.Keep == 0 {
 		return placed, err
 	}
-	removed, err := removeOld(ctx, d.rel, d.dir)
+	removed, err := removeOld(ctx, d.rel, d.dir, placed)
 	if err != nil {
 		return nil, fmt.Errorf("the release is published, but the old versions in %s are not all removed: %w", d.dir, err)
 	}

@@ -36,19 +36,29 @@ func (v version) files(dir string) []string {
 	for _, part := range v.index.Parts {
 		names = append(names, part.Archive.Name)
 	}
+	names = append(names, patchNames(dir, v.index)...)
 	kept := release.KeptIndex(v.index)
 	return append(names, kept+signature.Suffix, kept)
 }
 
 // removeOld removes the versions beyond the newest rel.Keep, but never rel or a release of another name.
 // A file goes only if no version that stays needs it, and it is as ggmlpack wrote it.
-func removeOld(ctx context.Context, rel *publish.Release, dir string) ([]publish.Artifact, error) {
+func removeOld(
+	ctx context.Context,
+	rel *publish.Release,
+	dir string,
+	placed []publish.Artifact,
+) ([]publish.Artifact, error) {
 	versions, err := readVersions(rel, dir)
 	if err != nil {
 		return nil, err
 	}
 	stay, old := divide(versions, rel.Index, rel.Keep)
 	skip := map[string]bool{}
+	// In a dry run, the list that names rel's patches is not in dir.
+	for _, artifact := range placed {
+		skip[artifact.Name] = true
+	}
 	for _, v := range stay {
 		for _, name := range v.files(dir) {
 			skip[name] = true

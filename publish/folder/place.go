@@ -15,6 +15,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 	"github.com/ggmlpack/ggmlpack/internal/release/recall"
 	"github.com/ggmlpack/ggmlpack/internal/release/signature"
 	"github.com/ggmlpack/ggmlpack/publish"
@@ -89,6 +90,10 @@ func (f *file) compare(rel *publish.Release, dir string, sums *release.Sums) err
 	switch listed := sums.Ours[f.Name]; {
 	case sum == f.SHA256:
 		f.Status = publish.Present
+	case patch.IsFile(f.Name):
+		f.Status = rel.Sent()
+	case err == nil && listed == "" && strings.HasSuffix(f.Name, patch.ListSuffix):
+		return release.InTheWay(path, publish.ErrTaken)
 	case err == nil && f.data == nil && sum == listed && unpublished == nil:
 		// An archive that is published and whole stays, even if a later ggmlpack would compress it differently.
 		f.Size = size

@@ -97,7 +97,7 @@ func (r tagRules) plan(ctx context.Context) (sideTags, error) {
 			}
 		}
 	}
-	record := versionRecord(r.rel)
+	record := versionRecord(r.rel, r.indexes[len(r.indexes)-1])
 	recorded, err := r.checkVersion(ctx, record, tags)
 	if !recorded {
 		side.before = append(side.before, record)

@@ -39,10 +39,7 @@ type graph struct {
 	diffIDs map[v1.Hash]v1.Hash
 }
 
-var (
-	validTag = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
-	notInTag = regexp.MustCompile(`[^\w.-]`)
-)
+var notInTag = regexp.MustCompile(`[^\w.-]`)
 
 func defaultTag(index *bundles.Index) string { return versionTag(index.Version) }
 
@@ -80,7 +77,7 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 		}
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(members))[1:], tag) {
-		if !validTag.MatchString(name) {
+		if !registry.ValidTag(name) {
 			return nil, fault.Inputf(
 				"%q cannot be a tag, which has at most 128 letters, digits and ._- and starts with neither . nor -", name,
 			)
@@ -236,11 +233,16 @@ func (g *graph) addSBOM(index *bundles.Index, bundle bundles.Bundle) (v1.Descrip
 	return g.add(document), err
 }
 
+// emptyConfig is the configuration of an artifact that is no image.
+func emptyConfig() blob {
+	return blobOf("empty config", "application/vnd.oci.empty.v1+json", []byte("{}"))
+}
+
 // attach adds a referrer that leads from subject to its SBOMs.
 func (g *graph) attach(subject blob, sboms ...v1.Descriptor) {
 	referrer := jsonBlob("the SBOM of "+subject.name, types.OCIManifestSchema1, v1.Manifest{
 		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, ArtifactType: sbom.MediaType,
-		Config:  g.add(blobOf("empty config", "application/vnd.oci.empty.v1+json", []byte("{}"))),
+		Config:  g.add(emptyConfig()),
 		Layers:  sboms,
 		Subject: &v1.Descriptor{MediaType: subject.MediaType, Size: subject.Size, Digest: subject.Digest},
 	})
@@ -249,7 +251,9 @@ func (g *graph) attach(subject blob, sboms ...v1.Descriptor) {
 }
 
 // reported tells the objects that a person cares about from the small ones that come with them.
-func reported(b blob) bool { return b.path != "" || b.MediaType == types.OCIImageIndex }
+func reported(b blob) bool {
+	return b.path != "" || b.MediaType == types.OCIImageIndex || b.MediaType == registry.PatchType
+}
 
 func artifact(b blob, status publish.Status) publish.Artifact {
 	name := b.name

@@ -59,18 +59,19 @@ func noticeNote(tag string, notice succession.Signed) blob {
 
 // versionRecord returns the note that binds the release's version to its index. It stays when a channel moves on, and
 // does not keep the release's layers from being cleaned up.
-func versionRecord(rel *publish.Release) blob {
+func versionRecord(rel *publish.Release, whole blob) blob {
 	return note(recordTag(rel.Index.Name, rel.Index.Version), map[string]string{
 		registry.SignedKey:  strconv.FormatBool(rel.Signature != nil),
 		registry.TitleKey:   rel.Index.Name,
 		registry.VersionKey: rel.Index.Version,
 		registry.IndexKey:   rel.Digest(),
+		registry.ReleaseKey: whole.Digest.String(),
 	})
 }
 
 func recordTag(name, version string) string {
 	version = order.Canonical(version)
-	if tag := recordPrefix(name) + version; validTag.MatchString(tag) {
+	if tag := recordPrefix(name) + version; registry.ValidTag(tag) {
 		return tag
 	}
 	return recordPrefix(name) + "sha" + fsutil.HashBytes([]byte(version))[:32]

@@ -85,11 +85,12 @@ func (p *pusher) Send(ctx context.Context) ([]publish.Artifact, error) {
 // Close has nothing to remove, as the layers are the release's own files.
 func (p *pusher) Close() {}
 
-func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error) {
-	statuses := make([]publish.Status, len(g.blobs))
+// ensureBlobs uploads the blobs that the registry lacks, and returns those that are reported.
+func (p *pusher) ensureBlobs(ctx context.Context, blobs []blob) ([]publish.Artifact, error) {
+	statuses := make([]publish.Status, len(blobs))
 	uploads, uploadCtx := errgroup.WithContext(ctx)
 	uploads.SetLimit(parallelUploads)
-	for i, b := range g.blobs {
+	for i, b := range blobs {
 		uploads.Go(func() (err error) {
 			statuses[i], err = p.ensureBlob(uploadCtx, b)
 			return err
@@ -99,10 +100,18 @@ func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error)
 		return nil, err
 	}
 	var artifacts []publish.Artifact
-	for i, b := range g.blobs {
+	for i, b := range blobs {
 		if reported(b) {
 			artifacts = append(artifacts, artifact(b, statuses[i]))
 		}
+	}
+	return artifacts, nil
+}
+
+func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error) {
+	artifacts, err := p.ensureBlobs(ctx, g.blobs)
+	if err != nil {
+		return nil, err
 	}
 	if err := p.putAll(ctx, slices.Concat(g.images, g.tags)); err != nil {
 		return nil, err
@@ -113,6 +122,11 @@ func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error)
 			err,
 		)
 	}
+	patches, err := p.pushPatches(ctx)
+	if err != nil && ctx.Err() == nil {
+		p.progress.Printf("warning: the release goes out without patches, so updates fetch whole parts: %v", err)
+	}
+	artifacts = append(artifacts, patches...)
 	// Someone else may have published while the layers went up.
 	side, err := p.rules.plan(ctx)
 	if err != nil {

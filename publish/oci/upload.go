@@ -17,15 +17,19 @@ import (
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
-func (p *pusher) ensureBlob(ctx context.Context, b blob) (publish.Status, error) {
-	present := false
-	err := p.Do(ctx, "look for "+b.name, func() error {
+func (p *pusher) hasBlob(ctx context.Context, b blob) (present bool, err error) {
+	err = p.Do(ctx, "look for "+b.name, func() error {
 		layer, err := remote.Layer(p.Repository.Digest(b.Digest.String()), p.Options(ctx)...)
 		if err == nil {
 			present, err = partial.Exists(layer)
 		}
 		return err
 	})
+	return present, err
+}
+
+func (p *pusher) ensureBlob(ctx context.Context, b blob) (publish.Status, error) {
+	present, err := p.hasBlob(ctx, b)
 	if present || err != nil {
 		return publish.Present, err
 	}

@@ -34,12 +34,15 @@ var (
 	Report  = Limit{"a host description or a report", 16 * mib}
 	Index   = Limit{"an index or a list of files", 64 * mib}
 	Patch   = Limit{"a patch to the source", 64 * mib}
+	Patches = Limit{"a release's list of patches", 8 * mib}
 	Output  = Limit{"a program's output", 256 * mib}
 	Source  = Limit{"a source archive", 8 * gib}
 )
 
 // All lists the limits for the manual.
-func All() []Limit { return []Limit{YAML, Key, Options, Lock, Report, Index, Patch, Output, Source} }
+func All() []Limit {
+	return []Limit{YAML, Key, Options, Lock, Report, Index, Patch, Patches, Output, Source}
+}
 
 // ErrExceeded is found by [errors.Is] in the error for an input that is over its limit.
 var ErrExceeded = errors.New("over the size limit")

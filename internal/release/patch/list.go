@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 )
 
 // Format is the version of the list, and of the patches that it names.
@@ -19,9 +20,6 @@ const Format = 1
 
 // ListSuffix ends the name of a list.
 const ListSuffix = ".patches.json"
-
-// LargestList is the most bytes that a list may have.
-const LargestList = 8 << 20
 
 var (
 	fileName   = regexp.MustCompile(`^patch-[0-9a-f]{24}\.bin$`)
@@ -59,13 +57,13 @@ func IsFile(name string) bool { return fileName.MatchString(name) }
 
 // ParseList reads a list, and leaves out the patches that are malformed.
 func ParseList(data []byte) (*List, error) {
-	if len(data) > LargestList {
-		return nil, fmt.Errorf("the list of patches has %d bytes, and may have %d", len(data), LargestList)
+	if int64(len(data)) > limits.Patches.Bytes {
+		return nil, limits.Patches.Exceeded()
 	}
 	var stored struct {
-		Format  int             `json:"format"`
-		Patches json.RawMessage `json:"patches"`
-		Unfinished []string `json:"unfinished"`
+		Format     int             `json:"format"`
+		Patches    json.RawMessage `json:"patches"`
+		Unfinished []string        `json:"unfinished"`
 	}
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return nil, fmt.Errorf("the list of patches is damaged: %w", err)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 	"github.com/ggmlpack/ggmlpack/internal/release/patch/encode"
 )
@@ -228,10 +229,10 @@ func TestAPatchCannotAskForMuchMemory(t *testing.T) {
 
 func TestListsThatCannotBeUsed(t *testing.T) {
 	for text, cause := range map[string]string{
-		"<html>":                                 "damaged",
-		`{"format": 2, "patches": "other"}`:      "format 2",
-		`{"format": 1, "patches": [1]}`:          "damaged",
-		strings.Repeat(" ", patch.LargestList+1): "may have",
+		"<html>":                                         "damaged",
+		`{"format": 2, "patches": "other"}`:              "format 2",
+		`{"format": 1, "patches": [1]}`:                  "damaged",
+		strings.Repeat(" ", int(limits.Patches.Bytes)+1): "larger than",
 	} {
 		if _, err := patch.ParseList([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.40q: %v", text, err)
