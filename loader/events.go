@@ -2,7 +2,8 @@ package loader
 
 import "github.com/ggmlpack/ggmlpack/internal/load/fetch"
 
-// Progress says how much of one Part has arrived: Done of Total bytes.
+// Progress says how much of one Part has arrived: Done of Total bytes. AllDone and AllTotal add up all the parts,
+// for one progress bar. AllTotal grows if a patch or a backend fails, and something else must be fetched.
 type Progress = fetch.Progress
 
 // Phase is a step of a start that may take time. Later versions may add more.

@@ -81,7 +81,7 @@ func OpenSource(ctx context.Context, source Source, options ...Option) (*Runtime
 	return rt, nil
 }
 
-// Pick says what [Open] would try and what that would download. It fetches only the index, and changes nothing.
+// Pick says what [Open] would try and what that would download. It fetches no part, and changes nothing.
 // With an [*UnusableError] it still returns the choice, as far as it got.
 func Pick(ctx context.Context, source Source, options ...Option) (*Choice, error) {
 	o, err := configure(options)

@@ -88,7 +88,7 @@ func Recheck() Option {
 // LogTo sends the loader's log and ggml's to logger in place of [slog.Default].
 func LogTo(logger *slog.Logger) Option { return func(s *settings) { s.Reader.Events.Logger = logger } }
 
-// OnProgress has report called as archives arrive. Parts arrive side by side, so calls may overlap.
+// OnProgress has report called as parts arrive, side by side.
 // [OnPhase] tells of the other steps.
 func OnProgress(report func(Progress)) Option {
 	return func(s *settings) { s.Reader.Events.OnProgress = report }

@@ -32,7 +32,7 @@ const (
 // is the bytes that this machine needs of it.
 type Offer = start.Offer
 
-// CheckUpdate asks the source what it offers, and what [Update] would download. It fetches only the index.
+// CheckUpdate asks the source what it offers, and what [Update] would download. It fetches no part.
 func CheckUpdate(ctx context.Context, source Source, options ...Option) (*Offer, error) {
 	o, err := configureHere(options)
 	if err != nil {

@@ -58,7 +58,14 @@ func pushPatched(t *testing.T, dir, destination string) patched {
 func (p patched) want(t *testing.T, written, present int) {
 	t.Helper()
 	if p.written != written || p.present != present || written == 0 && strings.Contains(p.log, "try the") {
-		t.Fatalf("%d patches were written and %d present, want %d and %d\n%s", p.written, p.present, written, present, p.log)
+		t.Fatalf(
+			"%d patches were written and %d present, want %d and %d\n%s",
+			p.written,
+			p.present,
+			written,
+			present,
+			p.log,
+		)
 	}
 }
 

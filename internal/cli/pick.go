@@ -17,7 +17,7 @@ func pickCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pick FROM",
 		Short: "Say what would be loaded and downloaded, and why not the rest",
-		Long:  "Say what would be loaded and downloaded, and why not the rest. Only the index is fetched.\n\n" + fromHelp,
+		Long:  "Say what would be loaded and downloaded, and why not the rest. No part is fetched.\n\n" + fromHelp,
 		Args:  cobra.ExactArgs(1),
 	}
 	var from jobs.From

@@ -26,7 +26,7 @@ If it is older, fails its trial or would lose a GPU or a program, the stored ver
 	var job jobs.Update
 	addChoiceFlags(cmd, &job.From)
 	addPinFlags(cmd, &job.From)
-	cmd.Flags().BoolVar(&job.DryRun, "dry-run", false, "say what would be downloaded, and fetch only the index")
+	cmd.Flags().BoolVar(&job.DryRun, "dry-run", false, "say what would be downloaded, and fetch no part")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.From.Location = args[0]
 		return run(cmd.Context(), a, job.Run, printUpdate)

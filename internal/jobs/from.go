@@ -51,9 +51,7 @@ func (f From) Locate(progress *ui.Progress) (loader.Source, []loader.Option, err
 		loader.Variant(f.Variant),
 		loader.RequireVersion(f.Versions),
 		loader.LogTo(f.logger(progress)),
-		loader.OnProgress(
-			func(p loader.Progress) { progress.Transfer(p.Part, p.Done, p.Total) },
-		),
+		loader.OnProgress(func(p loader.Progress) { progress.Transfer("download", p.AllDone, p.AllTotal) }),
 		loader.OnPhase(printPhases(progress)),
 	)
 	options = append(options, loader.RequireProject(f.Project))

@@ -22,9 +22,12 @@ func Permanent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || fault.IsInput(err)
 }
 
+// MayPass reports whether an error is one of the network, so that a later try may succeed.
+func MayPass(err error) bool { return errors.As(err, new(sourceError)) && !Permanent(err) }
+
 // Retry is how hard to try a source. It is brief, as an application's start waits for it.
 var Retry = retry.Policy{FirstWait: 200 * time.Millisecond, LongestWait: 10 * time.Second, Tries: func(err error) int {
-	if !errors.As(err, new(sourceError)) || Permanent(err) {
+	if !MayPass(err) {
 		return 1
 	}
 	return 5
@@ -36,6 +39,24 @@ type Opener func(ctx context.Context, offset int64) (io.ReadCloser, error)
 // Download fetches an archive, carrying on where an earlier try or process stopped, and hands it to use once its
 // SHA-256 is right. It is kept until use succeeds.
 func (s *Store) Download(
+	ctx context.Context,
+	archive bundles.Archive,
+	open Opener,
+	progress func(done int64),
+	use func(io.Reader) error,
+) error {
+	err := s.DownloadOnce(ctx, archive, open, progress, use)
+	if errors.Is(err, errOtherHash) {
+		// The bytes kept from before may have been the wrong ones.
+		err = s.DownloadOnce(ctx, archive, open, progress, use)
+	}
+	return err
+}
+
+var errOtherHash = errors.New("its SHA-256 differs")
+
+// DownloadOnce is [Store.Download] without a second try from the start, for a file that the caller can do without.
+func (s *Store) DownloadOnce(
 	ctx context.Context,
 	archive bundles.Archive,
 	open Opener,
@@ -54,26 +75,17 @@ func (s *Store) Download(
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	// The bytes kept from before may be the wrong ones, so a mismatch earns one try from the start.
-	for fresh := false; ; fresh = true {
-		if err := Retry.Do(
-			ctx,
-			nil,
-			func() (bool, error) { return extend(ctx, path, archive.Size, open, progress) },
-		); err != nil {
-			return err
-		}
-		sum, _, err := fsutil.HashFile(path)
-		if err != nil {
-			return err
-		}
-		if sum == archive.SHA256 {
-			break
-		}
+	err = Retry.Do(ctx, nil, func() (bool, error) { return extend(ctx, path, archive.Size, open, progress) })
+	if err != nil {
+		return err
+	}
+	sum, _, err := fsutil.HashFile(path)
+	if err != nil {
+		return err
+	}
+	if sum != archive.SHA256 {
 		_ = os.Remove(path)
-		if fresh {
-			return fmt.Errorf("%s %w: its SHA-256 differs; publish the release again", archive.Name, unpack.ErrDamaged)
-		}
+		return fmt.Errorf("%s %w: %w; publish the release again", archive.Name, unpack.ErrDamaged, errOtherHash)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -83,6 +95,13 @@ func (s *Store) Download(
 		return err
 	}
 	return os.Remove(path)
+}
+
+// DropDownload removes what has arrived of a file that is no longer needed.
+func (s *Store) DropDownload(archive bundles.Archive) {
+	if s.missing == nil {
+		_ = os.Remove(filepath.Join(s.dir, downloadsDir, archive.SHA256))
+	}
 }
 
 func extend(ctx context.Context, path string, size int64, open Opener, progress func(int64)) (headway bool, err error) {

@@ -22,7 +22,7 @@ type Choice struct {
 	Parts []Part `json:"parts"`
 	// Notices tell of faults in the chosen backends' drivers that are worked around.
 	Notices []string `json:"notices,omitempty"`
-	// Download is the bytes of the parts that are not stored yet.
+	// Download is the bytes that it takes to fetch the parts that are not stored yet.
 	Download int64 `json:"download"`
 	// Later lists the parts that the chosen backends start without, such as cuBLAS. An update fetches them.
 	Later []Part `json:"later,omitempty"`
@@ -37,6 +37,8 @@ type Part struct {
 	// Size is that of its archive.
 	Size   int64 `json:"size"`
 	Stored bool  `json:"stored"`
+	// Download is what it costs to fetch, which a patch makes less than Size.
+	Download int64 `json:"download,omitempty"`
 }
 
 // Card is one GPU, however many backends see it.

@@ -14,11 +14,13 @@ const (
 	PhaseLoad    Phase = "load"
 )
 
-// Progress says how much of one part's archive has arrived.
+// Progress says how much of one part's download has arrived, and how much of all that the call downloads.
 type Progress struct {
-	Part  string
-	Done  int64
-	Total int64
+	Part     string
+	Done     int64
+	Total    int64
+	AllDone  int64
+	AllTotal int64
 }
 
 // Events is where the caller hears of a start. The functions may be nil.

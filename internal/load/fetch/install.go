@@ -43,6 +43,7 @@ func (r *Release) Install(
 	if err != nil {
 		return nil, err
 	}
+	r.Expect(layout.Parts...)
 	return layout.Index, installdir.Write(ctx, r.Store, dir, layout.Index, func(staging string) error {
 		for _, part := range layout.Parts {
 			if err := r.installPart(ctx, layout, part, staging); err != nil {

@@ -51,6 +51,8 @@ func (r *Release) Place(ctx context.Context, parts ...bundles.Part) (Placed, err
 	if r.InPlace() {
 		return r.installedPlace(), r.verifyInstalled(parts)
 	}
+	r.Expect(parts...)
+	defer r.Unexpect(parts...)
 	waiting, done := r.network.Budget.start(ctx)
 	defer done()
 	fill := func(_ context.Context, part bundles.Part, dir string) error {
@@ -79,6 +81,13 @@ func (b *Budget) start(ctx context.Context) (limited context.Context, done func(
 	}
 }
 
+// extraction says where a part's files go.
+type extraction struct {
+	layout *unpack.Layout
+	part   bundles.Part
+	dir    string
+}
+
 // extract writes a part's files under dir, verifying each. Only the wait for the network ends with waiting, since
 // unpacking that is cut short would have to start again.
 func (r *Release) extract(ctx, waiting context.Context, layout *unpack.Layout, part bundles.Part, dir string) error {
@@ -86,13 +95,39 @@ func (r *Release) extract(ctx, waiting context.Context, layout *unpack.Layout, p
 		return r.installed.copyPart(ctx, layout, part, dir)
 	}
 	r.Events.Enter(PhaseFetch, part.ID)
-	report := func(done int64) { r.Events.progress(Progress{Part: part.ID, Done: done, Total: part.Archive.Size}) }
-	open := func(ctx context.Context, offset int64) (io.ReadCloser, error) {
-		return r.Source.OpenArchive(ctx, part.Archive, offset)
+	r.measureExpected(waiting)
+	job := extraction{layout, part, dir}
+	way := r.ways.get(part)
+	if way != nil {
+		err := r.extractPatched(ctx, waiting, job, way)
+		if err == nil || waiting.Err() != nil {
+			return err
+		}
+		r.giveUpPatch(part, err)
 	}
+	if err := r.extractWhole(ctx, waiting, job); err != nil {
+		r.meter.abandon(part)
+		return err
+	}
+	if way != nil && way.Download.Size > 0 {
+		r.Store.DropDownload(way.Download)
+	}
+	return nil
+}
+
+func (r *Release) opener(file bundles.Archive) store.Opener {
+	return func(ctx context.Context, offset int64) (io.ReadCloser, error) {
+		return r.Source.OpenArchive(ctx, file, offset)
+	}
+}
+
+func (r *Release) extractWhole(ctx, waiting context.Context, job extraction) error {
+	part := job.part
+	report := r.startDownload(part, part.Archive.Size)
+	open := r.opener(part.Archive)
 	if !IsLocal(r.Source) {
 		return r.Store.Download(waiting, part.Archive, open, report, func(archive io.Reader) error {
-			return layout.Extract(dir, part, &watched{ctx: ctx, source: archive, report: func(int64) {}})
+			return job.layout.Extract(job.dir, part, &watched{ctx: ctx, source: archive, report: func(int64) {}})
 		})
 	}
 	archive, err := open(ctx, 0)
@@ -101,7 +136,7 @@ func (r *Release) extract(ctx, waiting context.Context, layout *unpack.Layout, p
 		return store.FromSource(err)
 	}
 	defer archive.Close()
-	err = layout.Extract(dir, part, &watched{ctx: ctx, source: archive, report: report})
+	err = job.layout.Extract(job.dir, part, &watched{ctx: ctx, source: archive, report: report})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -10,6 +10,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 	"github.com/ggmlpack/ggmlpack/internal/release/recall"
 	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -37,7 +38,13 @@ func (rd Reader) Store() *store.Store {
 }
 
 func (rd Reader) newRelease(source Source) *Release {
-	return &Release{Source: source, Store: rd.Store(), Events: rd.Events}
+	return &Release{
+		Source: source,
+		Store:  rd.Store(),
+		Events: rd.Events,
+		ways:   &ways{byPart: map[string]*patch.Way{}},
+		meter:  &meter{expected: map[string]bundles.Part{}, downloads: map[string]*download{}},
+	}
 }
 
 // Local reads a source for which [IsLocal] holds.

@@ -28,6 +28,8 @@ type Release struct {
 	installed *installedFolder
 	// downloads is set where some parts come from another release.
 	downloads *downloads
+	ways      *ways
+	meter     *meter
 }
 
 func (r *Release) String() string { return strings.TrimSpace(r.Index.Name + " " + r.Index.Version) }
@@ -83,10 +85,13 @@ func (r *Release) CanGet(part bundles.Part) bool {
 	return !r.origin(part).network.Offline || r.Has(part)
 }
 
-// Cost returns the bytes that placing the part would fetch.
+// Cost returns the bytes that placing the part would fetch. It knows of patches once [Release.FindWays] has run.
 func (r *Release) Cost(part bundles.Part) int64 {
 	if r.Has(part) {
 		return 0
+	}
+	if way := r.origin(part).ways.get(part); way != nil {
+		return way.Download.Size
 	}
 	return part.Archive.Size
 }

@@ -108,6 +108,9 @@ func (s *selector) modeFor(e *versions.Entry, attempt versions.Attempt) trial.Mo
 		Whole:    attempt.Whole || s.purpose == forInstall,
 		ForLater: !isOwn || !s.purpose.isStart(),
 	}
+	if isOwn {
+		mode.Program = s.stored.options.Program
+	}
 	if attempt.Wait == versions.Briefly {
 		mode.Limit = 2 * s.wait
 	}

@@ -21,7 +21,7 @@ type Offer struct {
 	Version versions.Version `json:"offered"`
 	// New is set if the next start uses this version in place of another: after Update, or if Update succeeds.
 	New bool `json:"new"`
-	// Download is the bytes of the parts that this machine needs of it, and that were not stored before the call.
+	// Download is the bytes that it takes to fetch what this machine needs of it, and lacked before the call.
 	Download int64 `json:"download"`
 }
 
@@ -107,6 +107,8 @@ func (s *selector) cost(attempts []versions.Attempt) (total int64) {
 			if !counted[part.ID] {
 				counted[part.ID] = true
 				total += run.Release.Cost(part)
+				// An update goes on to fetch them, with this as the total of its progress.
+				run.Release.Expect(part)
 			}
 		}
 	}

@@ -26,7 +26,7 @@ const reasonPostponed choose.Reason = "postponed"
 
 func postponed(message string) error { return fault.Mark(errors.New(message), fetch.ErrPostponed) }
 
-// place fetches the parts. A prediction only checks that they could be had.
+// place fetches the parts. A prediction only checks that they could be had, and at what cost.
 func (r *Run) place(ctx context.Context, parts ...bundles.Part) (fetch.Placed, error) {
 	if !r.mode.Predict {
 		return r.Release.Place(ctx, parts...)
@@ -36,7 +36,18 @@ func (r *Run) place(ctx context.Context, parts ...bundles.Part) (fetch.Placed, e
 			return fetch.Placed{}, fmt.Errorf("part %s is %w", part.ID, versions.ErrNotStored)
 		}
 	}
+	r.Release.FindWays(ctx, parts...)
 	return fetch.Placed{}, nil
+}
+
+// neededParts returns the chosen parts, and those of the program that the caller will run.
+func (r *Run) neededParts() []bundles.Part {
+	parts := r.Result.CPU.Parts()
+	for _, backend := range r.Result.Backends {
+		parts = slices.Concat(parts, r.withCore(backend))
+	}
+	program, _ := r.FindProgram(r.mode.Program)
+	return slices.Concat(parts, program.Parts)
 }
 
 // withCore returns the backend's parts after its core.
@@ -201,7 +212,8 @@ func (r *Run) Choice() choose.Choice {
 		// A run that is no prediction has fetched all that it chose.
 		choice.Parts[i].Stored = !r.mode.Predict && !r.foreign || r.Release.Has(part)
 		if !choice.Parts[i].Stored {
-			choice.Download += r.Release.Cost(part)
+			choice.Parts[i].Download = r.Release.Cost(part)
+			choice.Download += choice.Parts[i].Download
 		}
 	}
 	return choice

@@ -48,6 +48,8 @@ type Mode struct {
 	ForLater bool
 	// Limit, if set, postpones a trial that takes longer, where it would otherwise wait for the deadline.
 	Limit time.Duration
+	// Program names one that the caller will fetch next, so that the total of the progress holds it.
+	Program string
 }
 
 // Run is one release on its way to being loaded.
@@ -159,9 +161,15 @@ func (r *Run) ChooseAgain(ctx context.Context, backend int, why *choose.Refusal)
 func (r *Run) settle(ctx context.Context) error {
 	for {
 		var err error
-		if r.Result, err = choose.Choose(r.Release.Index, r.Host, r.Policy, r.Failed); err != nil || r.foreign {
+		if r.Result, err = choose.Choose(r.Release.Index, r.Host, r.Policy, r.Failed); err != nil {
 			return err
 		}
+		needed := r.neededParts()
+		if r.foreign {
+			r.Release.FindWays(ctx, needed...)
+			return nil
+		}
+		r.Release.Expect(needed...)
 		found, err := r.prepareAll(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -177,6 +185,7 @@ func (r *Run) settle(ctx context.Context) error {
 				return fmt.Errorf("%s did not arrive: %s", failure.Bundle, failure.Message)
 			}
 		}
+		r.Release.Unexpect(needed...)
 		maps.Copy(r.Failed, found)
 	}
 }

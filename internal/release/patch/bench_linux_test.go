@@ -24,7 +24,11 @@ func BenchmarkPatch(b *testing.B) {
 	if oldPath == "" {
 		old := noise(1, 200e6)
 		oldPath = write(b, filepath.Join(dir, "old"), old)
-		newPath = write(b, filepath.Join(dir, "new"), slices.Concat(old[10e6:90e6], noise(2, 100e3), old[90e6:], old[:10e6]))
+		newPath = write(
+			b,
+			filepath.Join(dir, "new"),
+			slices.Concat(old[10e6:90e6], noise(2, 100e3), old[90e6:], old[:10e6]),
+		)
 	}
 	base := open(b, oldPath)
 	patchPath := filepath.Join(dir, "patch")

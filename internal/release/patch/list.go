@@ -21,6 +21,9 @@ const Format = 1
 // ListSuffix ends the name of a list.
 const ListSuffix = ".patches.json"
 
+// SmallestPart is the size of the smallest archive that has patches. Below it, a request costs more than it saves.
+const SmallestPart = 16 << 10
+
 var (
 	fileName   = regexp.MustCompile(`^patch-[0-9a-f]{24}\.bin$`)
 	sha256Text = regexp.MustCompile(`^[0-9a-f]{64}$`)

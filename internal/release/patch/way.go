@@ -71,7 +71,7 @@ func newWay(part bundles.Part, p Patch, find Finder) *Way {
 
 // Walk is [unpack.Walk] for a patch: it calls visit for each of the part's files, in the index's order.
 // A file's hash is known only after visit returns, so the caller must discard its work if Walk fails.
-func (w *Way) Walk(patch io.Reader, visit func(file bundles.File, content io.Reader) error) error {
+func (w *Way) Walk(patch io.Reader, visit unpack.Visit) error {
 	base, err := join(w.bases)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (w *Way) Walk(patch io.Reader, visit func(file bundles.File, content io.Rea
 	return nil
 }
 
-func (w *Way) visitFile(file bundles.File, source io.Reader, visit func(bundles.File, io.Reader) error) error {
+func (w *Way) visitFile(file bundles.File, source io.Reader, visit unpack.Visit) error {
 	if file.Link != "" {
 		return visit(file, bytes.NewReader(nil))
 	}

@@ -117,12 +117,20 @@ func ignoresCase(p matrix.Platform) bool { return p.OS() == "windows" || p.OS() 
 
 // Extract writes the files of one of l.Parts under dir, which the caller discards if it fails.
 func (l *Layout) Extract(dir string, part bundles.Part, archive io.Reader) error {
+	return l.Write(dir, part, func(visit Visit) error { return Walk(archive, part, visit) })
+}
+
+// Visit takes one of a part's files. A link has no content.
+type Visit = func(file bundles.File, content io.Reader) error
+
+// Write is [Layout.Extract] for the files that walk gives.
+func (l *Layout) Write(dir string, part bundles.Part, walk func(Visit) error) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	return Walk(archive, part, func(file bundles.File, content io.Reader) error {
+	return walk(func(file bundles.File, content io.Reader) error {
 		name := filepath.FromSlash(l.Path(part, file))
 		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err

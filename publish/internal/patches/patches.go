@@ -51,7 +51,7 @@ func (s *Set) Close() { s.results.close() }
 // A patch that cannot be made is a warning, as the release is whole without it, and the next run tries again.
 func Make(ctx context.Context, rel *publish.Release, destination Destination) (*Set, error) {
 	parts := slices.DeleteFunc(slices.Clone(rel.Index.Parts), func(p bundles.Part) bool {
-		return p.Archive.Size < smallestPatched
+		return p.Archive.Size < patch.SmallestPart
 	})
 	if len(parts) == 0 {
 		return &Set{}, nil

@@ -8,11 +8,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 )
 
-// Below these sizes of a part's archive, one more file at the destination is not worth what it saves.
-const (
-	smallestPatched      = 16 << 10
-	smallestRecompressed = 256 << 10
-)
+// smallestRecompressed is the size of an archive below which a zstd form is not worth one more file.
+const smallestRecompressed = 256 << 10
 
 // job is one patch to make.
 type job struct {
