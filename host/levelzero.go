@@ -123,18 +123,14 @@ func levelZeroDevice(library dl.Library, index int, handle uintptr, properties *
 		Type: gpuType(properties.flags&zeFlagIntegrated != 0), Identity: Identity{UUID: formatUUID(properties.uuid)},
 	}
 	pci := zePCIProperties{zeHeader: zeHeader{structure: zeTypePCIProperties}}
-	if get := library.Func(
-		"zeDevicePciGetPropertiesExt",
-	); get != 0 &&
-		get.Int(handle, uintptr(unsafe.Pointer(&pci))) == 0 {
+	getPCI := library.Func("zeDevicePciGetPropertiesExt")
+	if getPCI != 0 && getPCI.Int(handle, uintptr(unsafe.Pointer(&pci))) == 0 {
 		device.PCI = formatPCI(pci.domain, pci.bus, pci.device, pci.function)
 	}
 	memory := zeMemoryProperties{zeHeader: zeHeader{structure: zeTypeMemoryProperties}}
 	one := uint32(1)
-	if get := library.Func(
-		"zeDeviceGetMemoryProperties",
-	); get != 0 &&
-		get.Int(handle, uintptr(unsafe.Pointer(&one)), uintptr(unsafe.Pointer(&memory))) == 0 {
+	get := library.Func("zeDeviceGetMemoryProperties")
+	if get != 0 && get.Int(handle, uintptr(unsafe.Pointer(&one)), uintptr(unsafe.Pointer(&memory))) == 0 {
 		device.Memory = memory.size
 	}
 	return device

@@ -36,10 +36,8 @@ func describeLibraries(d *Description, names []string) {
 func newestVersion(library []byte, prefix string) string {
 	newest := ""
 	for _, rest := range bytes.Split(library, []byte("\x00"+prefix))[1:] {
-		if version := dl.Text(
-			rest,
-		); strings.Trim(version, "0123456789.") == "" &&
-			base.CompareVersions(version, newest) > 0 {
+		version := dl.Text(rest)
+		if strings.Trim(version, "0123456789.") == "" && base.CompareVersions(version, newest) > 0 {
 			newest = version
 		}
 	}

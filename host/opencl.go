@@ -76,11 +76,8 @@ func askOpenCL(library dl.Library, driver *Driver) error {
 	}
 	var platforms, handles [32]uintptr
 	var count uint32
-	if status := getPlatforms.Int(
-		32,
-		uintptr(unsafe.Pointer(&platforms)),
-		uintptr(unsafe.Pointer(&count)),
-	); status == clPlatformNotFound {
+	status := getPlatforms.Int(32, uintptr(unsafe.Pointer(&platforms)), uintptr(unsafe.Pointer(&count)))
+	if status == clPlatformNotFound {
 		return nil
 	} else if status != 0 {
 		return openCLErrors.explain(driver, "clGetPlatformIDs", status)
@@ -90,13 +87,9 @@ func askOpenCL(library dl.Library, driver *Driver) error {
 		if describe := library.Func("clGetPlatformInfo"); describe != 0 {
 			name = clText(describe, platform, clPlatformName) + ", " + clText(describe, platform, clPlatformVendor)
 		}
-		if getDevices.Int(
-			platform,
-			clTypeAll,
-			32,
-			uintptr(unsafe.Pointer(&handles)),
-			uintptr(unsafe.Pointer(&count)),
-		) != 0 {
+		status := getDevices.Int(platform, clTypeAll, 32, uintptr(unsafe.Pointer(&handles)),
+			uintptr(unsafe.Pointer(&count)))
+		if status != 0 {
 			continue
 		}
 		for _, handle := range handles[:min(count, 32)] {

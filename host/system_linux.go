@@ -44,9 +44,8 @@ func describeSystem(d *Description) {
 	}
 	if runtime.GOOS == "android" {
 		var level [92]byte
-		dl.Process.Func(
-			"__system_property_get",
-		).Call(uintptr(unsafe.Pointer(dl.CString("ro.build.version.sdk"))),
+		getProperty := dl.Process.Func("__system_property_get")
+		getProperty.Call(uintptr(unsafe.Pointer(dl.CString("ro.build.version.sdk"))),
 			uintptr(unsafe.Pointer(&level)))
 		d.OSVersion = dl.Text(level[:])
 		return

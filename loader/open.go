@@ -35,9 +35,8 @@ func (rt *Runtime) load(ctx context.Context) (err error) {
 		return fmt.Errorf("cannot load CPU level %s: %w", run.Result.Level, err)
 	}
 	// A project's library may look for backends as soon as it is opened.
-	if rt.project, err = process.OpenProject(
-		run.Where.Paths(bundles.RoleLibrary, run.Result.CPU.Project...),
-	); err != nil {
+	libraries := run.Where.Paths(bundles.RoleLibrary, run.Result.CPU.Project...)
+	if rt.project, err = process.OpenProject(libraries); err != nil {
 		return err
 	}
 	rt.devices = append(rt.devices, devicesOfModule(cpu, nil)...)

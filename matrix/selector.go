@@ -102,10 +102,8 @@ func (s Selector) Select(cells []Cell) ([]Cell, error) {
 func (s Selector) nearest(cells []Cell) string {
 	if len(s.fields) == 1 {
 		backend := canonicalBackend(s.typed)
-		if slices.ContainsFunc(
-			cells,
-			func(c Cell) bool { return string(c.Backend) == backend || c.Backend.Family() == backend },
-		) {
+		hasBackend := func(c Cell) bool { return string(c.Backend) == backend || c.Backend.Family() == backend }
+		if slices.ContainsFunc(cells, hasBackend) {
 			return "*/" + backend
 		}
 	}

@@ -37,10 +37,8 @@ func PrintTools(out io.Writer, result *jobs.Tools) {
 	var merged []tools.State
 	for _, tool := range result.Tools {
 		// One cause often stops several backends.
-		if i := slices.IndexFunc(
-			merged,
-			func(other tools.State) bool { return other.State == "missing" && other.Detail == tool.Detail },
-		); i >= 0 {
+		isMissingToo := func(other tools.State) bool { return other.State == "missing" && other.Detail == tool.Detail }
+		if i := slices.IndexFunc(merged, isMissingToo); i >= 0 {
 			merged[i].Tool += ", " + strings.TrimPrefix(tool.Tool, "tools for ")
 			merged[i].For = slices.Concat(merged[i].For, tool.For)
 		} else {

@@ -147,10 +147,8 @@ func (t *targetBackend) UnmarshalText(text []byte) error {
 	if err := (*backendName)(t).UnmarshalText(text); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(
-		backendName(*t).covered(),
-		func(b matrix.Backend) bool { return known.Profile(b).GPUTarget == nil },
-	) {
+	takesNoTargets := func(b matrix.Backend) bool { return known.Profile(b).GPUTarget == nil }
+	if slices.ContainsFunc(backendName(*t).covered(), takesNoTargets) {
 		return fmt.Errorf("%s takes no GPU targets; only these do: %s", text, strings.Join(targetBackends(), ", "))
 	}
 	return nil

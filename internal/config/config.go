@@ -150,11 +150,8 @@ func Schema() []byte { return yamlfile.Schema(FileName, file{}) }
 func (c *Config) CMakeOptions(p matrix.Platform, b matrix.Backend) map[string]string {
 	options := map[string]string{}
 	for _, o := range c.cmake {
-		if o.Cells == nil ||
-			slices.ContainsFunc(
-				o.Cells,
-				func(s bundleSelector) bool { return s.Matches(matrix.Cell{Platform: p, Backend: b}) },
-			) {
+		matches := func(s bundleSelector) bool { return s.Matches(matrix.Cell{Platform: p, Backend: b}) }
+		if o.Cells == nil || slices.ContainsFunc(o.Cells, matches) {
 			for name, value := range o.CMake {
 				options[string(name)] = value.text
 			}

@@ -75,9 +75,7 @@ func New(ctx context.Context, cache string, platform matrix.Platform, sysroot st
 	}
 	return nil, fmt.Errorf(
 		"%s is in none of %q; install it (Debian: %s), or pass a root folder that holds it with --sysroot",
-		platforms.Of(
-			platform,
-		).Interpreter(),
+		platforms.Of(platform).Interpreter(),
 		slices.DeleteFunc(roots, func(root string) bool { return root == "" }),
 		packages,
 	)

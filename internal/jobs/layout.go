@@ -67,10 +67,8 @@ func installForLLamaSharp(
 		return nil, err
 	}
 	for _, selector := range wanted {
-		if !slices.ContainsFunc(
-			slots,
-			func(s llamasharp.Slot) bool { return selector.Matches(matrix.Cell{Backend: s.Bundle.Backend}) },
-		) {
+		matches := func(s llamasharp.Slot) bool { return selector.Matches(matrix.Cell{Backend: s.Bundle.Backend}) }
+		if !slices.ContainsFunc(slots, matches) {
 			return nil, fault.Inputf("the release has no linked bundle of %s for %s; build it with `linked: true`",
 				selector, platform)
 		}

@@ -50,9 +50,8 @@ func (g getter) added(ctx context.Context, base *Tree, name, from string) (*Tree
 		"added "+whole.digest(nil),
 		func(work string) (*Tree, error) {
 			tree := &Tree{Dir: filepath.Join(work, "tree"), SHA256: whole.digest(nil), files: whole}
-			if err := base.repairing(
-				func() error { return base.files.with(name, nil).mirror(base.Dir, tree.Dir) },
-			); err != nil {
+			mirror := func() error { return base.files.with(name, nil).mirror(base.Dir, tree.Dir) }
+			if err := base.repairing(mirror); err != nil {
 				return nil, err
 			}
 			return tree, files.copy(root, filepath.Join(tree.Dir, filepath.FromSlash(name)))

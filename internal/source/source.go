@@ -36,14 +36,8 @@ type Request struct {
 
 // Get returns the tree. A locked version that is in the cache needs no network.
 func Get(ctx context.Context, request Request) (*Tree, error) {
-	return getter{
-		Request:  request,
-		locked:   lockedVersions(),
-		upstream: defaultUpstream,
-		keyring:  apt.DebianKeyring,
-	}.get(
-		ctx,
-	)
+	g := getter{Request: request, locked: lockedVersions(), upstream: defaultUpstream, keyring: apt.DebianKeyring}
+	return g.get(ctx)
 }
 
 // getter is a request with the outside facts that tests replace.

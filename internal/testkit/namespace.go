@@ -12,16 +12,8 @@ import (
 func Unshare(t testing.TB) string {
 	t.Helper()
 	unshare := Need(t, "unshare")
-	if output, err := exec.CommandContext(
-		t.Context(),
-		unshare,
-		"-rmn",
-		"mount",
-		"-t",
-		"tmpfs",
-		"none",
-		t.TempDir(),
-	).CombinedOutput(); err != nil {
+	probe := exec.CommandContext(t.Context(), unshare, "-rmn", "mount", "-t", "tmpfs", "none", t.TempDir())
+	if output, err := probe.CombinedOutput(); err != nil {
 		unable(t, "this user may not make namespaces (a container needs CAP_SYS_ADMIN): "+string(output))
 	}
 	return unshare

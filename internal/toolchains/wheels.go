@@ -123,11 +123,8 @@ func installWheels(ctx context.Context, set Set) error {
 		return err
 	}
 	slices.Sort(tags)
-	if err := pipDownload(
-		ctx,
-		downloads,
-		slices.Compact(tags),
-		append(python, "--require-hashes", "--requirement", list)...); err != nil {
+	arguments := slices.Concat(python, []string{"--require-hashes", "--requirement", list})
+	if err := pipDownload(ctx, downloads, slices.Compact(tags), arguments...); err != nil {
 		return err
 	}
 	wheels, err := wheelsIn(downloads)

@@ -44,10 +44,8 @@ func GatheredBy(platform matrix.Platform, name string) (backend matrix.Backend, 
 				return recipe.Backend(), true
 			}
 		}
-		if slices.ContainsFunc(
-			profile.Vendor.Packages,
-			func(p recipes.Package) bool { return base.ParseGlobs(p.Files).Match(name) },
-		) {
+		holdsIt := func(p recipes.Package) bool { return base.ParseGlobs(p.Files).Match(name) }
+		if slices.ContainsFunc(profile.Vendor.Packages, holdsIt) {
 			backend = recipe.Backend()
 		}
 	}

@@ -30,10 +30,8 @@ func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err 
 		if waiting != nil {
 			waiting()
 		} else if printf, ok := ctx.Value(noticeKey{}).(func(string, ...any)); ok {
-			defer time.AfterFunc(
-				time.Second,
-				func() { printf("waiting for another process, which holds the lock %s", path) },
-			).Stop()
+			tell := func() { printf("waiting for another process, which holds the lock %s", path) }
+			defer time.AfterFunc(time.Second, tell).Stop()
 		}
 		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
 	}

@@ -95,9 +95,7 @@ func (o *options) forLoader(folder string) ([]loader.Option, error) {
 		loader.MinMemory(o.MinMemory),
 		loader.Level(o.Level),
 		loader.Variant(o.Variant),
-		loader.RequireVersion(
-			o.RequireVersion,
-		),
+		loader.RequireVersion(o.RequireVersion),
 		loader.RequireCommit(o.RequireCommit),
 		loader.RequireProject(o.RequireProject),
 		loader.StoreIn(locate(o.Store)),

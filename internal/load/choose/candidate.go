@@ -147,10 +147,8 @@ func (c *selection) findCards(next *Candidate) *Refusal {
 	}
 	if len(next.GPUs) > 0 {
 		next.keepOnePlatform()
-		if !slices.ContainsFunc(
-			next.GPUs,
-			func(card *GPU) bool { return c.whySlowerThanCPU(next, card.views[api]) == "" },
-		) {
+		isFaster := func(card *GPU) bool { return c.whySlowerThanCPU(next, card.views[api]) == "" }
+		if !slices.ContainsFunc(next.GPUs, isFaster) {
 			next.Traits.Priority = -1
 		}
 		return nil

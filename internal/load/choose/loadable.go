@@ -13,10 +13,8 @@ func Loadable(index *bundles.Index) *bundles.Index {
 	view := *index
 	view.Bundles = slices.DeleteFunc(slices.Clone(index.Bundles), bundles.Bundle.IsLinked)
 	for _, bundle := range view.Bundles {
-		if slices.ContainsFunc(
-			view.Bundles,
-			func(b bundles.Bundle) bool { return b.Platform == bundle.Platform && b.Backend == matrix.CPU },
-		) {
+		isItsCPU := func(b bundles.Bundle) bool { return b.Platform == bundle.Platform && isCPU(b) }
+		if slices.ContainsFunc(view.Bundles, isItsCPU) {
 			continue
 		}
 		cpu := bundles.Bundle{Platform: bundle.Platform, Backend: matrix.CPU, ABI: bundle.ABI}

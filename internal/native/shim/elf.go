@@ -84,10 +84,8 @@ func ELF(arch, libggml string, modules []string) []byte {
 		}
 	}
 	_, _ = binary.Encode(file, binary.LittleEndian, elf.Header64{
-		Ident: [16]byte{0x7f, 'E', 'L', 'F', byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), 1},
-		Type: uint16(
-			elf.ET_DYN,
-		),
+		Ident:     [16]byte{0x7f, 'E', 'L', 'F', byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), 1},
+		Type:      uint16(elf.ET_DYN),
 		Machine:   uint16(machine.id),
 		Version:   1,
 		Flags:     machine.flags,

@@ -20,10 +20,8 @@ func Unpack(ctx context.Context, root, suite, arch string, command ...string) er
 	if err := lists.Update(ctx); err != nil {
 		return err
 	}
-	if _, err := lists.Run(
-		ctx,
-		"apt-get",
-		append([]string{"-oDir::Cache::Archives=" + lists.Dir}, command...)...); err != nil {
+	arguments := append([]string{"-oDir::Cache::Archives=" + lists.Dir}, command...)
+	if _, err := lists.Run(ctx, "apt-get", arguments...); err != nil {
 		return err
 	}
 	files, err := os.ReadDir(lists.Dir)

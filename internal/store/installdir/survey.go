@@ -21,10 +21,8 @@ func survey(dir string, earlier, files map[string]bundles.File) (shared bool, er
 		target, _ := os.Readlink(path)
 		return file.Link != "" && target == file.Link || file.SHA256 != "" && store.Verify(path, file) == nil
 	}
-	if _, err := os.Lstat(
-		filepath.Join(dir, bundles.InstalledFile),
-	); err == nil &&
-		len(readIndex(dir, bundles.InstalledFile).Parts) == 0 {
+	_, absent := os.Lstat(filepath.Join(dir, bundles.InstalledFile))
+	if absent == nil && len(readIndex(dir, bundles.InstalledFile).Parts) == 0 {
 		return false, fault.Inputf("%s is in the way, and is not the index of an earlier install; %s",
 			filepath.Join(dir, bundles.InstalledFile), remedy)
 	}

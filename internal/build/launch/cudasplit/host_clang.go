@@ -27,22 +27,15 @@ func (j *job) hostHalfByClang(ctx context.Context, s *steps, images []*image, ob
 		return err
 	}
 	// The project's flags are those that nvcc would give its host compiler, less the ones that say it is nvcc.
-	flags := s.hostPreprocess[1:].without(
-		"-o",
-		"-x",
-		"-include",
-	).dropping("-E", "-W", "-fPIC", "-D__CUDACC", "-D__NVCC", "-D__NV_",
+	flags := s.hostPreprocess[1:].without("-o", "-x", "-include")
+	flags = flags.dropping("-E", "-W", "-fPIC", "-D__CUDACC", "-D__NVCC", "-D__NV_",
 		"-D__CUDA_API_")
 	frontEnd := slices.Concat(
 		command{j.Clang, "-x", "cuda", "--cuda-host-only", "--offload-arch=sm_75", "-nocudalib", "-w"},
 		mingwABI,
 		system,
 		[]string{
-			"--cuda-path=" + command(
-				j.env,
-			).after(
-				"TOP=",
-			),
+			"--cuda-path=" + command(j.env).after("TOP="),
 			"-I" + j.ownHeaders(),
 			"-include",
 			filepath.Join(j.ownHeaders(), "launch.h"),

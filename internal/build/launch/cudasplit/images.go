@@ -67,12 +67,8 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 			return nil, errUnknownSteps
 		}
 		im.target = s.targets[i]
-		im.cicc = j.withPortableNames(
-			im.target.cicc,
-		).replacing(
-			im.target.preprocess.value("-o"),
-			textFile,
-		).with("-o", ptxFile, "--include_file_name", embedFile, "--gen_c_file_name", "device.c",
+		cicc := j.withPortableNames(im.target.cicc).replacing(im.target.preprocess.value("-o"), textFile)
+		im.cicc = cicc.with("-o", ptxFile, "--include_file_name", embedFile, "--gen_c_file_name", "device.c",
 			"--gen_device_file_name", "device.gpu")
 		im.fatbinary = s.fatbinary.dropping("--image", "--create", "--embedded-fatbin").
 			plus("--create="+imageFile, fmt.Sprintf("--image3=kind=%s,sm=%s,file=%s", kind, number, packed))
