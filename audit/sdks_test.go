@@ -37,7 +37,7 @@ func TestHIPKernelsWithNoCodeAnywhereAreAnError(t *testing.T) {
 
 func TestAMissingRuntimeIsToldWholeInOneRun(t *testing.T) {
 	for missing, phrases := range map[string][]string{
-		"sycl7.dll":           {"pi_win_proxy_loader.dll", "pi_level_zero.dll", "import FOLDER --cell win-x64/sycl`"},
+		"sycl7.dll":           {"pi_win_proxy_loader.dll", "pi_level_zero.dll", " --cell win-x64/sycl`"},
 		"mkl_sycl_blas.4.dll": {"mkl_core.2.dll", "mkl_tbb_thread.2.dll", "tbb12.dll"},
 		"cublas64_12.dll":     {"cublasLt64_12.dll", "--cell win-x64/cuda12`"},
 		"hipblas.dll":         {"rocblas.dll", "rocblas/library", "--cell win-x64/hip --sdk"},

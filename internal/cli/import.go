@@ -9,6 +9,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/build/importer"
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -19,8 +20,9 @@ func importCommand(a *app) *cobra.Command {
 		Short: "Add libraries that were built some other way to a release, with their vendor runtime",
 		Long: `Add libraries that were built some other way to a release, with their vendor runtime.
 
-ggml's core, its CPU levels and the backend's module are found in DIR and below, for any platform on
-any machine. What they need comes from --sdk, from DIR itself, or from the locked vendor packages.
+DIR is a folder, an archive or a package such as a wheel, for any platform on any machine. ggml may be built
+with modules, linked to its backends, or inside another library. The project's libraries come with it.
+What they need comes from --sdk, from DIR itself, or from the locked vendor packages.
 Nothing is added unless the audit passes.`,
 		Example: "  ggmlpack import build/bin --cell win-x64/cuda13\n  ggmlpack import out --cell linux-x64/hip --sdk /opt/rocm",
 		Args:    cobra.ExactArgs(1),
@@ -33,7 +35,9 @@ Nothing is added unless the audit passes.`,
 	flags := cmd.Flags()
 	flags.StringVar(&job.Cell, "cell", "",
 		"the `PLATFORM/BACKEND` that the libraries are built for, with +VARIANT if they have one")
-	flags.StringArrayVar(&job.SDK, "sdk", nil, "take the vendor runtime from this `DIR`, not from the locked packages")
+	flags.StringVar(&job.Folder, "folder", "", "the `FOLDER` within DIR to import, where that holds several builds")
+	flags.StringArrayVar(&job.SDK, "sdk", nil,
+		"look for the vendor runtime in this folder or wheel (`PATH`) before the locked packages")
 	flags.StringVar(&job.Out, "out", "dist", "the release's `DIR`")
 	flags.StringVar(&job.GGML, "ggml", "", "ggml's `VERSION`, where the files do not hold it")
 	flags.StringVar(&job.Project.Version, "version", "",
@@ -57,5 +61,5 @@ func PrintImport(out io.Writer, result *importer.Result) {
 		rows = append(rows, []string{part.ID, fmt.Sprint(len(part.Files)), strings.Join(from, ", ")})
 	}
 	ui.Table(out, rows)
-	fmt.Fprintf(out, "%s holds ggml %s for %s\n", result.Release, result.GGML, strings.Join(result.Bundles, ", "))
+	fmt.Fprintf(out, "%s holds %s for %s\n", result.Release, release.GGMLName(result.GGML), strings.Join(result.Bundles, ", "))
 }

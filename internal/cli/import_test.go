@@ -189,11 +189,9 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 	useNewRelease(t)
 	sdk, cublas := cudaSDK(t)
 	b := newForeignBuild(t, "gcc", "1.2.3", 64)
-	linked := newForeignBuild(t, "gcc", "1.2.3", 64)
 	twice := t.TempDir()
 	module := alone(t, b.module("ggml-cuda", "", cublas))
 	b.module("ggml-cuda", "", cublas)
-	linked.library("ggml", ".1", "int value;", linked.module("ggml-cpu", ""))
 	for _, configuration := range []string{"Debug", "Release"} {
 		foreignBuild{
 			t:        t,
@@ -203,17 +201,16 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 			"int "+configuration+";")
 	}
 	for want, args := range map[string][]string{
-		"--cell is needed":           {b.dir},
-		"is not PLATFORM/BACKEND":    {b.dir, "--cell", "linux-x64"},
-		"unknown backend":            {b.dir, "--cell", "linux-x64/cuda31"},
-		"no such file":               {"absent", "--cell", "linux-x64/cpu"},
-		"--sdk absent is not":        {b.dir, "--cell", "linux-x64/cuda13", "--sdk", "absent"},
-		"is for another platform":    {b.dir, "--cell", "win-x64/cuda13"},
-		"holds no ggml-sycl library": {b.dir, "--cell", "linux-x64/sycl"},
-		"is built with CUDA 13":      {b.dir, "--cell", "linux-x64/cuda12"},
-		"needs ggml's core":          {module, "--cell", "linux-x64/cuda13", "--sdk", sdk},
-		"-DGGML_BACKEND_DL=ON":       {linked.dir, "--cell", "linux-x64/cpu"},
-		"two builds of ggml-rpc":     {twice, "--cell", "linux-x64/rpc"},
+		"--cell is needed":                   {b.dir},
+		"is not PLATFORM/BACKEND":            {b.dir, "--cell", "linux-x64"},
+		"unknown backend":                    {b.dir, "--cell", "linux-x64/cuda31"},
+		"no such file":                       {"absent", "--cell", "linux-x64/cpu"},
+		"--sdk absent is not":                {b.dir, "--cell", "linux-x64/cuda13", "--sdk", "absent"},
+		"is for another platform":            {b.dir, "--cell", "win-x64/cuda13"},
+		"holds no ggml-sycl library":         {b.dir, "--cell", "linux-x64/sycl"},
+		"is built with CUDA 13":              {b.dir, "--cell", "linux-x64/cuda12"},
+		"needs ggml's core":                  {module, "--cell", "linux-x64/cuda13", "--sdk", sdk},
+		"--folder Debug or --folder Release": {twice, "--cell", "linux-x64/rpc"},
 	} {
 		testkit.Ggmlpack(t, append([]string{"import"}, args...)...).Want(t, 2, want)
 	}

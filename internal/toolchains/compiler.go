@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -91,7 +92,7 @@ func (c *Compiler) Environ(extra map[string]string) []string {
 	if len(c.searchPath) > 0 {
 		env = append(env, "PATH="+strings.Join(c.searchPath, string(os.PathListSeparator)))
 	}
-	for _, variables := range []map[string]string{c.Env, extra} {
+	for _, variables := range []map[string]string{c.Env, c.withOwnFolders(extra)} {
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			env = append(env, name+"="+variables[name])
 		}
@@ -131,3 +132,16 @@ const (
 	elfLinkFlags     = buildID + " -Wl,--enable-new-dtags"
 	buildID          = "-Wl,--build-id=sha1"
 )
+
+// withOwnFolders keeps the compiler's PATH and LIB after the folders that an SDK puts in them.
+func (c *Compiler) withOwnFolders(extra map[string]string) map[string]string {
+	const separator = string(os.PathListSeparator)
+	own := map[string]string{"PATH": cmp.Or(c.Env["PATH"], strings.Join(c.searchPath, separator)), "LIB": c.Env["LIB"]}
+	joined := maps.Clone(extra)
+	for name, folders := range own {
+		if added := extra[name]; added != "" && added != folders && folders != "" {
+			joined[name] = added + separator + folders
+		}
+	}
+	return joined
+}

@@ -67,6 +67,7 @@ var catalog = toolchains.Catalog{
 			"mkl==2024.2.2",
 			"onemkl-sycl-blas==2024.2.2",
 			"tbb==2021.13.1",
+			"onednn-devel==2024.2.1",
 		}},
 		"oneapi2025-runtime-win-x64": {Platform: matrix.WinX64, Wheels: []string{
 			"intel-sycl-rt==2025.3.2",

@@ -144,8 +144,10 @@ func withOneAPI(platform matrix.Platform, root string) recipes.Module {
 	}
 	if platform == matrix.WinX64 {
 		module.Options["CMAKE_CXX_COMPILER"] = root + "/compiler/latest/bin/icx.exe"
-		// oneMKL names sycl.lib and OpenCL.lib without a folder.
-		module.CMake = `link_directories("$ENV{ONEAPI_ROOT}/compiler/latest/lib")` + "\n"
+		// CMake links a test program before any hook runs, and icx looks for its own libraries only in LIB.
+		// oneMKL also names sycl.lib and OpenCL.lib without a folder.
+		module.Env["LIB"] = root + "/compiler/latest/lib"
+		module.Env["PATH"] = root + "/compiler/latest/bin"
 	}
 	return module
 }

@@ -1,10 +1,13 @@
 package sycl_test
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -73,6 +76,15 @@ func TestTheMachinesOneAPI(t *testing.T) {
 		} {
 			if got := module.Options[name]; got != want {
 				t.Errorf("%s: %s is %q, want %q", platform, name, got, want)
+			}
+		}
+		if platform == matrix.WinX64 {
+			compiler := toolchains.Compiler{Env: map[string]string{"LIB": "vc", "PATH": "tools"}}
+			env := compiler.Environ(module.Env)
+			list := string(os.PathListSeparator)
+			if !slices.Contains(env, "LIB="+root+"/compiler/latest/lib"+list+"vc") ||
+				!slices.Contains(env, "PATH="+root+"/compiler/latest/bin"+list+"tools") {
+				t.Errorf("icx runs with %q", env)
 			}
 		}
 		// icx.exe takes MSVC's flags, and needs its /EHsc.

@@ -7,62 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
-	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
-
-// unknownVersion is recorded where neither the files nor the user name ggml's. No other build joins such a release.
-const unknownVersion = "0.0.0"
-
-// head returns the name, version and source of the release that the libraries join or start.
-func (im *importing) head() (bundles.Index, error) {
-	version, err := im.folder.Version()
-	if err != nil {
-		return bundles.Index{}, err
-	}
-	if im.request.GGML != "" {
-		stated, err := semver.NewVersion(strings.TrimSpace(im.request.GGML))
-		if err != nil {
-			return bundles.Index{}, fault.Inputf("--ggml %q is not a version such as 1.1.1", im.request.GGML)
-		}
-		if version != "" && version != stated.String() {
-			return bundles.Index{}, fault.Inputf(
-				"--ggml says %s, but the libraries in %s are of ggml %s; leave the flag out", stated, im.request.Dir, version,
-			)
-		}
-		version = stated.String()
-	}
-	if version == "" {
-		version = unknownVersion
-		if im.old != nil {
-			version = im.old.Index.GGML.Version
-		}
-		im.Say(
-			"warning: the libraries do not say which ggml they are built for, so they are taken to be of %s; --ggml states it",
-			version,
-		)
-	}
-	source := bundles.Source{Version: version}
-	if im.old == nil && config.VersionPlaceholder.MatchString(im.Packer.Config.Version) {
-		return bundles.Index{}, fault.Inputf(
-			"the version %q comes from a project's source, which an import does not read; give --version",
-			im.Packer.Config.Version,
-		)
-	} else if im.old == nil {
-		return bundles.Index{
-			Name:    im.Packer.Config.Name,
-			Version: cmp.Or(im.Packer.Config.Version, version),
-			GGML:    source,
-		}, nil
-	}
-	return *im.old.Index, release.Accepts(im.request.Out, source, nil)
-}
 
 var compilerFamilies = []string{
 	toolchains.ABIGNU,
@@ -85,18 +35,19 @@ func (im *importing) abi() (bundles.ABI, error) {
 		match := harvest.StructDefine.FindStringSubmatch("-D" + strings.TrimPrefix(strings.TrimSpace(definition), "-D"))
 		if match == nil {
 			return abi, fault.Inputf(
-				"--define %q is not one that sizes ggml's structures; write one like GGML_MAX_NAME=128", definition,
-			)
+				"--define %q is not one that sizes ggml's structures; write one like GGML_MAX_NAME=128", definition)
 		}
 		abi.Defines[match[1]] = match[2]
 	}
 	const maxName = "GGML_MAX_NAME"
 	read := im.folder.MaxName()
 	// A tensor's size is rounded up to a multiple of 8.
-	if stated, err := strconv.Atoi(abi.Defines[maxName]); err == nil && read != 0 && (stated+7)/8*8 != read {
+	stated, err := strconv.Atoi(abi.Defines[maxName])
+	if err == nil && read != 0 && (stated+7)/8*8 != read {
 		return abi, fault.Inputf("--define says %s=%d, but the libraries are built with %d; leave the flag out",
 			maxName, stated, read)
-	} else if err != nil && read != 0 && read != defaultMaxName {
+	}
+	if err != nil && read != 0 && read != defaultMaxName {
 		abi.Defines[maxName] = strconv.Itoa(read)
 	}
 	if len(abi.Defines) == 0 {
@@ -108,12 +59,9 @@ func (im *importing) abi() (bundles.ABI, error) {
 	for _, part := range im.existing(bundles.KindCore, bundles.KindLevel, bundles.KindBackend) {
 		if !part.ABI.Equal(abi) {
 			return abi, fault.Inputf(
-				"the libraries have the ABI %s and %s in %s has %s, which must never meet; choose another --out, or state the true ABI with --abi and --define",
-				describeABI(abi),
-				part.ID,
-				im.request.Out,
-				describeABI(part.ABI),
-			)
+				"the libraries have the ABI %s and %s in %s has %s, which must never meet; "+
+					"choose another --out, or state the true ABI with --abi and --define",
+				describeABI(abi), part.ID, im.request.Out, describeABI(part.ABI))
 		}
 	}
 	return abi, cmp.Or(im.checkOtherCore(), im.adoptCoreNames())
@@ -135,21 +83,14 @@ func (im *importing) checkOtherCore() error {
 		case part.Platform != im.bundle.Platform || im.meets(part):
 		case part.Kind == bundles.KindCore && len(im.folder.Core)+len(im.existing(bundles.KindCore)) == 0:
 			return fault.Inputf(
-				"the libraries have the ABI %s and %s in %s has %s, which must never meet; put their own ggml, ggml-base and ggml-cpu libraries in %s, or state the true ABI with --abi",
-				describeABI(im.bundle.ABI),
-				part.ID,
-				im.request.Out,
-				describeABI(part.ABI),
-				im.request.Dir,
-			)
-		case part.Kind == bundles.KindProject && len(im.existing(bundles.KindProject)) == 0:
+				"the libraries have the ABI %s and %s in %s has %s, which must never meet; "+
+					"put their own ggml, ggml-base and ggml-cpu libraries in %s, or state the true ABI with --abi",
+				describeABI(im.bundle.ABI), part.ID, im.request.Out, describeABI(part.ABI), im.input.name)
+		case part.Kind == bundles.KindProject && len(im.folder.Project)+len(im.existing(bundles.KindProject)) == 0:
 			return fault.Inputf(
-				"the libraries need a core of their own, and the project's libraries in %s run only on the %s core; build %s/cpu with the %s compiler and merge it in first",
-				im.request.Out,
-				part.ABI.Compiler,
-				im.bundle.Platform,
-				im.bundle.ABI.Compiler,
-			)
+				"the libraries need a core of their own, and the project's libraries in %s run only on the %s core; "+
+					"build %s/cpu with the %s compiler and merge it in first",
+				im.request.Out, part.ABI.Compiler, im.bundle.Platform, im.bundle.ABI.Compiler)
 		}
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/isa"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -40,9 +40,9 @@ func (b *folder) Version() (string, error) {
 			return version, nil
 		}
 	}
-	for _, l := range b.Core {
+	for _, l := range slices.Concat(b.Core, b.Whole) {
 		name, _ := filepath.EvalSymlinks(l.Path)
-		if match := fullVersion.FindStringSubmatch(name); match != nil {
+		if match := fullVersion.FindStringSubmatch(name); match != nil && strings.Contains(l.Stem, "ggml") {
 			return match[1], nil
 		}
 	}
@@ -60,24 +60,28 @@ func (l library) Level(platform matrix.Platform) (matrix.Level, error) {
 			return levels[i], nil
 		}
 		return matrix.Level{}, fault.Inputf(
-			"%s names the CPU level %q, which %s does not have; rename it, or take it out", l.Path, name, platform,
-		)
+			"%s names the CPU level %q, which %s does not have; rename it, or take it out", l.Path, name, platform)
 	}
-	content, err := os.Open(l.Path)
-	if err != nil {
-		return matrix.Level{}, err
+	if l.Code != nil && l.Code.Err != nil {
+		return matrix.Level{}, fault.Inputf("the CPU level of %s cannot be read: %w; name the file ggml-cpu-LEVEL",
+			l.Path, l.Code.Err)
 	}
-	defer content.Close()
-	usage, err := isa.Scan(content, l.File)
+	return lowestLevel(platform, l)
+}
+
+// lowestLevel returns the lowest CPU level that runs the code of ggml's in all the libraries.
+func lowestLevel(platform matrix.Platform, libraries ...library) (matrix.Level, error) {
+	levels := matrix.Levels(platform)
 	slices.SortStableFunc(levels, func(a, b matrix.Level) int { return a.Rank - b.Rank })
-	for _, level := range levels {
-		if err == nil && len(usage.Beyond(level.Features)) == 0 {
-			return level, nil
+	for _, l := range libraries {
+		levels = slices.DeleteFunc(levels, func(level matrix.Level) bool {
+			return l.Code != nil && len(l.Code.Needed(slices.Concat(level.Features, needs.GivenFeatures(platform.OS())))) > 0
+		})
+		if len(levels) == 0 {
+			return matrix.Level{}, fault.Inputf("the code of %s fits no CPU level; build it with GGML_NATIVE=OFF", l.Path)
 		}
 	}
-	return matrix.Level{}, fault.Inputf(
-		"the code of %s fits no CPU level; build with GGML_CPU_ALL_VARIANTS, or name the file ggml-cpu-LEVEL", l.Path,
-	)
+	return levels[0], nil
 }
 
 // Compiler returns the family of the libraries' C++ ABI, as the index names it.
@@ -86,10 +90,9 @@ func (b *folder) Compiler(platform matrix.Platform) string {
 	imports := func(prefixes ...string) bool {
 		return some(func(l library) bool {
 			return slices.ContainsFunc(l.File.ImportNames(), func(name string) bool {
-				return slices.ContainsFunc(
-					prefixes,
-					func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) },
-				)
+				return slices.ContainsFunc(prefixes, func(prefix string) bool {
+					return strings.HasPrefix(strings.ToLower(name), prefix)
+				})
 			})
 		})
 	}
@@ -149,14 +152,19 @@ const (
 func (b *folder) MaxName() int {
 	const function = "ggml_tensor_overhead"
 	l, ok := b.exporter(function)
-	if !ok {
+	// Only since ggml reports its version is the rest of a tensor's size known.
+	if _, recent := b.exporter("ggml_version"); !ok || !recent && len(b.Whole) > 0 {
 		return 0
 	}
-	address := l.File.Exports[slices.IndexFunc(l.File.Exports, func(s binfile.Symbol) bool { return strings.TrimPrefix(s.Name, "_") == function })].Address
-	i := slices.IndexFunc(
-		l.File.Sections,
-		func(s binfile.Section) bool { return s.Code && address-s.Address < uint64(s.Size) },
-	)
+	var address uint64
+	for _, symbol := range l.File.Exports {
+		if strings.TrimPrefix(symbol.Name, "_") == function {
+			address = symbol.Address
+		}
+	}
+	i := slices.IndexFunc(l.File.Sections, func(s binfile.Section) bool {
+		return s.Code && address-s.Address < uint64(s.Size)
+	})
 	if i < 0 {
 		return 0
 	}

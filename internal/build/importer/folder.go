@@ -3,37 +3,21 @@ package importer
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/backends"
-	"github.com/ggmlpack/ggmlpack/internal/backends/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/resolve"
+	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// library is one library of the folder.
-type library struct {
-	// Stem is its name without "lib", version and ending, such as "ggml-cpu-haswell".
-	Stem string
-	Path string
-	File *binfile.File
-}
-
-// folder holds the libraries that make one backend work.
+// folder holds the libraries that make one backend work, sorted by what they are.
+//
+// A modular build, made with GGML_BACKEND_DL, has Core, CPU and Module. A self-contained build has only Whole: its ggml
+// lies inside another library, or is linked to its backends, so that it cannot be taken apart.
 type folder struct {
 	// Core is ggml-base and then ggml, or empty.
 	Core []library
@@ -41,149 +25,176 @@ type folder struct {
 	CPU []library
 	// Module is nil for the cpu backend.
 	Module *library
-	// Requires is what the recipe adds to the requirements that are read from the module.
+	// Whole holds the libraries of a self-contained build that have ggml's code, and those that they import.
+	Whole []library
+	// Project holds the libraries that rest on ggml, such as libllama.
+	Project []library
+	// Requires is what the recipe adds to the requirements that are read from the files.
 	Requires []bundles.Requirement
-	// Others are the file names of the remaining libraries.
-	Others []string
+	// Others are the remaining libraries.
+	Others []library
 }
 
-// libraryEnding also covers a tag in the name, as in libggml.v0.9.0.so.
-var libraryEnding = regexp.MustCompile(`(\.[vb]?\d+)*\.(dll|dylib|so(\.\d+)*)$`)
-
-func stemOf(name string) string {
-	return strings.TrimPrefix(libraryEnding.ReplaceAllString(strings.ToLower(path.Base(name)), ""), "lib")
-}
-
-// readFolder finds a backend's libraries in dir and below.
-func readFolder(ctx context.Context, dir string, platform matrix.Platform, backend matrix.Backend) (*folder, error) {
-	libraries, misfit, err := librariesIn(ctx, dir, platform)
+// readFolder finds a backend's libraries in the input.
+func readFolder(ctx context.Context, in input, platform matrix.Platform, backend matrix.Backend) (*folder, error) {
+	libraries, misfit, err := librariesIn(ctx, in.dir, platform)
 	if err != nil {
 		return nil, fault.Input(err)
 	}
-	build := &folder{}
-	var strangers []library
+	build := classify(libraries, backend)
+	if !build.hasBackend(backend) {
+		remedy := "name the folder that the build wrote its libraries to, and the backend that it was built with"
+		return nil, fault.Inputf("%s holds no ggml-%s library for %s; %s",
+			in.name, backend.Family(), platform, cmp.Or(misfit, remedy))
+	}
+	if err := build.checkTwins(in); err != nil {
+		return nil, err
+	}
+	return build, build.check(in, backend)
+}
+
+// classify sorts libraries by their names and imports.
+func classify(libraries []library, backend matrix.Backend) *folder {
+	b := &folder{}
 	prefix := privatePrefix(libraries)
 	for _, l := range libraries {
-		_, fromVendor := vendors.PackageOf(filepath.Base(l.Path))
 		switch {
 		case l.Stem == prefix+baseStem:
-			build.Core = slices.Insert(build.Core, 0, l)
-		case l.Stem == prefix+"ggml":
-			build.Core = append(build.Core, l)
+			b.Core = slices.Insert(b.Core, 0, l)
+		case l.Stem == prefix+"ggml" && !l.holdsAllOfGGML():
+			b.Core = append(b.Core, l)
 		case strings.HasPrefix(l.Stem+"-", "ggml-cpu-"):
-			build.CPU = append(build.CPU, l)
+			b.CPU = append(b.CPU, l)
 		case l.Stem == "ggml-"+backend.Family():
-			build.Module = &l
-		case !fromVendor:
-			strangers = append(strangers, l)
+			b.Module = &l
+		default:
+			b.Others = append(b.Others, l)
 		}
 	}
-	if build.Module == nil && backend != matrix.CPU && len(strangers) == 1 &&
-		!strings.HasPrefix(strangers[0].Stem, "ggml-") {
-		// A Makefile may call the module what it likes.
-		build.Module = &strangers[0]
-		strangers = nil
+	switch {
+	case slices.ContainsFunc(b.Core, linksABackend):
+		b = &folder{Whole: withImports(b.Libraries(), libraries)}
+	case len(b.Libraries()) == 0:
+		b.Whole = withImports(buildsFor(backend, libraries), libraries)
 	}
-	for _, l := range strangers {
-		build.Others = append(build.Others, filepath.Base(l.Path))
+	if b.Module == nil && len(b.Whole) == 0 && backend != matrix.CPU && len(b.Others) == 1 && mayBeModule(b.Others[0]) {
+		b.Module = &b.Others[0]
 	}
-	if backend == matrix.CPU && len(build.CPU) == 0 || backend != matrix.CPU && build.Module == nil {
-		return nil, fault.Inputf("%s holds no ggml-%s library for %s; %s", dir, backend.Family(), platform,
-			cmp.Or(misfit, "name the folder that the build wrote its libraries to, and the backend that it was built with"))
-	}
-	return build, build.check(dir, backend)
+	b.findProject(libraries)
+	return b
 }
 
-// librariesIn returns one library for each stem. misfit tells of a library of ggml's for another platform.
-func librariesIn(
-	ctx context.Context,
-	dir string,
-	platform matrix.Platform,
-) (libraries []library, misfit string, err error) {
-	if _, err := os.Stat(dir); err != nil {
-		return nil, "", err
-	}
-	system := needs.SystemOf(platform)
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err = cmp.Or(err, ctx.Err()); err != nil || entry.IsDir() || !inventory.NamedLikeLibrary(name) {
-			return err
-		}
-		l := library{Stem: stemOf(name), Path: filepath.Join(dir, filepath.FromSlash(name))}
-		ours := strings.HasPrefix(l.Stem+"-", "ggml-")
-		whole, err := binfile.Open(l.Path)
-		// An archive or a checkout may have turned a link into text, or lost its target.
-		if errors.Is(err, binfile.ErrNotBinary) || errors.Is(err, fs.ErrNotExist) || err != nil && !ours {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		l.File = whole.For(platform.Arch())
-		if l.File == nil || l.File.Format != resolve.FormatOf(system) || l.File.Kind == binfile.Inert {
-			if ours {
-				misfit = fmt.Sprintf("%s is for another platform (%s, %s), so check --cell", name, whole.Format, whole.Arch)
-			}
-			return nil
-		}
-		i := slices.IndexFunc(libraries, func(other library) bool { return other.Stem == l.Stem })
-		switch {
-		case i < 0:
-			libraries = append(libraries, l)
-		case ours && !sameLibrary(libraries[i], l):
-			return fmt.Errorf("%s and %s are two builds of %s; name the folder that holds just the one to import",
-				libraries[i].Path, l.Path, l.Stem)
-		}
-		return nil
+// mayBeModule takes a folder's only other library on trust, since a Makefile may call the module what it likes.
+func mayBeModule(l library) bool { return !l.isGGMLs() && !l.holdsAllOfGGML() }
+
+func linksABackend(l library) bool {
+	return slices.ContainsFunc(l.File.ImportNames(), func(name string) bool {
+		stem := stemOf(name)
+		return strings.Contains("-"+stem, "-ggml-") && !strings.HasSuffix(stem, baseStem)
 	})
-	return libraries, misfit, err
 }
 
-// sameLibrary holds for links to one file, and for the copies that an archive makes of them.
-func sameLibrary(a, b library) bool {
-	first, _, errA := fsutil.HashFile(a.Path)
-	second, _, errB := fsutil.HashFile(b.Path)
-	return errA == nil && errB == nil && first == second
-}
-
-func (b *folder) check(dir string, backend matrix.Backend) error {
-	if len(b.Core) == 1 {
-		return fault.Inputf(
-			"%s holds %s but not the rest of the core, which is ggml and ggml-base; add the other, or take this one out to use the release's core",
-			dir,
-			filepath.Base(b.Core[0].Path),
-		)
+// buildsFor returns the libraries that hold all of ggml, with the backend.
+func buildsFor(backend matrix.Backend, libraries []library) []library {
+	family := ""
+	if backends.Profile(backend).Traits.Driver != "" {
+		family = backend.Family()
 	}
-	for _, l := range b.Core {
-		for _, name := range l.File.ImportNames() {
-			if stem := stemOf(name); strings.HasPrefix(stem, "ggml-") && stem != "ggml-base" {
-				return fault.Inputf(
-					"%s is linked to %s, so no loader can choose among backends; build ggml with -DGGML_BACKEND_DL=ON",
-					l.Path, name,
-				)
+	return slices.DeleteFunc(slices.Clone(libraries), func(l library) bool {
+		return !l.holdsAllOfGGML() || l.gpuFamily() != family
+	})
+}
+
+// withImports adds to some libraries those of all that they import, directly or not.
+func withImports(some, all []library) []library {
+	for i := 0; i < len(some); i++ {
+		for _, other := range all {
+			if some[i].imports(other) && !other.isAmong(some) {
+				some = append(some, other)
 			}
 		}
 	}
-	if imported := backends.Profile(backend).Imported; imported != nil && b.Module != nil {
+	return some
+}
+
+// findProject fills in Project and Others with what is left of the libraries.
+func (b *folder) findProject(all []library) {
+	taken := b.Libraries()
+	b.Others = slices.DeleteFunc(slices.Clone(all), func(l library) bool { return l.isAmong(taken) })
+	// A modular build's project must run with any backend, so it may import none.
+	foundation := slices.Concat(b.Core, b.Whole)
+	isProject := func(l library) bool {
+		isBackend := l.isGGMLs() || l.File.Exported("ggml_backend_init")
+		return !isBackend && l.importsAny(foundation) && (len(b.Whole) > 0 || !linksABackend(l))
+	}
+	for i := slices.IndexFunc(b.Others, isProject); i >= 0; i = slices.IndexFunc(b.Others, isProject) {
+		b.Project = append(b.Project, b.Others[i])
+		foundation = append(foundation, b.Others[i])
+		b.Others = slices.Delete(b.Others, i, i+1)
+	}
+	b.Project = inLoadOrder(b.Project)
+}
+
+func (b *folder) hasBackend(backend matrix.Backend) bool {
+	if len(b.Whole) == 0 {
+		return b.Module != nil || backend == matrix.CPU && len(b.CPU) > 0
+	}
+	return backend == matrix.CPU || slices.ContainsFunc(b.Whole, func(l library) bool {
+		return l.Stem == "ggml-"+backend.Family() || l.holdsAllOfGGML()
+	})
+}
+
+// checkTwins refuses an input with several builds, and says how to name one.
+func (b *folder) checkTwins(in input) error {
+	for _, l := range b.Libraries() {
+		if len(l.Twins) == 0 {
+			continue
+		}
+		var flags []string
+		for _, name := range append([]string{l.Path}, l.Twins...) {
+			flags = append(flags, proc.Quote("--folder", in.relative(filepath.Dir(name))))
+		}
+		if flags[0] == flags[1] {
+			return fault.Inputf("%s and %s are two builds of %s; take one out of %s",
+				in.relative(l.Path), in.relative(l.Twins[0]), l.Stem, in.name)
+		}
+		return fault.Inputf("%s and %s are two builds of %s; choose one with %s",
+			in.relative(l.Path), in.relative(l.Twins[0]), l.Stem, strings.Join(flags, " or "))
+	}
+	return nil
+}
+
+func (b *folder) check(in input, backend matrix.Backend) error {
+	if len(b.Core) == 1 {
+		return fault.Inputf("%s holds %s but not the rest of the core, which is ggml and ggml-base; "+
+			"add the other, or take this one out to use the release's core", in.name, filepath.Base(b.Core[0].Path))
+	}
+	holders := slices.Clone(b.Whole)
+	if b.Module != nil {
+		holders = append(holders, *b.Module)
+	}
+	imported := backends.Profile(backend).Imported
+	for _, l := range holders {
+		if family := l.gpuFamily(); backend == matrix.CPU && family != "" {
+			return fault.Inputf("the libraries in %s are linked to the %s backend, and do not load without it; check --cell",
+				in.name, family)
+		}
+		if imported == nil {
+			continue
+		}
 		var err error
-		if b.Requires, err = imported(b.Module.File.ImportNames()); err != nil {
-			return fault.Inputf("%s %w and is no %s module; check --cell", b.Module.Path, err, backend)
+		if b.Requires, err = imported(l.File.ImportNames()); err != nil {
+			return fault.Inputf("%s %w and is no %s module; check --cell", in.relative(l.Path), err, backend)
 		}
 	}
 	return nil
 }
 
-// Libraries returns the core, the CPU modules and the backend's module.
+// Libraries returns those that hold ggml: the core and the modules, or all of a self-contained build.
 func (b *folder) Libraries() []library {
-	all := slices.Concat(b.Core, b.CPU)
+	all := slices.Concat(b.Core, b.CPU, b.Whole)
 	if b.Module != nil {
 		all = append(all, *b.Module)
 	}
 	return all
-}
-
-// ImportName is the name by which other files ask for the library.
-func (l library) ImportName() string {
-	if l.File.Format == binfile.PE || l.File.Name == "" {
-		return filepath.Base(l.Path)
-	}
-	return path.Base(l.File.Name)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,11 +21,13 @@ import (
 
 // Request asks for libraries that were built some other way to be added to a release.
 type Request struct {
-	// Dir is a folder, or an archive of one.
+	// Dir is a folder, an archive or a package, or one library.
 	Dir string
+	// Folder names the build to take, where Dir holds several.
+	Folder string
 	// Cell is PLATFORM/BACKEND, with +VARIANT for a build for particular hardware.
 	Cell string
-	// SDK holds the folders that the vendor runtime comes from. With none, it comes from the locked packages.
+	// SDK holds folders and packages that the vendor runtime comes from. What they lack comes from the locked packages.
 	SDK []string
 	Out string
 	// GGML, Compiler and Defines say what the files do not. A definition is NAME=VALUE.
@@ -58,6 +59,8 @@ type Importer struct {
 type importing struct {
 	Importer
 	request Request
+	input   input
+	origin  origin
 	bundle  bundles.Bundle
 	folder  *folder
 	// renamed maps a module's path to the name of the core that it imports, and the one that it must.
@@ -70,19 +73,12 @@ type importing struct {
 // The release is untouched unless all of that succeeds.
 func (i Importer) Import(ctx context.Context, request Request) (*Result, error) {
 	defer cache.Hold(ctx, i.Cache)()
-	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
-		scratch, err := os.MkdirTemp("", "ggmlpack-import-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(scratch)
-		archive := request.Dir
-		request.Dir = filepath.Join(scratch, filepath.Base(archive))
-		if err := unpackArchive(ctx, archive, request.Dir); err != nil {
-			return nil, err
-		}
+	scratch, err := os.MkdirTemp("", "ggmlpack-import-")
+	if err != nil {
+		return nil, err
 	}
-	im, err := i.newImport(ctx, request)
+	defer os.RemoveAll(scratch)
+	im, err := i.newImport(ctx, request, scratch)
 	if err != nil {
 		return nil, err
 	}
@@ -106,10 +102,9 @@ func (i Importer) Import(ctx context.Context, request Request) (*Result, error) 
 	}
 	result := &Result{GGML: head.GGML.Version, ABI: im.bundle.ABI, Release: updated.Dir}
 	for _, staged := range added {
-		i := slices.IndexFunc(
-			updated.Index.Parts,
-			func(part bundles.Part) bool { return release.SameRole(part, staged.Part) },
-		)
+		i := slices.IndexFunc(updated.Index.Parts, func(part bundles.Part) bool {
+			return release.SameRole(part, staged.Part)
+		})
 		result.Parts = append(result.Parts, updated.Index.Parts[i])
 	}
 	for _, bundle := range updated.Index.Bundles {
@@ -118,23 +113,43 @@ func (i Importer) Import(ctx context.Context, request Request) (*Result, error) 
 	return result, nil
 }
 
-func (i Importer) newImport(ctx context.Context, request Request) (im *importing, err error) {
+func (i Importer) newImport(ctx context.Context, request Request, scratch string) (im *importing, err error) {
 	im = &importing{Importer: i, request: request, renamed: map[string][]string{}}
 	if im.bundle, err = parseBundleName(request.Cell); err != nil {
 		return nil, err
 	}
-	for _, dir := range request.SDK {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return nil, fault.Inputf("--sdk %s is not a folder", dir)
-		}
-	}
-	if im.folder, err = readFolder(ctx, request.Dir, im.bundle.Platform, im.bundle.Backend); err != nil {
+	if im.input, err = openInput(ctx, request, scratch); err != nil {
 		return nil, err
 	}
-	if im.old, err = release.Open(request.Out); errors.Is(err, fs.ErrNotExist) {
+	if im.folder, err = readFolder(ctx, im.input, im.bundle.Platform, im.bundle.Backend); err != nil {
+		return nil, err
+	}
+	im.origin = originOf(im.input, im.folder.Libraries()[0].Path)
+	im.old, err = release.Open(request.Out)
+	if errors.Is(err, fs.ErrNotExist) {
 		return im, nil
 	}
-	return im, err
+	if err != nil {
+		return nil, err
+	}
+	return im, checkKindsAgree(im.old, im.bundle.Platform, im.folder)
+}
+
+// checkKindsAgree keeps self-contained and modular builds of a platform apart: both have a library named ggml or llama.
+func checkKindsAgree(old *release.Release, platform matrix.Platform, build *folder) error {
+	for _, bundle := range old.Index.Bundles {
+		selfContained := release.SelfContained(old.Index, bundle)
+		switch {
+		case bundle.Platform != platform:
+		case !selfContained && len(build.Whole) > 0:
+			return fault.Inputf("the libraries have ggml or its backends linked in, and cannot join the core that %s has "+
+				"for %s; choose another --out, or build them with -DGGML_BACKEND_DL=ON", old.Dir, platform)
+		case selfContained && len(build.Core) > 0:
+			return fault.Inputf("%s in %s holds a ggml of its own, and cannot rest on these libraries; choose another --out",
+				bundle, old.Dir)
+		}
+	}
+	return nil
 }
 
 func parseBundleName(text string) (bundle bundles.Bundle, err error) {
@@ -144,8 +159,7 @@ func parseBundleName(text string) (bundle bundles.Bundle, err error) {
 	if len(fields) != 2 || strings.Trim(bundle.Variant, "abcdefghijklmnopqrstuvwxyz0123456789") != "" ||
 		bundle.Variant == bundles.Linked {
 		return bundle, fault.Inputf(
-			"--cell %q is not PLATFORM/BACKEND; write one like win-x64/cuda13 or win-arm64/opencl+adreno", text,
-		)
+			"--cell %q is not PLATFORM/BACKEND; write one like win-x64/cuda13 or win-arm64/opencl+adreno", text)
 	}
 	if bundle.Platform, err = matrix.ParsePlatform(fields[0]); err != nil {
 		return bundle, err
@@ -173,9 +187,10 @@ func (im *importing) existing(kinds ...bundles.Kind) []release.Staged {
 func (im *importing) audit(ctx context.Context, head bundles.Index, added []release.Staged) error {
 	parts := slices.Clone(added)
 	for _, old := range im.existing(bundles.KindCore, bundles.KindLevel, bundles.KindRuntime, bundles.KindBackend) {
-		if !slices.ContainsFunc(added, func(part release.Staged) bool {
+		replaced := slices.ContainsFunc(added, func(part release.Staged) bool {
 			return release.SameRole(part.Part, old.Part) || old.Backend != "" && bundleKey(part) == bundleKey(old)
-		}) {
+		})
+		if !replaced {
 			parts = append(parts, old)
 		}
 	}
@@ -190,10 +205,9 @@ func (im *importing) audit(ctx context.Context, head bundles.Index, added []rele
 		}
 	}
 	for _, key := range keys {
-		bundle := slices.DeleteFunc(
-			slices.Clone(parts),
-			func(part release.Staged) bool { return part.Backend != "" && bundleKey(part) != key },
-		)
+		bundle := slices.DeleteFunc(slices.Clone(parts), func(part release.Staged) bool {
+			return part.Backend != "" && bundleKey(part) != key
+		})
 		if err := im.Packer.Audit(ctx, head, bundle); err != nil {
 			return err
 		}

@@ -18,7 +18,8 @@ func privatePrefix(libraries []library) (prefix string) {
 	for _, l := range libraries {
 		if l.Stem == baseStem {
 			return ""
-		} else if strings.HasSuffix(l.Stem, "-"+baseStem) {
+		}
+		if strings.HasSuffix(l.Stem, "-"+baseStem) {
 			prefix = strings.TrimSuffix(l.Stem, baseStem)
 		}
 	}
@@ -49,7 +50,8 @@ func (im *importing) adoptCoreNames() error {
 		return nil
 	}
 	names := fileNames(kept)
-	base := names[max(0, slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(stemOf(name), baseStem) }))]
+	isBase := func(name string) bool { return strings.HasSuffix(stemOf(name), baseStem) }
+	base := names[max(0, slices.IndexFunc(names, isBase))]
 	major, _, _ := strings.Cut(im.old.Index.GGML.Version, ".")
 	modules := im.folder.CPU
 	if im.folder.Module != nil {
@@ -57,9 +59,11 @@ func (im *importing) adoptCoreNames() error {
 	}
 	for _, l := range modules {
 		for i, imported := range l.File.Imports {
-			switch name := path.Base(imported.Name); {
+			name := path.Base(imported.Name)
+			canPatch := l.File.Format == binfile.ELF && im.bundle.Platform.OS() != "android"
+			switch {
 			case stemOf(name) != baseStem || strings.EqualFold(name, base):
-			case l.File.Format == binfile.ELF && im.bundle.Platform.OS() != "android" && (name == "libggml-base.so" || name == "libggml-base.so."+major):
+			case canPatch && (name == "libggml-base.so" || name == "libggml-base.so."+major):
 				im.renamed[l.Path] = []string{imported.Name, base}
 				l.File.Imports[i].Name = base
 			default:

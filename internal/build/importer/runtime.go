@@ -6,9 +6,26 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/backends/vendors"
 	"github.com/ggmlpack/ggmlpack/internal/build/collect"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
+
+// gatherFor is [importing.gather] for the libraries that hold a backend. It takes data only for their GPU targets.
+func (im *importing) gatherFor(ctx context.Context, users []library, provided []string) (*collect.Runtime, error) {
+	var paths []string
+	for _, l := range users {
+		paths = append(paths, l.Path)
+	}
+	required, err := needs.Of(im.bundle.Platform, paths)
+	if err != nil {
+		return nil, err
+	}
+	return im.gather(ctx, users, provided, collect.GPUTargetsOf(bundles.Part{Requires: required}))
+}
 
 // gather collects what the libraries import: from --sdk, then from their own folder, then from the locked packages.
 func (im *importing) gather(
@@ -22,14 +39,8 @@ func (im *importing) gather(
 		Provided:   provided,
 		GPUTargets: gpuTargets,
 	}
-	for _, dir := range append(slices.Clone(im.request.SDK), im.request.Dir) {
-		dir, err := filepath.Abs(dir)
-		if err != nil {
-			return nil, err
-		}
-		request.SDK = append(request.SDK, dir)
-	}
-	if len(im.request.SDK) > 0 {
+	request.SDK = append(slices.Clone(im.input.sdk), im.input.dir)
+	if len(im.input.sdk) > 0 {
 		request.Distribution = collect.DistributionFolders(request.Platform)
 	}
 	for _, user := range users {
@@ -58,10 +69,9 @@ func (im *importing) gatherWithLockedSets(ctx context.Context, request collect.R
 		if !ok {
 			return runtime, err
 		}
-		source, ok := toolchains.RuntimeSourceFor(request.Platform, missing.Names, chosen)
-		// Files of the user's SDK must not meet those of another release of it.
-		if !ok || len(im.request.SDK) > 0 && !source.OfCompiler {
-			return nil, errors.Join(err, errors.New("--sdk names a folder to look in, and may be given more than once"))
+		source, ok := toolchains.RuntimeSourceFor(request.Platform, withReleaseNames(im.folder, im.bundle.Platform, missing.Names), chosen)
+		if !ok {
+			return nil, errors.Join(err, errors.New("--sdk names a folder or a package to look in, and may be given more than once"))
 		}
 		chosen = append(chosen, source)
 		for _, name := range source.Sets {
@@ -75,4 +85,24 @@ func (im *importing) gatherWithLockedSets(ctx context.Context, request collect.R
 			request.SDK = append(request.SDK, set.Prefix())
 		}
 	}
+}
+
+// withReleaseNames adds to the missing libraries what the build imports from the same vendors. A name such as dnnl.dll
+// does not tell which release of oneAPI to fetch, but the sycl7.dll beside it does.
+func withReleaseNames(build *folder, platform matrix.Platform, missing []string) []string {
+	var families []string
+	for _, name := range missing {
+		if backend, locked := vendors.GatheredBy(platform, name); locked {
+			families = append(families, backend.Family())
+		}
+	}
+	names := slices.Clone(missing)
+	for _, l := range build.Libraries() {
+		for _, name := range l.File.ImportNames() {
+			if backend, _ := vendors.GatheredBy(platform, name); slices.Contains(families, backend.Family()) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -141,4 +143,19 @@ func GGMLVersionOf(content io.ReaderAt, file *binfile.File) string {
 		}
 	}
 	return ""
+}
+
+// CodeOf returns what the ggml in one architecture of the file at a path asks of the CPU, or nil if it holds none.
+func CodeOf(onDisk string, slice *binfile.File) (*Code, error) {
+	content, err := os.Open(onDisk)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	file := &File{Path: filepath.Base(onDisk)}
+	file.readGGML(content, slice)
+	if code, found := file.Code[slice.Arch]; found {
+		return &code, nil
+	}
+	return nil, nil
 }

@@ -110,3 +110,12 @@ func BuiltFor(file *binfile.File) systems.System {
 	}
 	return ""
 }
+
+// GivenFeatures returns the CPU features that every machine with a system has, and that its compilers assume.
+// system is a name such as "darwin".
+func GivenFeatures(system string) []string {
+	if system == string(systems.Darwin) {
+		return []string{"sse4.2", "dotprod", "fp16"}
+	}
+	return nil
+}

@@ -28,6 +28,8 @@ type indexEntry struct {
 // contents is one tree of files as it would lie on a user's disk, with what indexes and packages say of them.
 type contents struct {
 	tree *inventory.Tree
+	// input is the path that `import` would take for these files, or "".
+	input string
 	// own are the files that the audit answers for, and binaries those of them that are loadable.
 	own, binaries []*inventory.File
 	installations []installation

@@ -26,7 +26,7 @@ func checkImports(s subject, out *findings) {
 			how, mild := circumstances(s, l, need)
 			finding := out.flag(RuleMissingLibrary, l.file.Path, need.Name,
 				"%s is not found: %s.%s%s",
-				need.Name, chain(l.Library, need.Name), how, s.files.advice(l, need)+s.files.runtimeAdvice(l, need.Name))
+				need.Name, chain(l.Library, need.Name), how, s.files.advice(l, need)+runtimeAdvice(s, l, need.Name))
 			finding.Cause = strings.ToLower(need.Name)
 			finding.warnIf(mild)
 			finding.depth = len(l.Chain())

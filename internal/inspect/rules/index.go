@@ -36,7 +36,8 @@ func checkIndex(s subject, out *findings) {
 		if listed, ok := s.files.listings[l.file.Path]; ok {
 			checkStatedLibraries(s, out, l, listed)
 			checkStatedCompiler(s, out, l, listed)
-			if version := l.file.GGMLVersion; version != "" && !agree(version, listed.index.GGML.Version) {
+			version := l.file.GGMLVersion
+			if version != "" && listed.index.GGML.Version != "" && !agree(version, listed.index.GGML.Version) {
 				out.flag(RuleMixedGGML, l.file.Path, version,
 					"%s is of ggml %s, but the index states %s.", l.file.Path, version, listed.index.GGML.Version)
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
-	"github.com/ggmlpack/ggmlpack/internal/inspect/systems"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -70,13 +70,7 @@ func (l loadedLibrary) platform() matrix.Platform {
 	)
 }
 
-// givenFeatures returns what every machine that runs a system has, and its compilers assume.
-func givenFeatures(l loadedLibrary) []string {
-	if l.process.System == systems.Darwin {
-		return []string{"sse4.2", "dotprod", "fp16"}
-	}
-	return nil
-}
+func givenFeatures(l loadedLibrary) []string { return needs.GivenFeatures(string(l.process.System)) }
 
 // statedFeatures returns the features of the x86-64 level that a file tells glibc to insist on.
 func statedFeatures(file *binfile.File) []string {

@@ -107,7 +107,7 @@ func (a *Auditor) bundle(
 			tree.Add(contents[part.ID][file.Path].At(layout.Path(part, file)))
 		}
 	}
-	report := a.judge(tree, []installation{{".", layout.Index}}, nil)
+	report := a.judge("", tree, []installation{{".", layout.Index}}, nil)
 	for i := range report.Findings {
 		report.Findings[i].Bundles = []string{bundle.String()}
 	}
@@ -161,7 +161,11 @@ func (a *Auditor) Tree(name string, tree *inventory.Tree, libraryPath []string) 
 	if len(judged) == 0 && tree.At(LayoutFile) != nil {
 		return nil, fault.Inputf("%s is a packed container image; unpack it into a folder and audit that", name)
 	}
-	Merge(report, a.judge(tree, installations, libraryPath))
+	input := name
+	if tree.Rooted || strings.Contains(name, "://") {
+		input = ""
+	}
+	Merge(report, a.judge(input, tree, installations, libraryPath))
 	if len(report.Groups)+len(report.Findings) == 0 {
 		return nil, NothingToAudit(
 			"%s holds no native library or program that can be checked, so there is nothing to audit%s",

@@ -31,8 +31,9 @@ var (
 )
 
 // judge audits one tree. libraryPath is the search path that an image's environment sets.
-func (a *Auditor) judge(tree *inventory.Tree, installations []installation, libraryPath []string) *Report {
+func (a *Auditor) judge(input string, tree *inventory.Tree, installations []installation, libraryPath []string) *Report {
 	files := newContents(tree, installations, a.companions)
+	files.input = input
 	host := &assumedHost{files: files, baseline: a.baseline}
 	loaded := newSimulation(files, host, libraryPath)
 	loaded.loadAll()

@@ -1,4 +1,4 @@
-// Package llamasharp places linked bundles in the folders where LLamaSharp looks.
+// Package llamasharp places linked and self-contained bundles in the folders where LLamaSharp looks.
 package llamasharp
 
 import (
@@ -8,6 +8,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
@@ -41,7 +42,10 @@ func Slots(index *bundles.Index, warn func(format string, args ...any)) ([]Slot,
 			func(s Slot) bool { return s.Bundle.Platform == bundle.Platform && s.Bundle.Backend == bundle.Backend },
 		)
 		switch {
-		case !bundle.IsLinked() || placed:
+		case placed:
+		case release.SelfContained(index, bundle):
+			slots = append(slots, selfContainedSlots(bundle, native)...)
+		case !bundle.IsLinked():
 		case slices.Contains(searched, bundle.Backend.Family()) && slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return p.Core != "" }):
 			warn(
 				"warning: %s/%s is left out: it rests on a second core, and LLamaSharp would load it with the first core's CPU module",
@@ -70,13 +74,12 @@ func levelSlots(index *bundles.Index, platform matrix.Platform, native string, w
 	levels := matrix.Levels(platform)
 	var slots []Slot
 	for _, row := range levelFolders {
-		ceiling := levels[slices.IndexFunc(levels, func(l matrix.Level) bool { return l.Name == row.level })]
+		ceiling := levelNamed(platform, row.level)
 		for _, level := range slices.Backward(levels) {
 			i := slices.IndexFunc(index.Bundles, func(b bundles.Bundle) bool {
 				return b.Platform == platform && b.Backend == matrix.CPU && b.Variant == bundles.Linked+"-"+level.Name
 			})
-			if i >= 0 &&
-				!slices.ContainsFunc(level.Features, func(f string) bool { return !slices.Contains(ceiling.Features, f) }) {
+			if i >= 0 && hasAll(ceiling.Features, level.Features) {
 				slot := Slot{Bundle: index.Bundles[i], Dir: path.Join(native, row.folder)}
 				if level.Name != row.level {
 					warn(
@@ -93,4 +96,37 @@ func levelSlots(index *bundles.Index, platform matrix.Platform, native string, w
 		}
 	}
 	return slots
+}
+
+// selfContainedSlots places an imported build that has all of ggml in it. One for the CPU goes into each folder whose
+// CPUs can run it.
+func selfContainedSlots(bundle bundles.Bundle, native string) []Slot {
+	if bundle.Backend != matrix.CPU {
+		return []Slot{{Bundle: bundle, Dir: path.Join(native, string(bundle.Backend))}}
+	}
+	if platforms.Of(bundle.Platform).Arch.Go != "amd64" {
+		return []Slot{{Bundle: bundle, Dir: native}}
+	}
+	var needed []string
+	for _, requirement := range bundle.Requires {
+		if requirement.Type == bundles.RequireCPUFeatures {
+			needed = requirement.Names
+		}
+	}
+	var slots []Slot
+	for _, row := range levelFolders {
+		if hasAll(levelNamed(bundle.Platform, row.level).Features, needed) {
+			slots = append(slots, Slot{Bundle: bundle, Dir: path.Join(native, row.folder)})
+		}
+	}
+	return slots
+}
+
+func levelNamed(platform matrix.Platform, name string) matrix.Level {
+	levels := matrix.Levels(platform)
+	return levels[slices.IndexFunc(levels, func(l matrix.Level) bool { return l.Name == name })]
+}
+
+func hasAll(features, needed []string) bool {
+	return !slices.ContainsFunc(needed, func(feature string) bool { return !slices.Contains(features, feature) })
 }

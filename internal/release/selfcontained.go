@@ -1,0 +1,20 @@
+package release
+
+import (
+	"slices"
+
+	"github.com/ggmlpack/ggmlpack/bundles"
+)
+
+// SelfContained reports whether a bundle has no core, because its imported libraries hold all of ggml themselves.
+func SelfContained(index *bundles.Index, bundle bundles.Bundle) bool {
+	return !slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return p.Kind == bundles.KindCore })
+}
+
+// GGMLName returns "ggml 1.1.1" for a message, or just "ggml" if imported libraries did not tell their version.
+func GGMLName(version string) string {
+	if version == "" {
+		return "ggml"
+	}
+	return "ggml " + version
+}
