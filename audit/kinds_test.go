@@ -173,3 +173,15 @@ func TestAHardenedProgramLoadsOnlyItsOwnTeamsLibraries(t *testing.T) {
 	signedBy(t, program, ours, hardened, "<key>com.apple.security.cs.disable-library-validation</key>\n\t<true/>")
 	clean(t, dir)
 }
+
+func TestTheMemsetOfIntelsCompilerIsNoNeed(t *testing.T) {
+	t.Parallel()
+	judge := func(uses string) *audit.Report {
+		dir := licensed(t, t.TempDir())
+		code := embedded("", ".rept "+uses+`\nvpbroadcastd %r9d,%zmm0\n.endr`)
+		windows.Library(t, join(dir, "llama.dll"), user+code, windows.Library(t, join(dir, "libmmd.dll"), provider))
+		return run(t, dir, audit.Baseline("level=haswell"))
+	}
+	want(t, judge("80"))
+	want(t, judge("1000"), "error cpu-level avx512f")
+}

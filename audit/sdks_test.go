@@ -1,8 +1,10 @@
 package audit_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/ggmlpack/ggmlpack/audit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/testlibs"
 )
@@ -45,6 +47,26 @@ func TestAMissingRuntimeIsToldWholeInOneRun(t *testing.T) {
 		dir := t.TempDir()
 		windows.Library(t, join(dir, "llama.dll"), user, windows.Library(t, join(t.TempDir(), missing), provider))
 		says(t, want(t, run(t, dir), "error missing-library "+missing), phrases...)
+	}
+}
+
+func TestTheAdviceFitsTheModulesOwnCUDA(t *testing.T) {
+	t.Parallel()
+	absent := func(name string) string { return linux.Library(t, join(t.TempDir(), name), provider) }
+	advice := func(imports ...string) *audit.Report {
+		dir := t.TempDir()
+		linux.Library(t, join(dir, "libggml-cuda.so"), module, imports...)
+		return run(t, dir)
+	}
+	says(t, advice(absent("libcudart.so.13")), "--cell linux-x64/cuda13` gathers")
+	withNCCL := advice(absent("libcudart.so.12"), absent("libnccl.so.2"))
+	says(t, withNCCL, "--cell linux-x64/cuda12 --sdk SDK`", "that has libnccl.so.2.")
+	for _, report := range []*audit.Report{
+		withNCCL, advice(absent("libcudart.so.11")), advice(absent("libcudart.so.13"), absent("libggml-base.so")),
+	} {
+		if strings.Contains(text(report), "/cuda13") {
+			t.Error(text(report))
+		}
 	}
 }
 

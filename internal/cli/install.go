@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ggmlpack/ggmlpack/internal/jobs"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -35,7 +36,7 @@ func installCommand(a *app) *cobra.Command {
 }
 
 func printInstall(out io.Writer, result *jobs.Installed) {
-	fmt.Fprintf(out, "installed ggml %s for %s in %s (%s)\n",
-		result.GGML, result.Platform, result.Dir, ui.Size(result.Size))
+	fmt.Fprintf(out, "installed %s for %s in %s (%s)\n",
+		release.GGMLName(result.GGML), result.Platform, result.Dir, ui.Size(result.Size))
 	ui.Table(out, [][]string{{"levels", joinSet(result.Levels...)}, {"backends", joinSet(result.Backends...)}})
 }

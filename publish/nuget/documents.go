@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
@@ -59,8 +60,8 @@ func (w *writer) documents(p *pkg) []document {
 	return append(documents, document{"[Content_Types].xml", contentTypes(names)})
 }
 
-// carriesTask is true of the CPU package, on which every backend depends.
-func (p *pkg) carriesTask() bool { return p.id == p.group.backend && len(p.group.needs) == 0 }
+// carriesTask reports whether the package has the build task, which every application must get from some package.
+func (p *pkg) carriesTask() bool { return p.id == p.group.backend && p.group.hasTask }
 
 // marshal takes only this package's own structures, all of which marshal.
 func marshal(value any) []byte {
@@ -117,8 +118,9 @@ type (
 const licenseFileURL = "https://aka.ms/deprecateLicenseUrl"
 
 func (w *writer) description(p *pkg) string {
-	description := fmt.Sprintf("ggml %s: %s, for %s.",
-		w.rel.Index.GGML.Version, p.group.summary, strings.Join(p.group.platforms(), ", "))
+	description := fmt.Sprintf("%s: %s, for %s.",
+		release.GGMLName(w.rel.Index.GGML.Version), p.group.summary, strings.Join(p.group.platforms(), ", "))
+	description += pkgfile.HostNeeds(w.rel.Index, p.group.parts)
 	if p.id != p.group.backend && p.group.backend != "" {
 		description += " Reference " + p.group.backend + ", which brings this package with it."
 	}

@@ -20,6 +20,8 @@ type group struct {
 	// backend is the id of the backend's package, which a runtime shares with its module. A second core has none.
 	backend string
 	runtime bool
+	// hasTask is set on the CPU's group, which every backend needs. If there is none, it is set on each backend's.
+	hasTask bool
 	needs   []string
 	parts   []bundles.Part
 	files   []*payload
@@ -91,7 +93,7 @@ func groupsOf(index *bundles.Index, prefix string) ([]*group, error) {
 				summary := fmt.Sprintf("the %s backend", bundle.Backend)
 				module := groups.find(&group{id: id, backend: id, needs: []string{cpuID}, summary: summary})
 				module.add(part, place)
-				if !slices.Contains(module.needs, cores[part.Core].id) {
+				if module != cores[part.Core] && !slices.Contains(module.needs, cores[part.Core].id) {
 					module.needs = append(module.needs, cores[part.Core].id)
 				}
 			}
@@ -124,8 +126,23 @@ func (l *groupList) find(wanted *group) *group {
 	return wanted
 }
 
+// placeTask says which packages carry the build task. A release of only self-contained backends has no CPU package.
+func (l *groupList) placeTask() {
+	cpu := (*l)[0]
+	if len(cpu.parts) > 0 {
+		cpu.hasTask = true
+		return
+	}
+	*l = (*l)[1:]
+	for _, g := range *l {
+		g.hasTask = true
+		g.needs = slices.DeleteFunc(g.needs, func(id string) bool { return id == cpu.id })
+	}
+}
+
 // ordered makes each backend need its runtime, and returns each group after those it needs.
 func (l *groupList) ordered() []*group {
+	l.placeTask()
 	for _, g := range *l {
 		if g.runtime {
 			module := l.find(&group{id: g.backend})

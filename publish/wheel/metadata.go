@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/publish/internal/feed"
+	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
 const (
@@ -89,15 +92,31 @@ func (p *plan) extras() (names []string) {
 }
 
 func (p *plan) summary(extra string) string {
-	if extra == "" {
-		return fmt.Sprintf("The native libraries of %s, with ggml %s and every CPU level", p.Name, p.rel.Index.GGML.Version)
+	if extra != "" {
+		return fmt.Sprintf("The %s backend of %s", extra, p.Name)
 	}
-	return fmt.Sprintf("The %s backend of %s", extra, p.Name)
+	backend := "every CPU level"
+	for _, part := range p.partsOf("") {
+		if part.Kind == bundles.KindBackend {
+			backend = fmt.Sprintf("the %s backend", part.Backend)
+		}
+	}
+	return fmt.Sprintf("The native libraries of %s, with %s and %s", p.Name, release.GGMLName(p.rel.Index.GGML.Version), backend)
+}
+
+// partsOf returns the parts that a project holds on all platforms.
+func (p *plan) partsOf(extra string) (parts []bundles.Part) {
+	for _, w := range p.wheels {
+		if w.extra == extra {
+			parts = append(parts, w.parts...)
+		}
+	}
+	return parts
 }
 
 // description returns the project's page on an index.
 func (p *plan) description(extra string) string {
-	text := strings.TrimSpace(p.Description + "\n\n" + p.summary(extra) + ".")
+	text := strings.TrimSpace(p.Description + "\n\n" + p.summary(extra) + "." + pkgfile.HostNeeds(p.rel.Index, p.partsOf(extra)))
 	if extra != "" {
 		return fmt.Sprintf("%s Install it as `%s[%s]`.\n", text, p.Name, extra)
 	}

@@ -49,11 +49,14 @@ func (p *plan) fill() error {
 		return fault.Inputf("%s holds only linked bundles, and wheels take the others; build without `linked`", p.rel.Dir)
 	}
 	for _, folder := range folders {
-		if err := p.addFolder(folder); err != nil {
+		if folder.SelfContained() {
+			p.addSelfContained(folder)
+		} else if err := p.addFolder(folder); err != nil {
 			return err
 		}
 	}
-	if slices.ContainsFunc(folders, func(f pkgfile.Folder) bool { return f.Core.Core == "" && !f.HasChooser() }) {
+	lacksChooser := func(f pkgfile.Folder) bool { return f.Core.Core == "" && !f.SelfContained() && !f.HasChooser() }
+	if slices.ContainsFunc(folders, lacksChooser) {
 		ui.New(p.rel.Log).Printf("warning: the release was built without `chooser: true`, so a program must load the " +
 			"backends itself, and vendors' runtimes are copied")
 	}
@@ -141,6 +144,23 @@ func (p *plan) addFolder(folder pkgfile.Folder) error {
 	core.generate(path.Join(dir, bundles.InstalledFile), bundles.RoleData, index)
 	core.pointAt(dir, vendorFolders)
 	return err
+}
+
+// addSelfContained puts the first bundle into the main wheel, which would otherwise hold no library.
+// Each further bundle is an extra, and counts as a core of that name.
+func (p *plan) addSelfContained(folder pkgfile.Folder) {
+	main := p.wheel(folder.Core.Platform, "")
+	for i, bundle := range folder.Bundles {
+		w := main
+		if i > 0 {
+			w = p.wheel(bundle.Platform, extraOf(bundle.Backend, bundle.Variant))
+		}
+		own := pkgfile.OwnPart(p.rel.Index, bundle)
+		main.cores[w.extra] = folder.Path(own, pkgfile.GGMLLibrary(own))
+		for _, part := range p.rel.Index.PartsOf(bundle) {
+			w.add(folder, part)
+		}
+	}
 }
 
 func (w *wheel) add(folder pkgfile.Folder, part bundles.Part) {

@@ -51,3 +51,25 @@ func isMSVCHelper(file *binfile.File, feature string, count int) bool {
 			return s.Code && int64(count)*bytesForEach < s.Size
 		})
 }
+
+// intelRuntime matches the libraries that code from Intel's compiler imports.
+var intelRuntime = base.ParseGlobs(`libmmd.dll svml_dispmd.dll libintlc.so* libimf.so libsvml.so`)
+
+// dropIntelHelpers takes out of usage what only the memcpy and memset of Intel's compiler have. It links in one of
+// each for every kind of CPU, often right after ggml's code, and chooses among them at run time.
+func dropIntelHelpers(file *binfile.File, usage isa.Usage) {
+	if !slices.ContainsFunc(file.ImportNames(), intelRuntime.Match) {
+		return
+	}
+	// A ggml that is compiled for one of these has it many times as often.
+	most := map[string]int{"avx512f": 500}
+	// A ggml for AVX2 has FMA too, which those functions have no use for.
+	if _, hasFMA := usage["fma"]; !hasFMA {
+		most = map[string]int{"avx512f": 500, "avx": 2000, "avx2": 500, "bmi2": 100, "lzcnt": 100}
+	}
+	for feature, count := range most {
+		if usage[feature].Count < count {
+			delete(usage, feature)
+		}
+	}
+}

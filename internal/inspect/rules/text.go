@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/needs"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -25,7 +26,7 @@ func (r *Report) WriteText(out io.Writer) {
 	binaries := 0
 	for _, group := range r.Groups {
 		binaries += len(group.Binaries)
-		rows = append(rows, []string{printable(group.title()), printable("needs " + describeAll(group.Requires))})
+		rows = append(rows, []string{printable(group.title()), printable("needs " + needs.Describe(group.Requires))})
 	}
 	const shown = 20
 	ui.Table(out, rows[:min(len(rows), shown)])
@@ -132,26 +133,6 @@ func (g Group) title() string {
 		return g.Platform
 	}
 	return g.Name + " (" + g.Platform + ")"
-}
-
-func describeAll(requirements []bundles.Requirement) string {
-	var parts []string
-	for _, r := range requirements {
-		switch r.Type {
-		case bundles.RequireHostLibraries:
-			parts = append(parts, "the host's "+strings.Join(r.Names, ", "))
-		case bundles.RequireCPUFeatures:
-			parts = append(parts, "a CPU with "+strings.Join(r.Names, " "))
-		case bundles.RequireGPUTargets:
-			parts = append(parts, "a GPU for "+strings.Join(targetNames(r.Targets), " "))
-		default:
-			parts = append(parts, strings.TrimSpace(string(r.Type)+" "+r.Min))
-		}
-	}
-	if len(parts) == 0 {
-		return "only the baseline"
-	}
-	return strings.Join(parts, "; ")
 }
 
 func targetNames(targets []bundles.GPUTarget) []string {

@@ -20,7 +20,6 @@ type Folder struct {
 
 // Folders returns a folder for each core of the release, without the linked bundles. Its index lists the parts that keep accepts.
 func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, error) {
-	var folders []Folder
 	for _, bundle := range index.Bundles {
 		if _, err := matrix.ParsePlatform(string(bundle.Platform)); err != nil {
 			return nil, fault.Inputf(
@@ -28,6 +27,10 @@ func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, erro
 				bundle.Platform,
 			)
 		}
+	}
+	folders, err := selfContainedFolders(index)
+	if err != nil {
+		return nil, err
 	}
 	for _, core := range index.Parts {
 		all := slices.DeleteFunc(

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
 // Licenses returns the text that says under which licences the named package's parts are, and which of its files hold those.
@@ -14,7 +15,7 @@ func Licenses(name string, index *bundles.Index, parts []bundles.Part, files []b
 	var lines []string
 	for _, part := range parts {
 		if part.Kind != bundles.KindRuntime {
-			lines = append(lines, fmt.Sprintf("ggml %s: MIT", index.GGML.Version))
+			lines = append(lines, release.GGMLName(index.GGML.Version)+": MIT")
 		}
 		for _, c := range part.Components {
 			lines = append(lines, fmt.Sprintf("%s %s: %s", c.Name, c.Version, cmp.Or(c.License, "its vendor's terms")))
