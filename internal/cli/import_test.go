@@ -210,7 +210,7 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 		"holds no ggml-sycl library":         {b.dir, "--cell", "linux-x64/sycl"},
 		"is built with CUDA 13":              {b.dir, "--cell", "linux-x64/cuda12"},
 		"needs ggml's core":                  {module, "--cell", "linux-x64/cuda13", "--sdk", sdk},
-		"--folder Debug or --folder Release": {twice, "--cell", "linux-x64/rpc"},
+		"--folder Debug/lib or": {twice, "--cell", "linux-x64/rpc"},
 	} {
 		testkit.Ggmlpack(t, append([]string{"import"}, args...)...).Want(t, 2, want)
 	}

@@ -30,7 +30,7 @@ func checkLevels(s subject, out *findings) {
 		guarded := slices.DeleteFunc(code.Usage.Beyond(givenFeatures(l)), func(feature string) bool {
 			return !slices.Contains(code.Guarded, feature)
 		})
-		if len(guarded) > 0 && (l.File.Arch == "arm64" || code.Embedded) {
+		if len(guarded) > 0 && l.File.Arch == "arm64" {
 			out.note("%s tests the CPU before it uses %s, so that is not counted as a need",
 				l.file.Path, strings.Join(guarded, ", "))
 		}
