@@ -177,10 +177,9 @@ func TestAHardenedProgramLoadsOnlyItsOwnTeamsLibraries(t *testing.T) {
 func TestTheMemsetOfIntelsCompilerIsNoNeed(t *testing.T) {
 	t.Parallel()
 	judge := func(uses string) *audit.Report {
-		dir := licensed(t, t.TempDir())
-		code := embedded("", ".rept "+uses+`\nvpbroadcastd %r9d,%zmm0\n.endr`)
-		windows.Library(t, join(dir, "llama.dll"), user+code, windows.Library(t, join(dir, "libmmd.dll"), provider))
-		return run(t, dir, audit.Baseline("level=haswell"))
+		code := `const char *variable(void) { return "__INTEL_LIBIRC_DEBUG"; }` +
+			embedded("", ".rept "+uses+`\nvpbroadcastd %r9d,%zmm0\n.endr`)
+		return run(t, windows.Library(t, join(t.TempDir(), "llama.dll"), code), audit.Baseline("level=haswell"))
 	}
 	want(t, judge("80"))
 	want(t, judge("1000"), "error cpu-level avx512f")

@@ -57,7 +57,7 @@ func (f *File) readGGML(content io.ReaderAt, file *binfile.File) {
 		}
 		if code.Err == nil {
 			code.Usage, code.Err = isa.Scan(content, slice, spans...)
-			dropIntelHelpers(slice, code.Usage)
+			dropIntelHelpers(content, slice, code.Usage)
 			code.Guarded = guardedFeatures(content, slice, code.Usage)
 		}
 		// Linkers put other libraries' code among ggml's, and those may test the CPU themselves.

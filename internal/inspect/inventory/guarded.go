@@ -52,13 +52,10 @@ func isMSVCHelper(file *binfile.File, feature string, count int) bool {
 		})
 }
 
-// intelRuntime matches the libraries that code from Intel's compiler imports.
-var intelRuntime = base.ParseGlobs(`libmmd.dll svml_dispmd.dll libintlc.so* libimf.so libsvml.so`)
-
 // dropIntelHelpers takes out of usage what only the memcpy and memset of Intel's compiler have. It links in one of
 // each for every kind of CPU, often right after ggml's code, and chooses among them at run time.
-func dropIntelHelpers(file *binfile.File, usage isa.Usage) {
-	if !slices.ContainsFunc(file.ImportNames(), intelRuntime.Match) {
+func dropIntelHelpers(content io.ReaderAt, file *binfile.File, usage isa.Usage) {
+	if len(usage) == 0 || len(spelled(content, file, "__INTEL_LIBIRC_DEBUG")) == 0 {
 		return
 	}
 	// A ggml that is compiled for one of these has it many times as often.
