@@ -43,7 +43,7 @@ func (s *Set) AddProject(tree *source.Tree, read []string) error {
 			s.Texts[name] = text
 		}
 	}
-	vendored := map[string]string{}
+	vendored := vendoredSet{}
 	var text []byte
 	seen := map[licenses.Notice]bool{}
 	for _, name := range read {
@@ -51,48 +51,77 @@ func (s *Set) AddProject(tree *source.Tree, read []string) error {
 		if err != nil {
 			return err
 		}
-		library := vendoredAs(name)
-		for _, notice := range licenses.InSource(code) {
+		found := licenses.InSource(code)
+		for _, notice := range found {
 			if !seen[notice] {
 				text = fmt.Appendf(text, "\n== %s\n\n%s\n", name, notice.Text)
 			}
 			seen[notice] = true
-			vendored[library] = cmp.Or(vendored[library], notice.License)
 		}
-		vendored[library] += ""
+		vendored.add(vendoredAs(name, s.Texts), name, code, found)
 	}
 	if text != nil {
-		s.Texts["SOURCE-NOTICES"] = append(
+		s.Texts[sourceNotices] = append(
 			[]byte("These notices stand in the files that were compiled into the project's libraries and programs.\n"),
 			text...,
 		)
 	}
-	delete(vendored, "")
-	for _, library := range slices.Sorted(maps.Keys(vendored)) {
-		s.addComponent(bundles.Component{Name: library, License: cmp.Or(vendored[library], s.licenseOf(library))})
+	for _, key := range slices.Sorted(maps.Keys(vendored)) {
+		if library := vendored[key]; library != nil {
+			s.addComponent(bundles.Component{
+				Name:    library.name,
+				Version: library.version,
+				License: cmp.Or(library.license, s.licenseIn(func(dir string) bool { return path.Base(dir) == key })),
+				PURL:    library.purl(library.name, library.version),
+			})
+		}
 	}
+	return s.addProjectItself(tree)
+}
+
+// addProjectItself lists the project under the name in its CMake file, by which scanners know it.
+func (s *Set) addProjectItself(tree *source.Tree) error {
+	project, err := tree.Project()
+	if err != nil || project.Name == "" {
+		return err
+	}
+	s.addComponent(bundles.Component{
+		Name:    project.Name,
+		Version: project.Version,
+		License: s.licenseIn(func(dir string) bool { return dir == "." }),
+		PURL:    knownProjects[project.Name].purl(project.Name, project.Version),
+	})
 	return nil
 }
 
-// vendoredAs names the library that a file belongs to, after what lies directly in the vendor folder.
-func vendoredAs(name string) string {
+// vendoredAs names the library that a file belongs to, after what lies directly in the vendor folder, or returns "".
+// A folder within that is a library of its own if it has a licence among the texts, or is named like its file.
+func vendoredAs(name string, texts map[string][]byte) string {
 	steps := strings.Split(name, "/")
 	for i, folder := range steps[:len(steps)-1] {
-		if slices.Contains(vendorFolders, strings.ToLower(folder)) {
-			return strings.TrimSuffix(steps[i+1], path.Ext(name))
+		if !slices.Contains(vendorFolders, strings.ToLower(folder)) {
+			continue
+		}
+		isLicensed := func(depth int) bool {
+			dir := path.Join(steps[:depth+1]...)
+			return slices.ContainsFunc(slices.Collect(maps.Keys(texts)), func(text string) bool { return path.Dir(text) == dir })
+		}
+		if i+3 < len(steps) && (isLicensed(i+2) || !isLicensed(i+1) && strings.HasPrefix(steps[i+3], steps[i+2]+".")) {
+			return steps[i+2]
+		}
+		return strings.TrimSuffix(steps[i+1], path.Ext(name))
+	}
+	return ""
+}
+
+// licenseIn names the first licence that is known among the texts in some folders.
+func (s *Set) licenseIn(isWanted func(dir string) bool) string {
+	for _, name := range slices.Sorted(maps.Keys(s.Texts)) {
+		if id := licenses.OfText(s.Texts[name]); id != "" && isWanted(path.Dir(name)) && name != sourceNotices {
+			return id
 		}
 	}
 	return ""
 }
 
-// licenseOf reads the licence file at the top of a vendored library.
-func (s *Set) licenseOf(library string) string {
-	for _, name := range slices.Sorted(maps.Keys(s.Texts)) {
-		if path.Base(path.Dir(name)) == library {
-			for _, notice := range licenses.InSource(slices.Concat([]byte("/*"), s.Texts[name], []byte("*/"))) {
-				return notice.License
-			}
-		}
-	}
-	return ""
-}
+const sourceNotices = "SOURCE-NOTICES"

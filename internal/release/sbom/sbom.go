@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,12 +30,7 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	ggml := source(index.GGML)
 	components := []cdx.Component{ggml}
 	dependencies := []cdx.Dependency{{Ref: root, Dependencies: &[]string{}}}
-	project := named(cdx.ComponentTypeLibrary,
-		bundles.Component{Name: index.Project.Name, Version: index.Project.Version})
-	project.BOMRef = "project"
-	if index.Project.Commit != "" {
-		project.Pedigree = &cdx.Pedigree{Commits: &[]cdx.Commit{{UID: index.Project.Commit}}}
-	}
+	project := projectOf(index)
 	var tools []cdx.Component
 	for _, part := range index.PartsOf(bundle) {
 		component := describe(part)
@@ -48,6 +44,9 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 		}
 		components = append(components, component)
 		for _, shipped := range part.Components {
+			if part.Kind == bundles.KindProject && shipped.Name == project.Name {
+				continue
+			}
 			outside := named(cdx.ComponentTypeLibrary, shipped)
 			components = addOnce(components, outside)
 			if !slices.Contains(needs, outside.BOMRef) {
@@ -105,8 +104,50 @@ func encode(bom *cdx.BOM) ([]byte, error) {
 // serial derives a UUID from the content, where a random one would make every document new.
 func serial(content []byte) string {
 	id := sha256.Sum256(content)
-	id[6], id[8] = id[6]&0x0f|0x80, id[8]&0x3f|0x80
+	// These bits mark a UUID of version 8.
+	id[6] = id[6]&0x0f | 0x80
+	id[8] = id[8]&0x3f | 0x80
 	return fmt.Sprintf("urn:uuid:%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
+}
+
+// projectOf describes the project. Its part lists it as a component too, with its licence and package URL.
+func projectOf(index *bundles.Index) cdx.Component {
+	described := bundles.Component{Name: index.Project.Name, Version: index.Project.Version}
+	for _, part := range index.Parts {
+		for _, c := range part.Components {
+			if part.Kind == bundles.KindProject && c.Name == described.Name {
+				described.License = c.License
+				described.PURL = c.PURL
+			}
+		}
+	}
+	// A commit is exact, where many commits share a version.
+	if commit := index.Project.Commit; commit != "" && strings.HasPrefix(described.PURL, "pkg:github/") {
+		repository, _, _ := strings.Cut(described.PURL, "@")
+		described.PURL = repository + "@" + commit
+	}
+	project := named(cdx.ComponentTypeLibrary, described)
+	project.BOMRef = "project"
+	if index.Project.Commit != "" {
+		project.Pedigree = &cdx.Pedigree{Commits: &[]cdx.Commit{{UID: index.Project.Commit}}}
+	}
+	return project
+}
+
+// nvdProducts gives the vendor and product under which the NVD lists a package. Scanners match C and C++ code by those.
+var nvdProducts = map[string]string{
+	"pkg:github/ggml-org/llama.cpp":  "ggml:llama.cpp",
+	"pkg:github/yhirose/cpp-httplib": "yhirose:cpp-httplib",
+}
+
+var plainVersion = regexp.MustCompile(`^[\w.-]+$`)
+
+func cpeOf(c bundles.Component) string {
+	name, _, _ := strings.Cut(c.PURL, "@")
+	if nvdProducts[name] == "" || !plainVersion.MatchString(c.Version) {
+		return ""
+	}
+	return "cpe:2.3:a:" + nvdProducts[name] + ":" + c.Version + ":*:*:*:*:*:*:*"
 }
 
 func source(ggml bundles.Source) cdx.Component {
@@ -141,6 +182,7 @@ func named(kind cdx.ComponentType, c bundles.Component) cdx.Component {
 		Name:       c.Name,
 		Version:    c.Version,
 		PackageURL: c.PURL,
+		CPE:        cpeOf(c),
 	}
 	if c.License != "" {
 		component.Licenses = &cdx.Licenses{license(c.License)}

@@ -65,12 +65,19 @@ func TestTheDocumentIsValidAndTellsHowTheBundleWasMade(t *testing.T) {
 		{Name: "blas", License: "Acme's Simplified License"},
 	}
 	index.GGML.Commit = strings.Repeat("b", 40)
+	index.Project = bundles.Project{Name: "llama.cpp", Version: "0.5.0", Commit: "c0ffee"}
+	index.Parts = append(index.Parts, bundles.Part{ID: "project", Kind: bundles.KindProject, Components: []bundles.Component{
+		{Name: "llama.cpp", Version: "0.5.0", License: "MIT", PURL: "pkg:github/ggml-org/llama.cpp@v0.5.0"},
+		{Name: "cpp-httplib", Version: "0.58.0", PURL: "pkg:github/yhirose/cpp-httplib@v0.58.0"},
+	}})
+	index.Bundles[1].Parts = append(index.Bundles[1].Parts, "project")
 	built, err := sbom.For(index, index.Bundles[1])
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, fact := range []string{index.GGML.SHA256, index.GGML.Commit, "ggmlpack:toolchain:gcc", "ggmlpack:option:GGML_BACKEND_DL", "vendor-vulkan", "LicenseRef-Vendor", index.Parts[0].Files[0].SHA256,
-		`"id": "MIT"`, `"expression": "GPL-3.0-only WITH GCC-exception-3.1"`, `Simplified License"`, `"purl": "pkg:github/jquesnelle/yarn"`, "ggmlpack:linkage"} {
+		`"id": "MIT"`, `"expression": "GPL-3.0-only WITH GCC-exception-3.1"`, `Simplified License"`, `"purl": "pkg:github/jquesnelle/yarn"`, "ggmlpack:linkage",
+		"pkg:github/ggml-org/llama.cpp@c0ffee", "cpe:2.3:a:yhirose:cpp-httplib:0.58.0:"} {
 		if !bytes.Contains(built, []byte(fact)) {
 			t.Errorf("the document lacks %s", fact)
 		}
