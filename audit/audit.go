@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/rules"
+	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
@@ -47,7 +49,7 @@ func gather(opts []Option) options {
 	return o
 }
 
-// Path audits a release, a folder, an archive, one library or an oci:// reference.
+// Path audits a release, a folder, an archive, one library, a URL or an oci:// reference.
 // The error is about the input; findings are in the report.
 func Path(ctx context.Context, path string, opts ...Option) (*Report, error) {
 	a, err := newAuditor(ctx, opts)
@@ -58,7 +60,7 @@ func Path(ctx context.Context, path string, opts ...Option) (*Report, error) {
 	if err != nil {
 		return nil, rules.Unreadable(err)
 	}
-	return export(a.Finish(path, report))
+	return export(a.Finish(redact.URLs(path), report))
 }
 
 // Parts audits each bundle of an index as it would be installed, and checks what the index states against the binaries.
@@ -73,12 +75,14 @@ func Parts(
 }
 
 // Diff reports what users of one release lose with the next: bundles, files, hosts and GPUs.
+// It lists all that changed in [Report.Changes].
 // Each of the two is anything that [Path] reads.
 func Diff(ctx context.Context, oldPath, newPath string, opts ...Option) (*Report, error) {
 	a, err := newAuditor(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
+	a.comparing = true
 	before, err := a.path(ctx, oldPath)
 	if err != nil {
 		return nil, rules.Unreadable(err)
@@ -87,7 +91,7 @@ func Diff(ctx context.Context, oldPath, newPath string, opts ...Option) (*Report
 	if err != nil {
 		return nil, rules.Unreadable(err)
 	}
-	return export(a.Compare(oldPath, before, after))
+	return export(a.Compare(redact.URLs(oldPath), before, after))
 }
 
 // Why tells what keeps a library from loading on this machine, with this process's environment. Nothing of it is run.
@@ -102,6 +106,8 @@ type auditor struct {
 	log func(format string, args ...any)
 	// manifests counts the images and indexes that have been read.
 	manifests int
+	// comparing is set for a diff.
+	comparing bool
 }
 
 func newAuditor(ctx context.Context, opts []Option) (*auditor, error) {
@@ -114,6 +120,12 @@ func newAuditor(ctx context.Context, opts []Option) (*auditor, error) {
 func (a *auditor) path(ctx context.Context, path string) (*rules.Report, error) {
 	if strings.HasPrefix(strings.ToLower(path), registry.Scheme) {
 		return a.reference(ctx, path)
+	}
+	if webAddress.MatchString(path) {
+		return a.address(ctx, path)
+	}
+	if strings.HasSuffix(path, release.KeptSuffix) {
+		return a.served(ctx, path)
 	}
 	if filepath.Base(path) == bundles.IndexFile || filepath.Base(path) == bundles.InstalledFile {
 		path = filepath.Dir(path)

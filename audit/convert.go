@@ -24,6 +24,7 @@ func export(r *rules.Report, err error) (*Report, error) {
 		each(r.Accepted, exportFinding),
 		each(r.Groups, exportGroup),
 		r.Notes,
+		each(r.Changes, func(c rules.Change) Change { return Change(c) }),
 	}, nil
 }
 
@@ -43,6 +44,7 @@ func (r *Report) internal() *rules.Report {
 		Accepted: each(r.Accepted, Finding.internal),
 		Groups:   each(r.Groups, Group.internal),
 		Notes:    r.Notes,
+		Changes:  each(r.Changes, func(c Change) rules.Change { return rules.Change(c) }),
 	}
 }
 

@@ -82,7 +82,7 @@ func (a *auditor) published(ctx context.Context, client *registry.Client, ref na
 	index.Bundles = slices.DeleteFunc(index.Bundles, func(b bundles.Bundle) bool {
 		return !slices.Contains(release.Bundles, b.String())
 	})
-	return a.Release(
+	return a.remoteRelease(
 		ctx,
 		index,
 		func(part bundles.Part) (io.ReadCloser, error) { return client.Fetch(ctx, part.Archive, 0) },

@@ -14,6 +14,27 @@ type Report struct {
 	Groups   []Group   `json:"groups,omitempty"`
 	// Notes say how a check was made, or why it could not be.
 	Notes []string `json:"notes,omitempty"`
+	// Changes are set by [Diff].
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// Change is one difference between two inputs.
+type Change struct {
+	// Kind is "version", "bundle", "download", "requirement", "component", "part" or "file".
+	Kind string `json:"kind"`
+	// What is "added", "removed" or "changed". A download may also be "unchanged".
+	What string `json:"what"`
+	// Bundle is the bundle, part or folder that the thing is in, where it has one.
+	Bundle string `json:"bundle,omitempty"`
+	Name   string `json:"name"`
+	// Before and After are the values of a version, a requirement or a component.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// SizeBefore and SizeAfter are in bytes. For a download they are those of a first install.
+	SizeBefore int64 `json:"size_before,omitempty"`
+	SizeAfter  int64 `json:"size_after,omitempty"`
+	// Update is the most that a customer of the old release downloads to get the new one.
+	Update int64 `json:"update,omitempty"`
 }
 
 // Severity says whether a finding fails the audit.
@@ -63,7 +84,7 @@ type Binary struct {
 // Import is one library that a binary loads.
 type Import struct {
 	Name string `json:"name"`
-	// From is "bundle", "companion", "baseline", "host" or "missing".
+	// From is "bundle", "companion", "baseline", "host", "dependency" or "missing".
 	From string `json:"from"`
 	// Path is where it was found.
 	Path string `json:"path,omitempty"`
@@ -82,3 +103,6 @@ func (r *Report) WriteText(out io.Writer) { r.internal().WriteText(out) }
 
 // WriteTree writes each binary that nothing else loads, with all that it loads and where that was found.
 func (r *Report) WriteTree(out io.Writer) { r.internal().WriteTree(out) }
+
+// WriteMarkdown writes the report of [Diff] for release notes: what users lose, and then what changed.
+func (r *Report) WriteMarkdown(out io.Writer) { r.internal().WriteMarkdown(out) }

@@ -33,6 +33,7 @@ const (
 	RuleSearchPath           = rules.RuleSearchPath
 	RuleForbiddenFile        = rules.RuleForbiddenFile
 	RuleMissingLicense       = rules.RuleMissingLicense
+	RuleSizeBudget           = rules.RuleSizeBudget
 	RuleBundleLost           = rules.RuleBundleLost
 	RuleFileLost             = rules.RuleFileLost
 	RuleFloorRaised          = rules.RuleFloorRaised

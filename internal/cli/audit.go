@@ -13,18 +13,18 @@ import (
 func auditCommand(a *app) *cobra.Command {
 	var job jobs.Audit
 	var policy string
-	var tree, sarif bool
+	var tree, sarif, markdown bool
 	cmd := &cobra.Command{
 		Use:   "audit PATH...",
 		Short: "Tell what is missing from a native bundle, without running it",
 		Long: `Audit judges a release, a folder, one library, an archive (tar, zip, 7z), a package (nupkg, wheel, npm, conda, jar,
-aar, apk, deb, rpm) or an oci:// reference, for Linux, Windows, macOS or Android. It looks at the bundle and at a
+aar, apk, deb, rpm), a URL or an oci:// reference, for Linux, Windows, macOS or Android. It looks at the bundle and at a
 baseline or what the package promises, never at this machine.
 It exits with status 1 if it finds an error.`,
 		Example: `  ggmlpack audit dist
   ggmlpack audit app-win-cuda.zip --with cudart-win.zip --tree
   ggmlpack audit --baseline ubuntu-22.04 --policy audit.yaml app.tar.gz
-  ggmlpack audit --diff old/dist dist`,
+  ggmlpack audit --diff https://example.com/ggml dist --markdown`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			job.Paths = paths
@@ -33,6 +33,12 @@ It exits with status 1 if it finds an error.`,
 			}
 			if sarif && a.json {
 				return fault.Inputf("give --sarif or --json, not both")
+			}
+			if markdown && (a.json || !job.Diff) {
+				return fault.Inputf("--markdown writes a comparison, so give it with --diff and without --json")
+			}
+			if markdown {
+				return run(cmd.Context(), a, job.Run, printMarkdown)
 			}
 			if sarif {
 				return run(cmd.Context(), a, job.Run, printSARIF)
@@ -47,7 +53,14 @@ It exits with status 1 if it finds an error.`,
 	cmd.Flags().StringVar(&policy, "policy", "",
 		"accept the findings that this `FILE` gives reasons for (default: audit.policy in ggmlpack.yaml)")
 	cmd.Flags().BoolVar(&tree, "tree", false, "also show what each library loads, and from where")
-	cmd.Flags().BoolVar(&job.Diff, "diff", false, "show what is lost from the first PATH to the second")
+	cmd.Flags().BoolVar(
+		&job.Diff,
+		"diff",
+		false,
+		"show what changed, and what is lost, from the first PATH to the second",
+	)
+	cmd.Flags().BoolVar(&markdown, "markdown", false, "print the comparison as Markdown, for release notes")
+	cmd.MarkFlagsMutuallyExclusive("sarif", "markdown")
 	cmd.Flags().BoolVar(&sarif, "sarif", false, "print the findings as SARIF 2.1.0, for code scanning")
 	cmd.MarkFlagsMutuallyExclusive("diff", "tree")
 	cmd.MarkFlagsMutuallyExclusive("sarif", "tree")
@@ -71,3 +84,5 @@ func PrintAudit(tree bool) func(io.Writer, *jobs.Audited) {
 		}
 	}
 }
+
+func printMarkdown(out io.Writer, result *jobs.Audited) { result.Reports[0].WriteMarkdown(out) }

@@ -61,5 +61,11 @@ func PrintImport(out io.Writer, result *importer.Result) {
 		rows = append(rows, []string{part.ID, fmt.Sprint(len(part.Files)), strings.Join(from, ", ")})
 	}
 	ui.Table(out, rows)
-	fmt.Fprintf(out, "%s holds %s for %s\n", result.Release, release.GGMLName(result.GGML), strings.Join(result.Bundles, ", "))
+	fmt.Fprintf(
+		out,
+		"%s holds %s for %s\n",
+		result.Release,
+		release.GGMLName(result.GGML),
+		strings.Join(result.Bundles, ", "),
+	)
 }

@@ -201,16 +201,16 @@ func TestImportRefusesWithTheCause(t *testing.T) {
 			"int "+configuration+";")
 	}
 	for want, args := range map[string][]string{
-		"--cell is needed":                   {b.dir},
-		"is not PLATFORM/BACKEND":            {b.dir, "--cell", "linux-x64"},
-		"unknown backend":                    {b.dir, "--cell", "linux-x64/cuda31"},
-		"no such file":                       {"absent", "--cell", "linux-x64/cpu"},
-		"--sdk absent is not":                {b.dir, "--cell", "linux-x64/cuda13", "--sdk", "absent"},
-		"is for another platform":            {b.dir, "--cell", "win-x64/cuda13"},
-		"holds no ggml-sycl library":         {b.dir, "--cell", "linux-x64/sycl"},
-		"is built with CUDA 13":              {b.dir, "--cell", "linux-x64/cuda12"},
-		"needs ggml's core":                  {module, "--cell", "linux-x64/cuda13", "--sdk", sdk},
-		"--folder Debug/lib or": {twice, "--cell", "linux-x64/rpc"},
+		"--cell is needed":           {b.dir},
+		"is not PLATFORM/BACKEND":    {b.dir, "--cell", "linux-x64"},
+		"unknown backend":            {b.dir, "--cell", "linux-x64/cuda31"},
+		"no such file":               {"absent", "--cell", "linux-x64/cpu"},
+		"--sdk absent is not":        {b.dir, "--cell", "linux-x64/cuda13", "--sdk", "absent"},
+		"is for another platform":    {b.dir, "--cell", "win-x64/cuda13"},
+		"holds no ggml-sycl library": {b.dir, "--cell", "linux-x64/sycl"},
+		"is built with CUDA 13":      {b.dir, "--cell", "linux-x64/cuda12"},
+		"needs ggml's core":          {module, "--cell", "linux-x64/cuda13", "--sdk", sdk},
+		"--folder Debug/lib or":      {twice, "--cell", "linux-x64/rpc"},
 	} {
 		testkit.Ggmlpack(t, append([]string{"import"}, args...)...).Want(t, 2, want)
 	}

@@ -24,14 +24,26 @@ func linkedWheel(t *testing.T, cublas string) string {
 		core := b.library("ggml", "", "void ggml_backend_load(void) {}", cpu, b.library("ggml-cuda", "", "", base, cublas))
 		b.library("llama", "", "", core)
 	}
-	return testlibs.Write(t, filepath.Join(t.TempDir(), "demo 2.1.whl"), testlibs.Zip(t, testlibs.Entries(t, root, "")...))
+	return testlibs.Write(
+		t,
+		filepath.Join(t.TempDir(), "demo 2.1.whl"),
+		testlibs.Zip(t, testlibs.Entries(t, root, "")...),
+	)
 }
 
 func TestTheAuditsAdviceImportsALinkedBuildThatPacksInEveryFormat(t *testing.T) {
 	useNewRelease(t)
 	sdk, cublas := cudaSDK(t)
 	wheel := linkedWheel(t, cublas)
-	testkit.Ggmlpack(t, "audit", wheel).Want(t, 1, "`ggmlpack import '"+wheel+"' --cell linux-x64/cuda13 --folder one/lib`")
+	testkit.Ggmlpack(
+		t,
+		"audit",
+		wheel,
+	).Want(
+		t,
+		1,
+		"`ggmlpack import '"+wheel+"' --cell linux-x64/cuda13 --folder one/lib`",
+	)
 	testkit.Ggmlpack(t, "import", wheel, "--cell", "linux-x64/cuda13").Want(t, 2, "--folder one/lib or --folder two/lib")
 
 	// The SDK is a package too. An archive holds no links, so its libraries have the names that they are imported by.
@@ -47,7 +59,13 @@ linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA
 
 	for _, flags := range []string{"tar", "oci", "wheel", "nuget", "nuget --layout llamasharp"} {
 		out := t.TempDir()
-		testkit.Ggmlpack(t, append([]string{"pack", "dist", "--out", out, "--format"}, strings.Fields(flags)...)...).Want(t, 0, "2.1")
+		testkit.Ggmlpack(
+			t,
+			append([]string{"pack", "dist", "--out", out, "--format"}, strings.Fields(flags)...)...).Want(
+			t,
+			0,
+			"2.1",
+		)
 		if empty, _ := filepath.Glob(filepath.Join(out, "*.Cpu.*")); len(empty) > 0 {
 			t.Errorf("%s gives %s", flags, empty)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/audit"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
@@ -28,6 +29,7 @@ type Audited struct {
 	Accepted []auditFinding `json:"accepted,omitempty"`
 	Groups   []auditGroup   `json:"groups,omitempty"`
 	Notes    []string       `json:"notes,omitempty"`
+	Changes  []audit.Change `json:"changes,omitempty"`
 	// Reports has the report of each of Inputs.
 	Reports []*audit.Report `json:"-"`
 	Inputs  []string        `json:"-"`
@@ -69,7 +71,7 @@ func (j Audit) Run(ctx context.Context, progress *ui.Progress) (*Audited, error)
 			return audit.Diff(ctx, j.Paths[0], path, opts...)
 		}
 	}
-	result := &Audited{Findings: []auditFinding{}, Inputs: inputs}
+	result := &Audited{Findings: []auditFinding{}}
 	var failure error
 	for _, path := range inputs {
 		report, err := judge(ctx, path, opts...)
@@ -79,13 +81,15 @@ func (j Audit) Run(ctx context.Context, progress *ui.Progress) (*Audited, error)
 		if report.Err() != nil {
 			failure = ErrFindings
 		}
-		result.add(path, report)
+		result.add(redact.URLs(path), report)
 	}
 	return result, failure
 }
 
 func (r *Audited) add(path string, report *audit.Report) {
+	r.Inputs = append(r.Inputs, path)
 	r.Reports = append(r.Reports, report)
+	r.Changes = append(r.Changes, report.Changes...)
 	for _, finding := range report.Findings {
 		r.Findings = append(r.Findings, auditFinding{finding, path})
 	}

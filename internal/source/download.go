@@ -2,15 +2,10 @@ package source
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"net/url"
 	"path/filepath"
 	"regexp"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
@@ -42,28 +37,7 @@ func (g getter) downloadedTree(ctx context.Context) (*Tree, error) {
 }
 
 func download(ctx context.Context, address, file string, progress *ui.Progress) error {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return fmt.Errorf("%s is not a URL", redact.URLs(address))
-	}
-	task := progress.Start("downloading " + redact.URLs(address))
+	task := progress.Start("downloading " + transfer.Redact(address))
 	defer task.End()
-	err = transfer.Retry(ctx, redact.URLs(address), progress.Printf, func() error {
-		body, size, err := transfer.Get(ctx, transfer.Client(nil, progress.Printf), address, 0)
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		return fsutil.Write(file, func(out io.Writer) error {
-			err := limits.Source.Copy(out, transfer.Watch(body, func(done int64) { task.Set(done, size) }))
-			if errors.Is(err, limits.ErrExceeded) {
-				return transfer.Permanent(err)
-			}
-			return err
-		})
-	}, redact.SecretsOf(parsed)...)
-	if err != nil {
-		return fmt.Errorf("%s: %w", redact.URLs(address), err)
-	}
-	return nil
+	return transfer.ToFile(ctx, address, file, limits.Source, progress.Printf, task.Set)
 }

@@ -101,7 +101,12 @@ func (p *plan) summary(extra string) string {
 			backend = fmt.Sprintf("the %s backend", part.Backend)
 		}
 	}
-	return fmt.Sprintf("The native libraries of %s, with %s and %s", p.Name, release.GGMLName(p.rel.Index.GGML.Version), backend)
+	return fmt.Sprintf(
+		"The native libraries of %s, with %s and %s",
+		p.Name,
+		release.GGMLName(p.rel.Index.GGML.Version),
+		backend,
+	)
 }
 
 // partsOf returns the parts that a project holds on all platforms.
@@ -116,7 +121,9 @@ func (p *plan) partsOf(extra string) (parts []bundles.Part) {
 
 // description returns the project's page on an index.
 func (p *plan) description(extra string) string {
-	text := strings.TrimSpace(p.Description + "\n\n" + p.summary(extra) + "." + pkgfile.HostNeeds(p.rel.Index, p.partsOf(extra)))
+	text := strings.TrimSpace(
+		p.Description + "\n\n" + p.summary(extra) + "." + pkgfile.HostNeeds(p.rel.Index, p.partsOf(extra)),
+	)
 	if extra != "" {
 		return fmt.Sprintf("%s Install it as `%s[%s]`.\n", text, p.Name, extra)
 	}

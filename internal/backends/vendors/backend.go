@@ -37,7 +37,10 @@ func isBLAS(vendor recipes.Vendor, name string) bool {
 }
 
 func isDriver(vendor recipes.Vendor, name string) bool {
-	return slices.ContainsFunc(vendor.Drivers, func(d recipes.Driver) bool { return base.ParseGlobs(d.Files).Match(name) })
+	return slices.ContainsFunc(
+		vendor.Drivers,
+		func(d recipes.Driver) bool { return base.ParseGlobs(d.Files).Match(name) },
+	)
 }
 
 // accepts tells apart the recipes of one vendor, such as cuda12 and cuda13.

@@ -208,7 +208,11 @@ func TestAPackagesNameVersionAndLicences(t *testing.T) {
 }
 
 func TestAFolderIsNamedByTheEndOfItsPath(t *testing.T) {
-	root := testkit.Write(t, t.TempDir(), map[string]string{"a/libs/one/x.dll": "", "a/libs/two/x.dll": "", "b/two/x.dll": ""})
+	root := testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{"a/libs/one/x.dll": "", "a/libs/two/x.dll": "", "b/two/x.dll": ""},
+	)
 	in := input{root: root}
 	for wanted, want := range map[string]string{"one": "a/libs/one", `libs\two\`: "a/libs/two", "b": "b", "two": "", "..": ""} {
 		dir, err := in.subfolder(wanted)

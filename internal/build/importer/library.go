@@ -86,7 +86,11 @@ func (l library) gpuFamily() string {
 }
 
 // librariesIn returns one library for each stem, less the vendors'. misfit tells of one of ggml's for another platform.
-func librariesIn(ctx context.Context, dir string, platform matrix.Platform) (found []library, misfit string, err error) {
+func librariesIn(
+	ctx context.Context,
+	dir string,
+	platform matrix.Platform,
+) (found []library, misfit string, err error) {
 	format := resolve.FormatOf(needs.SystemOf(platform))
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {

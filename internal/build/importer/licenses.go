@@ -91,7 +91,9 @@ func (im *importing) licenses() []release.Input {
 			"add ggml's own LICENSE before you publish it", im.input.name, im.origin.License)
 		return statedLicense(im.origin, owner)
 	}
-	im.Say("warning: %s holds no licence text; put ggml's LICENSE there, as its terms ask for it to go with the libraries",
-		im.input.name)
+	im.Say(
+		"warning: %s holds no licence text; put ggml's LICENSE there, as its terms ask for it to go with the libraries",
+		im.input.name,
+	)
 	return nil
 }

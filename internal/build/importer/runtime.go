@@ -69,9 +69,16 @@ func (im *importing) gatherWithLockedSets(ctx context.Context, request collect.R
 		if !ok {
 			return runtime, err
 		}
-		source, ok := toolchains.RuntimeSourceFor(request.Platform, withReleaseNames(im.folder, im.bundle.Platform, missing.Names), chosen)
+		source, ok := toolchains.RuntimeSourceFor(
+			request.Platform,
+			withReleaseNames(im.folder, im.bundle.Platform, missing.Names),
+			chosen,
+		)
 		if !ok {
-			return nil, errors.Join(err, errors.New("--sdk names a folder or a package to look in, and may be given more than once"))
+			return nil, errors.Join(
+				err,
+				errors.New("--sdk names a folder or a package to look in, and may be given more than once"),
+			)
 		}
 		chosen = append(chosen, source)
 		for _, name := range source.Sets {

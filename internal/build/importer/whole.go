@@ -80,7 +80,11 @@ func (im *importing) gatherable(ctx context.Context, project []library, provided
 }
 
 // ownCopies returns the libraries under the names that they are imported by, mended to load from a bundle.
-func (im *importing) ownCopies(ctx context.Context, libraries []library, unreachable []string) ([]release.Input, error) {
+func (im *importing) ownCopies(
+	ctx context.Context,
+	libraries []library,
+	unreachable []string,
+) ([]release.Input, error) {
 	var inputs []release.Input
 	for _, l := range libraries {
 		var more []string

@@ -104,7 +104,10 @@ func vendoredAs(name string, texts map[string][]byte) string {
 		}
 		isLicensed := func(depth int) bool {
 			dir := path.Join(steps[:depth+1]...)
-			return slices.ContainsFunc(slices.Collect(maps.Keys(texts)), func(text string) bool { return path.Dir(text) == dir })
+			return slices.ContainsFunc(
+				slices.Collect(maps.Keys(texts)),
+				func(text string) bool { return path.Dir(text) == dir },
+			)
 		}
 		if i+3 < len(steps) && (isLicensed(i+2) || !isLicensed(i+1) && strings.HasPrefix(steps[i+3], steps[i+2]+".")) {
 			return steps[i+2]

@@ -124,8 +124,22 @@ func TestIntelsOwnWindowsBuildsLoadFromADotnetApplication(t *testing.T) {
 	driver := published.Unpack(t, published.Wheel(t, "win_amd64", "intel-opencl-rt==2025.3.2"), t.TempDir())
 	driver = filepath.Join(driver, "Library", "bin")
 	testlibs.Copy(t, filepath.Join(filepath.Dir(newer), "OpenCL.dll"), filepath.Join(driver, "OpenCL.dll"))
-	run(nil, "reg", "add", `HKLM\SOFTWARE\Khronos\OpenCL\Vendors`, "/v", wine.Path(filepath.Join(driver, "intelocl64.dll")),
-		"/t", "REG_DWORD", "/d", "0", "/f").Want(t, 0)
+	run(
+		nil,
+		"reg",
+		"add",
+		`HKLM\SOFTWARE\Khronos\OpenCL\Vendors`,
+		"/v",
+		wine.Path(filepath.Join(driver, "intelocl64.dll")),
+		"/t",
+		"REG_DWORD",
+		"/d",
+		"0",
+		"/f",
+	).Want(
+		t,
+		0,
+	)
 	env := []string{
 		"WINEDLLOVERRIDES=opencl=n",
 		"ONEAPI_DEVICE_SELECTOR=opencl:cpu",

@@ -10,7 +10,10 @@ var usualNames = []struct {
 	name *regexp.Regexp
 	id   string
 }{
-	{regexp.MustCompile(`(?i)^(the )?apache( software)?( licen[cs]e)?,?[ -]*(version |v)?2(\.0)?( licen[cs]e)?$`), "Apache-2.0"},
+	{
+		regexp.MustCompile(`(?i)^(the )?apache( software)?( licen[cs]e)?,?[ -]*(version |v)?2(\.0)?( licen[cs]e)?$`),
+		"Apache-2.0",
+	},
 	{regexp.MustCompile(`(?i)^(the )?MIT( licen[cs]e)?$`), "MIT"},
 }
 

@@ -23,7 +23,8 @@ func runtimeAdvice(s subject, l loadedLibrary, missing string) string {
 	}
 	platform := matrix.Platform(platformName(l.process.System, l.File))
 	vendor, _ := vendors.GatheredBy(platform, missing)
-	if vendor == "" || s.files.input == "" || s.files.inRelease(l.file) || !slices.Contains(matrix.Platforms(), platform) {
+	if vendor == "" || s.files.input == "" || s.files.inRelease(l.file) ||
+		!slices.Contains(matrix.Platforms(), platform) {
 		return text
 	}
 	module, backend := importableModule(s, l, vendor.Family())
@@ -83,9 +84,10 @@ func (c *contents) isImportable(file *inventory.File) bool {
 // hasTwin reports whether another folder has a build of the same library, or of the same core.
 func (c *contents) hasTwin(module loadedLibrary) bool {
 	return slices.ContainsFunc(c.libraries().byFolder[module.file.Folder()], func(file *inventory.File) bool {
-		return file.Code != nil && slices.ContainsFunc(c.libraries().byStem[looseStem(file.Name())], func(other *inventory.File) bool {
-			return other.Origin == inventory.Own && other.Folder() != file.Folder() && loadsWith(other, module.File)
-		})
+		return file.Code != nil &&
+			slices.ContainsFunc(c.libraries().byStem[looseStem(file.Name())], func(other *inventory.File) bool {
+				return other.Origin == inventory.Own && other.Folder() != file.Folder() && loadsWith(other, module.File)
+			})
 	})
 }
 

@@ -21,7 +21,17 @@ func (a *Auditor) Compare(oldPath string, before, after *Report) (*Report, error
 	}
 	d := &comparison{before: newComparedInput(before), after: newComparedInput(after)}
 	d.compareFiles()
-	d.compareGroups()
+	if !before.indexOnly && !after.indexOnly {
+		d.compareGroups(before.Groups, after.Groups)
+	}
+	// An index also states what no binary shows, such as the driver's version.
+	if before.index != nil && after.index != nil {
+		d.compareGroups(d.before.stated().Groups, d.after.stated().Groups)
+	} else if len(a.policy.Budget) > 0 {
+		d.report.Notes = append(d.report.Notes, "the size budget was not checked, as it applies only to two releases")
+	}
+	d.report.Changes = changesBetween(d.before, d.after)
+	d.report.Findings = append(d.report.Findings, a.policy.overBudget(d.report.Changes)...)
 	// What cannot be read cannot be compared, and must not pass as unchanged.
 	for _, finding := range slices.Concat(before.Findings, after.Findings) {
 		if finding.Rule == RuleUnreadableFile {
@@ -30,6 +40,25 @@ func (a *Auditor) Compare(oldPath string, before, after *Report) (*Report, error
 	}
 	return a.finish(&d.report), nil
 }
+
+// FromIndex returns what [Auditor.Compare] needs of a release, without reading its parts.
+func FromIndex(index *bundles.Index) *Report {
+	report := &Report{files: map[string][]bundles.File{}, index: index, indexOnly: true}
+	for _, bundle := range index.Bundles {
+		name := bundle.String()
+		report.Groups = append(
+			report.Groups,
+			Group{Name: name, Platform: string(bundle.Platform), Requires: bundle.Requires},
+		)
+		for _, part := range index.PartsOf(bundle) {
+			report.files[name] = append(report.files[name], part.Files...)
+		}
+	}
+	return report
+}
+
+// stated returns the release as its index describes it.
+func (s comparedInput) stated() comparedInput { return comparedInput{Report: FromIndex(s.index)} }
 
 type comparison struct {
 	before, after comparedInput
@@ -47,9 +76,9 @@ func newComparedInput(report *Report) comparedInput {
 	if len(paths) == 0 {
 		return comparedInput{Report: report}
 	}
-	top, _, _ := strings.Cut(paths[0], "/")
+	top, _, _ := strings.Cut(paths[0].Path, "/")
 	if slices.Contains([]string{"lib", "bin", "runtimes"}, top) ||
-		slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, top+"/") }) {
+		slices.ContainsFunc(paths, func(f bundles.File) bool { return !strings.HasPrefix(f.Path, top+"/") }) {
 		top = ""
 	}
 	return comparedInput{report, top}
@@ -88,11 +117,12 @@ func (d *comparison) compareFiles() {
 			continue
 		}
 		kept := map[string]bool{}
-		for _, name := range d.after.files[bundle] {
-			kept[d.after.key(name)] = true
-			kept[name] = true
+		for _, file := range d.after.files[bundle] {
+			kept[d.after.key(file.Path)] = true
+			kept[file.Path] = true
 		}
-		for _, name := range d.before.files[bundle] {
+		for _, file := range d.before.files[bundle] {
+			name := file.Path
 			if !kept[d.before.key(name)] && !kept[name] {
 				finding := d.flag(RuleFileLost, bundle, name, path.Base(name), "%s is gone.", name)
 				finding.Cause = name
@@ -101,21 +131,21 @@ func (d *comparison) compareFiles() {
 	}
 }
 
-func (d *comparison) compareGroups() {
-	for _, old := range d.before.Groups {
-		i := slices.IndexFunc(d.after.Groups, func(g Group) bool {
+func (d *comparison) compareGroups(before, after []Group) {
+	for _, old := range before {
+		i := slices.IndexFunc(after, func(g Group) bool {
 			return g.Platform == old.Platform &&
 				(g.Name == old.Name || d.after.key(g.Name+"/_") == d.before.key(old.Name+"/_"))
 		})
 		if i < 0 {
 			// Files of the same names may now be for another platform.
-			if !slices.ContainsFunc(d.after.Groups, func(g Group) bool { return g.Platform == old.Platform }) &&
+			if !slices.ContainsFunc(after, func(g Group) bool { return g.Platform == old.Platform }) &&
 				d.before.files[old.Name] == nil {
 				d.flag(RuleBundleLost, "", "", old.Platform, "Nothing for %s is left.", old.Platform)
 			}
 			continue
 		}
-		current := d.after.Groups[i]
+		current := after[i]
 		for _, need := range current.Requires {
 			d.compareFloor(current, requirement(old.Requires, need.Type), need)
 		}

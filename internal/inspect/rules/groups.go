@@ -46,19 +46,19 @@ func groupsOf(s subject) []Group {
 	return groups
 }
 
-// pathsByBundle returns the file lists that a diff compares. Files that no index lists are under "".
-func (c *contents) pathsByBundle() map[string][]string {
-	paths := map[string][]string{}
+// filesByBundle returns the file lists that a diff compares. Files that no index lists are under "".
+func (c *contents) filesByBundle() map[string][]bundles.File {
+	paths := map[string][]bundles.File{}
 	for _, file := range c.own {
 		listed, ok := c.listings[file.Path]
 		isIndex := slices.ContainsFunc(c.installations, func(in installation) bool {
 			return file.Path == path.Join(in.folder, bundles.InstalledFile)
 		})
 		if !ok && !isIndex {
-			paths[""] = append(paths[""], file.Path)
+			paths[""] = append(paths[""], bundles.File{Path: file.Path, Size: file.Size, SHA256: file.SHA256})
 		}
 		for _, name := range distinct(bundleNames(listed.bundles)) {
-			paths[name] = append(paths[name], listed.file.Path)
+			paths[name] = append(paths[name], listed.file)
 		}
 	}
 	return paths

@@ -16,6 +16,7 @@ type policy struct {
 	Format   int               `yaml:"format" newest:"1"`
 	Baseline []baselineSetting `yaml:"baseline" split:","`
 	Accept   []acceptance      `yaml:"accept"`
+	Budget   []budget          `yaml:"budget"`
 }
 
 // acceptance accepts the findings of a rule that match all of its other keys. Each is a list of globs.
@@ -101,7 +102,7 @@ func (a acceptance) split(finding Finding) (accepted, remains *Finding) {
 	covered.Bundles = nil
 	var rest []string
 	for _, bundle := range finding.Bundles {
-		if platform, _, _ := strings.Cut(bundle, "/"); matches(a.Bundle, bundle) || matches(a.Bundle, platform) {
+		if matchesBundle(a.Bundle, bundle) {
 			covered.Bundles = append(covered.Bundles, bundle)
 		} else {
 			rest = append(rest, bundle)

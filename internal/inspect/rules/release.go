@@ -56,7 +56,8 @@ func (a *Auditor) release(index *bundles.Index, read partReader) (*Report, error
 	if len(index.Bundles) == 0 {
 		return nil, NothingToAudit("the release holds no bundle: a bundle needs a core, and a CPU level or a backend")
 	}
-	report := &Report{Findings: coresWithoutProject(index)}
+	report := &Report{Findings: coresWithoutProject(index), index: index}
+	report.Findings = append(report.Findings, a.policy.overBudget(downloads(&bundles.Index{}, index))...)
 	contents := map[string]map[string]*inventory.File{}
 	for _, part := range index.Parts {
 		users := bundlesWith(index, part)
@@ -150,6 +151,11 @@ func (a *Auditor) Tree(name string, tree *inventory.Tree, libraryPath []string) 
 			return nil, err
 		}
 		Merge(report, inner)
+		if len(seen) == 0 {
+			report.index = inner.index
+		} else {
+			report.index = nil
+		}
 		seen = append(seen, file.Text)
 		for _, part := range index.Parts {
 			judged = append(judged, place(part))

@@ -13,9 +13,13 @@ type Report struct {
 	Findings, Accepted []Finding
 	Groups             []Group
 	Notes              []string
+	Changes            []Change
 
-	// files holds what a diff compares: each path, by the bundle that has it, or by "" in a foreign archive.
-	files map[string][]string
+	// files holds what a diff compares: each file, by the bundle that has it, or by "" in a foreign archive.
+	files map[string][]bundles.File
+	// index is set on the report of one release, and indexOnly if none of its parts was read.
+	index     *bundles.Index
+	indexOnly bool
 }
 
 // Severity says whether a finding fails the audit.
@@ -84,7 +88,7 @@ func Merge(r, other *Report) {
 	r.Groups = append(r.Groups, other.Groups...)
 	r.Notes = append(r.Notes, other.Notes...)
 	if r.files == nil {
-		r.files = map[string][]string{}
+		r.files = map[string][]bundles.File{}
 	}
 	for owner, paths := range other.files {
 		r.files[owner] = append(r.files[owner], paths...)

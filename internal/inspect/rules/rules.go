@@ -31,6 +31,7 @@ const (
 	RuleSearchPath           = "search-path"
 	RuleForbiddenFile        = "forbidden-file"
 	RuleMissingLicense       = "missing-license"
+	RuleSizeBudget           = "size-budget"
 	RuleBundleLost           = "bundle-lost"
 	RuleFileLost             = "file-lost"
 	RuleFloorRaised          = "floor-raised"
@@ -72,4 +73,5 @@ var ruleNames = []string{
 	RuleFileLost,
 	RuleFloorRaised,
 	RuleGPUTargetDropped,
+	RuleSizeBudget,
 }

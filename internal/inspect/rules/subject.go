@@ -31,7 +31,12 @@ var (
 )
 
 // judge audits one tree. libraryPath is the search path that an image's environment sets.
-func (a *Auditor) judge(input string, tree *inventory.Tree, installations []installation, libraryPath []string) *Report {
+func (a *Auditor) judge(
+	input string,
+	tree *inventory.Tree,
+	installations []installation,
+	libraryPath []string,
+) *Report {
 	files := newContents(tree, installations, a.companions)
 	files.input = input
 	host := &assumedHost{files: files, baseline: a.baseline}
@@ -44,6 +49,6 @@ func (a *Auditor) judge(input string, tree *inventory.Tree, installations []inst
 		check(s, out)
 	}
 	out.report.Groups = groupsOf(s)
-	out.report.files = files.pathsByBundle()
+	out.report.files = files.filesByBundle()
 	return &out.report
 }

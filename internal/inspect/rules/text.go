@@ -14,6 +14,7 @@ import (
 
 // WriteText writes the report for a person: worst first, and each cause once however many files share it.
 func (r *Report) WriteText(out io.Writer) {
+	r.writeChanges(out)
 	counts := map[Severity]int{}
 	for _, same := range byCause(r.Findings) {
 		counts[same[0].Severity]++

@@ -66,10 +66,13 @@ func TestTheDocumentIsValidAndTellsHowTheBundleWasMade(t *testing.T) {
 	}
 	index.GGML.Commit = strings.Repeat("b", 40)
 	index.Project = bundles.Project{Name: "llama.cpp", Version: "0.5.0", Commit: "c0ffee"}
-	index.Parts = append(index.Parts, bundles.Part{ID: "project", Kind: bundles.KindProject, Components: []bundles.Component{
-		{Name: "llama.cpp", Version: "0.5.0", License: "MIT", PURL: "pkg:github/ggml-org/llama.cpp@v0.5.0"},
-		{Name: "cpp-httplib", Version: "0.58.0", PURL: "pkg:github/yhirose/cpp-httplib@v0.58.0"},
-	}})
+	index.Parts = append(
+		index.Parts,
+		bundles.Part{ID: "project", Kind: bundles.KindProject, Components: []bundles.Component{
+			{Name: "llama.cpp", Version: "0.5.0", License: "MIT", PURL: "pkg:github/ggml-org/llama.cpp@v0.5.0"},
+			{Name: "cpp-httplib", Version: "0.58.0", PURL: "pkg:github/yhirose/cpp-httplib@v0.58.0"},
+		}},
+	)
 	index.Bundles[1].Parts = append(index.Bundles[1].Parts, "project")
 	built, err := sbom.For(index, index.Bundles[1])
 	if err != nil {
