@@ -24,8 +24,9 @@ const module = "github.com/ggmlpack/ggmlpack"
 func TestAPI(t *testing.T) {
 	current := slices.DeleteFunc(load(t, "./..."), isPrivate)
 	record := func() map[string]string { return declarations(current, readManual(t, testkit.Root())) }
+	offered := asRecord(t, declarations(current, manual{everything: true}))
 	for _, dir := range records(t, "api", record) {
-		for _, change := range incompatible(readRecord(t, dir), current) {
+		for _, change := range incompatible(readRecord(t, dir), offered) {
 			t.Errorf("since %s: %s", dir, change)
 		}
 	}
@@ -35,7 +36,8 @@ func TestAPI(t *testing.T) {
 func TestAPIRecordsHoldWhatTheManualShowsAndShowABreak(t *testing.T) {
 	current := slices.DeleteFunc(load(t, "./..."), isPrivate)
 	files := declarations(current, readManual(t, testkit.Root()))
-	changes := func() []string { return incompatible(readRecord(t, testkit.Write(t, t.TempDir(), files)), current) }
+	offered := asRecord(t, declarations(current, manual{everything: true}))
+	changes := func() []string { return incompatible(asRecord(t, files), offered) }
 	if found := changes(); len(found) > 0 {
 		t.Errorf("a new record differs from its source: %q", found)
 	}
@@ -48,6 +50,11 @@ func TestAPIRecordsHoldWhatTheManualShowsAndShowABreak(t *testing.T) {
 	if found := changes(); len(found) != 2 {
 		t.Errorf("a changed and a removed function gave %q", found)
 	}
+}
+
+func asRecord(t *testing.T, files map[string]string) []*types.Package {
+	t.Helper()
+	return readRecord(t, testkit.Write(t, t.TempDir(), files))
 }
 
 func incompatible(old, current []*types.Package) (messages []string) {
@@ -69,6 +76,7 @@ func isPrivate(p *types.Package) bool {
 
 func load(t *testing.T, patterns ...string) (loaded []*types.Package) {
 	t.Helper()
+	testkit.Slow(t)
 	all, err := packages.Load(
 		&packages.Config{Context: t.Context(), Dir: testkit.Root(), Mode: packages.NeedName | packages.NeedTypes},
 		patterns...,

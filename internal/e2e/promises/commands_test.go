@@ -51,6 +51,7 @@ func commandLines(t *testing.T, words []string) []string {
 
 // Mage's flags are the names of Go parameters, which apidiff does not compare.
 func TestMageTargets(t *testing.T) {
+	testkit.Slow(t)
 	mage := filepath.Join(t.TempDir(), "mage")
 	output := func(program string, args ...string) string {
 		cmd := exec.CommandContext(t.Context(), program, args...)

@@ -16,7 +16,14 @@ var (
 )
 
 // manual holds the code of each page of the manual, and of each example.
-type manual struct{ pages, examples []string }
+type manual struct {
+	pages, examples []string
+	// everything makes it show every name.
+	everything bool
+}
+
+// standardMethods are used without being named, as when a value is printed.
+var standardMethods = []string{"Error", "String", "Unwrap", "Is"}
 
 func readManual(t *testing.T, root string) manual {
 	t.Helper()
@@ -47,7 +54,7 @@ func readManual(t *testing.T, root string) manual {
 }
 
 func (m manual) matches(pattern string) bool {
-	return slices.ContainsFunc(slices.Concat(m.pages, m.examples), regexp.MustCompile(pattern).MatchString)
+	return m.everything || slices.ContainsFunc(slices.Concat(m.pages, m.examples), regexp.MustCompile(pattern).MatchString)
 }
 
 // showsPackage also finds a package that is only imported, such as loader/https.
@@ -65,4 +72,6 @@ func (m manual) showsName(p *types.Package, name string) bool {
 }
 
 // showsMember finds the name of a field or a method.
-func (m manual) showsMember(name string) bool { return m.matches(`\b` + name + `\b`) }
+func (m manual) showsMember(name string) bool {
+	return slices.Contains(standardMethods, name) || m.matches(`\b`+name+`\b`)
+}
