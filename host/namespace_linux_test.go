@@ -73,6 +73,7 @@ func TestClosedNodesOnARealFileSystem(t *testing.T) {
 }
 
 func TestROCmUnderWSL(t *testing.T) {
+	testkit.Slow(t)
 	hip := func() Driver { return describeWith(t, "touch $DEV/dxg").Driver(HIP) }
 	if hipRow.findLibrary() == "" {
 		if driver := hip(); driver.State != Absent || !strings.Contains(driver.Problem, "librocdxg") {

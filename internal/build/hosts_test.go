@@ -30,6 +30,7 @@ type describedHost struct {
 // describeHost gives the machine a CPU of the named level, and no GPU.
 func describeHost(t *testing.T, platform matrix.Platform, level string) *describedHost {
 	t.Helper()
+	testkit.Slow(t)
 	levels := matrix.Levels(platform)
 	features := levels[slices.IndexFunc(levels, func(l matrix.Level) bool { return l.Name == level })].Features
 	h := &describedHost{

@@ -61,6 +61,7 @@ func TestABundleHoldsTheNoticesOfAllThatIsInIt(t *testing.T) {
 }
 
 func TestTheSYCLBackendsSourceCallsForLLVMsTerms(t *testing.T) {
+	testkit.Slow(t)
 	tree := must(source.Get(t.Context(), source.Request{Version: "1.1.1", Cache: must(fsutil.CacheRoot())(t)}))(t)
 	names := slices.DeleteFunc(
 		slices.Clone(tree.Files()),

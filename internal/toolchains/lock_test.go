@@ -72,6 +72,7 @@ echo run >>"$0.runs"
 `
 
 func TestInstallChecksHashesAndMendsDamage(t *testing.T) {
+	testkit.Slow(t)
 	set, err := loadLock(t, "testdata/format-1.lock").Set(t.TempDir(), "cmake")
 	client := filepath.Join(t.TempDir(), "micromamba")
 	if err != nil || os.WriteFile(client, []byte(fakeClient), 0o755) != nil {

@@ -34,6 +34,7 @@ func withTools(t *testing.T, scripts map[string]string) {
 }
 
 func TestMSVCIsFoundThroughVswhere(t *testing.T) {
+	testkit.Slow(t)
 	studio := filepath.Join(t.TempDir(), "Visual Studio é")
 	set, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(
 		"Path=" + studio + "/bin;other\r\nINCLUDE=a;b\r\nVCToolsVersion=14.44.1\r\nVCToolsRedistDir=" + studio + "/Redist/\r\n",

@@ -58,6 +58,7 @@ func simpleBeside(address url.URL) *url.URL {
 	}
 	address.Path = strings.TrimSuffix(strings.TrimSuffix(root, "/upload"), "/simple") + "/simple/"
 	address.RawPath = ""
+	address.User = nil
 	return &address
 }
 

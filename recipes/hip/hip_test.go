@@ -2,7 +2,6 @@ package hip_test
 
 import (
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -27,9 +26,7 @@ func rocm(t *testing.T, libraries, deviceLibraries string) string {
 
 func dryRun(t *testing.T, configuration string) testkit.Result {
 	t.Helper()
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("only a linux-x64 machine builds linux-x64/hip")
-	}
+	testkit.OnLinuxX64(t)
 	t.Chdir(testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": configuration}))
 	return testkit.Ggmlpack(t, "build", "--dry-run", "linux-x64/hip/x64")
 }
