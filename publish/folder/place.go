@@ -14,6 +14,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/release/patch"
 	"github.com/ggmlpack/ggmlpack/internal/release/recall"
@@ -113,7 +114,7 @@ func (f *file) compare(rel *publish.Release, dir string, sums *release.Sums) err
 func writeIndex(rel *publish.Release, dir string, sums *release.Sums, files []file) error {
 	files = slices.DeleteFunc(files, func(f file) bool { return f.data == nil || f.Status != publish.Written })
 	newIndex := slices.ContainsFunc(files, func(f file) bool { return f.Name == bundles.IndexFile })
-	old, _ := os.ReadFile(filepath.Join(dir, signature.File))
+	old, _ := limits.Key.ReadFile(filepath.Join(dir, signature.File))
 	stale := old != nil && !bytes.Equal(old, rel.Signature) && (newIndex || signature.Current(rel.IndexData, old) != nil)
 	if stale && rel.Signature == nil {
 		sums.Drop(signature.File)

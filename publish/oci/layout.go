@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/remote/registry"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
@@ -91,7 +91,7 @@ func (l layout) manifest(_ context.Context, tag string) ([]byte, error) {
 	if !found {
 		return nil, nil
 	}
-	data, err := os.ReadFile(l.BlobPath(entry.Digest))
+	data, err := limits.Index.ReadFile(l.BlobPath(entry.Digest))
 	if errors.Is(err, fs.ErrNotExist) {
 		// A layout may list a manifest that it does not hold. The tag is taken all the same.
 		return []byte{}, nil

@@ -54,7 +54,8 @@ func readManual(t *testing.T, root string) manual {
 }
 
 func (m manual) matches(pattern string) bool {
-	return m.everything || slices.ContainsFunc(slices.Concat(m.pages, m.examples), regexp.MustCompile(pattern).MatchString)
+	return m.everything ||
+		slices.ContainsFunc(slices.Concat(m.pages, m.examples), regexp.MustCompile(pattern).MatchString)
 }
 
 // showsPackage also finds a package that is only imported, such as loader/https.

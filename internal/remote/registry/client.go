@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 )
 
@@ -38,7 +39,7 @@ func Parse(text, defaultTag string) (name.Reference, error) {
 	if repository == "" || !strings.ContainsAny(host, ".:") {
 		return nil, fault.Inputf(
 			"%q is not oci://HOST/REPO:TAG; an example is oci://registry.example.com/team/ggml:1.1.1",
-			transfer.Redact(text),
+			redact.URLs(text),
 		)
 	}
 	options := []name.Option{name.WithDefaultTag(defaultTag)}
@@ -50,7 +51,7 @@ func Parse(text, defaultTag string) (name.Reference, error) {
 		return nil, fault.Inputf(
 			"%q is not a valid reference; "+
 				"a repository has only a-z, 0-9 and ._-/, and a tag at most 128 letters, digits and ._-",
-			transfer.Redact(text),
+			redact.URLs(text),
 		)
 	}
 	return ref, nil
@@ -83,7 +84,7 @@ func Connect(ctx context.Context, repository name.Repository, scope string, log 
 			repository.RegistryStr(),
 		)
 	}
-	c.secrets = append(transfer.Secrets(&url.URL{User: url.UserPassword(login.Username, login.Password)}),
+	c.secrets = append(redact.SecretsOf(&url.URL{User: url.UserPassword(login.Username, login.Password)}),
 		login.Auth, login.IdentityToken, login.RegistryToken)
 	err = c.Do(ctx, "reach "+repository.RegistryStr(), func() error {
 		next := &lastFailure{next: transfer.Client(nil, log).Transport}

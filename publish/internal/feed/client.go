@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
@@ -58,7 +59,7 @@ func (c *Client) Do(ctx context.Context, what string, try func() error) error {
 	if remedy := c.Remedy(err); remedy != "" {
 		err = fmt.Errorf("%w; %s", err, remedy)
 	}
-	return transfer.Scrub(fmt.Errorf("cannot %s: %w", what, err), c.Secrets...)
+	return redact.Error(fmt.Errorf("cannot %s: %w", what, err), c.Secrets...)
 }
 
 // Send makes one request, and hands a good answer to read, which may be nil.
