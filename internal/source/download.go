@@ -37,7 +37,7 @@ func (g getter) downloadedTree(ctx context.Context) (*Tree, error) {
 }
 
 func download(ctx context.Context, address, file string, progress *ui.Progress) error {
-	task := progress.Start("downloading " + transfer.Redact(address))
+	task := progress.Start("downloading " + redact.URLs(address))
 	defer task.End()
 	return transfer.ToFile(ctx, address, file, limits.Source, progress.Printf, task.Set)
 }

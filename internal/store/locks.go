@@ -89,12 +89,12 @@ func (s *Store) Release() {
 }
 
 // lockIdle locks an entry against writers and users. It returns nil if it has one.
-func (s *Store) lockIdle(key string) (unlock func(), err error) {
-	if err := os.MkdirAll(s.lockPath(""), 0o755); err != nil {
+func lockIdle(lockPath string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(lockPath), 0o755); err != nil {
 		return nil, err
 	}
-	writers := flock.New(s.lockPath(key), flock.SetPermissions(0o644))
-	users := flock.New(s.lockPath(key)+useSuffix, flock.SetPermissions(0o644))
+	writers := flock.New(lockPath, flock.SetPermissions(0o644))
+	users := flock.New(lockPath+useSuffix, flock.SetPermissions(0o644))
 	unlock = func() {
 		_ = users.Close()
 		_ = writers.Close()
@@ -110,8 +110,8 @@ func (s *Store) lockIdle(key string) (unlock func(), err error) {
 
 // mappedFiles returns the names of the store's files that any process has loaded, where the system tells. A program
 // that follows a plan in its own code may take no locks.
-func (s *Store) mappedFiles() string {
-	dir, err := filepath.EvalSymlinks(s.dir)
+func mappedFiles(storeDir string) string {
+	dir, err := filepath.EvalSymlinks(storeDir)
 	if err != nil {
 		return ""
 	}

@@ -38,7 +38,7 @@ func (s *Store) Prune(ctx context.Context, pruning Pruning) (freed int64, err er
 		return 0, err
 	}
 	defer unlock()
-	sweep := s.newSweep(time.Now().Add(-pruning.Unused), pruning.DryRun)
+	sweep := newSweep(s, time.Now().Add(-pruning.Unused), pruning.DryRun)
 	for _, h := range s.histories() {
 		err = errors.Join(err, sweep.trim(h, pruning.Abandoned))
 	}
@@ -60,7 +60,7 @@ func (h History) Trim(ctx context.Context) error {
 // Remove has drop take one version off the ledger, and removes the parts that no other version of any source names.
 // What a running process has loaded stays until it is pruned. It returns the bytes freed.
 func (h History) Remove(ctx context.Context, e *versions.Entry, drop func(*versions.Ledger) error) (int64, error) {
-	sweep := h.store.newSweep(time.Time{}, false)
+	sweep := newSweep(h.store, time.Time{}, false)
 	sweep.unwanted.add(h.parts(e))
 	if err := h.Change(ctx, nil, drop); err != nil {
 		return 0, err
@@ -92,7 +92,7 @@ func (s *Store) Supersede(ctx context.Context, source, digest string, parts []bu
 	if len(known) == len(kept) {
 		return nil
 	}
-	sweep := s.newSweep(time.Now().Add(-leftoverAge), false)
+	sweep := newSweep(s, time.Now().Add(-leftoverAge), false)
 	for _, g := range kept {
 		sweep.needed.add(g.Parts)
 	}
@@ -123,7 +123,7 @@ func (h History) Size(e *versions.Entry) (size int64) {
 func (h History) isLocked(e *versions.Entry) bool { return h.store.isLocked(versionLock(e.Digest)) }
 
 func (s *Store) isLocked(key string) bool {
-	unlock, _ := s.lockIdle(key)
+	unlock, _ := lockIdle(s.lockPath(key))
 	if unlock != nil {
 		unlock()
 	}

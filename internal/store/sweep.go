@@ -36,14 +36,14 @@ type sweep struct {
 	unknown bool
 }
 
-func (s *Store) newSweep(cutoff time.Time, dryRun bool) *sweep {
+func newSweep(s *Store, cutoff time.Time, dryRun bool) *sweep {
 	return &sweep{
 		store:    s,
 		cutoff:   cutoff,
 		dryRun:   dryRun,
 		needed:   newContents(),
 		unwanted: newContents(),
-		mapped:   sync.OnceValue(s.mappedFiles),
+		mapped:   sync.OnceValue(func() string { return mappedFiles(s.dir) }),
 	}
 }
 
@@ -190,7 +190,7 @@ func (w *sweep) remove(kind, name string) (int64, error) {
 		return 0, nil
 	}
 	if kind != answersDir {
-		unlock, err := w.store.lockIdle(key)
+		unlock, err := lockIdle(w.store.lockPath(key))
 		if unlock == nil {
 			return 0, err
 		}

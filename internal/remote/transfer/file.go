@@ -9,6 +9,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
+	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 )
 
 // ToFile downloads an address into a file, and tries again after a failure that may pass.
@@ -22,9 +23,9 @@ func ToFile(
 ) error {
 	parsed, err := url.Parse(address)
 	if err != nil {
-		return fmt.Errorf("%s is not a URL", Redact(address))
+		return fmt.Errorf("%s is not a URL", redact.URLs(address))
 	}
-	err = Retry(ctx, Redact(address), log, func() error {
+	err = Retry(ctx, redact.URLs(address), log, func() error {
 		body, size, err := Get(ctx, Client(nil, log), address, 0)
 		if err != nil {
 			return err
@@ -37,9 +38,9 @@ func ToFile(
 			}
 			return err
 		})
-	}, Secrets(parsed)...)
+	}, redact.SecretsOf(parsed)...)
 	if err != nil {
-		return fmt.Errorf("%s: %w", Redact(address), err)
+		return fmt.Errorf("%s: %w", redact.URLs(address), err)
 	}
 	return nil
 }
