@@ -60,10 +60,10 @@ It exits with status 1 if it finds an error.`,
 		"show what changed, and what is lost, from the first PATH to the second",
 	)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print the comparison as Markdown, for release notes")
-	cmd.MarkFlagsMutuallyExclusive("sarif", "markdown")
 	cmd.Flags().BoolVar(&sarif, "sarif", false, "print the findings as SARIF 2.1.0, for code scanning")
 	cmd.MarkFlagsMutuallyExclusive("diff", "tree")
 	cmd.MarkFlagsMutuallyExclusive("sarif", "tree")
+	cmd.MarkFlagsMutuallyExclusive("sarif", "markdown")
 	return cmd
 }
 
