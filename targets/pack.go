@@ -52,6 +52,16 @@ func (Pack) Symbols(ctx context.Context, release, out, config *string, partial *
 	return pack(ctx, "symbols", release, flags{"out": out, "config": config, "partial": partial})
 }
 
+// As writes the release in any format that the command knows.
+func (Pack) As(ctx context.Context, format string, release, out, config, prefix *string, partial, noSmoke *bool) error {
+	if err := refuseFlags(format); err != nil {
+		return err
+	}
+	return pack(ctx, format, release, flags{
+		"out": out, "config": config, "prefix": prefix, "partial": partial, "no-smoke": noSmoke,
+	})
+}
+
 func pack(ctx context.Context, format string, release *string, given flags) error {
 	given["format"] = &format
 	return run(ctx, "pack", given, releaseDir(release))

@@ -71,6 +71,22 @@ func (Publish) PyPI(
 	})
 }
 
+// To sends the release to comma-separated destinations of any kind, and checks them all before the first gets anything.
+func (Publish) To(
+	ctx context.Context,
+	destinations string,
+	release, pinKey, config, limits, maxSize, key, channel, prefix, layout *string,
+	keep *int,
+	dryRun, partial, noSmoke, takeOver *bool,
+) error {
+	given := flags{
+		"pin-key": pinKey, "config": config, "limits": limits, "max-size": maxSize,
+		"dry-run": dryRun, "partial": partial, "no-smoke": noSmoke,
+		"take-over": takeOver, "key": key, "keep": keep, "channel": channel, "prefix": prefix, "layout": layout,
+	}
+	return run(ctx, "publish", given, append([]string{releaseDir(release)}, list(destinations)...)...)
+}
+
 func publish(ctx context.Context, scheme, destination string, release *string, given flags) error {
 	if err := refuseFlags(destination); err != nil {
 		return err

@@ -13,7 +13,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/publish/wheel"
 )
 
-// formats is the one table of the ways out. The commands' help, their checks of flags and the Mage targets read it.
+// formats is the one table of the ways out. The commands' help and their checks of flags come from it, and the Mage
+// targets pack:as and publish:to reach every row.
 // The first row takes the destinations that have no scheme.
 var formats = []format{
 	{
