@@ -30,7 +30,7 @@ import (
 const heldFile = "bundles.txt"
 
 func init() {
-	fetch.OCI.Open = func(reference string) (loader.Source, error) { return Source(reference) }
+	fetch.OCI.Open = Source
 }
 
 // Source returns the release at oci://HOST/REPO:TAG or oci://HOST/REPO@sha256:DIGEST.

@@ -19,7 +19,8 @@ const (
 	licenseFile = "LICENSE.txt"
 )
 
-// headers returns a project's core metadata. Resolvers read it from one wheel and trust it for all, so platforms differ only by markers.
+// headers returns a project's core metadata. Resolvers read it from one wheel and trust it for all, so platforms differ
+// only by markers.
 func (p *plan) headers(extra string) []feed.Field {
 	var headers []feed.Field
 	add := func(name, value string) {
@@ -64,10 +65,8 @@ func (p *plan) headers(extra string) []feed.Field {
 	for _, offered := range p.extras() {
 		if extra == "" {
 			add("Provides-Extra", offered)
-			require(
-				p.nameOf(offered)+"=="+p.version,
-				append(only(p.platformsOf(offered)), fmt.Sprintf("extra == %q", offered))...,
-			)
+			markers := append(only(p.platformsOf(offered)), fmt.Sprintf("extra == %q", offered))
+			require(p.nameOf(offered)+"=="+p.version, markers...)
 		}
 	}
 	return headers
@@ -135,5 +134,6 @@ func (p *plan) description(extra string) string {
 	return text
 }
 
-// module is the name to import. It is not the project's own, which its binding usually has: llama-cpp-python installs llama_cpp.
+// module is the name to import. It is not the project's own, which its binding usually has: llama-cpp-python installs
+// llama_cpp.
 func (p *plan) module() string { return strings.TrimSuffix(underscored(p.Name), "_libs") + "_libs" }

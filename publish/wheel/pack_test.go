@@ -60,7 +60,7 @@ func read(t *testing.T, path ...string) map[string]string {
 		}
 		sum := sha256.Sum256(data)
 		files[file.Name] = string(data)
-		record = record + fmt.Sprintf("%s,sha256=%s,%d\n",
+		record += fmt.Sprintf("%s,sha256=%s,%d\n",
 			file.Name, base64.RawURLEncoding.EncodeToString(sum[:]), len(data))
 	}
 	t.Fatal("there is no RECORD")

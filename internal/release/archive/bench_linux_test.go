@@ -56,8 +56,8 @@ func BenchmarkSplicing(b *testing.B) {
 		b.Run(fmt.Sprintf("archives=%d", archives), func(b *testing.B) {
 			var plain, ours float64
 			for b.Loop() {
-				plain = plain + cpuTime(b, streamed)
-				ours = ours + cpuTime(b, spliced)
+				plain += cpuTime(b, streamed)
+				ours += cpuTime(b, spliced)
 			}
 			b.ReportMetric(plain/ours, "x-as-fast")
 		})

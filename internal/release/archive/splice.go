@@ -36,7 +36,7 @@ func SpliceTarGz(w io.Writer, members []Member) error {
 	var between bytes.Buffer
 	flush := func() error {
 		crc = crc32.Update(crc, crc32.IEEETable, between.Bytes())
-		size = size + int64(between.Len())
+		size += int64(between.Len())
 		compressor.Reset(w)
 		_, err := between.WriteTo(compressor)
 		return errors.Join(err, compressor.Flush())

@@ -27,30 +27,32 @@ var levelFolders = []struct{ folder, level string }{
 	{"avx512", "skylakex"},
 }
 
-// searched are the backends whose folders LLamaSharp finds by itself. The others are opened by path, each with its own CPU module.
+// searched are the backends whose folders LLamaSharp finds by itself. The others are opened by path, each with its own
+// CPU module.
 var searched = []string{"cuda", "vulkan"}
 
 // Slots lays out a release's linked bundles. A backend's folder holds the lowest level, which is only a fallback:
-// LLamaSharp first opens the CPU module of the best folder. warn hears of each folder that gets a lower level than its own.
+// LLamaSharp first opens the CPU module of the best folder. warn hears of each folder that gets a lower level than its
+// own.
 func Slots(index *bundles.Index, warn func(format string, args ...any)) ([]Slot, error) {
 	var slots, left []Slot
 	for _, bundle := range index.Bundles {
 		native := path.Join("runtimes", string(bundle.Platform), "native")
 		// The index lists a backend's linked bundles from the lowest level up.
-		placed := slices.ContainsFunc(
-			slices.Concat(slots, left),
-			func(s Slot) bool { return s.Bundle.Platform == bundle.Platform && s.Bundle.Backend == bundle.Backend },
-		)
+		placed := slices.ContainsFunc(slices.Concat(slots, left), func(s Slot) bool {
+			return s.Bundle.Platform == bundle.Platform && s.Bundle.Backend == bundle.Backend
+		})
+		onSecondCore := slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return p.Core != "" })
 		switch {
 		case placed:
 		case release.SelfContained(index, bundle):
 			slots = append(slots, selfContainedSlots(bundle, native)...)
 		case !bundle.IsLinked():
-		case slices.Contains(searched, bundle.Backend.Family()) && slices.ContainsFunc(index.PartsOf(bundle), func(p bundles.Part) bool { return p.Core != "" }):
+		case slices.Contains(searched, bundle.Backend.Family()) && onSecondCore:
 			warn(
-				"warning: %s/%s is left out: it rests on a second core, and LLamaSharp would load it with the first core's CPU module",
-				bundle.Platform,
-				bundle.Backend,
+				"warning: %s/%s is left out: it rests on a second core, and LLamaSharp would "+
+					"load it with the first core's CPU module",
+				bundle.Platform, bundle.Backend,
 			)
 			left = append(left, Slot{Bundle: bundle})
 		case bundle.Backend != matrix.CPU:
@@ -63,7 +65,8 @@ func Slots(index *bundles.Index, warn func(format string, args ...any)) ([]Slot,
 	}
 	if len(slots) == 0 {
 		return nil, fault.Inputf(
-			"LLamaSharp needs linked bundles, and the release has none that it can use; set `linked: true` in ggmlpack.yaml, and build a level up to skylakex",
+			"LLamaSharp needs linked bundles, and the release has none that it can use; " +
+				"set `linked: true` in ggmlpack.yaml, and build a level up to skylakex",
 		)
 	}
 	return slots, nil
@@ -83,11 +86,9 @@ func levelSlots(index *bundles.Index, platform matrix.Platform, native string, w
 				slot := Slot{Bundle: index.Bundles[i], Dir: path.Join(native, row.folder)}
 				if level.Name != row.level {
 					warn(
-						"warning: %s gets level %s, which can be many times slower than %s on the CPUs that use it; build %s/cpu/%[3]s",
-						slot.Dir,
-						level.Name,
-						row.level,
-						platform,
+						"warning: %s gets level %s, which can be many times slower than %s on the CPUs that use it; "+
+							"build %s/cpu/%[3]s",
+						slot.Dir, level.Name, row.level, platform,
 					)
 				}
 				slots = append(slots, slot)

@@ -18,7 +18,8 @@ type Folder struct {
 	Bundles []bundles.Bundle
 }
 
-// Folders returns a folder for each core of the release, without the linked bundles. Its index lists the parts that keep accepts.
+// Folders returns a folder for each core of the release, without the linked bundles. Its index lists the parts that
+// keep accepts.
 func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, error) {
 	for _, bundle := range index.Bundles {
 		if _, err := matrix.ParsePlatform(string(bundle.Platform)); err != nil {
@@ -33,14 +34,16 @@ func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, erro
 		return nil, err
 	}
 	for _, core := range index.Parts {
-		all := slices.DeleteFunc(
-			slices.Clone(index.Bundles),
-			func(b bundles.Bundle) bool { return b.Platform != core.Platform || b.IsLinked() },
-		)
-		own := slices.DeleteFunc(
-			slices.Clone(all),
-			func(b bundles.Bundle) bool { return !slices.Contains(b.Parts, core.ID) },
-		)
+		var all, own []bundles.Bundle
+		for _, bundle := range index.Bundles {
+			if bundle.Platform != core.Platform || bundle.IsLinked() {
+				continue
+			}
+			all = append(all, bundle)
+			if slices.Contains(bundle.Parts, core.ID) {
+				own = append(own, bundle)
+			}
+		}
 		if core.Kind != bundles.KindCore || len(own) == 0 {
 			continue
 		}
@@ -48,11 +51,8 @@ func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, erro
 		if core.Core != "" {
 			all = own
 		}
-		layout, err := unpack.NewLayout(
-			index,
-			all,
-			func(p bundles.Part) bool { return p.Kind != bundles.KindDev && keep(p) },
-		)
+		listed := func(p bundles.Part) bool { return p.Kind != bundles.KindDev && keep(p) }
+		layout, err := unpack.NewLayout(index, all, listed)
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
-// Licenses returns the text that says under which licences the named package's parts are, and which of its files hold those.
+// Licenses returns the text that says under which licences the named package's parts are, and which of its files hold
+// those.
 func Licenses(name string, index *bundles.Index, parts []bundles.Part, files []bundles.File) []byte {
 	var lines []string
 	for _, part := range parts {
