@@ -98,7 +98,7 @@ func (l Limit) ReadFS(files fs.FS, name string) ([]byte, error) {
 }
 
 func (l Limit) readAndClose(name string, file fs.File) ([]byte, error) {
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	data, err := l.ReadAll(file)
 	if errors.Is(err, ErrExceeded) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
