@@ -19,7 +19,11 @@ func TestMageDoesTheMainJob(t *testing.T) {
 	run(t, work, mage, "-l").Want(t, 0, "release:sign", "test:full", "bench")
 
 	// The configuration keeps this test to the two levels that are cached, whatever this machine has.
-	testkit.Write(t, work, map[string]string{"ggmlpack.yaml": "backends: cpu\nlevels: [x64, haswell]\n"})
+	testkit.Write(
+		t,
+		work,
+		map[string]string{"ggmlpack.yaml": "platforms: linux-x64\nbackends: cpu\nlevels: [x64, haswell]\n"},
+	)
 	run(t, work, mage, "build:host").Want(t, 0, "linux-x64/cpu/x64", "CPU", "reference", "ok")
 	must(os.Stat(filepath.Join(work, "dist", "ggml-1.1.1-linux-x64-cpu.tar.gz")))(t)
 	run(t, work, mage, "audit:all").Want(t, 0)
