@@ -54,6 +54,19 @@ func TestOptionsFileServesAnUnchangedProgram(t *testing.T) {
 	a.stock().Want(t, 0, "backends=CPU,", "ggmlpack-options.json: invalid character")
 }
 
+func TestABackendMayLieInAnotherFolder(t *testing.T) {
+	a := newApp(t, hopper, hopper).reinstalled()
+	other := filepath.Join(a.dir, "..", "other")
+	must(t, os.Mkdir(other, 0o755))
+	must(t, os.RemoveAll(filepath.Join(a.dir, "cuda13")))
+	must(t, os.Rename(filepath.Join(a.dir, "cuda12"), filepath.Join(other, "cuda12")))
+	a.steps("list").Want(t, 0, "list=Vulkan0,CPU;")
+	const open = `open={"backend_dirs": ["../none", "../other"]}`
+	a.steps(open, "list").Want(t, 0, "list=CUDA0,CPU;")
+	testkit.Write(t, other, map[string]string{"cuda12/libggml-cuda.so": "another build"})
+	a.steps(open, "list").Want(t, 0, "list=Vulkan0,CPU;", "differs from the index")
+}
+
 func TestFolderMayLackBackendsAndVendorLibraries(t *testing.T) {
 	a := newApp(t, hopper, hopper).reinstalled()
 	must(t, os.RemoveAll(filepath.Join(a.dir, "cuda13")))

@@ -66,8 +66,8 @@ func OpenSource(ctx context.Context, source Source, options ...Option) (*Runtime
 	if err != nil {
 		return nil, err
 	}
-	if o.DownloadFrom != nil || len(o.RuntimeDirs) > 0 {
-		o.Reader.Events.Logger.Warn("DownloadFrom and RuntimeIn have no effect on Open; they are for Prepare")
+	if o.DownloadFrom != nil || len(o.BackendDirs)+len(o.RuntimeDirs) > 0 {
+		o.Reader.Events.Logger.Warn("BackendsIn, DownloadFrom and RuntimeIn have no effect on Open; they are for Prepare")
 	}
 	selection, err := start.ForLoading(ctx, source, o)
 	if err != nil {

@@ -137,6 +137,12 @@ func VerifyIndex(verify func(ctx context.Context, source Source, index []byte) e
 // Pins then apply to that release. If no version of it with that core is offered or stored, the plan does without it.
 func DownloadFrom(release Source) Option { return func(s *settings) { s.DownloadFrom = release } }
 
+// BackendsIn lets [Prepare] take a backend that an installed folder lacks from these folders. Its files lie there as
+// they would in that folder, and are checked against its index.
+func BackendsIn(dirs ...string) Option {
+	return func(s *settings) { s.BackendDirs = append(s.BackendDirs, dirs...) }
+}
+
 // RuntimeIn lets [Prepare] take a vendor's library that an installed folder lacks from these folders, by its file name.
 // Such a library is not checked against the index.
 func RuntimeIn(dirs ...string) Option {

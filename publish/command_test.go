@@ -190,11 +190,11 @@ func TestWrongUse(t *testing.T) {
 	dist := standin.Release(t, standin.Spec{})
 	t.Chdir(t.TempDir())
 	for says, args := range map[string][]string{
-		"use tar, oci, nuget, wheel or symbols": {"pack", dist, "--format", "deb"},
-		"is not a release":                      {"pack", "."},
-		"250MB":                                 {"pack", dist, "--format", "nuget", "--max-size", "250"},
-		`"https://127.0.0.1/ggml"`:              {"publish", dist, "https://me:secret@127.0.0.1/ggml?token=secret"},
-		"no key to sign with":                   {"sign", dist},
+		"use tar, oci, nuget, wheel, npm or symbols": {"pack", dist, "--format", "deb"},
+		"is not a release":                           {"pack", "."},
+		"250MB":                                      {"pack", dist, "--format", "nuget", "--max-size", "250"},
+		`"https://127.0.0.1/ggml"`:                   {"publish", dist, "https://me:secret@127.0.0.1/ggml?token=secret"},
+		"no key to sign with":                        {"sign", dist},
 	} {
 		testkit.Ggmlpack(t, args...).Want(t, 2, says)
 	}

@@ -47,6 +47,18 @@ func (Pack) Wheel(ctx context.Context, release, out, config, maxSize, prefix *st
 	})
 }
 
+// NPM writes npm packages.
+func (Pack) NPM(
+	ctx context.Context,
+	release, out, config, maxSize, prefix, layout *string,
+	partial, noSmoke *bool,
+) error {
+	return pack(ctx, "npm", release, flags{
+		"out": out, "config": config, "max-size": maxSize, "partial": partial, "no-smoke": noSmoke,
+		"prefix": prefix, "layout": layout,
+	})
+}
+
 // Symbols writes the symbols of the release's binaries, by build ID.
 func (Pack) Symbols(ctx context.Context, release, out, config *string, partial *bool) error {
 	return pack(ctx, "symbols", release, flags{"out": out, "config": config, "partial": partial})

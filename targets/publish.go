@@ -57,6 +57,20 @@ func (Publish) NuGet(
 	})
 }
 
+// NPM uploads npm packages to the registry at the URL.
+func (Publish) NPM(
+	ctx context.Context,
+	url string,
+	release, pinKey, config, maxSize, prefix, layout *string,
+	dryRun, partial, noSmoke *bool,
+) error {
+	return publish(ctx, "npm+", url, release, flags{
+		"pin-key": pinKey, "config": config, "max-size": maxSize,
+		"dry-run": dryRun, "partial": partial, "no-smoke": noSmoke,
+		"prefix": prefix, "layout": layout,
+	})
+}
+
 // PyPI uploads wheels to the URL, which is the one that twine takes.
 func (Publish) PyPI(
 	ctx context.Context,

@@ -42,7 +42,7 @@ func addOutgoingFlags(cmd *cobra.Command, f *jobs.Outgoing) {
 		"the largest file that the destination takes; NuGet packages are split to fit (default for them: 250MB)")
 	flags.StringVar(&f.Prefix, "prefix", "",
 		"the start of each package's name (default: the release's name)")
-	flags.StringVar(&f.Layout, "layout", "", jobs.Layouts+", which goes with NuGet")
+	flags.StringVar(&f.Layout, "layout", "", `"llamasharp" with NuGet, or "node-llama-cpp@VERSION" with npm`)
 	flags.BoolVar(&f.TakeOver, "take-over", false,
 		"let an older version, or a release of another name, take over a folder's index or a tag such as latest")
 	flags.StringVar(&f.KeyFile, "key", "",

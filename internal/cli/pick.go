@@ -74,7 +74,10 @@ func printChoice(out io.Writer, choice loader.Choice, more ...[]string) {
 		rows = append(rows, []string{"notice", notice})
 	}
 	for _, part := range choice.Later {
-		rows = append(rows, []string{"later", fmt.Sprintf("%s (%s), which an update fetches", part.ID, ui.Size(part.Size))})
+		rows = append(
+			rows,
+			[]string{"later", fmt.Sprintf("%s (%s), which an update fetches", part.ID, ui.Size(part.Download))},
+		)
 	}
 	ui.Table(out, append(rows, more...))
 }

@@ -73,6 +73,7 @@ type Config struct {
 	Audit   Audit
 	NuGet   NuGet
 	Wheel   Wheel
+	NPM     NPM
 
 	// cmake starts with the options for every cell. Later entries win.
 	cmake []override
@@ -105,6 +106,13 @@ type Wheel struct {
 	Name                                   string
 	Authors                                []string
 	Description, Repository, VendorRuntime string
+}
+
+// NPM holds what the npm packages say of themselves. Zero values mean the defaults.
+type NPM struct {
+	Name, Description, Repository string
+	Authors                       []string
+	Public                        bool
 }
 
 // Load reads the file at path, or else at GGMLPACK_CONFIG, or else in the working folder. Without one gives the defaults.

@@ -58,6 +58,13 @@ type file struct {
 		Repository    publicURL   `yaml:"repository" doc:"The URL of the product's repository."`
 		VendorRuntime string      `yaml:"vendor-runtime" enum:"exact,compatible,copy" doc:"Whether a backend depends on its vendor's wheels at the exact version or any compatible one, or copies their files. The default is exact."`
 	} `yaml:"wheel" doc:"Settings of the Python wheels."`
+	NPM struct {
+		Name        string    `yaml:"name" doc:"The name to install, with or without a scope. The default is the release's."`
+		Authors     []string  `yaml:"authors" doc:"The packages' authors."`
+		Description string    `yaml:"description" doc:"The main package's description."`
+		Repository  publicURL `yaml:"repository" doc:"The URL of the product's repository."`
+		Public      bool      `yaml:"public" doc:"Makes new packages with a scope public. Otherwise the registry decides."`
+	} `yaml:"npm" doc:"Settings of the npm packages."`
 }
 
 type exclusion struct {
@@ -102,6 +109,13 @@ func (f *file) config(path string) (*Config, error) {
 			strings.TrimSpace(f.Wheel.Description),
 			string(f.Wheel.Repository),
 			f.Wheel.VendorRuntime,
+		},
+		NPM: NPM{
+			Name:        f.NPM.Name,
+			Authors:     f.NPM.Authors,
+			Description: strings.TrimSpace(f.NPM.Description),
+			Repository:  string(f.NPM.Repository),
+			Public:      f.NPM.Public,
 		},
 		CuBLAS:        f.CuBLAS,
 		Symbols:       f.Symbols,

@@ -42,6 +42,8 @@ type settings struct {
 	config      *config.Config
 	tag, prefix string
 	llamaSharp  bool
+	// nodeLlamaCpp is the version that --layout asks for.
+	nodeLlamaCpp string
 }
 
 // step packs into a folder, or prepares the delivery to an address.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/folder"
+	"github.com/ggmlpack/ggmlpack/publish/npm"
 	"github.com/ggmlpack/ggmlpack/publish/nuget"
 	"github.com/ggmlpack/ggmlpack/publish/oci"
 	"github.com/ggmlpack/ggmlpack/publish/symbols"
@@ -69,6 +70,18 @@ var formats = []format{
 		access:      wheel.CheckAccess,
 		flags:       []string{"--prefix"},
 		limits:      []publish.Limits{publish.PyPI},
+	},
+	{
+		names:       []string{"npm"},
+		writes:      "npm packages",
+		pack:        with(npm.Pack, npmMetadata),
+		destination: "npm+URL",
+		scheme:      "npm+",
+		example:     "npm+https://registry.example.com/",
+		about:       "an npm registry, with the token in NPM_TOKEN or .npmrc",
+		prepare:     with(npm.Prepare, npmMetadata),
+		access:      npm.CheckAccess,
+		flags:       []string{"--prefix", "--layout " + nodeLlamaCpp},
 	},
 	{
 		names:  []string{"symbols"},

@@ -54,7 +54,7 @@ func (o Outgoing) read(progress *ui.Progress, used []format, tag string) (publis
 	if s.config, err = config.Load(o.Config); err != nil {
 		return publish.Options{}, s, err
 	}
-	if s.llamaSharp, err = forLLamaSharp(o.Layout); err != nil {
+	if err := s.readLayout(o.Layout); err != nil {
 		return publish.Options{}, s, err
 	}
 	if err := checkFlags(o.givenFlags(s), used); err != nil {
@@ -76,6 +76,7 @@ func (o Outgoing) givenFlags(s settings) []string {
 		{"--tag", s.tag != ""},
 		{"--prefix", s.prefix != ""},
 		{"--layout", s.llamaSharp},
+		{"--layout " + nodeLlamaCpp, s.nodeLlamaCpp != ""},
 		{"--take-over", o.TakeOver},
 		{"--channel", len(o.Channels) > 0},
 		{"--keep", o.Keep != 0},

@@ -43,6 +43,7 @@ type options struct {
 	From           string           `json:"from"`
 	PinDigest      *string          `json:"pin_digest"`
 	PinKeys        []string         `json:"pin_keys"`
+	BackendDirs    []string         `json:"backend_dirs"`
 	RuntimeDirs    []string         `json:"runtime_dirs"`
 }
 
@@ -111,6 +112,9 @@ func (o *options) forLoader(folder string) ([]loader.Option, error) {
 	add(o.WithoutRuntime, loader.WithoutRuntime())
 	add(o.Offline, loader.Offline())
 	add(o.Recheck, loader.Recheck())
+	for _, dir := range o.BackendDirs {
+		list = append(list, loader.BackendsIn(locate(dir)))
+	}
 	for _, dir := range o.RuntimeDirs {
 		list = append(list, loader.RuntimeIn(locate(dir)))
 	}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type installedFolder struct {
 	folder
 	// subfolders names the parts that lie in a folder of their own.
 	subfolders map[string]string
+	// elsewhere has, by their IDs, the folders of the parts that lie outside this one.
+	elsewhere map[string]string
 	// substitutes holds the paths of libraries elsewhere that stand in for absent files. Nothing checks them.
 	substitutes map[fileOfPart]string
 }
@@ -40,7 +43,7 @@ func (f *installedFolder) path(part bundles.Part, file bundles.File) string {
 	if other := f.substitute(part, file); other != "" {
 		return other
 	}
-	return filepath.Join(f.dir, f.subfolders[part.ID], filepath.FromSlash(file.Path))
+	return filepath.Join(cmp.Or(f.elsewhere[part.ID], f.dir), f.subfolders[part.ID], filepath.FromSlash(file.Path))
 }
 
 // IsInstalled reports whether the release is an installed folder.

@@ -24,7 +24,8 @@ func (r *Release) IsOnMachine(part bundles.Part) bool {
 }
 
 func (f *installedFolder) holds(part bundles.Part, file bundles.File) bool {
-	return f.substitute(part, file) != "" || f.folder.holds(path.Join(f.subfolders[part.ID], file.Path))
+	isElsewhere := f.elsewhere[part.ID] != "" || f.substitute(part, file) != ""
+	return isElsewhere || f.folder.holds(path.Join(f.subfolders[part.ID], file.Path))
 }
 
 func (f folder) holds(name string) bool {

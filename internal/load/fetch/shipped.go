@@ -38,6 +38,39 @@ func (r *Release) AsShipped(platform matrix.Platform, runtimeDirs []string) (*Re
 	return &shipped, absent
 }
 
+// WithBackendsIn returns an installed folder some of whose backends lie in other folders, as the packages of npm do.
+// A part that this one lacks is taken from the first of dirs that has all of it, and is checked as if it lay here.
+func (r *Release) WithBackendsIn(dirs []string) *Release {
+	if !r.InPlace() || len(dirs) == 0 {
+		return r
+	}
+	installed := *r.installed
+	installed.elsewhere = map[string]string{}
+	for _, part := range r.Index.Parts {
+		if part.Kind != bundles.KindBackend && part.Kind != bundles.KindRuntime {
+			continue
+		}
+		for _, dir := range append([]string{installed.dir}, dirs...) {
+			if dir, err := filepath.Abs(
+				dir,
+			); err == nil &&
+				holdsPart(filepath.Join(dir, installed.subfolders[part.ID]), part) {
+				installed.elsewhere[part.ID] = dir
+				break
+			}
+		}
+	}
+	joined := *r
+	joined.installed = &installed
+	return &joined
+}
+
+func holdsPart(dir string, part bundles.Part) bool {
+	return !slices.ContainsFunc(part.Files, func(file bundles.File) bool {
+		return file.Role != bundles.RoleLicense && isAbsent(filepath.Join(dir, filepath.FromSlash(file.Path)))
+	})
+}
+
 func (r *Release) lacksModule(bundle bundles.Bundle) bool {
 	own := choose.OfKind(r.Index.PartsOf(bundle), bundles.KindBackend)
 	return slices.ContainsFunc(r.installedPlace().Paths(bundles.RoleModule, own...), isAbsent)

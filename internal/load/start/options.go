@@ -22,8 +22,9 @@ type Options struct {
 	Offline bool
 	// Program is the name of a program that the caller will run, which may be one of the release's.
 	Program string
-	// DownloadFrom and RuntimeDirs add to an installed folder, for a plan.
+	// DownloadFrom, BackendDirs and RuntimeDirs add to an installed folder, for a plan.
 	DownloadFrom fetch.Source
+	BackendDirs  []string
 	RuntimeDirs  []string
 }
 

@@ -42,7 +42,7 @@ func planLocal(ctx context.Context, source fetch.Source, o Options) (*Selection,
 	if err != nil {
 		return nil, err
 	}
-	release, absent := release.AsShipped(host.Platform(), o.RuntimeDirs)
+	release, absent := release.WithBackendsIn(o.BackendDirs).AsShipped(host.Platform(), o.RuntimeDirs)
 	o.Trial.AlsoKnown = absent
 	o.Trial.Policy.LoadedCore = release.ChooserCore()
 	var selection *Selection

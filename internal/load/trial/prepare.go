@@ -216,5 +216,10 @@ func (r *Run) Choice() choose.Choice {
 			choice.Download += choice.Parts[i].Download
 		}
 	}
+	choice.Later = slices.Clone(choice.Later)
+	for i, later := range choice.Later {
+		part, _ := r.Release.Index.Part(later.ID)
+		choice.Later[i].Download = r.Release.Cost(part)
+	}
 	return choice
 }

@@ -169,6 +169,9 @@ func (r *Run) settle(ctx context.Context) error {
 			r.Release.FindWays(ctx, needed...)
 			return nil
 		}
+		if r.mode.Predict {
+			r.Release.FindWays(ctx, r.Later()...)
+		}
 		r.Release.Expect(needed...)
 		found, err := r.prepareAll(ctx)
 		if ctx.Err() != nil {

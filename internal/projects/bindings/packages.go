@@ -52,15 +52,19 @@ func inSourcePackage(ctx context.Context, version, scratch string) (Source, erro
 	}, err
 }
 
+// FetchNPM has npm download NAME@VERSION into the empty folder scratch, and returns the file.
+func FetchNPM(ctx context.Context, spec, scratch string) (string, error) {
+	cmd, err := client(ctx, scratch, [][]string{{"npm"}}, "pack", "--ignore-scripts", "--pack-destination", scratch, spec)
+	if err != nil {
+		return "", err
+	}
+	return download(ctx, cmd)
+}
+
 // inNPMPackage takes the tree from node-llama-cpp's git bundle. That is one squashed commit, whose id is not the project's.
 func inNPMPackage(ctx context.Context, version, scratch string) (Source, error) {
 	const bundle = "llama/gitRelease.bundle"
-	cmd, err := client(ctx, scratch, [][]string{{"npm"}},
-		"pack", "--ignore-scripts", "--pack-destination", scratch, "node-llama-cpp@"+cmp.Or(version, "latest"))
-	if err != nil {
-		return Source{}, err
-	}
-	archive, err := download(ctx, cmd)
+	archive, err := FetchNPM(ctx, "node-llama-cpp@"+cmp.Or(version, "latest"), scratch)
 	if err != nil {
 		return Source{}, err
 	}

@@ -82,6 +82,9 @@ func Noise(seed string, size int) []byte {
 	return data
 }
 
+// companion names the option that package npm looks for in a real one.
+const companion = "#!/bin/sh\n# backend_dirs\n"
+
 type maker struct {
 	t        testing.TB
 	dir      string
@@ -103,7 +106,7 @@ func (m maker) parts() []release.Staged {
 	core := []release.Input{base, front, license}
 	if m.spec.Chooser {
 		core = append(core,
-			release.Input{Path: chooser.Program(m.platform), Role: bundles.RoleProgram, Data: []byte("#!/bin/sh\n")})
+			release.Input{Path: chooser.Program(m.platform), Role: bundles.RoleProgram, Data: []byte(companion)})
 	}
 	staged := []release.Staged{
 		Stage(m.t, m.part(bundles.KindCore, ""), core...),

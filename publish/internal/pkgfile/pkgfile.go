@@ -3,13 +3,13 @@
 package pkgfile
 
 import (
-	"archive/zip"
 	"fmt"
 	"io"
 	"maps"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/publish"
 )
 
@@ -41,31 +41,23 @@ func (p Package) SameContent(path string) bool {
 	if sum, _, _ := fsutil.HashFile(path); sum == p.SHA256 {
 		return true
 	}
-	ours := Entries(p.Path)
-	theirs := Entries(path)
+	ours := entries(p.Path)
+	theirs := entries(path)
 	delete(theirs, feedSignature)
 	return ours != nil && maps.Equal(ours, theirs)
 }
 
-// Entries returns the SHA-256 of each file in a zip file, or nil if it cannot be read.
-func Entries(path string) map[string]string {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = archive.Close() }()
+// entries returns the SHA-256 of each file in a zip or tar file, or nil if it cannot be read.
+func entries(path string) map[string]string {
 	sums := map[string]string{}
-	for _, file := range archive.File {
+	walker := unpack.Walker{Formats: unpack.Light, Visit: func(entry unpack.Entry, content io.Reader) error {
 		hasher := fsutil.NewHasher()
-		content, err := file.Open()
-		if err == nil {
-			_, err = io.Copy(hasher, content)
-			content.Close()
-		}
-		if err != nil {
-			return nil
-		}
-		sums[file.Name] = hasher.SHA256()
+		_, err := io.Copy(hasher, content)
+		sums[entry.Name] = hasher.SHA256()
+		return err
+	}}
+	if walker.Path(path) != nil {
+		return nil
 	}
 	return sums
 }
