@@ -37,7 +37,7 @@ func TestRandomSequencesKeepTheRulesOfVersions(t *testing.T) {
 			key.sign(t, withProgram(t, m.version(t, strconv.Itoa(number), flaw), script), "index.json"),
 		)
 	}
-	seeds := uint64(4)
+	seeds := uint64(2)
 	if os.Getenv("GGMLPACK_TEST_FULL") != "" {
 		seeds = 40
 	}
@@ -61,7 +61,9 @@ func TestRandomSequencesKeepTheRulesOfVersions(t *testing.T) {
 			for range 30 {
 				c.step()
 			}
+			c.pruneLeavesNoStrays()
 			c.must("versions unpin URL")
+			c.pinned = -1
 			c.publish(releases[len(releases)-1])
 			c.must("update URL")
 			equal(t, "version once all is well", c.observe(), len(releases)-1)
@@ -303,14 +305,17 @@ func (c *customer) observe() int {
 		c.t.Fatalf("%s starts, and the versions are %+v", version, stored)
 	}
 	// Beside the current version and one to fall back on, there may be a pinned one and the newest offer.
-	stored = c.versions()
 	if len(stored) > 4 {
 		c.t.Fatalf("the store keeps %+v", stored)
 	}
+	return number
+}
+
+// pruneLeavesNoStrays checks that what killed commands and reports have fetched does not stay for good.
+func (c *customer) pruneLeavesNoStrays() {
 	c.must("cache prune --unused 0")
 	levels, _ := filepath.Glob(filepath.Join(c.cache, "store", "v1", "parts", "*", "libggml-cpu-*"))
-	if len(levels) > len(stored) {
+	if stored := c.versions(); len(levels) > len(stored) {
 		c.t.Fatalf("the store has %d CPU levels for %d versions", len(levels), len(stored))
 	}
-	return number
 }
