@@ -11,6 +11,9 @@ type Part struct {
 	// Backend is set on a backend's module, on its vendor runtime, and on a core that links to it.
 	Backend matrix.Backend `json:"backend,omitempty"`
 	Variant string         `json:"variant,omitempty"`
+	// Of and Target are set on a part that stands in for the part with that ID, on the GPUs that run that target.
+	Of     string `json:"of,omitempty"`
+	Target string `json:"target,omitempty"`
 	// Traits are set on a backend's module.
 	Traits
 	// Level and Rank are set on a CPU level. Of the levels that a host can run, the highest rank is best.
@@ -53,19 +56,6 @@ type Symbols struct {
 	Archive Archive `json:"archive"`
 	Files   []File  `json:"files"`
 }
-
-// Kind says what a part is for. A loader leaves out kinds that it does not know.
-type Kind string
-
-// The kinds of part.
-const (
-	KindCore    Kind = "core"    // ggml, ggml-base and the compiler runtimes they need
-	KindLevel   Kind = "level"   // the CPU backend for one level
-	KindBackend Kind = "backend" // any other backend's module
-	KindRuntime Kind = "runtime" // the vendor libraries and data that a backend needs
-	KindProject Kind = "project" // the libraries and programs of a project that carries ggml
-	KindDev     Kind = "dev"     // headers, link names and the CMake package
-)
 
 // Archive names a part's archive.
 type Archive struct {

@@ -26,6 +26,9 @@ type Profile struct {
 	Symbol, Macro string
 	// GPUTarget checks a configured target, given in lower case, and returns its usual spelling. Without it, the backend takes none.
 	GPUTarget func(text string) (string, error)
+	// DividesByTarget is set if a release is to offer the module, and the runtime's kernels, for each GPU target alone.
+	// That works for CUDA's fatbins and clang's offload bundles.
+	DividesByTarget bool
 	// Serves reports whether `build host` should build the backend for a GPU of Traits.Driver. Without it, any GPU will do.
 	Serves func(GPU) bool
 	// Imported returns what a module that was built some other way requires of the host, given the libraries that it

@@ -10,16 +10,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// kindOrder is the order in which a bundle's parts are unpacked and loaded.
-var kindOrder = []bundles.Kind{
-	bundles.KindCore,
-	bundles.KindLevel,
-	bundles.KindRuntime,
-	bundles.KindBackend,
-	bundles.KindProject,
-	bundles.KindDev,
-}
-
 // Assemble returns head's name, version and source with the given parts, grouped into bundles:
 // for each core, one for the CPU levels and one for each backend module, then the linked ones.
 func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) {
@@ -35,7 +25,7 @@ func Assemble(head bundles.Index, parts []bundles.Part) (*bundles.Index, error) 
 		return cmp.Or(
 			cmp.Compare(a.Platform, b.Platform),
 			cmp.Compare(a.Core, b.Core),
-			cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)),
+			cmp.Compare(a.Kind.Order(), b.Kind.Order()),
 			cmp.Compare(a.Rank, b.Rank),
 			cmp.Compare(a.ID, b.ID))
 	})
@@ -105,8 +95,8 @@ func linkedBundles(modular bundles.Bundle, platformParts []bundles.Part) []bundl
 func bundleOf(core bundles.Part, platformParts []bundles.Part, backend matrix.Backend, variant string) bundles.Bundle {
 	bundle := bundles.Bundle{Platform: core.Platform, Backend: backend, Variant: variant, ABI: core.ABI}
 	for _, part := range platformParts {
-		if (part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime) &&
-			(part.Backend != backend || part.Variant != variant) {
+		isAnothers := part.Kind.OfBackend() && (part.Backend != backend || part.Variant != variant)
+		if isAnothers || part.Kind.IsForOneTarget() {
 			continue
 		}
 		bundle.Parts = append(bundle.Parts, part.ID)

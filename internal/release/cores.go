@@ -18,15 +18,11 @@ func SameCore(a, b bundles.ABI) bool { return (a.Compiler == SecondCore) == (b.C
 // SameRole reports whether the two parts compete for one place in a release.
 // A platform has one module of each backend, but a core and levels for each compiler.
 func SameRole(a, b bundles.Part) bool {
-	return plainID(a) == plainID(b) && (isBackends(a) || SameCore(a.ABI, b.ABI))
-}
-
-func isBackends(p bundles.Part) bool {
-	return p.Kind == bundles.KindBackend || p.Kind == bundles.KindRuntime
+	return plainID(a) == plainID(b) && (a.Kind.OfBackend() || SameCore(a.ABI, b.ABI))
 }
 
 func plainID(p bundles.Part) string {
-	if p.Core == "" || isBackends(p) {
+	if p.Core == "" || p.Kind.OfBackend() {
 		return p.ID
 	}
 	return strings.TrimSuffix(p.ID, "+"+p.Core)
@@ -43,14 +39,14 @@ func withCores(parts []bundles.Part) []bundles.Part {
 			})
 		}
 		abi := part.ABI
-		if module := slices.IndexFunc(parts, func(p bundles.Part) bool { return isRuntimeOf(part, p) }); module >= 0 {
+		if module := slices.IndexFunc(parts, func(p bundles.Part) bool { return comesWith(part, p) }); module >= 0 {
 			abi = parts[module].ABI
 		}
 		marked[i].ID = plainID(part)
 		marked[i].Core = ""
 		if abi.Compiler == SecondCore && hasCore(true) && hasCore(false) {
 			marked[i].Core = SecondCore
-			if !isBackends(part) {
+			if !part.Kind.OfBackend() {
 				marked[i].ID += "+" + SecondCore
 			}
 		}
@@ -58,9 +54,10 @@ func withCores(parts []bundles.Part) []bundles.Part {
 	return marked
 }
 
-func isRuntimeOf(runtime, module bundles.Part) bool {
-	return runtime.Kind == bundles.KindRuntime && module.Kind == bundles.KindBackend &&
-		runtime.Platform == module.Platform && runtime.Backend == module.Backend && runtime.Variant == module.Variant
+// comesWith reports whether a part is made with a backend's module, as its runtime and its GPU targets are.
+func comesWith(part, module bundles.Part) bool {
+	isOwn := part.Platform == module.Platform && part.Backend == module.Backend && part.Variant == module.Variant
+	return isOwn && module.Kind == bundles.KindBackend && part.Kind.OfBackend() && part.Kind != bundles.KindBackend
 }
 
 // checkABIs refuses a part that fits no core. One program serves both cores, so they may differ in the compiler alone.
@@ -90,7 +87,7 @@ func replaced(old bundles.Part, before, incoming []bundles.Part) bool {
 		// A part that is only planned has no ABI yet.
 		planned := part.ABI.Compiler == "" && plainID(old) == plainID(part)
 		// A new module brings its own runtime, or needs none.
-		return planned || SameRole(old, part) || isRuntimeOf(old, part) || isProgramsOf(old, part)
+		return planned || SameRole(old, part) || comesWith(old, part) || isProgramsOf(old, part)
 	})
 }
 
@@ -108,7 +105,8 @@ func rebuiltWhole(old bundles.Part, before, incoming []bundles.Part) bool {
 		return slices.ContainsFunc(parts, func(p bundles.Part) bool { return p.ID == id })
 	}
 	for _, part := range before {
-		if part.Platform == old.Platform && part.Kind != bundles.KindRuntime && !has(incoming, part.ID) {
+		isOptional := part.Kind.IsVendors() || part.Kind.IsForOneTarget()
+		if part.Platform == old.Platform && !isOptional && !has(incoming, part.ID) {
 			return false
 		}
 	}

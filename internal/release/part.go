@@ -52,6 +52,8 @@ func (s Staged) StagedSymbols() (Staged, bool) {
 func PartID(p bundles.Part) string {
 	backend := bundles.Bundle{Platform: p.Platform, Backend: p.Backend, Variant: p.Variant}.String()
 	switch {
+	case p.Kind.IsForOneTarget():
+		return p.Of + "/" + p.Target
 	case p.Kind == bundles.KindLevel && p.Variant == bundles.Linked:
 		return string(p.Platform) + "/linked/cpu/" + p.Level
 	case p.Kind == bundles.KindCore && p.Variant == bundles.Linked:
@@ -73,7 +75,7 @@ func PartID(p bundles.Part) string {
 func Stage(dir string, part bundles.Part, inputs []Input) (Staged, error) {
 	part.ID = PartID(part)
 	part.Files = nil
-	if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime {
+	if part.Kind.OfBackend() {
 		part.Folder = strings.TrimSuffix(string(part.Backend)+"-"+part.Variant, "-")
 	}
 	err := fsutil.WriteNamed(dir, func(w io.Writer) (string, error) {

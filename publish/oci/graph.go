@@ -176,7 +176,7 @@ func (g *graph) addImage(ctx context.Context, rel *publish.Release, bundle bundl
 	image.Platform = config.Platform()
 	image.Annotations = notes
 	g.images = append(g.images, image)
-	return image, nil
+	return image, g.addTargets(rel, bundle, image)
 }
 
 // layersOf returns the bundle's parts as they are, and last the indexes that make their sum an installed folder.
@@ -193,13 +193,7 @@ func layersOf(rel *publish.Release, bundle bundles.Bundle) ([]blob, error) {
 				bundle,
 			)
 		}
-		layers = append(
-			layers,
-			blob{name: part.ID, path: filepath.Join(rel.Dir, part.Archive.Name), Descriptor: v1.Descriptor{
-				MediaType: types.OCILayer, Size: part.Archive.Size, Digest: digest(part.Archive.SHA256),
-				Annotations: map[string]string{registry.PartKey: part.ID, registry.TitleKey: part.Archive.Name},
-			}},
-		)
+		layers = append(layers, layerOf(rel, part))
 	}
 	installed, err := layout.Index.Marshal()
 	if err != nil {
@@ -226,6 +220,16 @@ func layersOf(rel *publish.Release, bundle bundles.Bundle) ([]blob, error) {
 	return append(layers, last), nil
 }
 
+func layerOf(rel *publish.Release, part bundles.Part) blob {
+	descriptor := v1.Descriptor{
+		MediaType:   types.OCILayer,
+		Size:        part.Archive.Size,
+		Digest:      digest(part.Archive.SHA256),
+		Annotations: map[string]string{registry.PartKey: part.ID, registry.TitleKey: part.Archive.Name},
+	}
+	return blob{name: part.ID, path: filepath.Join(rel.Dir, part.Archive.Name), Descriptor: descriptor}
+}
+
 func (g *graph) addSBOM(index *bundles.Index, bundle bundles.Bundle) (v1.Descriptor, error) {
 	data, err := sbom.For(index, bundle)
 	document := blobOf(bundle.String()+" SBOM", sbom.MediaType, data)
@@ -240,13 +244,17 @@ func emptyConfig() blob {
 
 // attach adds a referrer that leads from subject to its SBOMs.
 func (g *graph) attach(subject blob, sboms ...v1.Descriptor) {
-	referrer := jsonBlob("the SBOM of "+subject.name, types.OCIManifestSchema1, v1.Manifest{
-		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, ArtifactType: sbom.MediaType,
+	g.attachArtifact("the SBOM of "+subject.name, sbom.MediaType, subject, sboms)
+}
+
+func (g *graph) attachArtifact(name, artifactType string, subject blob, layers []v1.Descriptor) {
+	referrer := jsonBlob(name, types.OCIManifestSchema1, v1.Manifest{
+		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, ArtifactType: artifactType,
 		Config:  g.add(emptyConfig()),
-		Layers:  sboms,
+		Layers:  layers,
 		Subject: &v1.Descriptor{MediaType: subject.MediaType, Size: subject.Size, Digest: subject.Digest},
 	})
-	referrer.ArtifactType = sbom.MediaType
+	referrer.ArtifactType = artifactType
 	g.referrers = append(g.referrers, referrer)
 }
 

@@ -81,7 +81,8 @@ func packRelease(
 				return nil, nil, err
 			}
 			artifacts = append(artifacts, written...)
-		case part.Kind != bundles.KindRuntime && part.Kind != bundles.KindDev:
+		// A module for one GPU target has the whole one's symbols.
+		case !part.Kind.IsVendors() && !part.Kind.IsForBuilding() && !part.Kind.IsForOneTarget():
 			without = append(without, part.ID)
 		}
 	}

@@ -81,7 +81,7 @@ func plansOf(index *bundles.Index, bundle bundles.Bundle) ([]plan, error) {
 	}
 	var own, runtime []bundles.Part
 	for _, part := range layout.Parts {
-		if part.Kind == bundles.KindRuntime {
+		if part.Kind.IsVendors() {
 			runtime = append(runtime, part)
 		} else {
 			own = append(own, part)

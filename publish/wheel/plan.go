@@ -123,7 +123,7 @@ func (p *plan) addFolder(folder pkgfile.Folder) error {
 	for _, bundle := range folder.Bundles {
 		for _, part := range p.rel.Index.PartsOf(bundle) {
 			w := core
-			if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime {
+			if part.Kind.OfBackend() {
 				w = p.wheel(platform, extraOf(bundle.Backend, bundle.Variant))
 				w.need(p.nameOf(core.extra) + "==" + p.version)
 			}

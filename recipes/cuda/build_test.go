@@ -117,6 +117,11 @@ func checkRelease(t *testing.T, dist, major, ptxDriver, packages string) {
 		t.Fatal(err)
 	}
 	module, _ := built.Index.Part("linux-x64/cuda" + major)
+	for _, target := range []string{"sm_90", "compute_75"} {
+		if _, ok := built.Index.ForTarget(module, target); !ok {
+			t.Errorf("there is no module for %s alone", target)
+		}
+	}
 	requires := map[bundles.RequirementType]bundles.Requirement{}
 	for _, requirement := range module.Requires {
 		requires[requirement.Type] = requirement

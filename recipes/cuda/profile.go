@@ -15,9 +15,10 @@ import (
 // Profile implements recipes.Profiled.
 func (r Recipe) Profile() recipes.Profile {
 	return recipes.Profile{
-		Traits:    bundles.Traits{Driver: "cuda", Priority: 470 + 10*r.Major, Family: "cuda"},
-		Switch:    "GGML_CUDA",
-		GPUTarget: architecture,
+		Traits:          bundles.Traits{Driver: "cuda", Priority: 470 + 10*r.Major, Family: "cuda"},
+		DividesByTarget: true,
+		Switch:          "GGML_CUDA",
+		GPUTarget:       architecture,
 		Serves: func(gpu recipes.GPU) bool {
 			return r.Major < 13 ||
 				base.CompareVersions(gpu.DriverVersion, r.spell("#.0")) >= 0 && capability(gpu.Target) >= oldestFor13

@@ -8,8 +8,9 @@ import (
 // Profile implements recipes.Profiled.
 func (Recipe) Profile() recipes.Profile {
 	return recipes.Profile{
-		Traits: bundles.Traits{Driver: "hip", Priority: 500, Registry: "ROCm"},
-		Switch: "GGML_HIP",
+		Traits:          bundles.Traits{Driver: "hip", Priority: 500, Registry: "ROCm"},
+		DividesByTarget: true,
+		Switch:          "GGML_HIP",
 		// ggml's HIP module is its CUDA one under another file name.
 		Symbol: "ggml_backend_cuda_reg", Macro: "GGML_USE_CUDA",
 		GPUTarget: gfxTarget,

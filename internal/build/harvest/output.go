@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -35,6 +36,12 @@ type File struct {
 
 // Path returns where one of the part's files lies in the cache.
 func (o *Output) Path(file string) string { return o.Entry.Path(entryName(file)) }
+
+// ModulePath returns where the module of a backend's part lies in the cache.
+func (o *Output) ModulePath() string {
+	at := slices.IndexFunc(o.Files, func(file File) bool { return file.Role == bundles.RoleModule })
+	return o.Path(o.Files[at].Path)
+}
 
 // SymbolsPath returns where the symbols of one of the part's files lie in the cache, or "" if it has none.
 func (o *Output) SymbolsPath(file string) string {

@@ -127,8 +127,13 @@ func (p Packer) ArchiveRuntime(
 	if err := runtime.Relocate(scratch); err != nil {
 		return nil, err
 	}
-	staged, err := p.Archive(part, Placed(part.Platform, runtime.Files))
-	return []release.Staged{staged}, err
+	files := Placed(part.Platform, runtime.Files)
+	whole, err := p.Archive(part, files)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := p.archiveRuntimeTargets(module, whole.Part, files)
+	return append([]release.Staged{whole}, targets...), err
 }
 
 // Audit audits the last bundle that the parts make. A clean verdict is kept, so that a warm build reads nothing twice.

@@ -14,7 +14,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
-// gathered is a module's runtime part, if it needs one.
+// gathered is some parts that come with a module.
 type gathered struct {
 	Staged   []release.Staged `json:"staged"`
 	Warnings []string         `json:"warnings"`
@@ -25,9 +25,7 @@ func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Par
 	if len(c.Spec.SDK.Dirs) == 0 {
 		return nil, nil
 	}
-	files := c.Output.Files
-	at := slices.IndexFunc(files, func(file harvest.File) bool { return file.Role == bundles.RoleModule })
-	imports, err := harvest.ImportsOf(c.Output.Path(files[at].Path))
+	imports, err := harvest.ImportsOf(c.Output.ModulePath())
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +89,11 @@ func rememberRuntime(
 		"imports":    fmt.Sprint(request.Imports, request.Provided, request.GPUTargets),
 		"on demand":  fmt.Sprint(onDemand),
 	}.Key()
+	return rememberStaged(parts, key, gather)
+}
+
+// rememberStaged returns the parts that gather made under this key before, as long as their archives are in the cache.
+func rememberStaged(parts cache.Parts, key cache.Key, gather func() (gathered, error)) (gathered, error) {
 	lost := func(staged release.Staged) bool {
 		return parts.Get(cache.Key(filepath.Base(filepath.Dir(staged.ArchivePath))), &bundles.Part{}) == nil
 	}

@@ -127,7 +127,11 @@ func (s Stager) stageModule(ctx context.Context, c Compiled, module contents) (S
 		if err != nil {
 			return Staged{}, err
 		}
-		parts = append(parts, vendors...)
+		targets, err := s.Packer.archiveModuleTargets(ctx, parts[0].Part, module.files, c.Output.ModulePath())
+		if err != nil {
+			return Staged{}, err
+		}
+		parts = slices.Concat(parts, withModuleAmong(vendors, targets), targets)
 	}
 	return Staged{Parts: parts, Notices: entry}, nil
 }

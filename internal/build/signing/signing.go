@@ -65,7 +65,7 @@ type signer struct {
 // part returns the part with its own binaries signed, and those files.
 func (s signer) part(ctx context.Context, part release.Staged) (release.Staged, []File, error) {
 	// A vendor's files ship unchanged.
-	if part.Kind == bundles.KindRuntime || !packer.HasSignatures(part.Platform) {
+	if part.Kind.IsVendors() || !packer.HasSignatures(part.Platform) {
 		return part, nil, nil
 	}
 	defer s.packer.Progress.Start("sign " + part.ID).End()

@@ -51,6 +51,9 @@ type image struct {
 	fatbin, payload int64
 }
 
+func (im image) start() int64 { return im.payload - int64(im.HeaderSize) }
+func (im image) end() int64   { return im.payload + int64(im.Size) }
+
 func readFatbins(content *io.SectionReader, names found) error {
 	return eachImage(content, func(im image) error {
 		im.addTo(names)

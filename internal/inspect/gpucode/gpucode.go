@@ -34,15 +34,11 @@ func Targets(source io.ReaderAt, file *binfile.File) ([]bundles.GPUTarget, error
 	for _, section := range file.Sections {
 		content := io.NewSectionReader(source, section.Offset, section.Size)
 		var err error
-		// A PE section's name has eight letters at most.
-		switch section.Name {
-		case ".nv_fatbin", ".nv_fatb":
+		switch {
+		case isFatbinSection(section):
 			err = readFatbins(content, names)
-		case ".hip_fatbin", ".hip_fat":
-			// What is left of code that has moved to a kernel pack is no bundle.
-			if !slices.ContainsFunc(file.Sections, isPackReference) {
-				err = readOffloadBundles(content, names)
-			}
+		case isOffloadSection(section, file):
+			err = readOffloadBundles(content, names)
 		}
 		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
@@ -59,6 +55,17 @@ func Targets(source io.ReaderAt, file *binfile.File) ([]bundles.GPUTarget, error
 		targets = append(targets, bundles.GPUTarget{Name: name, Driver: names[name]})
 	}
 	return targets, nil
+}
+
+// A PE section's name has eight letters at most.
+func isFatbinSection(section binfile.Section) bool {
+	return section.Name == ".nv_fatbin" || section.Name == ".nv_fatb"
+}
+
+func isOffloadSection(section binfile.Section, file *binfile.File) bool {
+	// What is left of code that has moved to a kernel pack is no bundle.
+	return (section.Name == ".hip_fatbin" || section.Name == ".hip_fat") &&
+		!slices.ContainsFunc(file.Sections, isPackReference)
 }
 
 // compareNames puts cubins before PTX, and sm_90a before sm_100.

@@ -45,38 +45,67 @@ func readOffloadBundles(content *io.SectionReader, names found) error {
 	return nil
 }
 
-// readBundle reads a bundle's table of entries, and returns the bundle's size.
+// readBundle adds a bundle's targets, and returns its size.
 func readBundle(source io.Reader, names found) (size uint64, err error) {
+	entries, err := readBundleEntries(source)
+	for _, entry := range entries {
+		if entry.target() != "" && entry.size > 0 {
+			names.add(entry.target(), "")
+		}
+	}
+	return bundleSize(entries), err
+}
+
+// bundleEntry is the code of one target, or the host's empty entry.
+type bundleEntry struct {
+	offset, size uint64
+	// id reads "hipv4-amdgcn-amd-amdhsa--gfx906:xnack-".
+	id string
+}
+
+func (e bundleEntry) target() string {
+	_, target, ok := strings.Cut(e.id, "-gfx")
+	if !ok {
+		return ""
+	}
+	target, _, _ = strings.Cut(target, ":")
+	return "gfx" + target
+}
+
+func bundleSize(entries []bundleEntry) (size uint64) {
+	for _, entry := range entries {
+		size = max(size, entry.offset+entry.size)
+	}
+	return size
+}
+
+func readBundleEntries(source io.Reader) ([]bundleEntry, error) {
 	var header struct {
 		Magic [len(bundleMagic)]byte
 		Count uint64
 	}
 	if err := binary.Read(source, binary.LittleEndian, &header); err != nil {
-		return 0, err
+		return nil, err
 	}
 	if string(header.Magic[:]) != bundleMagic || header.Count > 1024 {
-		return 0, errors.New("an offload bundle has a wrong header")
+		return nil, errors.New("an offload bundle has a wrong header")
 	}
+	var entries []bundleEntry
 	for range header.Count {
 		var entry struct{ Offset, Size, IDSize uint64 }
 		if err := binary.Read(source, binary.LittleEndian, &entry); err != nil {
-			return 0, err
+			return nil, err
 		}
-		if entry.IDSize > 1024 {
-			return 0, errors.New("an offload bundle's entry has no usable name")
+		if entry.IDSize > 1024 || entry.Offset+entry.Size < entry.Offset {
+			return nil, errors.New("an offload bundle's entry has no usable name or size")
 		}
 		id := make([]byte, entry.IDSize)
 		if _, err := io.ReadFull(source, id); err != nil {
-			return 0, err
+			return nil, err
 		}
-		size = max(size, entry.Offset+entry.Size)
-		// An ID reads "hipv4-amdgcn-amd-amdhsa--gfx906:xnack-".
-		if _, target, ok := strings.Cut(string(id), "-gfx"); ok && entry.Size > 0 {
-			target, _, _ = strings.Cut(target, ":")
-			names.add("gfx"+target, "")
-		}
+		entries = append(entries, bundleEntry{entry.Offset, entry.Size, string(id)})
 	}
-	return size, nil
+	return entries, nil
 }
 
 func readCompressedBundle(source io.Reader, names found) (size uint64, err error) {

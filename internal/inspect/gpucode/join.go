@@ -12,7 +12,7 @@ func JoinFatbins(parts [][]byte) (fatbin []byte, targets []string, err error) {
 	var entries []byte
 	for _, part := range parts {
 		err := eachImage(io.NewSectionReader(bytes.NewReader(part), 0, int64(len(part))), func(im image) error {
-			entries = append(entries, part[im.payload-int64(im.HeaderSize):im.payload+int64(im.Size)]...)
+			entries = append(entries, part[im.start():im.end()]...)
 			targets = append(targets, im.target())
 			return nil
 		})

@@ -1,30 +1,46 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 )
 
-// customer is one kind of user of a release: a bundle, with or without the project's programs.
+// customer is one kind of user of a release: a bundle, with or without the project's programs, for any cards or
+// for those of one GPU target.
 type customer struct {
-	bundle   bundles.Bundle
-	programs bool
+	bundle    bundles.Bundle
+	programs  bool
+	oneTarget bool
 }
 
 func (c customer) String() string {
-	if c.programs {
-		return c.bundle.String() + " with programs"
+	name := c.bundle.String()
+	if c.oneTarget {
+		name += " on one card"
 	}
-	return c.bundle.String()
+	if c.programs {
+		name += " with programs"
+	}
+	return name
 }
 
 func customersOf(index *bundles.Index) []customer {
 	var all []customer
 	for _, bundle := range index.Bundles {
-		all = append(all, customer{bundle, false})
-		if slices.ContainsFunc(index.PartsOf(bundle), isPrograms) {
-			all = append(all, customer{bundle, true})
+		parts := index.PartsOf(bundle)
+		own := []customer{{bundle: bundle}}
+		isDivided := func(part bundles.Part) bool { return len(index.TargetsOf(part)) > 0 }
+		if !bundle.IsLinked() && slices.ContainsFunc(parts, isDivided) {
+			own = append(own, customer{bundle: bundle, oneTarget: true})
+		}
+		all = append(all, own...)
+		if slices.ContainsFunc(parts, isPrograms) {
+			for _, c := range own {
+				c.programs = true
+				all = append(all, c)
+			}
 		}
 	}
 	return all
@@ -35,12 +51,15 @@ func isPrograms(part bundles.Part) bool {
 }
 
 // download returns the bytes of the archives that a customer fetches, less those whose hashes are in stored.
-// A host loads one CPU level, so the largest counts.
+// A host loads one CPU level and runs one GPU target, so the largest counts. No start waits for an on-demand part.
 func (c customer) download(index *bundles.Index, stored map[string]bool) int64 {
 	var sum, level int64
 	for _, part := range index.PartsOf(c.bundle) {
+		if targets := index.TargetsOf(part); c.oneTarget && len(targets) > 0 {
+			part = slices.MaxFunc(targets, func(a, b bundles.Part) int { return cmp.Compare(a.Archive.Size, b.Archive.Size) })
+		}
 		switch {
-		case stored[part.Archive.SHA256], part.Kind == bundles.KindDev, isPrograms(part) && !c.programs:
+		case stored[part.Archive.SHA256], part.Kind.IsForBuilding(), isPrograms(part) && !c.programs, part.OnDemand != nil:
 		case part.Kind == bundles.KindLevel:
 			level = max(level, part.Archive.Size)
 		default:
@@ -60,7 +79,9 @@ func downloads(before, after *bundles.Index) []Change {
 		if i := slices.IndexFunc(earlier, func(old customer) bool { return old.String() == c.String() }); i >= 0 {
 			stored := map[string]bool{}
 			for _, part := range before.PartsOf(earlier[i].bundle) {
-				stored[part.Archive.SHA256] = true
+				for _, form := range append(before.TargetsOf(part), part) {
+					stored[form.Archive.SHA256] = true
+				}
 			}
 			change.SizeBefore = earlier[i].download(before, nil)
 			change.Update = c.download(after, stored)

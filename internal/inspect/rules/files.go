@@ -154,7 +154,7 @@ func checkLicenses(s subject, out *findings) {
 			return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, word) })
 		})
 		// A runtime part holds nothing of ours, so any licence in it is the vendor's.
-		covered = covered || listed.part.Kind == bundles.KindRuntime &&
+		covered = covered || listed.part.Kind.IsVendors() &&
 			slices.ContainsFunc(listed.part.Files, func(f bundles.File) bool { return f.Role == bundles.RoleLicense })
 		if !covered && !s.files.tree.Partial() && !s.files.packageOf(file).AtRoot {
 			finding := out.flag(RuleMissingLicense, file.Path, p.Name,

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (a *Auditor) release(index *bundles.Index, read partReader) (*Report, error
 	}
 	report := &Report{Findings: coresWithoutProject(index), index: index}
 	report.Findings = append(report.Findings, a.policy.overBudget(downloads(&bundles.Index{}, index))...)
-	contents := map[string]map[string]*inventory.File{}
+	contents := partFiles{}
 	for _, part := range index.Parts {
 		users := bundlesWith(index, part)
 		if len(users) == 0 {
@@ -82,18 +83,23 @@ func (a *Auditor) release(index *bundles.Index, read partReader) (*Report, error
 		case !listsLibraries(index, bundle):
 			report.Findings = append(report.Findings, emptyBundle(bundles.IndexFile, bundle))
 		// A part that could not be read has its finding.
-		case !slices.ContainsFunc(bundle.Parts, func(id string) bool { return contents[id] == nil }):
-			Merge(report, a.bundle(index, bundle, contents))
+		case contents.hasAll(bundle):
+			whole := a.bundle(index, bundle, contents)
+			whole.Findings = append(whole.Findings, a.targetsOf(index, bundle, contents, whole)...)
+			Merge(report, whole)
 		}
 	}
 	return report, nil
 }
 
-func (a *Auditor) bundle(
-	index *bundles.Index,
-	bundle bundles.Bundle,
-	contents map[string]map[string]*inventory.File,
-) *Report {
+// partFiles holds the files of the parts that could be read, by ID and path.
+type partFiles map[string]map[string]*inventory.File
+
+func (p partFiles) hasAll(bundle bundles.Bundle) bool {
+	return !slices.ContainsFunc(bundle.Parts, func(id string) bool { return p[id] == nil })
+}
+
+func (a *Auditor) bundle(index *bundles.Index, bundle bundles.Bundle, contents partFiles) *Report {
 	layout, err := unpack.NewLayout(index, []bundles.Bundle{bundle}, nil)
 	if err != nil {
 		return &Report{
@@ -219,7 +225,7 @@ func partsWithin(tree *inventory.Tree, place func(bundles.Part) string) partRead
 
 func bundlesWith(index *bundles.Index, part bundles.Part) []bundles.Bundle {
 	return slices.DeleteFunc(slices.Clone(index.Bundles), func(b bundles.Bundle) bool {
-		return !slices.Contains(b.Parts, part.ID)
+		return !slices.Contains(b.Parts, cmp.Or(part.Of, part.ID))
 	})
 }
 

@@ -34,7 +34,7 @@ func (in installation) dropUninstalled(tree *inventory.Tree) (notes []string) {
 		own := in.index.PartsOf(bundle)
 		if bundle.Backend != matrix.CPU {
 			own = slices.DeleteFunc(own, func(p bundles.Part) bool {
-				return p.Kind != bundles.KindBackend && p.Kind != bundles.KindRuntime
+				return !p.Kind.OfBackend()
 			})
 		}
 		absent := !slices.ContainsFunc(own, installed)

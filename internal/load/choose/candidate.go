@@ -66,7 +66,7 @@ func (c *selection) evaluate(bundle bundles.Bundle) *Candidate {
 	next.rules = host.API(next.Traits.Driver).Rules()
 	next.cpu = c.cpuOf(bundle)
 	for _, part := range c.index.PartsOf(bundle) {
-		if part.Kind == bundles.KindBackend || part.Kind == bundles.KindRuntime && !c.policy.WithoutRuntime {
+		if part.Kind.OfBackend() && (!part.Kind.IsVendors() || !c.policy.WithoutRuntime) {
 			next.Parts = append(next.Parts, part)
 		}
 	}
@@ -78,6 +78,7 @@ func (c *selection) evaluate(bundle bundles.Bundle) *Candidate {
 		next.refused = next.cpu.refused
 	}
 	c.deferOnDemand(next)
+	c.narrowToTarget(next)
 	return next
 }
 

@@ -20,10 +20,10 @@ func Loadable(index *bundles.Index) *bundles.Index {
 		cpu := bundles.Bundle{Platform: bundle.Platform, Backend: matrix.CPU, ABI: bundle.ABI}
 		hasLevel := false
 		for _, part := range index.PartsOf(bundle) {
-			switch part.Kind {
-			case bundles.KindBackend, bundles.KindRuntime:
+			switch {
+			case part.Kind.OfBackend():
 				continue
-			case bundles.KindLevel:
+			case part.Kind == bundles.KindLevel:
 				hasLevel = true
 			default:
 				cpu.Requires = append(cpu.Requires, part.Requires...)

@@ -58,6 +58,9 @@ type Policy struct {
 	Avoided map[matrix.Backend]string
 	// TakesOnDemand tells which on-demand parts to use although no card needs them. Nil takes none, as a first start.
 	TakesOnDemand func(bundles.Part) bool
+	// WholeParts rules out the parts for one GPU target. IsOnMachine, if set, tells which parts cost no download.
+	WholeParts  bool
+	IsOnMachine func(bundles.Part) bool
 }
 
 // Exactly returns the policy for one backend and the CPU, whatever else was asked for.

@@ -36,7 +36,7 @@ func (r *Release) WithDownloads(other *Release, platform matrix.Platform) (*Rele
 		}
 		sameCore = true
 		if bundle.Backend != matrix.CPU && !r.Lists(bundle) {
-			joined.addBundle(bundle, cpu, other.Index.PartsOf(bundle))
+			joined.addBundle(bundle, cpu, other.Index)
 		}
 	}
 	if !sameCore {
@@ -56,15 +56,16 @@ func (r *Release) cpuBundleWith(coreHashes []string) (bundles.Bundle, bool) {
 }
 
 // addBundle puts another release's backend on top of this one's CPU bundle.
-func (r *Release) addBundle(bundle, cpu bundles.Bundle, parts []bundles.Part) {
+func (r *Release) addBundle(bundle, cpu bundles.Bundle, from *bundles.Index) {
+	own := base.Filter(from.PartsOf(bundle), func(part bundles.Part) bool { return part.Kind.OfBackend() })
 	bundle.Parts = slices.Clone(cpu.Parts)
-	for _, part := range parts {
-		if part.Kind != bundles.KindBackend && part.Kind != bundles.KindRuntime {
-			continue
-		}
+	for _, part := range own {
+		bundle.Parts = append(bundle.Parts, part.ID)
+		own = append(own, from.TargetsOf(part)...)
+	}
+	for _, part := range own {
 		others := base.Filter(r.Index.Parts, func(p bundles.Part) bool { return p.ID != part.ID })
 		r.Index.Parts = slices.Concat(others, []bundles.Part{part})
-		bundle.Parts = append(bundle.Parts, part.ID)
 		r.downloads.parts = append(r.downloads.parts, part.ID)
 	}
 	r.Index.Bundles = append(r.Index.Bundles, bundle)

@@ -44,7 +44,7 @@ func excerpt(data []byte, index *bundles.Index, platform matrix.Platform) any {
 		keptBundles = append(keptBundles, bundle)
 	}
 	for i, part := range lists.Parts {
-		if index.Parts[i].Platform == platform && index.Parts[i].Kind != bundles.KindDev {
+		if index.Parts[i].Platform == platform && !index.Parts[i].Kind.IsForBuilding() {
 			delete(part, "options")
 			delete(part, "toolchain")
 			delete(part, "components")

@@ -30,15 +30,13 @@ func (r *Release) Install(
 		}
 	}
 	layout, err := unpack.NewLayout(r.Index, chosen, func(part bundles.Part) bool {
-		switch part.Kind {
-		case bundles.KindLevel:
+		switch {
+		case part.Kind == bundles.KindLevel:
 			return isWantedLevel(part)
-		case bundles.KindRuntime:
+		case part.Kind.IsVendors():
 			return !want.WithoutRuntime
-		case bundles.KindCore, bundles.KindBackend, bundles.KindProject, bundles.KindDev:
-			return true
 		}
-		return false
+		return part.Kind.IsKnown()
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,8 @@ func narrow(index *bundles.Index, list string) *bundles.Index {
 		})
 	})
 	view.Parts = base.Filter(index.Parts, func(p bundles.Part) bool {
-		return slices.ContainsFunc(view.Bundles, func(b bundles.Bundle) bool { return slices.Contains(b.Parts, p.ID) })
+		id := cmp.Or(p.Of, p.ID)
+		return slices.ContainsFunc(view.Bundles, func(b bundles.Bundle) bool { return slices.Contains(b.Parts, id) })
 	})
 	return &view
 }

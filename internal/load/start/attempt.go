@@ -178,10 +178,11 @@ func outcomeOf(run *trial.Run, onlyDownloads bool) versions.Outcome {
 		outcome.Backends = []matrix.Backend{matrix.CPU}
 		outcome.Levels = []string{cmp.Or(run.Policy.Level, versions.BestLevel)}
 	}
+	isVendors := func(part bundles.Part) bool { return part.Kind.IsVendors() }
 	for _, backend := range result.Backends {
 		if !onlyDownloads || slices.ContainsFunc(backend.Parts, run.Release.IsDownloaded) {
 			outcome.Backends = append(outcome.Backends, backend.Backend())
-			outcome.Runtimes = outcome.Runtimes || len(choose.OfKind(backend.Parts, bundles.KindRuntime)) > 0
+			outcome.Runtimes = outcome.Runtimes || slices.ContainsFunc(backend.Parts, isVendors)
 		}
 	}
 	for _, gpu := range result.DrivenGPUs() {

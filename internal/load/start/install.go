@@ -15,6 +15,8 @@ import (
 // Install lays out in dir what a start would load.
 func Install(ctx context.Context, source fetch.Source, dir string, o Options) (*bundles.Index, error) {
 	canTry := o.Trial.Host == nil && !o.Trial.Policy.WithoutRuntime && child.Ready() == nil
+	// An installed folder must still work when a card is changed.
+	o.Trial.Policy.WholeParts = true
 	p := forInstaller
 	if canTry {
 		p = forInstall

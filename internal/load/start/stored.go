@@ -189,7 +189,7 @@ func (s stock) Unfetched(e *versions.Entry, use versions.Use) bool {
 		parts = program.Parts[len(program.Parts)-1:]
 	}
 	for _, part := range run.Release.Index.Parts {
-		isBackend := part.Kind == bundles.KindBackend && choose.Covers(use.Backend, part.Backend)
+		isBackend := part.Kind.Whole() == bundles.KindBackend && choose.Covers(use.Backend, part.Backend)
 		isLevel := part.Kind == bundles.KindLevel && part.Level == use.Level
 		if part.Platform == host.Platform() && (isBackend || isLevel) {
 			parts = append(parts, part)

@@ -16,8 +16,8 @@ import (
 var crashBackoff = memo.Backoff{First: 24 * time.Hour, Longest: 32 * 24 * time.Hour}
 
 // crashKey leaves out the boot, since a GPU's crash often ends in one.
-func (r *Run) crashKey(parts []bundles.Part, driver host.Driver) string {
-	module := r.Release.Content(choose.OfKind(parts, bundles.KindBackend)...)
+func (r *Run) crashKey(bundle bundles.Bundle, driver host.Driver) string {
+	module := r.Release.Content(choose.OfKind(r.Release.Index.PartsOf(bundle), bundles.KindBackend)...)
 	return memo.Key("crashed in use", module, driver.Version, driver.Release, memo.Stamp(driver.Library))
 }
 
@@ -26,7 +26,7 @@ func (r *Run) crashKeys() ([]string, error) {
 	var keys []string
 	for _, bundle := range choose.Loadable(r.Release.Index).Bundles {
 		if bundle.Platform == r.Host.Platform && bundle.Backend != matrix.CPU && r.Policy.Names(bundle.Backend) {
-			keys = append(keys, r.crashKey(r.Release.Index.PartsOf(bundle), r.Host.Driver(choose.DriverAPI(bundle))))
+			keys = append(keys, r.crashKey(bundle, r.Host.Driver(choose.DriverAPI(bundle))))
 		}
 	}
 	if len(keys) == 0 {
@@ -64,7 +64,7 @@ func (r *Run) ClearCrash() error {
 
 func (r *Run) reportedCrash(backend *choose.Candidate) choose.Failures {
 	var cause string
-	left := r.Release.Store.Answers().GetFailure(r.crashKey(backend.Parts, backend.Driver), &cause)
+	left := r.Release.Store.Answers().GetFailure(r.crashKey(backend.Bundle, backend.Driver), &cause)
 	if left == 0 || len(r.Policy.Only) > 0 {
 		return nil
 	}

@@ -12,22 +12,28 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/load/process"
 )
 
-// prepareOrDrop is [Run.prepare], but puts a failure of the whole bundle down to its on-demand parts first.
-// The next choice then tries the module without them.
+// prepareOrDrop is [Run.prepare], but puts a failure of the whole bundle down to the parts that it can do without.
+// The next choice then takes the whole module for one target's that did not arrive, or leaves out the on-demand parts.
 func (r *Run) prepareOrDrop(ctx context.Context, backend *choose.Candidate) (*process.Module, choose.Failures) {
 	onDemand := base.Filter(backend.Parts, choose.IsOnDemand)
-	if len(onDemand) == 0 {
-		return r.prepare(ctx, backend)
-	}
-	if r.isLoadedWithoutOnDemand(backend) {
+	if len(onDemand) > 0 && r.isLoadedWithoutOnDemand(backend) {
 		why := choose.Refuse(choose.ReasonLoadFailed, "this process has loaded the module without it; start again")
 		return nil, failuresOf(onDemand, why)
 	}
 	m, found := r.prepare(ctx, backend)
-	if why := found[choose.Whole(backend.Bundle)]; why != nil {
+	why := found[choose.Whole(backend.Bundle)]
+	if why == nil {
+		return m, found
+	}
+	isAbsentTarget := func(part bundles.Part) bool { return part.Kind.IsForOneTarget() && !r.Release.Has(part) }
+	if absent := base.Filter(backend.Parts, isAbsentTarget); len(absent) > 0 && why.Reason == choose.ReasonUnavailable {
+		// With that reason, a run that must arrive whole would end here.
+		return nil, failuresOf(absent, choose.Refuse(choose.ReasonLoadFailed, "%s", why.Message))
+	}
+	if len(onDemand) > 0 {
 		return nil, failuresOf(onDemand, why)
 	}
-	return m, found
+	return nil, found
 }
 
 // isLoadedWithoutOnDemand holds when an update has fetched the parts since this process loaded the module.

@@ -93,6 +93,7 @@ func New(ctx context.Context, release *fetch.Release, o Options, mode Mode) (*Ru
 	}
 	if r.Host == nil {
 		r.Policy.TakesOnDemand = release.IsOnMachine
+		r.Policy.IsOnMachine = release.IsOnMachine
 		if r.Host, err = r.describeHost(ctx, o); err != nil {
 			return nil, err
 		}
@@ -216,7 +217,7 @@ func (r *Run) prepareAll(ctx context.Context) (choose.Failures, error) {
 	r.Modules = make([]*process.Module, len(backends))
 	var preparing sync.WaitGroup
 	for i, backend := range backends {
-		keys[i] = fmt.Sprint(backend.Bundle, backend.Variables(), len(backend.Parts))
+		keys[i] = fmt.Sprint(backend.Bundle, backend.Variables(), r.Release.Content(backend.Parts...))
 		r.Modules[i] = r.proven[keys[i]]
 		if r.Modules[i] == nil {
 			preparing.Go(func() { r.Modules[i], failures[i] = r.prepareOrDrop(ctx, backend) })

@@ -35,7 +35,7 @@ func For(index *bundles.Index, bundle bundles.Bundle) ([]byte, error) {
 	for _, part := range index.PartsOf(bundle) {
 		component := describe(part)
 		needs := []string{}
-		if part.Kind != bundles.KindRuntime {
+		if !part.Kind.IsVendors() {
 			needs = append(needs, ggml.BOMRef)
 		}
 		if part.Kind == bundles.KindProject && project.Name != "" {

@@ -158,7 +158,7 @@ func writeNew(root *os.Root, name string, mode fs.FileMode, content io.Reader) e
 	if err != nil {
 		return err
 	}
-	if _, err := io.Copy(out, content); err != nil {
+	if err := writeSparse(out, content); err != nil {
 		_ = out.Close()
 		return err
 	}

@@ -51,7 +51,7 @@ func Folders(index *bundles.Index, keep func(bundles.Part) bool) ([]Folder, erro
 		if core.Core != "" {
 			all = own
 		}
-		listed := func(p bundles.Part) bool { return p.Kind != bundles.KindDev && keep(p) }
+		listed := func(p bundles.Part) bool { return !p.Kind.IsForBuilding() && keep(p) }
 		layout, err := unpack.NewLayout(index, all, listed)
 		if err != nil {
 			return nil, err

@@ -15,7 +15,7 @@ import (
 func Licenses(name string, index *bundles.Index, parts []bundles.Part, files []bundles.File) []byte {
 	var lines []string
 	for _, part := range parts {
-		if part.Kind != bundles.KindRuntime {
+		if !part.Kind.IsVendors() {
 			lines = append(lines, release.GGMLName(index.GGML.Version)+": MIT")
 		}
 		for _, c := range part.Components {
