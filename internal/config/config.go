@@ -14,6 +14,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/internal/config/yamlfile"
 	"github.com/ggmlpack/ggmlpack/internal/projects/bindings"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -130,7 +131,15 @@ func Load(path string) (*Config, error) {
 	if err := yamlfile.Read(path, &f); err != nil {
 		return nil, err
 	}
-	return f.config(path)
+	c, err := f.config(path)
+	if err != nil {
+		return nil, err
+	}
+	// A build reads the policy for its keys, long before the audit would refuse it.
+	if _, err := limits.YAML.ReadFile(c.Audit.Policy); errors.Is(err, limits.ErrExceeded) {
+		return nil, err
+	}
+	return c, nil
 }
 
 // Find returns the path of the configuration in dir, or "" if there is none.
