@@ -64,6 +64,8 @@ func TestOnlyThePublisherCanRecallAVersionUnderAPinnedKey(t *testing.T) {
 	// Nor does a replay bring the recalled version back.
 	s.publish(second)
 	s.start("1", "cpu", pinned...)
+	testkit.Ggmlpack(t, "publish", second, s.dir).Want(t, 0)
+	s.start("2", "cpu", pinned...)
 	s.publish(key.sign(t, m.version(t, "3", noGPU), "index.json"))
 	s.start("3", "cpu", pinned...)
 }

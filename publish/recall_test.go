@@ -42,7 +42,7 @@ func TestARecallLastsUntilANewerVersionLeads(t *testing.T) {
 	_, signWithAnother := newSigner()
 	pinned, _ := signature.ParsePublicKey(public)
 	releases := map[string]*publish.Release{}
-	for _, version := range []string{"1.0.0", "1.0.1", "1.5.0", "2.0.0"} {
+	for _, version := range []string{"1.0.0", "1.0.1", "1.5.0", "2.0.0", "2.0.1"} {
 		rel := standin.Open(t, standin.Release(t, standin.Spec{Version: version}), publish.Options{})
 		rel.Signature, _ = sign(rel.IndexData)
 		releases[version] = rel
@@ -110,7 +110,12 @@ func TestARecallLastsUntilANewerVersionLeads(t *testing.T) {
 		mustPush("1.5.0", false, sign)
 		wantMove("1.5.0", "2.0.0", true)
 
+		testkit.WantError(t, push("2.0.0", false, nil), "signed recall notice", "no key")
+		mustPush("2.0.0", false, sign)
 		mustPush("2.0.0", false, nil)
+		wantMove("2.0.0", "1.5.0", true)
+
+		mustPush("2.0.1", false, nil)
 		wantNoNotice()
 	}
 }

@@ -78,7 +78,7 @@ func (n Notice) Marshal() ([]byte, error) {
 }
 
 // Allows reports whether the notice tells a client to leave the running release for the offered one.
-func (n Notice) Allows(offered, running Release) bool { return n.admits(offered) && n.recalls(running) }
+func (n Notice) Allows(offered, running Release) bool { return n.admits(offered) && n.Recalls(running) }
 
 // admits accepts the release that took over, and the later versions of it that were not themselves recalled.
 func (n Notice) admits(offered Release) bool {
@@ -89,7 +89,8 @@ func (n Notice) admits(offered Release) bool {
 	return offered.Follows(named) && !offered.Is(named) && !slices.ContainsFunc(n.Replaces, offered.Is)
 }
 
-func (n Notice) recalls(running Release) bool {
+// Recalls reports whether the notice turns clients away from a release.
+func (n Notice) Recalls(running Release) bool {
 	if n.Complete && running.Name == n.Name {
 		return slices.ContainsFunc(n.Replaces, running.Is)
 	}

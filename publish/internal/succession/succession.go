@@ -72,16 +72,17 @@ func (c Channel) Next(rel *publish.Release) (Signed, error) {
 		}
 		recalled = append(recalled, *c.Current)
 	}
+	var earlier recall.Notice
 	if c.Notice.Data != nil {
-		earlier, err := recall.Parse(c.Notice.Data)
-		if err != nil {
+		var err error
+		if earlier, err = recall.Parse(c.Notice.Data); err != nil {
 			return Signed{}, fault.Inputf("%w; ggmlpack needs that name, so move the file away", err)
 		}
 		recalled = append(recalled, earlier.Replaces...)
 	}
 	recalled = slices.DeleteFunc(recalled, next.Follows)
 	if len(recalled) == 0 {
-		return Signed{}, nil
+		return c.reinstating(rel, earlier)
 	}
 	if c.Notice.serves(rel, recalled) {
 		return c.Notice, nil
@@ -89,7 +90,34 @@ func (c Channel) Next(rel *publish.Release) (Signed, error) {
 	if brought := (Signed{rel.Notice, rel.NoticeSignature}); brought.serves(rel, recalled) {
 		return brought, nil
 	}
-	return sign(rel, c.notice(next, recalled))
+	notice := c.notice(next, recalled)
+	notice.Time = timeAfter(earlier)
+	return sign(rel, notice)
+}
+
+// reinstating returns the notice for a release that follows all others. It needs one only if it was recalled, since
+// clients that pin a key take it for a replay until a later notice names it.
+func (c Channel) reinstating(rel *publish.Release, earlier recall.Notice) (Signed, error) {
+	next := Identity(rel)
+	if earlier.Index == next.Digest {
+		return c.Notice, nil
+	}
+	if rel.Signature == nil || !earlier.Recalls(next) {
+		return Signed{}, nil
+	}
+	notice := c.notice(next, []recall.Release{{Name: earlier.Name, Version: earlier.Version}})
+	notice.Complete = true
+	notice.Time = timeAfter(earlier)
+	return sign(rel, notice)
+}
+
+// timeAfter returns the present time, or a later one if clients would not see that it follows the earlier notice.
+func timeAfter(earlier recall.Notice) time.Time {
+	now := time.Now().UTC().Truncate(time.Second)
+	if now.After(earlier.Time) {
+		return now
+	}
+	return earlier.Time.Add(time.Second)
 }
 
 // serves reports whether the notice moves the clients of each recalled release to rel, pinned clients included.
@@ -114,7 +142,6 @@ func (c Channel) notice(next recall.Release, recalled []recall.Release) recall.N
 		Index:   next.Digest,
 		Name:    next.Name,
 		Version: next.Version,
-		Time:    time.Now().UTC().Truncate(time.Second),
 	}
 	var between []recall.Release
 	for _, version := range c.Versions {
