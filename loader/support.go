@@ -50,7 +50,7 @@ func ReportCrash(ctx context.Context, source Source, backend matrix.Backend, cau
 	if err != nil {
 		return err
 	}
-	return run.ReportCrash(cause)
+	return trial.Crashes{Run: run}.ReportCrash(cause)
 }
 
 // ClearCrash takes back all that [ReportCrash] has been told of a backend.
@@ -59,7 +59,7 @@ func ClearCrash(ctx context.Context, source Source, backend matrix.Backend, opti
 	if err != nil {
 		return err
 	}
-	return run.ClearCrash()
+	return trial.Crashes{Run: run}.ClearCrash()
 }
 
 func lastOpened(ctx context.Context, source Source, backend matrix.Backend, options []Option) (*trial.Run, error) {

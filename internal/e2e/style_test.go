@@ -50,6 +50,23 @@ func usesItsInit(statement *ast.IfStmt) bool {
 	return false
 }
 
+func TestNoTypeHasTooManyMethods(t *testing.T) {
+	const most = 30
+	methods := map[string]int{}
+	eachNode(t, func(at token.Position, node ast.Node) {
+		method, ok := node.(*ast.FuncDecl)
+		if ok && method.Recv != nil && !strings.HasSuffix(at.Filename, "_test.go") {
+			receiver := strings.TrimPrefix(types.ExprString(method.Recv.List[0].Type), "*")
+			methods[path.Dir(at.Filename)+"."+receiver]++
+		}
+	})
+	for name, count := range methods {
+		if count > most {
+			t.Errorf("%s has %d methods, and the most is %d; give one of its jobs a type of its own", name, count, most)
+		}
+	}
+}
+
 func TestEverySkipGoesThroughTestkit(t *testing.T) {
 	eachNode(t, func(at token.Position, node ast.Node) {
 		call, ok := node.(*ast.CallExpr)

@@ -30,13 +30,13 @@ func (r *Release) WithDownloads(other *Release, platform matrix.Platform) (*Rele
 	joined.downloads = &downloads{from: other}
 	sameCore := false
 	for _, bundle := range choose.Loadable(other.Index).Bundles {
-		cpu, found := r.cpuBundleWith(CoreHashes(other.Index.PartsOf(bundle)))
+		cpu, found := cpuBundleWith(r.Index, CoreHashes(other.Index.PartsOf(bundle)))
 		if bundle.Platform != platform || !found {
 			continue
 		}
 		sameCore = true
 		if bundle.Backend != matrix.CPU && !r.Lists(bundle) {
-			joined.addBundle(bundle, cpu, other.Index)
+			joined.downloads.addBundle(joined.Index, bundle, cpu, other.Index)
 		}
 	}
 	if !sameCore {
@@ -46,17 +46,17 @@ func (r *Release) WithDownloads(other *Release, platform matrix.Platform) (*Rele
 	return &joined, nil
 }
 
-func (r *Release) cpuBundleWith(coreHashes []string) (bundles.Bundle, bool) {
-	for _, bundle := range r.Index.Bundles {
-		if bundle.Backend == matrix.CPU && slices.Equal(CoreHashes(r.Index.PartsOf(bundle)), coreHashes) {
+func cpuBundleWith(index *bundles.Index, coreHashes []string) (bundles.Bundle, bool) {
+	for _, bundle := range index.Bundles {
+		if bundle.Backend == matrix.CPU && slices.Equal(CoreHashes(index.PartsOf(bundle)), coreHashes) {
 			return bundle, true
 		}
 	}
 	return bundles.Bundle{}, false
 }
 
-// addBundle puts another release's backend on top of this one's CPU bundle.
-func (r *Release) addBundle(bundle, cpu bundles.Bundle, from *bundles.Index) {
+// addBundle puts another release's backend on top of the index's CPU bundle.
+func (d *downloads) addBundle(index *bundles.Index, bundle, cpu bundles.Bundle, from *bundles.Index) {
 	own := base.Filter(from.PartsOf(bundle), func(part bundles.Part) bool { return part.Kind.OfBackend() })
 	bundle.Parts = slices.Clone(cpu.Parts)
 	for _, part := range own {
@@ -64,11 +64,11 @@ func (r *Release) addBundle(bundle, cpu bundles.Bundle, from *bundles.Index) {
 		own = append(own, from.TargetsOf(part)...)
 	}
 	for _, part := range own {
-		others := base.Filter(r.Index.Parts, func(p bundles.Part) bool { return p.ID != part.ID })
-		r.Index.Parts = slices.Concat(others, []bundles.Part{part})
-		r.downloads.parts = append(r.downloads.parts, part.ID)
+		others := base.Filter(index.Parts, func(p bundles.Part) bool { return p.ID != part.ID })
+		index.Parts = slices.Concat(others, []bundles.Part{part})
+		d.parts = append(d.parts, part.ID)
 	}
-	r.Index.Bundles = append(r.Index.Bundles, bundle)
+	index.Bundles = append(index.Bundles, bundle)
 }
 
 // CoreHashes tells the cores among the parts from other builds. It leaves out the companion, which changes with

@@ -47,8 +47,7 @@ func (r *Release) Unexpect(parts ...bundles.Part) {
 }
 
 // measureExpected finds the size of each expected download.
-func (r *Release) measureExpected(ctx context.Context) {
-	m := r.meter
+func (m *meter) measureExpected(ctx context.Context, r *Release) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var parts []bundles.Part
@@ -65,8 +64,7 @@ func (r *Release) measureExpected(ctx context.Context) {
 }
 
 // startDownload returns the function that reports on a download of that size for the part.
-func (r *Release) startDownload(part bundles.Part, size int64) (report func(done int64)) {
-	m := r.meter
+func (m *meter) startDownload(part bundles.Part, size int64, events Events) (report func(done int64)) {
 	own := &download{total: size, started: true}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -81,7 +79,7 @@ func (r *Release) startDownload(part bundles.Part, size int64) (report func(done
 			progress.AllDone += d.done
 			progress.AllTotal += d.total
 		}
-		r.Events.progress(progress)
+		events.progress(progress)
 	}
 }
 

@@ -95,15 +95,15 @@ func (r *Release) extract(ctx, waiting context.Context, layout *unpack.Layout, p
 		return r.installed.copyPart(ctx, layout, part, dir)
 	}
 	r.Events.Enter(PhaseFetch, part.ID)
-	r.measureExpected(waiting)
+	r.meter.measureExpected(waiting, r)
 	job := extraction{layout, part, dir}
 	way := r.ways.get(part)
 	if way != nil {
-		err := r.extractPatched(ctx, waiting, job, way)
+		err := patcher{r}.extractPatched(ctx, waiting, job, way)
 		if err == nil || waiting.Err() != nil {
 			return err
 		}
-		r.giveUpPatch(part, err)
+		patcher{r}.giveUpPatch(part, err)
 	}
 	if err := r.extractWhole(ctx, waiting, job); err != nil {
 		r.meter.abandon(part)
@@ -115,16 +115,16 @@ func (r *Release) extract(ctx, waiting context.Context, layout *unpack.Layout, p
 	return nil
 }
 
-func (r *Release) opener(file bundles.Archive) store.Opener {
+func opener(source Source, file bundles.Archive) store.Opener {
 	return func(ctx context.Context, offset int64) (io.ReadCloser, error) {
-		return r.Source.OpenArchive(ctx, file, offset)
+		return source.OpenArchive(ctx, file, offset)
 	}
 }
 
 func (r *Release) extractWhole(ctx, waiting context.Context, job extraction) error {
 	part := job.part
-	report := r.startDownload(part, part.Archive.Size)
-	open := r.opener(part.Archive)
+	report := r.meter.startDownload(part, part.Archive.Size, r.Events)
+	open := opener(r.Source, part.Archive)
 	if !IsLocal(r.Source) {
 		return r.Store.Download(waiting, part.Archive, open, report, func(archive io.Reader) error {
 			return job.layout.Extract(job.dir, part, &watched{ctx: ctx, source: archive, report: func(int64) {}})

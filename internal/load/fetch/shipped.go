@@ -24,14 +24,15 @@ func (r *Release) AsShipped(platform matrix.Platform, runtimeDirs []string) (*Re
 	index.Bundles = nil
 	var absent []bundles.Bundle
 	for _, bundle := range r.Index.Bundles {
-		if bundle.Platform == platform && bundle.Backend != matrix.CPU && !bundle.IsLinked() && r.lacksModule(bundle) {
+		if bundle.Platform == platform && bundle.Backend != matrix.CPU && !bundle.IsLinked() &&
+			lacksModule(r.installedPlace(), r.Index.PartsOf(bundle)) {
 			absent = append(absent, bundle)
 		} else {
 			index.Bundles = append(index.Bundles, bundle)
 		}
 	}
 	installed := *r.installed
-	installed.substitutes = r.findSubstitutes(runtimeDirs)
+	installed.substitutes = r.installed.findSubstitutes(r.Index, runtimeDirs)
 	shipped := *r
 	shipped.Index = &index
 	shipped.installed = &installed
@@ -71,18 +72,18 @@ func holdsPart(dir string, part bundles.Part) bool {
 	})
 }
 
-func (r *Release) lacksModule(bundle bundles.Bundle) bool {
-	own := choose.OfKind(r.Index.PartsOf(bundle), bundles.KindBackend)
-	return slices.ContainsFunc(r.installedPlace().Paths(bundles.RoleModule, own...), isAbsent)
+func lacksModule(where Placed, parts []bundles.Part) bool {
+	own := choose.OfKind(parts, bundles.KindBackend)
+	return slices.ContainsFunc(where.Paths(bundles.RoleModule, own...), isAbsent)
 }
 
-func (r *Release) findSubstitutes(dirs []string) map[fileOfPart]string {
+func (f *installedFolder) findSubstitutes(index *bundles.Index, dirs []string) map[fileOfPart]string {
 	substitutes := map[fileOfPart]string{}
-	for _, part := range choose.OfKind(r.Index.Parts, bundles.KindRuntime) {
+	for _, part := range choose.OfKind(index.Parts, bundles.KindRuntime) {
 		for _, file := range part.Files {
 			for _, dir := range dirs {
 				other, err := filepath.Abs(filepath.Join(dir, path.Base(file.Path)))
-				if err == nil && isAbsent(r.installed.path(part, file)) && !isAbsent(other) {
+				if err == nil && isAbsent(f.path(part, file)) && !isAbsent(other) {
 					substitutes[fileOfPart{part.ID, file.Path}] = other
 					break
 				}

@@ -51,11 +51,14 @@ func (r *Release) FindWays(ctx context.Context, parts ...bundles.Part) {
 		if stored == nil {
 			stored = from.Store.StoredFiles()
 		}
-		from.findWay(ctx, part, stored)
+		patcher{from}.findWay(ctx, part, stored)
 	}
 }
 
-func (r *Release) findWay(ctx context.Context, part bundles.Part, stored store.StoredFiles) {
+// patcher gets a release's parts by way of its patches.
+type patcher struct{ *Release }
+
+func (r patcher) findWay(ctx context.Context, part bundles.Part, stored store.StoredFiles) {
 	w := r.ways
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -75,7 +78,7 @@ func (r *Release) findWay(ctx context.Context, part bundles.Part, stored store.S
 }
 
 // readList returns nil for a release that has no list, or none that can be used.
-func (r *Release) readList(ctx context.Context) *patch.List {
+func (r patcher) readList(ctx context.Context) *patch.List {
 	limited, cancel := context.WithTimeout(ctx, listWait)
 	defer cancel()
 	data, err := r.Source.ReadFile(limited, patch.ListName(r.Index))
@@ -94,7 +97,7 @@ func (r *Release) readList(ctx context.Context) *patch.List {
 func failedPatchKey(part bundles.Part) string { return memo.Key("failed patch", part.Archive.SHA256) }
 
 // extractPatched writes a part's files under dir from those that the store has, and the way's patch.
-func (r *Release) extractPatched(ctx, waiting context.Context, job extraction, way *patch.Way) error {
+func (r patcher) extractPatched(ctx, waiting context.Context, job extraction, way *patch.Way) error {
 	apply := func(data io.Reader) error {
 		return job.layout.Write(job.dir, job.part, func(visit unpack.Visit) error {
 			return way.Walk(data, func(file bundles.File, content io.Reader) error {
@@ -105,9 +108,9 @@ func (r *Release) extractPatched(ctx, waiting context.Context, job extraction, w
 	if way.Download.Size == 0 {
 		return apply(nil)
 	}
-	report := r.startDownload(job.part, way.Download.Size)
+	report := r.meter.startDownload(job.part, way.Download.Size, r.Events)
 	if !IsLocal(r.Source) {
-		return r.Store.DownloadOnce(waiting, way.Download, r.opener(way.Download), report, apply)
+		return r.Store.DownloadOnce(waiting, way.Download, opener(r.Source, way.Download), report, apply)
 	}
 	data, err := r.Source.OpenArchive(ctx, way.Download, 0)
 	if err != nil {
@@ -124,7 +127,7 @@ func (r *Release) extractPatched(ctx, waiting context.Context, job extraction, w
 }
 
 // giveUpPatch makes the archive the way to the part.
-func (r *Release) giveUpPatch(part bundles.Part, cause error) {
+func (r patcher) giveUpPatch(part bundles.Part, cause error) {
 	r.Events.Logger.Warn("a patch failed, so the whole part is fetched", "part", part.ID, "cause", cause)
 	r.ways.drop(part)
 	r.meter.abandon(part)

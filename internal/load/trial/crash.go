@@ -15,14 +15,17 @@ import (
 
 var crashBackoff = memo.Backoff{First: 24 * time.Hour, Longest: 32 * 24 * time.Hour}
 
+// Crashes keeps the crashes that applications have reported of a run's backends.
+type Crashes struct{ *Run }
+
 // crashKey leaves out the boot, since a GPU's crash often ends in one.
-func (r *Run) crashKey(bundle bundles.Bundle, driver host.Driver) string {
+func (r Crashes) crashKey(bundle bundles.Bundle, driver host.Driver) string {
 	module := r.Release.Content(choose.OfKind(r.Release.Index.PartsOf(bundle), bundles.KindBackend)...)
 	return memo.Key("crashed in use", module, driver.Version, driver.Release, memo.Stamp(driver.Library))
 }
 
 // crashKeys returns those of the release's bundles that the policy names.
-func (r *Run) crashKeys() ([]string, error) {
+func (r Crashes) crashKeys() ([]string, error) {
 	var keys []string
 	for _, bundle := range choose.Loadable(r.Release.Index).Bundles {
 		if bundle.Platform == r.Host.Platform && bundle.Backend != matrix.CPU && r.Policy.Names(bundle.Backend) {
@@ -37,7 +40,7 @@ func (r *Run) crashKeys() ([]string, error) {
 }
 
 // ReportCrash leaves the backend that the policy names out of later runs.
-func (r *Run) ReportCrash(cause string) error {
+func (r Crashes) ReportCrash(cause string) error {
 	keys, err := r.crashKeys()
 	answers := r.Release.Store.Answers()
 	for _, key := range keys {
@@ -49,8 +52,8 @@ func (r *Run) ReportCrash(cause string) error {
 	return err
 }
 
-// ClearCrash undoes [Run.ReportCrash].
-func (r *Run) ClearCrash() error {
+// ClearCrash undoes [Crashes.ReportCrash].
+func (r Crashes) ClearCrash() error {
 	keys, err := r.crashKeys()
 	answers := r.Release.Store.Answers()
 	for _, key := range keys {
@@ -62,7 +65,7 @@ func (r *Run) ClearCrash() error {
 	return err
 }
 
-func (r *Run) reportedCrash(backend *choose.Candidate) choose.Failures {
+func (r Crashes) reportedCrash(backend *choose.Candidate) choose.Failures {
 	var cause string
 	left := r.Release.Store.Answers().GetFailure(r.crashKey(backend.Bundle, backend.Driver), &cause)
 	if left == 0 || len(r.Policy.Only) > 0 {

@@ -24,7 +24,7 @@ func (r *Run) failureKey(bundle bundles.Bundle, env []string, parts ...bundles.P
 
 // remembered returns what is known against a backend.
 func (r *Run) remembered(backend *choose.Candidate, key string) choose.Failures {
-	if found := r.reportedCrash(backend); found != nil {
+	if found := (Crashes{r}).reportedCrash(backend); found != nil {
 		return found
 	}
 	return r.Prover.recallFailure(key, len(r.Policy.Only) > 0 || r.Policy.RequireGPU)
