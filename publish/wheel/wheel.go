@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/limits"
 	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
@@ -54,7 +55,7 @@ func madeByUs(path string) bool {
 	defer func() { _ = archive.Close() }()
 	found, _ := fs.Glob(archive, "*.dist-info/WHEEL")
 	return slices.ContainsFunc(found, func(name string) bool {
-		text, _ := fs.ReadFile(archive, name)
+		text, _ := limits.Index.ReadFS(archive, name)
 		return bytes.Contains(text, []byte(generator))
 	})
 }

@@ -155,7 +155,7 @@ func (p Packer) Audit(ctx context.Context, head bundles.Index, staged []release.
 	}
 	inputs := cache.Inputs{
 		"audit of": string(described),
-		"policy":   string(readOrEmpty(p.Config.Audit.Policy)),
+		"policy":   hashIfFile(p.Config.Audit.Policy),
 		"ggmlpack": cache.SelfHash(),
 	}
 	warnings, _, err := cache.Remember(p.Parts, inputs, func(string) (string, error) {
@@ -182,9 +182,13 @@ func IsBinary(role bundles.Role) bool {
 	return role == bundles.RoleLibrary || role == bundles.RoleModule || role == bundles.RoleProgram
 }
 
-func readOrEmpty(path string) []byte {
-	data, _ := os.ReadFile(path)
-	return data
+// hashIfFile leaves a pipe or a device unread, as that would take what is meant for another reader.
+func hashIfFile(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	sum, _, _ := fsutil.HashFile(path)
+	return sum
 }
 
 // Placed moves libraries to where the platform's bundles keep them.

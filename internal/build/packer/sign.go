@@ -44,7 +44,7 @@ func (p Packer) Sign(ctx context.Context, platform matrix.Platform, inputs []rel
 			if !filepath.IsAbs(argument) {
 				argument = filepath.Join(filepath.Dir(p.Config.Path), argument)
 			}
-			key["command"] += fsutil.HashBytes(readOrEmpty(argument))
+			key["command"] += hashIfFile(argument)
 		}
 		_, entry, err := cache.Remember(p.Parts, key, func(dir string) (bool, error) {
 			return true, p.signCopy(ctx, input.Source, filepath.Join(dir, name), sum)
