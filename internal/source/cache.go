@@ -116,7 +116,7 @@ func (s treeCache) keep(ctx context.Context, tree *Tree) error {
 		return err
 	}
 	fsutil.MarkUsed(tree.Dir)
-	if os.Rename(from, tree.Dir) == nil {
+	if fsutil.Rename(from, tree.Dir) == nil {
 		return nil
 	}
 	return tree.files.mirror(from, tree.Dir)

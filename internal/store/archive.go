@@ -93,7 +93,7 @@ func (s *Store) unpackArchive(ctx context.Context, archive, key, dir string) err
 		return s.mendBundle(top, dir)
 	}
 	_ = os.Remove(dir)
-	return os.Rename(top, dir)
+	return fsutil.Rename(top, dir)
 }
 
 // mendBundle moves from a fresh copy what dir lacks or holds damaged. The rest stays: other processes may have it
@@ -112,7 +112,7 @@ func (s *Store) mendBundle(fresh, dir string) error {
 		if _, err := os.Lstat(target); err == nil && !stale[target] {
 			return nil
 		}
-		return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.Rename(source, target))
+		return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), fsutil.Rename(source, target))
 	})
 }
 

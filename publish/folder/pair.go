@@ -35,7 +35,7 @@ func switchSteps(dir string, content map[string][]byte) (steps []func() error) {
 		if err := os.Symlink(target, in("link")); err != nil {
 			return err
 		}
-		return os.Rename(in("link"), path)
+		return fsutil.Rename(in("link"), path)
 	}
 	for _, name := range pair {
 		steps = append(steps, func() error {
@@ -52,7 +52,7 @@ func switchSteps(dir string, content map[string][]byte) (steps []func() error) {
 	for _, name := range pair {
 		steps = append(steps, func() error {
 			if !linked {
-				return os.Rename(in("new", name), filepath.Join(dir, name))
+				return fsutil.Rename(in("new", name), filepath.Join(dir, name))
 			}
 			return link(filepath.Join(switchDir, "current", name), filepath.Join(dir, name))
 		})

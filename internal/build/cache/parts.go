@@ -98,7 +98,7 @@ func (c Parts) Put(key Key, fill func(dir string) (note any, err error)) (*Entry
 	for _, file := range files {
 		path := filepath.Join(temp, file.Name())
 		entry.Files[file.Name()], _, err = fsutil.HashFile(path)
-		if err := errors.Join(err, os.Rename(path, entry.Path(file.Name()))); err != nil {
+		if err := errors.Join(err, fsutil.Rename(path, entry.Path(file.Name()))); err != nil {
 			return nil, err
 		}
 	}

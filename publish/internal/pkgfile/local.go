@@ -47,7 +47,7 @@ func (l LocalFeed) Fill(ctx context.Context, write Write) ([]publish.Artifact, e
 	}
 	for i, p := range packages {
 		if artifacts[i].Status == publish.Written {
-			if err := os.Rename(p.Path, filepath.Join(l.Dir, p.Name)); err != nil {
+			if err := fsutil.Rename(p.Path, filepath.Join(l.Dir, p.Name)); err != nil {
 				return nil, err
 			}
 		}
