@@ -5,6 +5,7 @@ package host
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
@@ -27,6 +28,8 @@ var (
 type Description struct {
 	Format   int             `json:"format"`
 	Platform matrix.Platform `json:"platform"`
+	// NativePlatform is the machine's own, where this process is emulated: under Rosetta, or as x64 on Windows on Arm.
+	NativePlatform matrix.Platform `json:"native_platform,omitempty"`
 	// CPUFeatures are those that the system has enabled, under the names of [matrix.Level].
 	CPUFeatures []string `json:"cpu_features"`
 	// OSVersion is the kernel's release on Linux, the API level on Android, and the product's version elsewhere.
@@ -159,6 +162,10 @@ func Parse(data []byte) (*Description, error) {
 	}
 	if d.Platform, err = matrix.ParsePlatform(string(d.Platform)); err != nil {
 		return nil, fault.Mark(err, ErrInvalid)
+	}
+	// A description need not state it, but only Rosetta shows Apple's own GPU to an x64 process.
+	if d.Platform == matrix.OSXX64 && slices.ContainsFunc(d.Driver(Metal).Devices, isAppleSilicon) {
+		d.NativePlatform = matrix.OSXArm64
 	}
 	return &d, nil
 }

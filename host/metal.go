@@ -12,12 +12,14 @@ var metalRow = apiRow{
 	api: Metal, darwin: []string{"/System/Library/Frameworks/Metal.framework/Metal"}, install: "macOS", ask: askMetal,
 	// Under Rosetta, an osx-x64 program sees Apple's own GPU.
 	Rules: drivers.Rules{Shuns: func(platform matrix.Platform, name string) string {
-		if platform != matrix.OSXX64 || strings.HasPrefix(name, "Apple M") {
+		if platform != matrix.OSXX64 || isAppleSilicon(Device{Name: name}) {
 			return ""
 		}
 		return "ggml's Metal backend is made for Apple silicon, and on an Intel Mac it is often slower than the CPU, or wrong"
 	}},
 }
+
+func isAppleSilicon(device Device) bool { return strings.HasPrefix(device.Name, "Apple M") }
 
 func askMetal(library dl.Library, driver *Driver) error {
 	var copyAll, selector, message dl.Func

@@ -1,6 +1,10 @@
 package host
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
+)
 
 func usesMusl() bool { return false }
 
@@ -9,6 +13,11 @@ func matrixUnitEnabled() bool {
 	return err == nil && value != 0
 }
 
-func describeSystem(d *Description) { d.OSVersion, _ = unix.Sysctl("kern.osproductversion") }
+func describeSystem(d *Description) {
+	d.OSVersion, _ = unix.Sysctl("kern.osproductversion")
+	if translated, err := unix.SysctlUint32("sysctl.proc_translated"); err == nil && translated != 0 {
+		d.NativePlatform = matrix.OSXArm64
+	}
+}
 
 func mayReadAndWrite(path string) error { return unix.Access(path, unix.R_OK|unix.W_OK) }

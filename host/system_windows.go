@@ -5,6 +5,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
 func usesMusl() bool { return false }
@@ -22,6 +24,12 @@ func matrixUnitEnabled() bool {
 func describeSystem(d *Description) {
 	version := windows.RtlGetVersion()
 	d.OSVersion = fmt.Sprintf("%d.%d.%d", version.MajorVersion, version.MinorVersion, version.BuildNumber)
+	const machineARM64 = 0xaa64
+	var process, native uint16
+	err := windows.IsWow64Process2(windows.CurrentProcess(), &process, &native)
+	if err == nil && native == machineARM64 && d.Platform != matrix.WinArm64 {
+		d.NativePlatform = matrix.WinArm64
+	}
 }
 
 func mayReadAndWrite(string) error { return nil }

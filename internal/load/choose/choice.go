@@ -20,7 +20,7 @@ type Choice struct {
 	// Cards are the machine's GPUs, best first.
 	Cards []Card `json:"cards"`
 	Parts []Part `json:"parts"`
-	// Notices tell of faults in the chosen backends' drivers that are worked around.
+	// Notices tell of faults in the chosen backends' drivers that are worked around, and of an emulated process.
 	Notices []string `json:"notices,omitempty"`
 	// Download is the bytes that it takes to fetch the parts that are not stored yet.
 	Download int64 `json:"download"`

@@ -44,8 +44,9 @@ func (c *selection) evaluateCPUs() *Refusal {
 		}
 	}
 	if len(c.cpus) == 0 {
-		return Refuse(ReasonNotInRelease, "the release is for %s, not for %s; get one for this kind of machine",
-			cmp.Or(base.Join(others), "no platform"), c.host.Platform)
+		remedy := cmp.Or(emulationNotice(c.host), "get one for this kind of machine")
+		return Refuse(ReasonNotInRelease, "the release is for %s, not for %s; %s",
+			cmp.Or(base.Join(others), "no platform"), c.host.Platform, remedy)
 	}
 	slices.SortStableFunc(c.cpus, func(a, b *CPU) int { return c.compareVariants(a.Bundle, b.Bundle) })
 	first := c.cpus[0]

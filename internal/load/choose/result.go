@@ -57,6 +57,9 @@ func (c *selection) record(result *Result) {
 			result.Notices = append(result.Notices, backend.Driver.Notice)
 		}
 	}
+	if notice := emulationNotice(c.host); notice != "" {
+		result.Notices = append(result.Notices, notice)
+	}
 	result.Chosen = append(result.Chosen, matrix.CPU)
 	for _, part := range parts {
 		result.Parts = append(result.Parts, Part{ID: part.ID, Size: part.Archive.Size})

@@ -23,7 +23,7 @@ func (r *Run) LogRejections(ctx context.Context) {
 	logger := r.Release.Events.Logger
 	choice := r.Result.Choice
 	for _, notice := range choice.Notices {
-		logger.Warn("a fault of a driver is worked around", "cause", notice)
+		logger.Warn("the machine needs attention", "cause", notice)
 	}
 	rejections := slices.Clone(choice.Rejected)
 	for _, card := range choice.Cards {
