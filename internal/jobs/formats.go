@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/projects/bindings"
 	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/folder"
 	"github.com/ggmlpack/ggmlpack/publish/npm"
@@ -92,7 +93,11 @@ var formats = []format{
 
 func nugetMetadata(s settings) nuget.Metadata {
 	stated := s.config.NuGet
+	binding := s.config.Binding.In(bindings.NuGet)
 	return nuget.Metadata{
+		Binding:        binding.Name,
+		BindingVersion: binding.Version,
+		Folder:         binding.Folder,
 		Prefix:         cmp.Or(s.prefix, stated.Prefix),
 		Authors:        strings.Join(stated.Authors, ", "),
 		Description:    stated.Description,
@@ -104,7 +109,12 @@ func nugetMetadata(s settings) nuget.Metadata {
 
 func wheelMetadata(s settings) wheel.Metadata {
 	stated := s.config.Wheel
+	var requires []string
+	if binding := s.config.Binding.In(bindings.Python); binding.Name != "" {
+		requires = []string{binding.Name + "==" + binding.Version}
+	}
 	return wheel.Metadata{
+		Requires:      requires,
 		Name:          cmp.Or(s.prefix, stated.Name),
 		Authors:       strings.Join(stated.Authors, ", "),
 		Description:   stated.Description,

@@ -12,6 +12,7 @@ public class GgmlpackGather : Task
 {
     public ITaskItem[] Files { get; set; } = new ITaskItem[0];
     public ITaskItem[] Backends { get; set; } = new ITaskItem[0];
+    public ITaskItem[] Products { get; set; } = new ITaskItem[0];
     public string Platform { get; set; }
     public string VendorRuntime { get; set; }
     public string Folder { get; set; }
@@ -30,16 +31,15 @@ public class GgmlpackGather : Task
 
         var withRuntime = !"false".Equals(VendorRuntime, StringComparison.OrdinalIgnoreCase);
         var wanted = Files.Where(f => f.GetMetadata("Platform") == platform && (withRuntime || f.GetMetadata("Vendor") != "true")).ToList();
-        // A second core takes the place of the first, unless a backend of the first is referenced too.
-        var secondAlone = wanted.Any(f => f.GetMetadata("Core") != "") && !wanted.Any(f => f.GetMetadata("Core") == "" && f.GetMetadata("Backend") == "true");
+        var placed = wanted.GroupBy(f => f.GetMetadata("Product")).SelectMany(files => Place(files.ToList(), FolderOf(files.Key, platform)));
         var gathered = new List<ITaskItem>();
-        foreach (var file in wanted.Where(f => !secondAlone || f.GetMetadata("Core") != "").GroupBy(f => Destination(f, secondAlone)))
+        foreach (var file in placed.GroupBy(f => f.Key, f => f.Value))
         {
             var first = file.First();
             var clash = file.FirstOrDefault(f => f.GetMetadata("Sha256") != first.GetMetadata("Sha256"));
             if (clash != null)
             {
-                Log.LogError("{0} and {1} differ, and both belong at {2}. Reference backend packages of one prefix and one version.", first.ItemSpec, clash.ItemSpec, file.Key);
+                Log.LogError("{0} and {1} differ, and both belong at {2}. Reference one version of each product's packages. Of two products, build one with library-prefix.", first.ItemSpec, clash.ItemSpec, file.Key);
                 continue;
             }
             var source = first.GetMetadata("Piece") == "" ? first.ItemSpec : Join(file.Where(f => f.GetMetadata("Owner") == first.GetMetadata("Owner")));
@@ -52,10 +52,37 @@ public class GgmlpackGather : Task
         return !Log.HasLoggedErrors;
     }
 
-    string Destination(ITaskItem file, bool secondAlone)
+    // A product goes where its binding looks. One with private library names makes way for another, in a folder named after it.
+    string FolderOf(string name, string platform)
+    {
+        var folder = Folder ?? "";
+        var product = Products.FirstOrDefault(p => p.ItemSpec == name);
+        if (product == null)
+            return folder;
+        var others = Products.Where(p => p.ItemSpec != name).ToList();
+        var home = product.GetMetadata("Home");
+        if (home != "" && (folder == "" || others.Any()))
+        {
+            var words = platform.Split('-');
+            return home.Replace("{os}", words.First() == "osx" ? "macos" : words.First()).Replace("{arch}", words.Last());
+        }
+        var makesWay = product.GetMetadata("Private") == "true" && others.Any(p => p.GetMetadata("Home") == "");
+        return makesWay ? Path.Combine(folder, name) : folder;
+    }
+
+    // Gives each of one product's files with its path in the output.
+    IEnumerable<KeyValuePair<string, ITaskItem>> Place(List<ITaskItem> files, string folder)
+    {
+        // A second core takes the place of the first, unless a backend of the first is referenced too.
+        var secondAlone = files.Any(f => f.GetMetadata("Core") != "") && !files.Any(f => f.GetMetadata("Core") == "" && f.GetMetadata("Backend") == "true");
+        return files.Where(f => !secondAlone || f.GetMetadata("Core") != "")
+            .Select(f => new KeyValuePair<string, ITaskItem>(Destination(f, folder, secondAlone), f));
+    }
+
+    string Destination(ITaskItem file, string folder, bool secondAlone)
     {
         var crowded = Backends.Any(b => List(file, "Rivals").Contains(b.ItemSpec));
-        return Path.Combine(Folder ?? "", crowded ? file.GetMetadata("Folder") : secondAlone ? "" : file.GetMetadata("Core"), file.GetMetadata("Path")).Replace('\\', '/');
+        return Path.Combine(folder, crowded ? file.GetMetadata("Folder") : secondAlone ? "" : file.GetMetadata("Core"), file.GetMetadata("Path")).Replace('\\', '/');
     }
 
     string Join(IEnumerable<ITaskItem> pieces)

@@ -42,7 +42,7 @@ func (w *writer) documents(p *pkg) []document {
 		{p.id + ".nuspec", w.nuspec(p)},
 		{"_rels/.rels", marshal(relationships{Link: manifest})},
 		{"LICENSE.txt", w.license(p.group)},
-		{"buildTransitive/" + p.id + ".targets", targets(p)},
+		{"buildTransitive/" + p.id + ".targets", w.targets(p)},
 	}
 	if p.carriesTask() {
 		documents = append(documents, document{sharedTargetsName, sharedTargets}, document{gatherTaskName, gatherTask})
@@ -142,6 +142,9 @@ func (w *writer) nuspec(p *pkg) []byte {
 	}
 	for _, id := range p.needs {
 		spec.Dependencies = append(spec.Dependencies, dependency{id, "[" + w.version + "]"})
+	}
+	if p.carriesTask() && w.Binding != "" {
+		spec.Dependencies = append(spec.Dependencies, dependency{w.Binding, "[" + w.BindingVersion + "]"})
 	}
 	return marshal(spec)
 }

@@ -23,6 +23,11 @@ type Metadata struct {
 	Repository string
 	// LLamaSharp makes the packages of the release's linked bundles, in the folders where LLamaSharp looks.
 	LLamaSharp bool
+	// Binding and BindingVersion name the package that the libraries fit, such as LLamaSharp 0.27.0.
+	// The CPU's package then depends on just that version.
+	Binding, BindingVersion string
+	// Folder is where the binding looks below the application. {os} is "linux", "win" or "macos", and {arch} "x64" or "arm64".
+	Folder string
 	// MaxPackageSize is the size to which packages are split, unless the release has a MaxSize.
 	MaxPackageSize int64
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/publish"
 )
 
 // Any change here would make a release that is already published count as other content.
@@ -32,7 +33,8 @@ func TestABackendWithoutTheChooserKeepsItsTargets(t *testing.T) {
     <GgmlpackFile Include="$(MSBuildThisFileDirectory)../runtimes/win-x64/ggml/ggml-rpc.dll" Platform="win-x64" Path="ggml-rpc.dll" Sha256="abc" Visible="false"></GgmlpackFile>
   </ItemGroup>
 </Project>`
-	if got := string(targets(groups[1].whole()[0])); got != want {
+	w := &writer{rel: &publish.Release{Index: &bundles.Index{}}}
+	if got := string(w.targets(groups[1].whole()[0])); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }

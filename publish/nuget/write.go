@@ -28,6 +28,7 @@ var errTooLarge = errors.New("the package is over the limit")
 // writer makes packages in a scratch folder.
 type writer struct {
 	Metadata
+	prefix  string
 	rel     *publish.Release
 	groups  []*group
 	dir     string
@@ -41,14 +42,15 @@ func newWriter(ctx context.Context, rel *publish.Release, metadata Metadata) (*w
 	if w.version, err = normalize(rel.Index.Version); err != nil {
 		return nil, err
 	}
-	prefix := cmp.Or(metadata.Prefix, pascal(rel.Index.Name))
-	if err := checkID(prefix); err != nil {
+	w.prefix = cmp.Or(metadata.Prefix, pascal(rel.Index.Name))
+	if err := checkID(w.prefix); err != nil {
 		return nil, err
 	}
+	index := withoutPrograms(rel.Index)
 	if metadata.LLamaSharp {
-		w.groups, err = llamaSharpGroups(rel.Index, prefix, ui.New(rel.Log))
+		w.groups, err = llamaSharpGroups(index, w.prefix, ui.New(rel.Log))
 	} else {
-		w.groups, err = groupsOf(rel.Index, prefix)
+		w.groups, err = groupsOf(index, w.prefix)
 	}
 	if err != nil {
 		return nil, err

@@ -102,7 +102,9 @@ func (p *plan) wheel(platform matrix.Platform, extra string) *wheel {
 	}
 	w := &wheel{platform: platform, extra: extra, cores: map[string]string{}}
 	p.wheels = append(p.wheels, w)
-	if extra != "" {
+	if extra == "" {
+		w.needs = slices.Clone(p.Requires)
+	} else {
 		w.need(p.Name + "==" + p.version)
 	}
 	return w

@@ -24,6 +24,8 @@ type Metadata struct {
 	// Repository is the URL of the product's source.
 	Repository    string
 	VendorRuntime VendorRuntime
+	// Requires are requirements of the main wheel, such as the one version of a binding that its libraries fit.
+	Requires []string
 }
 
 // VendorRuntime says how a backend gets a runtime that its vendor publishes as wheels. Without the chooser, it is

@@ -71,8 +71,14 @@ func (p *plan) contents(w *wheel) []pkgfile.File {
 		sources, _ := python.ReadDir("python")
 		for _, source := range sources {
 			data, _ := python.ReadFile("python/" + source.Name())
-			all.generate(path.Join(p.module(), source.Name()), bundles.RoleData, data)
+			name := source.Name()
+			if name == "hook.py" {
+				name = "hook-" + p.module() + ".py"
+			}
+			all.generate(path.Join(p.module(), name), bundles.RoleData, data)
 		}
+		entryPoints := fmt.Appendf(nil, "[pyinstaller40]\nhook-dirs = %s:_pyinstaller_hook_folders\n", p.module())
+		all.generate(info+"entry_points.txt", bundles.RoleData, entryPoints)
 		cores, _ := json.Marshal(w.cores)
 		all.generate(path.Join(p.module(), "cores.json"), bundles.RoleData, cores)
 	}

@@ -86,6 +86,14 @@ type Release struct {
 	Version string
 }
 
+// In returns the release if it is a package of that ecosystem, and otherwise none.
+func (r Release) In(ecosystem Ecosystem) Release {
+	if r.Ecosystem != ecosystem {
+		return Release{}
+	}
+	return r
+}
+
 func (r Release) String() string {
 	if r.Version == "" {
 		return r.Name

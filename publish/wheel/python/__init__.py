@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
-__all__ = ["ChooserError", "Plan", "Reason", "library", "library_folder", "load", "plan", "reasons"]
+__all__ = ["ChooserError", "Plan", "Reason", "download_size", "library", "library_folder", "load", "plan", "reasons"]
 
 # Links are not resolved: an installer may link each file into place, and the wheels meet only here.
 _HERE = Path(__file__).absolute().parent
@@ -67,6 +67,19 @@ def reasons(core: str = "") -> tuple[Reason, ...]:
     return plan(core).rejected
 
 
+def download_size(core: str = "", **options: object) -> int:
+    """Return the bytes that `load` would download with these options, and load nothing."""
+    chooser = _chooser(core)
+    if not hasattr(chooser, "ggmlpack_download_size"):
+        raise ChooserError("these libraries cannot tell a download's size; build them with a newer ggmlpack")
+    chooser.ggmlpack_download_size.argtypes = [ctypes.c_char_p]
+    chooser.ggmlpack_download_size.restype = ctypes.c_int64
+    size: int = chooser.ggmlpack_download_size(_encode(options))
+    if size < 0:
+        raise ChooserError(chooser.ggmlpack_error().decode(errors="replace"))
+    return size
+
+
 def load(core: str = "", *, progress: Callable[[str, int, int], None] | None = None, **options: object) -> Plan:
     """Choose and load the backends with the chooser's options, as in `load(prefer=["vulkan"], require_gpu=True)`.
 
@@ -84,13 +97,22 @@ def load(core: str = "", *, progress: Callable[[str, int, int], None] | None = N
         return len(raised)
 
     chooser = _chooser(core)
-    text = json.dumps({name.rstrip("_"): value for name, value in options.items()}, default=str).encode() if options else None
-    status = chooser.ggmlpack_open(text, _Progress(report), None)
+    status = chooser.ggmlpack_open(_encode(options), _Progress(report), None)
     if raised:
         raise raised[0]
     if status != _OK and (status != _FALLBACK or options):
         raise ChooserError(chooser.ggmlpack_error().decode(errors="replace"), reasons(core))
     return plan(core)
+
+
+def _encode(options: dict[str, object]) -> bytes | None:
+    if not options:
+        return None
+    return json.dumps({name.rstrip("_"): value for name, value in options.items()}, default=str).encode()
+
+
+def _pyinstaller_hook_folders() -> list[str]:
+    return [str(_HERE)]
 
 
 def _library_path(core: str) -> Path:
