@@ -71,6 +71,8 @@ type File struct {
 	Role   Role   `json:"role"`
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256,omitempty"`
+	// BuildID is set for a binary. Unlike the hash, it stays the same when the file is stripped or signed.
+	BuildID string `json:"build_id,omitempty"`
 	// Link makes the file a symbolic link to this name in the same folder. Only dev parts have links.
 	Link string `json:"link,omitempty"`
 }

@@ -82,6 +82,7 @@ func OpenSource(ctx context.Context, source Source, options ...Option) (*Runtime
 }
 
 // Pick says what [Open] would try and what that would download. It fetches no part, and changes nothing.
+// With [DownloadFrom] it says that of [Prepare].
 // With an [*UnusableError] it still returns the choice, as far as it got.
 func Pick(ctx context.Context, source Source, options ...Option) (*Choice, error) {
 	o, err := configure(options)

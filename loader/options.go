@@ -77,6 +77,10 @@ func StoreIn(dir string) Option { return func(s *settings) { s.Reader.StoreDir =
 // GGMLPACK_TIMEOUT overrides it.
 func Timeout(limit time.Duration) Option { return func(s *settings) { s.Trial.Timeout = limit } }
 
+// RequireHashes refuses an installed folder whose binaries have been changed, even by stripping or signing them.
+// Without it and without a pin, a binary needs only the build ID that the index gives.
+func RequireHashes() Option { return func(s *settings) { s.Reader.RequireHashes = true } }
+
 // Recheck trusts nothing that is remembered: drivers are asked, backends tried and files hashed again.
 func Recheck() Option {
 	return func(s *settings) {

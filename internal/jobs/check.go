@@ -47,7 +47,7 @@ func (j Load) Devices(ctx context.Context, progress *ui.Progress) (*Devices, err
 
 // Check trusts nothing remembered, computes on each device, and compares with a reference.
 func (j Load) Check(ctx context.Context, progress *ui.Progress) (*Checked, error) {
-	rt, err := j.open(ctx, progress, loader.Recheck())
+	rt, err := j.open(ctx, progress, loader.Recheck(), loader.RequireHashes())
 	if err != nil {
 		return nil, err
 	}

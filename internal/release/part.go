@@ -11,6 +11,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release/archive"
+	"github.com/ggmlpack/ggmlpack/internal/release/buildid"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 )
 
@@ -104,7 +105,7 @@ func add(out archive.Writer, input Input) (bundles.File, error) {
 	if input.Link != "" {
 		return file, out.Add(archive.Entry{Path: file.Path, Link: file.Link}, nil)
 	}
-	var content io.Reader = bytes.NewReader(input.Data)
+	var content io.ReaderAt = bytes.NewReader(input.Data)
 	if input.Source != "" {
 		source, err := os.Open(input.Source)
 		if err != nil {
@@ -118,9 +119,10 @@ func add(out archive.Writer, input Input) (bundles.File, error) {
 		content = source
 		file.Size = info.Size()
 	}
+	file.BuildID = buildid.Of(content, file.Size)
 	hasher := fsutil.NewHasher()
 	err := out.Add(archive.Entry{Path: file.Path, Mode: unpack.Mode(file), Size: file.Size},
-		io.TeeReader(content, hasher))
+		io.TeeReader(io.NewSectionReader(content, 0, file.Size), hasher))
 	file.SHA256 = hasher.SHA256()
 	return file, err
 }

@@ -72,7 +72,14 @@ func (s *Store) Answers() memo.Folder {
 // Fill writes a part's files under dir and verifies them.
 type Fill func(ctx context.Context, part bundles.Part, dir string) error
 
-func partKey(part bundles.Part) string { return memo.Key(part.Files) }
+// partKey leaves out the build IDs, which the hashes imply, so that loaders that do not read them use the same folder.
+func partKey(part bundles.Part) string {
+	files := slices.Clone(part.Files)
+	for i := range files {
+		files[i].BuildID = ""
+	}
+	return memo.Key(files)
+}
 
 // Has reports whether the part is stored.
 func (s *Store) Has(part bundles.Part) bool {
@@ -107,6 +114,7 @@ func (s *Store) Set(ctx context.Context, parts []bundles.Part, fill Fill) (strin
 			return "", s.Explain(err)
 		}
 	}
+	addUnversionedNames(dir, parts)
 	touch(dir)
 	for _, key := range keys {
 		touch(filepath.Join(s.dir, partsDir, key))
@@ -165,7 +173,7 @@ func (s *Store) mend(
 			if err := errors.Join(
 				os.RemoveAll(target),
 				os.MkdirAll(filepath.Dir(target), 0o755),
-				os.Rename(pathOf(temp, file), target),
+				fsutil.Rename(pathOf(temp, file), target),
 			); err != nil {
 				return err
 			}

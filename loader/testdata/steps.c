@@ -73,6 +73,10 @@ static void step(const char *name, const char *value) {
     if (!strcmp(name, "fork")) continue_in_child();
     if (!strcmp(name, "choose_until")) choose_until(value);
     if (!strcmp(name, "compute")) compute();
+    if (!strcmp(name, "size")) {
+        long long size = ggmlpack_download_size(value);
+        printf("size=%lld %s\n", size, ggmlpack_error());
+    }
     if (!strcmp(name, "plan")) puts(ggmlpack_plan());
     if (!strcmp(name, "open") || !strcmp(name, "cancel")) {
         int status = ggmlpack_open(value, progress, *name == 'c' ? "" : NULL);

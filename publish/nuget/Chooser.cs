@@ -33,11 +33,21 @@ namespace Ggmlpack
                     return 1;
                 }
             };
-            var status = ggmlpack_open(options == null ? null : Encoding.UTF8.GetBytes(options + "\0"), report, IntPtr.Zero);
+            var status = ggmlpack_open(Bytes(options), report, IntPtr.Zero);
             thrown?.Throw();
             if (status != ChooserStatus.Ok && (status != ChooserStatus.Fallback || options != null))
                 throw new ChooserException(status, Text(ggmlpack_error()));
             return Plan;
+        }
+
+        /// <summary>Returns the bytes that <see cref="Open"/> would download with these options, and loads nothing.</summary>
+        /// <exception cref="ChooserException">The options are wrong, or cannot be met on this machine.</exception>
+        public static long DownloadSize(string options = null)
+        {
+            var size = ggmlpack_download_size(Bytes(options));
+            if (size < 0)
+                throw new ChooserException(ChooserStatus.Failed, Text(ggmlpack_error()));
+            return size;
         }
 
         /// <summary>The latest plan as JSON: what was chosen, the devices, and why not the rest.</summary>
@@ -55,6 +65,8 @@ namespace Ggmlpack
             }
         }
 
+        static byte[] Bytes(string text) => text == null ? null : Encoding.UTF8.GetBytes(text + "\0");
+
         static string Text(IntPtr utf8)
         {
             var length = 0;
@@ -69,6 +81,7 @@ namespace Ggmlpack
         delegate int Report(IntPtr part, long done, long total, IntPtr user);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)] static extern ChooserStatus ggmlpack_open(byte[] options, Report progress, IntPtr user);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)] static extern long ggmlpack_download_size(byte[] options);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)] static extern IntPtr ggmlpack_error();
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)] static extern IntPtr ggmlpack_plan();
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)] static extern UIntPtr ggmlpack_device_count();

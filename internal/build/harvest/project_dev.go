@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -14,8 +13,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-var versionedName = regexp.MustCompile(`^(lib[^/]*?)(?:(\.so)(?:\.\d+)+|(?:\.\d+)+(\.dylib))$`)
-
 // ProjectDevFiles are a CMake package and a pkg-config file for each configured library,
 // and each library's name without its version, which
 // linkers and yzma look for.
@@ -23,8 +20,8 @@ func ProjectDevFiles(platform matrix.Platform, out *Output, binaries []release.I
 	var inputs []release.Input
 	for _, binary := range binaries {
 		_, isCompilers := toolchains.RuntimeOf(binary.Path)
-		if !isCompilers && binary.Role == bundles.RoleLibrary && versionedName.MatchString(binary.Path) {
-			unversioned := versionedName.ReplaceAllString(binary.Path, "$1$2$3")
+		unversioned, isVersioned := libnames.Unversioned(binary.Path)
+		if !isCompilers && binary.Role == bundles.RoleLibrary && isVersioned {
 			inputs = append(inputs, release.Input{Path: unversioned, Role: bundles.RoleDev, Link: binary.Path})
 		}
 	}

@@ -71,6 +71,9 @@ func serve(folder string) error {
 		cancel()
 	}()
 	out := json.NewEncoder(os.Stdout)
+	if asked.Measure {
+		return out.Encode(asked.measure(ctx, folder))
+	}
 	return out.Encode(asked.answer(ctx, folder, reportTo(out)))
 }
 

@@ -20,6 +20,8 @@ type request struct {
 	Options string `json:"options"`
 	// Failed says why the application's process could not load these backends, although they passed their trials.
 	Failed map[matrix.Backend]string `json:"failed"`
+	// Measure asks only for the bytes that the options would download.
+	Measure bool `json:"measure"`
 }
 
 // reply is a plan with what the layer has to log. Beside an error, the plan is the CPU's alone.
@@ -56,16 +58,44 @@ func (r request) answer(ctx context.Context, folder string, progress func(loader
 	return reply{plan, warnings, err.Error()}
 }
 
-func prepare(ctx context.Context, folder string, options ...loader.Option) (*loader.Plan, error) {
-	// A second core lies one folder below the index.
-	if parent := filepath.Dir(folder); !hasIndex(folder) && hasIndex(parent) {
-		folder = parent
+// measure returns a plan that has only the choice, with its download.
+func (r request) measure(ctx context.Context, folder string) reply {
+	measured := reply{Plan: &loader.Plan{Format: loader.PlanFormat}}
+	choice, err := pick(ctx, folder, r.Options)
+	if err != nil {
+		measured.Error = err.Error()
+	} else {
+		measured.Choice = *choice
 	}
-	source, err := loader.Locate(folder)
+	return measured
+}
+
+func pick(ctx context.Context, folder, given string) (*loader.Choice, error) {
+	options, err := readOptions(folder, given)
+	if err != nil {
+		return nil, err
+	}
+	source, err := locate(folder)
+	if err != nil {
+		return nil, err
+	}
+	return loader.Pick(ctx, source, append(options, loader.LogTo(slog.New(slog.DiscardHandler)))...)
+}
+
+func prepare(ctx context.Context, folder string, options ...loader.Option) (*loader.Plan, error) {
+	source, err := locate(folder)
 	if err != nil {
 		return nil, err
 	}
 	return loader.Prepare(ctx, source, options...)
+}
+
+func locate(folder string) (loader.Source, error) {
+	// A second core lies one folder below the index.
+	if parent := filepath.Dir(folder); !hasIndex(folder) && hasIndex(parent) {
+		folder = parent
+	}
+	return loader.Locate(folder)
 }
 
 func hasIndex(folder string) bool {

@@ -1,5 +1,6 @@
 // The functions of ggmlpack.h.
 #include <algorithm>
+#include <cstdlib>
 
 #include "choice.h"
 #include "state.h"
@@ -38,6 +39,16 @@ ggmlpack_status ggmlpack_open(const char *options, ggmlpack_progress progress, v
     }
     s.error = s.answer.error;
     return s.answer.status;
+}
+
+int64_t ggmlpack_download_size(const char *options) {
+    Request request = {own_folder(), options ? options : ""};
+    request.measure = true;
+    Answer answer = ask(request);
+    State &s = state();
+    Lock lock(s.mutex);
+    s.error = answer.error;
+    return answer.status == GGMLPACK_OK ? atoll(answer.plan["download"].text.c_str()) : -1;
 }
 
 const char *ggmlpack_error(void) {

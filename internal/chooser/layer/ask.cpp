@@ -72,7 +72,8 @@ struct Listener {
 Answer ask_companion(const Request &request) {
     // The plan is JSON, which can name only paths in UTF-8.
     fs::path folder = fs::u8path(utf8_name_for(text_of(request.folder)));
-    std::string question = "{\"options\":" + quote_json(request.options) + ",\"failed\":{" + request.failed + "}}\n";
+    std::string question = "{\"options\":" + quote_json(request.options) + ",\"failed\":{" + request.failed + "}";
+    question += request.measure ? ",\"measure\":true}\n" : "}\n";
     Listener listener = {request};
     std::string error = run_program(text_of(folder / GGMLPACK_COMPANION), question,
                                     [&](const char *data, size_t size) { return listener.take(data, size); });

@@ -46,7 +46,11 @@ typedef int (*ggmlpack_progress)(const char *part, int64_t done, int64_t total, 
  * progress may be NULL. A later call with the same options, or with NULL, returns the same status. */
 GGMLPACK_API enum ggmlpack_status ggmlpack_open(const char *options, ggmlpack_progress progress, void *user);
 
-/* The cause and the remedy after any status but GGMLPACK_OK, and otherwise "". */
+/* The bytes that ggmlpack_open would download with these options, or -1 on an error. It fetches only an index, and loads
+ * nothing. If a backend then fails its trial, ggmlpack_open may download the next best too. */
+GGMLPACK_API int64_t ggmlpack_download_size(const char *options);
+
+/* The cause and the remedy after a size of -1 or any status but GGMLPACK_OK, and otherwise "". */
 GGMLPACK_API const char *ggmlpack_error(void);
 
 /* The latest plan as JSON: what was chosen, the devices, and why not the rest.

@@ -24,6 +24,8 @@ struct Request {
     void *user = nullptr;
     // failed holds the members of a JSON object: each backend that this process could not load, and why.
     std::string failed = "";
+    // measure asks for a plan that only says what it would download.
+    bool measure = false;
 };
 
 struct Answer {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/release/buildid"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/internal/store/memo"
@@ -27,6 +28,9 @@ type installedFolder struct {
 	elsewhere map[string]string
 	// substitutes holds the paths of libraries elsewhere that stand in for absent files. Nothing checks them.
 	substitutes map[fileOfPart]string
+	// mayBeChanged is set for a folder that an application ships, whose packaging may have stripped or signed the binaries.
+	// It is not set for one that is pinned, is being checked, or was unpacked from an archive.
+	mayBeChanged bool
 }
 
 type fileOfPart struct{ part, path string }
@@ -76,11 +80,15 @@ func (r *Release) verifyFile(path string, file bundles.File) error {
 		return nil
 	}
 	answers := r.Store.Answers()
-	key := memo.Key("file", memo.Stamp(path), file.SHA256)
+	key := memo.Key("file", memo.Stamp(path), file.SHA256, r.installed.mayBeChanged)
 	if !r.Store.Rehash && answers.Get(key, new(bool)) {
 		return nil
 	}
-	switch err := store.Verify(path, file); {
+	var err error
+	if !r.isSameBuild(path, file) {
+		err = store.Verify(path, file)
+	}
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s is missing from %s (%w); install the release again", file.Path, r.Source, fs.ErrNotExist)
 	case errors.Is(err, store.ErrDiffers):
@@ -94,6 +102,19 @@ func (r *Release) verifyFile(path string, file bundles.File) error {
 		answers.Put(key, true)
 	}
 	return nil
+}
+
+// isSameBuild reports whether a shipped file may be loaded whatever its hash is.
+func (r *Release) isSameBuild(path string, file bundles.File) bool {
+	info, err := os.Stat(path)
+	if err != nil || !r.installed.mayBeChanged {
+		return false
+	}
+	// A recheck looks for damage, which leaves the size as it was. Stripping and signing do not.
+	if r.Store.Rehash && info.Size() == file.Size {
+		return false
+	}
+	return buildid.Matches(path, file.BuildID)
 }
 
 // copyPart copies a part's files under dir, verifying each.

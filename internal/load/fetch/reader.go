@@ -21,8 +21,10 @@ type Reader struct {
 	// StoreDir is "" for the user's store.
 	StoreDir string
 	// Recheck has every file hashed again.
-	Recheck   bool
-	Verifiers []Verifier
+	Recheck bool
+	// RequireHashes refuses an installed folder whose binaries have been stripped or signed since.
+	RequireHashes bool
+	Verifiers     []Verifier
 	// Digest is the pinned one, if any, as [BareDigest] gives it.
 	Digest string
 	// Platform is set where only the parts that are loaded there matter.
@@ -55,7 +57,9 @@ func (rd Reader) Local(ctx context.Context, source Source) (*Release, error) {
 		return nil, err
 	}
 	if files.kept == "" && files.isInstalled() {
-		r.installed = &installedFolder{folder: files}
+		_, isArchive := source.(bundleArchive)
+		isPinned := len(rd.Verifiers) > 0 || rd.Digest != ""
+		r.installed = &installedFolder{folder: files, mayBeChanged: !isArchive && !isPinned && !rd.RequireHashes}
 	}
 	return r, rd.read(ctx, r, files)
 }

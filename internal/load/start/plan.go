@@ -20,7 +20,7 @@ import (
 func ForPlan(ctx context.Context, source fetch.Source, o Options) (*Selection, error) {
 	o.Trial.Policy.ForStockGGML = true
 	if fetch.IsLocal(source) {
-		return planLocal(ctx, source, o)
+		return planLocal(ctx, source, o, forPlan)
 	}
 	if o.DownloadFrom != nil {
 		return nil, fault.Inputf("DownloadFrom adds to a release on this machine, and %s is not one; "+
@@ -31,7 +31,7 @@ func ForPlan(ctx context.Context, source fetch.Source, o Options) (*Selection, e
 
 // planLocal chooses among the bundles that a release on this machine really holds, and those that can be downloaded.
 // No driver is asked about the others.
-func planLocal(ctx context.Context, source fetch.Source, o Options) (*Selection, error) {
+func planLocal(ctx context.Context, source fetch.Source, o Options, p purpose) (*Selection, error) {
 	reader := o.Reader
 	if o.DownloadFrom != nil {
 		// The pins are for the release to download from.
@@ -47,9 +47,9 @@ func planLocal(ctx context.Context, source fetch.Source, o Options) (*Selection,
 	o.Trial.Policy.LoadedCore = release.ChooserCore()
 	var selection *Selection
 	if o.DownloadFrom != nil && !wantsOnlyCPU(o.Trial.Policy) {
-		selection, err = planWithDownloads(ctx, release, o)
+		selection, err = planWithDownloads(ctx, release, o, p)
 	} else {
-		selection, err = runLocal(ctx, release, o, trial.Mode{})
+		selection, err = runLocal(ctx, release, o, planMode(p))
 	}
 	for _, tried := range selection.Tried {
 		absent = slices.DeleteFunc(absent, tried.Run.Release.Lists)
@@ -69,6 +69,12 @@ func planLocal(ctx context.Context, source fetch.Source, o Options) (*Selection,
 	return selection, nil
 }
 
+// planMode takes forPlan, or forPrediction to say what a plan would download.
+func planMode(p purpose) trial.Mode {
+	predicts := p == forPrediction
+	return trial.Mode{Predict: predicts, ForLater: predicts}
+}
+
 func wantsOnlyCPU(policy choose.Policy) bool {
 	if len(policy.Only) == 0 {
 		return strings.EqualFold(strings.TrimSpace(policy.Override), string(matrix.CPU))
@@ -77,8 +83,8 @@ func wantsOnlyCPU(policy choose.Policy) bool {
 }
 
 // planWithDownloads does without the second release if that cannot be reached, or has another core.
-func planWithDownloads(ctx context.Context, release *fetch.Release, o Options) (*Selection, error) {
-	selection, err := selectDownloads(ctx, release, o)
+func planWithDownloads(ctx context.Context, release *fetch.Release, o Options, p purpose) (*Selection, error) {
+	selection, err := selectDownloads(ctx, release, o, p)
 	isMistake := errors.Is(err, fetch.ErrUntrusted) || fault.IsInput(err) && !errors.Is(err, fetch.ErrNoRelease)
 	if err == nil || isMistake || len(selection.Tried) > 0 || ctx.Err() != nil {
 		// The plan is for the installed release, whichever version its downloads come from.
@@ -88,12 +94,12 @@ func planWithDownloads(ctx context.Context, release *fetch.Release, o Options) (
 	}
 	o.Reader.Events.Logger.Warn("nothing is downloaded; only the installed backends are used",
 		"release", o.DownloadFrom.String(), "cause", err)
-	return runLocal(ctx, release, o, trial.Mode{})
+	return runLocal(ctx, release, o, planMode(p))
 }
 
-func selectDownloads(ctx context.Context, release *fetch.Release, o Options) (*Selection, error) {
+func selectDownloads(ctx context.Context, release *fetch.Release, o Options, p purpose) (*Selection, error) {
 	if !fetch.IsLocal(o.DownloadFrom) {
-		return selectVersion(ctx, o.DownloadFrom, o, forPlan, release)
+		return selectVersion(ctx, o.DownloadFrom, o, p, release)
 	}
 	other, err := o.Reader.Local(ctx, o.DownloadFrom)
 	if err == nil {
@@ -102,7 +108,7 @@ func selectDownloads(ctx context.Context, release *fetch.Release, o Options) (*S
 	if err != nil {
 		return &Selection{}, err
 	}
-	return runLocal(ctx, release, o, trial.Mode{})
+	return runLocal(ctx, release, o, planMode(p))
 }
 
 // rejectAbsent gives each absent bundle its reason, in place of one that says that the release never had it.

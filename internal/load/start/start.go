@@ -51,9 +51,15 @@ func runLocal(ctx context.Context, release *fetch.Release, o Options, mode trial
 func Pick(ctx context.Context, source fetch.Source, o Options) (*choose.Choice, error) {
 	var selection *Selection
 	var err error
-	if o.Trial.Host != nil && !fetch.IsLocal(source) {
+	switch isLocal := fetch.IsLocal(source); {
+	case o.Trial.Host != nil && !isLocal:
 		selection, err = pickForHost(ctx, source, o)
-	} else {
+	case o.Trial.Host == nil && isLocal && o.DownloadFrom != nil:
+		o.Trial.Policy.ForStockGGML = true
+		if selection, err = planLocal(ctx, source, o, forPrediction); err != nil {
+			return nil, err
+		}
+	default:
 		selection, err = selectAny(ctx, source, o, forPrediction, trial.Mode{Predict: true, ForLater: true})
 	}
 	if err == nil {

@@ -83,7 +83,7 @@ func write(dir string, index *bundles.Index, fill func(staging string) error) er
 			return err
 		}
 	}
-	data, err := index.Marshal()
+	data, err := withBuildIDs(index, staging).Marshal()
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func write(dir string, index *bundles.Index, fill func(staging string) error) er
 		return err
 	}
 	if info, err := os.Stat(dir); err != nil {
-		return os.Rename(staging, dir)
+		return fsutil.Rename(staging, dir)
 	} else if !shared && !sharedNow && os.Chmod(staging, info.Mode()) == nil && exchange(staging, dir) == nil {
 		return nil
 	}
@@ -131,14 +131,14 @@ func moveIn(dir, staging string, earlier, files map[string]bundles.File) error {
 			remove(dir, name)
 		}
 	}
-	if err := os.Rename(filepath.Join(staging, bundles.InstalledFile), filepath.Join(dir, pendingFile)); err != nil {
+	if err := fsutil.Rename(filepath.Join(staging, bundles.InstalledFile), filepath.Join(dir, pendingFile)); err != nil {
 		return err
 	}
 	for name := range files {
 		target := filepath.Join(dir, name)
 		if err := errors.Join(
 			os.MkdirAll(filepath.Dir(target), 0o755),
-			os.Rename(filepath.Join(staging, name), target),
+			fsutil.Rename(filepath.Join(staging, name), target),
 		); err != nil {
 			return fmt.Errorf("%w; close the programs that use %s, and install again", err, dir)
 		}
@@ -148,7 +148,7 @@ func moveIn(dir, staging string, earlier, files map[string]bundles.File) error {
 			remove(dir, name)
 		}
 	}
-	return os.Rename(filepath.Join(dir, pendingFile), filepath.Join(dir, bundles.InstalledFile))
+	return fsutil.Rename(filepath.Join(dir, pendingFile), filepath.Join(dir, bundles.InstalledFile))
 }
 
 // remove takes a file away, and the folders that it leaves empty.
