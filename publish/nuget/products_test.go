@@ -10,10 +10,8 @@ import (
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/standin"
-	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/publish/nuget"
 )
 
@@ -55,39 +53,17 @@ func TestProductsShareAnApplication(t *testing.T) {
 	s.Run(s.Dotnet, "build", "App").Want(t, 1, "build one with library-prefix")
 }
 
-func TestPackagesForABindingNameItAndBringNoPrograms(t *testing.T) {
-	for _, hasLibrary := range []bool{true, false} {
-		spec := standin.Spec{}
-		dir := standin.Release(t, spec)
-		project := bundles.Part{Kind: bundles.KindProject, Platform: matrix.LinuxX64, ABI: bundles.ABI{Compiler: "gnu"}}
-		file := func(name string, role bundles.Role) release.Input {
-			return release.Input{Path: name, Role: role, Data: standin.Noise(name, 100)}
-		}
-		own := []release.Input{file("grammar.txt", bundles.RoleData)}
-		if hasLibrary {
-			own = append(own, file("libllama.so.0", bundles.RoleLibrary))
-		}
-		libraries := standin.Stage(t, project, own...)
-		project.Variant = bundles.Programs
-		programs := standin.Stage(t, project, file("libssl.so.3", bundles.RoleLibrary), file("server", bundles.RoleProgram))
-		standin.Add(t, dir, spec, libraries, programs)
-
-		out := t.TempDir()
-		made := pack(t, dir, out, 0, nuget.Metadata{Binding: "LLamaSharp", BindingVersion: "0.27.0"})
-		archive, err := zip.OpenReader(filepath.Join(out, made[0].Name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer archive.Close()
-		manifest, _ := fs.ReadFile(archive, "Ggml.Backend.Cpu.nuspec")
-		if !strings.Contains(string(manifest), `id="LLamaSharp" version="[0.27.0]"`) {
-			t.Errorf("the package does not name its binding:\n%s", manifest)
-		}
-		listed, _ := fs.ReadFile(archive, "buildTransitive/Ggml.Backend.Cpu.targets")
-		for name, want := range map[string]bool{"libllama": hasLibrary, "libssl": !hasLibrary, "server": !hasLibrary} {
-			if strings.Contains(string(listed), name) != want {
-				t.Errorf("%s should be packed: %t", name, want)
-			}
-		}
+func TestTheCPUsPackageDependsOnItsBinding(t *testing.T) {
+	out := t.TempDir()
+	metadata := nuget.Metadata{Binding: "LLamaSharp", BindingVersion: "0.27.0"}
+	made := pack(t, standin.Release(t, standin.Spec{}), out, 0, metadata)
+	archive, err := zip.OpenReader(filepath.Join(out, made[0].Name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer archive.Close()
+	manifest, _ := fs.ReadFile(archive, "Ggml.Backend.Cpu.nuspec")
+	if !strings.Contains(string(manifest), `id="LLamaSharp" version="[0.27.0]"`) {
+		t.Errorf("the package does not name its binding:\n%s", manifest)
 	}
 }

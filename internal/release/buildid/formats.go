@@ -118,7 +118,10 @@ func machOImage(file io.ReaderAt, parsed *macho.File, start int64) image {
 	}
 	for _, section := range parsed.Sections {
 		if section.Seg == "__TEXT" {
-			found.constant = append(found.constant, io.NewSectionReader(file, start+int64(section.Offset), int64(section.Size)))
+			found.constant = append(
+				found.constant,
+				io.NewSectionReader(file, start+int64(section.Offset), int64(section.Size)),
+			)
 		}
 	}
 	return found
