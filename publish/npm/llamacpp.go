@@ -50,6 +50,12 @@ func (p *plan) addNodeLlamaCpp(ctx context.Context, folders []pkgfile.Folder) er
 		if err != nil {
 			return err
 		}
+		if platform == matrix.LinuxX64 {
+			// node-llama-cpp would prefer its own GPU builds to ours. It finds no binaries in the main package.
+			for _, gpu := range []string{"cuda", "cuda-ext", "vulkan"} {
+				overrides[bindingScope+string(platform)+"-"+gpu] = "npm:" + p.Name + "@" + p.version
+			}
+		}
 		for _, gpu := range gpuTypes {
 			if err := p.addGPUType(ctx, overrides, folder, theirs, gpu); err != nil {
 				return err

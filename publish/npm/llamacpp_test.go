@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
@@ -52,8 +53,14 @@ func TestEachGPUTypeOfNodeLlamaCppGetsOurGGMLAndItsOwnBackends(t *testing.T) {
 	publishAddon(t, registry, "3.0.0", "standin")
 	dir := standin.Release(t, standin.Spec{Chooser: true, Backends: []matrix.Backend{matrix.HIP, matrix.SYCL}})
 	metadata := npm.Metadata{Name: "app", NodeLlamaCpp: "3.0.0"}
-	_, err := npm.Push(t.Context(), standin.Open(t, dir, publish.Options{}), registry.URL, metadata)
+	var said strings.Builder
+	_, err := npm.Push(t.Context(), standin.Open(t, dir, publish.Options{Log: &said}), registry.URL, metadata)
 	must(t, err)
+	for _, override := range []string{`x64-cuda": "npm:app-node-llama-cpp-linux-x64-cuda@`, `x64-vulkan": "npm:app@`} {
+		if !strings.Contains(said.String(), override) {
+			t.Errorf("no override %s in\n%s", override, &said)
+		}
+	}
 	project := install(t, registry.URL, `{"dependencies": {
 		"@node-llama-cpp/linux-x64": "npm:app-node-llama-cpp-linux-x64@1.1.1",
 		"@node-llama-cpp/linux-x64-cuda": "npm:app-node-llama-cpp-linux-x64-cuda@1.1.1"}}`, "--legacy-peer-deps")
