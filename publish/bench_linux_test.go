@@ -18,8 +18,8 @@ import (
 // BenchmarkMemory reports the command's peak memory as it publishes a bundle of 2 GB that does not compress.
 func BenchmarkMemory(b *testing.B) {
 	large, err := os.Create(filepath.Join(b.TempDir(), "large"))
-	// The block is longer than deflate's window, so repeating it gives the compressor nothing.
-	for block, size := standin.Noise("large", 1e6), 0; err == nil && size < 2e9; size += len(block) {
+	// The block is longer than the windows of deflate and zstd, so repeating it gives them nothing.
+	for block, size := standin.Noise("large", 20e6), 0; err == nil && size < 2e9; size += len(block) {
 		_, err = large.Write(block)
 	}
 	if err := errors.Join(err, large.Close()); err != nil {

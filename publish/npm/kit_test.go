@@ -3,6 +3,7 @@ package npm_test
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -81,9 +82,7 @@ func (r *memoryRegistry) accept(name string, body io.Reader) int {
 		}
 		r.documents[name].Versions[version] = manifest
 	}
-	for tag, version := range upload.Tags {
-		r.documents[name].Tags[tag] = version
-	}
+	maps.Copy(r.documents[name].Tags, upload.Tags)
 	for file, attachment := range upload.Attachments {
 		r.files[name+"/-/"+file] = attachment.Data
 	}
@@ -98,15 +97,27 @@ func (r *memoryRegistry) uploaded() []string {
 }
 
 // install has the real npm install the project in a new folder, which it returns.
-func install(t *testing.T, registry, manifest string, flags ...string) string {
+func install(t *testing.T, manifest string, flags ...string) string {
 	t.Helper()
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"package.json": manifest})
-	args := []string{"install", "--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts",
-		"--registry", registry, "--cache", filepath.Join(t.TempDir(), "cache"), "--noproxy", "127.0.0.1"}
+	args := []string{
+		"install",
+		"--no-audit",
+		"--no-fund",
+		"--no-update-notifier",
+		"--ignore-scripts",
+		"--noproxy=127.0.0.1",
+	}
 	cmd := exec.CommandContext(t.Context(), testkit.Need(t, "npm"), append(args, flags...)...)
 	cmd.Dir = dir
 	testkit.Exec(t, cmd).Want(t, 0)
 	return dir
+}
+
+// install is the function of that name, with this registry alone and an empty cache.
+func (r *memoryRegistry) install(t *testing.T, manifest string, flags ...string) string {
+	t.Helper()
+	return install(t, manifest, append(flags, "--registry", r.URL, "--cache", filepath.Join(t.TempDir(), "cache"))...)
 }
 
 // runNode runs an ES module in the project's folder.

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -20,9 +19,7 @@ import (
 // ggml, and makes npm use that registry.
 func publishAddon(t *testing.T, registry *memoryRegistry, version, function string) {
 	t.Helper()
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("the stand-in release is for linux-x64")
-	}
+	testkit.OnLinuxX64(t)
 	dir := testkit.Write(t, t.TempDir(), map[string]string{
 		"package.json": fmt.Sprintf(
 			`{"name": "@node-llama-cpp/linux-x64", "version": %q}`,
@@ -61,7 +58,7 @@ func TestEachGPUTypeOfNodeLlamaCppGetsOurGGMLAndItsOwnBackends(t *testing.T) {
 			t.Errorf("no override %s in\n%s", override, &said)
 		}
 	}
-	project := install(t, registry.URL, `{"dependencies": {
+	project := registry.install(t, `{"dependencies": {
 		"@node-llama-cpp/linux-x64": "npm:app-node-llama-cpp-linux-x64@1.1.1",
 		"@node-llama-cpp/linux-x64-cuda": "npm:app-node-llama-cpp-linux-x64-cuda@1.1.1"}}`, "--legacy-peer-deps")
 	for folder, left := range map[string]string{"linux-x64": "hip", "linux-x64-cuda": "sycl"} {

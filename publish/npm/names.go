@@ -34,13 +34,13 @@ func normalName(name string) (string, error) {
 
 // nameOf returns the name of one of the release's packages. The words say what it holds.
 func (p *plan) nameOf(words ...string) string {
-	name := p.Name
+	fields := []string{p.Name}
 	for _, word := range words {
 		if word != "" {
-			name += "-" + notInName.ReplaceAllString(strings.ToLower(word), "-")
+			fields = append(fields, notInName.ReplaceAllString(strings.ToLower(word), "-"))
 		}
 	}
-	return name
+	return strings.Join(fields, "-")
 }
 
 // normalVersion returns a version as npm stores it, with three numbers and nothing after a plus sign. A packaging fix

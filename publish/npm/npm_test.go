@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -37,9 +36,7 @@ func push(t *testing.T, dir, address string, options publish.Options) (statuses 
 }
 
 func TestNpmInstallsThisMachinesPackagesAndTheModuleFindsThem(t *testing.T) {
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		t.Skip("the stand-in release is for linux-x64")
-	}
+	testkit.OnLinuxX64(t)
 	dir := standin.Release(t, standin.Spec{
 		Platforms: []matrix.Platform{matrix.LinuxX64, matrix.WinX64},
 		Backends:  []matrix.Backend{matrix.Vulkan, matrix.CUDA12, matrix.CUDA13},
@@ -49,7 +46,7 @@ func TestNpmInstallsThisMachinesPackagesAndTheModuleFindsThem(t *testing.T) {
 	_, err := push(t, dir, registry.URL, publish.Options{})
 	must(t, err)
 	for _, strategy := range []string{"hoisted", "nested"} {
-		project := install(t, registry.URL, `{"dependencies": {"@team/app": "latest"}}`, "--install-strategy", strategy)
+		project := registry.install(t, `{"dependencies": {"@team/app": "latest"}}`, "--install-strategy", strategy)
 		printed := runNode(t, project, `import {libraryPath, backendFolders} from "@team/app";
 			console.log(JSON.stringify([libraryPath(), ...backendFolders()]));`).Want(t, 0).Stdout
 		var paths []string
@@ -62,7 +59,7 @@ func TestNpmInstallsThisMachinesPackagesAndTheModuleFindsThem(t *testing.T) {
 			t.Errorf("npm installed %s", windows)
 		}
 	}
-	bare := install(t, registry.URL, `{"dependencies": {"@team/app": "1.1.1"}}`, "--omit=optional")
+	bare := registry.install(t, `{"dependencies": {"@team/app": "1.1.1"}}`, "--omit=optional")
 	runNode(t, bare, `import {libraryPath} from "@team/app"; libraryPath();`).Want(t, 1, "@team/app-linux-x64 is missing")
 }
 

@@ -90,7 +90,7 @@ func (m maker) write(ctx context.Context, out io.Writer, j *job, scratch string)
 // withContent lets use read the files that the patch holds, one after another.
 func (m maker) withContent(ctx context.Context, j *job, use func(io.Reader) error) error {
 	source, sink := io.Pipe()
-	defer source.Close()
+	defer func() { _ = source.Close() }()
 	from := release.Release{Dir: m.rel.Dir, Index: m.rel.Index}
 	go func() {
 		files := &concatenation{out: sink, pending: j.content}

@@ -15,7 +15,10 @@ import (
 )
 
 // Version changes when the same input gives other bytes, so that remembered results are made again.
-const Version = "1"
+const Version = "2"
+
+// wholeWindow is below the format's limit. Four times as much saved 0.2% of a Vulkan module.
+const wholeWindow = 16 << 20
 
 // Whole writes content, which has the given size, as a patch that needs no base.
 func Whole(out io.Writer, content io.Reader, size int64) error {
@@ -28,7 +31,7 @@ func Quick(out io.Writer, content io.Reader, size int64) error {
 }
 
 func compress(out io.Writer, content io.Reader, size int64, level zstd.EncoderLevel) error {
-	window := min(max(int64(1)<<bits.Len64(uint64(size)), zstd.MinWindowSize), patch.LargestWindow)
+	window := min(max(int64(1)<<bits.Len64(uint64(size)), zstd.MinWindowSize), wholeWindow)
 	encoder, err := newEncoder(level, int(window))
 	if err != nil {
 		return err
