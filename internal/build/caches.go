@@ -6,6 +6,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
 	"github.com/ggmlpack/ggmlpack/internal/build/packer"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -14,6 +15,8 @@ type caches struct {
 	local cache.Parts
 	// shared is nil unless the build takes from a registry.
 	shared *cache.Shared
+	// files is what the proofs of cached parts are checked against.
+	files *proof.View
 	// verify makes every part a miss, and compares what is then compiled with what the cache holds.
 	verify   bool
 	progress *ui.Progress
@@ -37,22 +40,27 @@ func (c caches) lookUpAll(ctx context.Context, tasks []*task) error {
 	}
 	for _, t := range tasks {
 		for _, part := range t.pending() {
-			c.pull(ctx, part)
+			// An entry whose proof does not hold here leads to another key.
+			for tried := map[cache.Key]bool{}; !part.compiled() && !tried[part.key()]; {
+				tried[part.key()] = true
+				c.pull(ctx, part)
+				c.lookUpPart(part)
+			}
 		}
-		c.lookUp(t)
 	}
 	return nil
 }
 
 func (c caches) lookUp(t *task) {
-	if c.verify {
-		return
-	}
 	for _, part := range t.pending() {
-		part.output.Entry = c.local.Get(part.key(), &part.output)
-		if part.compiled() {
-			part.status = Cached
-		}
+		c.lookUpPart(part)
+	}
+}
+
+func (c caches) lookUpPart(part *partState) {
+	if found := c.find(part); found.Entry != nil && !c.verify {
+		part.output = found
+		part.status = Cached
 	}
 }
 
@@ -109,7 +117,7 @@ func (c caches) checkCached(ctx context.Context, tasks []*task) error {
 func (c caches) keep(ctx context.Context, tree harvest.Tree, part *partState) error {
 	targets := part.planned.Targets
 	if c.verify {
-		if earlier := c.local.Get(part.key(), &harvest.Output{}); earlier != nil {
+		if earlier := c.find(part).Entry; earlier != nil {
 			if err := tree.Compare(ctx, targets, earlier); err != nil {
 				return err
 			}
@@ -119,7 +127,10 @@ func (c caches) keep(ctx context.Context, tree harvest.Tree, part *partState) er
 	entry, err := c.local.Put(part.key(), func(dir string) (any, error) {
 		var err error
 		made, err = tree.Copy(ctx, dir, targets)
-		return made, err
+		if err != nil {
+			return nil, err
+		}
+		return made, writeProof(dir, part.task.workdir.Proof())
 	})
 	if err != nil {
 		return err

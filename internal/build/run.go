@@ -13,6 +13,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/budget"
 	"github.com/ggmlpack/ggmlpack/internal/build/packer"
 	"github.com/ggmlpack/ggmlpack/internal/build/plan"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 )
 
 // Request is one run of the builder.
@@ -62,7 +63,14 @@ func (b *Builder) run(ctx context.Context, request Request) (*Result, error) {
 
 	tasks := newTasks(planned.Jobs)
 	shared := b.sharedCaches(ctx, request)
-	lookup := caches{local: b.parts, shared: shared, verify: request.Verify, progress: b.progress, say: b.say}
+	lookup := caches{
+		local:    b.parts,
+		shared:   shared,
+		files:    proof.NewView(proof.Places{Cache: b.cacheDir, SourceFiles: planned.Source.Hashes(nil)}),
+		verify:   request.Verify,
+		progress: b.progress,
+		say:      b.say,
+	}
 	if err := lookup.lookUpAll(ctx, tasks); err != nil {
 		return nil, err
 	}

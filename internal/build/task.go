@@ -32,7 +32,7 @@ type task struct {
 type partState struct {
 	planned *plan.Part
 	task    *task
-	// inputs are the planned ones, and the forced imports if a cached module had others.
+	// inputs are the planned ones, and whatever a cached part had otherwise: forced imports, or files that it read.
 	inputs cache.Inputs
 
 	output  harvest.Output

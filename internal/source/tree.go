@@ -55,13 +55,21 @@ func (t *Tree) Digest(keep func(path string) bool) string {
 
 // Hashes returns the SHA-256 of each file that [Tree.Digest] would cover, by its path.
 func (t *Tree) Hashes(keep func(path string) bool) map[string]string {
-	hashes, keep := map[string]string{}, t.links.widen(keep)
+	hashes := map[string]string{}
+	if keep != nil {
+		keep = t.links.widen(keep)
+	}
 	for _, e := range t.files {
-		if keep(e.path) {
+		if keep == nil || keep(e.path) {
 			hashes[e.path] = e.sha256
 		}
 	}
 	return hashes
+}
+
+// IsLocked reports whether the tree is one of the locked versions of ggml, with nothing changed or added.
+func (t *Tree) IsLocked() bool {
+	return slices.ContainsFunc(lockedVersions(), func(locked Locked) bool { return locked.SHA256 == t.SHA256 })
 }
 
 // HasOption reports whether ggml's CMake files declare the option or cache variable.

@@ -9,7 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base"
@@ -57,7 +59,8 @@ func System(ctx context.Context, platform, host matrix.Platform, limits ...MSVCL
 	}
 	// CMake and the compilers take flags from these too.
 	for name := range strings.FieldsSeq(`ASMFLAGS CUDAFLAGS HIPFLAGS OBJCFLAGS NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS CL _CL_ LINK _LINK_
-		CCC_OVERRIDE_OPTIONS COMPILER_PATH GCC_EXEC_PREFIX CMAKE_TOOLCHAIN_FILE SDKROOT`) {
+		CCC_OVERRIDE_OPTIONS COMPILER_PATH GCC_EXEC_PREFIX CMAKE_TOOLCHAIN_FILE SDKROOT SOURCE_DATE_EPOCH LD_RUN_PATH
+		OBJC_INCLUDE_PATH CMAKE_INCLUDE_PATH CMAKE_LIBRARY_PATH PKG_CONFIG_PATH PKG_CONFIG_LIBDIR CUDAHOSTCXX NVCC_CCBIN`) {
 		if value := os.Getenv(name); value != "" {
 			c.Identity += name + "=" + value + "\n"
 		}
@@ -106,6 +109,7 @@ func (c *Compiler) useUnixCompiler(ctx context.Context) error {
 	if err := c.findCompilers(ctx, "install gcc and g++, or set CC and CXX"); err != nil {
 		return err
 	}
+	c.Identity += c.helperHashes(ctx)
 	c.ABI = ABIGNU
 	c.LinkFlags = elfLinkFlags
 	c.Objcopy, _ = exec.LookPath("objcopy")
@@ -117,6 +121,25 @@ func (c *Compiler) useUnixCompiler(ctx context.Context) error {
 		c.LinkFlags += " " + privateLibstdcxx
 	}
 	return nil
+}
+
+// helperHashes identifies the programs that the compiler's driver starts. Its version says nothing of them.
+func (c *Compiler) helperHashes(ctx context.Context) string {
+	helpers := []string{"cc1", "cc1plus", "as", "ld"}
+	hashes := make([]string, len(helpers))
+	var group sync.WaitGroup
+	for i, helper := range helpers {
+		group.Go(func() {
+			cmd := proc.Command(ctx, c.CXX[0], slices.Concat(c.CXX[1:], []string{"-print-prog-name=" + helper})...)
+			name, _ := proc.Output(ctx, cmd)
+			// clang has no cc1 of its own.
+			if path, err := exec.LookPath(strings.TrimSpace(string(name))); err == nil {
+				hashes[i], _, _ = fsutil.HashFile(path)
+			}
+		})
+	}
+	group.Wait()
+	return strings.Join(hashes, " ") + "\n"
 }
 
 var cCompilerName = regexp.MustCompile(`(gcc|clang|icx)(-[\d.]+)?$`)

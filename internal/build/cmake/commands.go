@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 )
 
@@ -23,14 +24,19 @@ func (s *Spec) configureCommand(run launch.Run) []string {
 		}
 		command = append(command, "-D"+name+"="+value)
 	}
-	return command
+	return append(command, proof.TraceFlags(s.Folder.trace())...)
 }
 
 func (s *Spec) ninjaCommand(parallel int, targets []string) []string {
+	command := []string{s.Compiler.Ninja, "-C", s.Folder.Build(), "-k", "0", "-j", strconv.Itoa(parallel)}
+	return append(command, s.ninjaTargets(targets)...)
+}
+
+func (s *Spec) ninjaTargets(targets []string) []string {
 	if s.generatorTarget != "" {
-		targets = []string{s.generatorTarget}
+		return []string{s.generatorTarget}
 	}
-	return append([]string{s.Compiler.Ninja, "-C", s.Folder.Build(), "-k", "0", "-j", strconv.Itoa(parallel)}, targets...)
+	return targets
 }
 
 // AskNinja runs Ninja in the configured tree with arguments that build nothing, and returns what it prints.

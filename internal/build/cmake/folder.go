@@ -31,6 +31,8 @@ func (f Folder) Output() string { return f.path("build", "bin") }
 
 func (f Folder) hook() string    { return f.path("hook.cmake") }
 func (f Folder) log() string     { return f.path("build.log") }
+func (f Folder) trace() string   { return f.path("trace.json") }
+func (f Folder) record() string  { return f.path("reads1.json") }
 func (f Folder) gitDir() string  { return f.path("git") }
 func (f Folder) linkDir() string { return f.path("link") }
 

@@ -5,21 +5,17 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
-	"github.com/ggmlpack/ggmlpack/internal/source"
 )
 
 // prepare lays out what the configure step reads. Files whose content is right keep their times, so Ninja resumes.
 func (w *Workdir) prepare(ctx context.Context, steps stepRunner, run Run, request Request) error {
 	spec := w.spec
 	folder := spec.Folder
-	if err := mirrorSource(spec.Source, folder.Source()); err != nil {
+	if err := spec.Source.Mirror(folder.Source()); err != nil {
 		return err
 	}
 	fsutil.MarkUsed(string(folder))
@@ -65,28 +61,6 @@ func (w *Workdir) prepare(ctx context.Context, steps stepRunner, run Run, reques
 		return nil
 	}
 	return steps.run(ctx, spec.stub.command(), func(string) {})
-}
-
-// mirrorSource copies the source into dir. Ninja cannot tell that a new header hides another, so the files that have
-// the same name as a new one are marked as changed.
-func mirrorSource(tree *source.Tree, dir string) error {
-	added := map[string]bool{}
-	existing := map[string][]string{}
-	for _, name := range tree.Files() {
-		file := filepath.Join(dir, name)
-		if _, err := os.Lstat(file); err != nil {
-			added[path.Base(name)] = true
-		} else {
-			existing[path.Base(name)] = append(existing[path.Base(name)], file)
-		}
-	}
-	for name := range added {
-		for _, file := range existing[name] {
-			// A link to nowhere has no time to set.
-			_ = os.Chtimes(file, time.Time{}, time.Now())
-		}
-	}
-	return tree.Mirror(dir)
 }
 
 func writeIfChanged(name string, data []byte) error {

@@ -1,6 +1,7 @@
 package cmake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -50,6 +53,9 @@ type Workdir struct {
 	spec       *Spec
 	generator  *Workdir
 	logStarted bool
+	// reads and proof are those of the last build.
+	reads *proof.Reads
+	proof proof.Proof
 }
 
 // NewWorkdir touches no file.
@@ -69,6 +75,7 @@ func (w *Workdir) Claim(ctx context.Context, progress *ui.Progress) (unlock func
 
 // Build makes the targets in a claimed folder. After an error, [Workdir.Finished] tells which were made all the same.
 func (w *Workdir) Build(ctx context.Context, run Run, request Request) error {
+	w.reads = nil
 	if w.generator != nil {
 		// The generator's folder stays claimed while this tree reads from it.
 		unlock, err := w.generator.Claim(ctx, run.Progress)
@@ -93,17 +100,44 @@ func (w *Workdir) Build(ctx context.Context, run Run, request Request) error {
 		}
 	}
 	steps := stepRunner{spec: w.spec, offline: request.Offline}
+	var began time.Time
 	err := run.Launch.Budget.Spend(ctx, 1, 0, func() error {
+		began = time.Now()
 		if err := w.prepare(ctx, steps, run, request); err != nil {
 			return err
 		}
-		return w.configure(ctx, steps, run)
+		if err := w.configure(ctx, steps, run); err != nil {
+			return err
+		}
+		return w.spec.removeStale(ctx, run, request.Targets, began)
 	})
 	if err != nil {
 		return err
 	}
-	return w.ninja(ctx, steps, run, request.Targets, task)
+	buildErr := w.ninja(ctx, steps, run, request.Targets, task)
+	// An interrupted build keeps its objects only if they are recorded.
+	if err := w.prove(context.WithoutCancel(ctx), began, run, request.Targets); err != nil {
+		return cmp.Or(buildErr, err)
+	}
+	return buildErr
 }
+
+func (w *Workdir) prove(ctx context.Context, began time.Time, run Run, targets []string) error {
+	view := w.spec.newView(began)
+	reads, err := w.spec.recordReads(ctx, view, run, targets)
+	if err != nil {
+		return err
+	}
+	if w.generator != nil {
+		reads.Add(w.generator.reads)
+	}
+	w.reads = reads
+	w.proof = view.Prove(reads)
+	return nil
+}
+
+// Proof tells what the finished targets of the last build rest on.
+func (w *Workdir) Proof() proof.Proof { return w.proof }
 
 // configure runs CMake from an empty CMake cache, so that no earlier option lingers. Compiled objects stay.
 func (w *Workdir) configure(ctx context.Context, steps stepRunner, run Run) error {
@@ -163,7 +197,7 @@ func (w *Workdir) Finished(ctx context.Context, buildErr error, targets []string
 		return true
 	}
 	step, ok := errors.AsType[*stepError](buildErr)
-	if !ok || step.step != filepath.Base(w.spec.Compiler.Ninja) || step.log != w.spec.Folder.log() {
+	if !ok || w.reads == nil || step.step != filepath.Base(w.spec.Compiler.Ninja) || step.log != w.spec.Folder.log() {
 		return false
 	}
 	output, err := w.spec.AskNinja(ctx, append([]string{"-n"}, targets...)...)

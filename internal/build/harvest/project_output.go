@@ -105,19 +105,18 @@ func (t Tree) made(name string) bool {
 var graphLabel = regexp.MustCompile(`label="([^"]+)"`)
 
 // projectSources asks Ninja what the targets' compiles read, outside ggml.
-// Its log also holds objects of earlier builds.
 func (t Tree) projectSources(ctx context.Context, targets []string) ([]string, error) {
 	graph, err := t.Spec.AskNinja(ctx, append([]string{"-t", "graph"}, targets...)...)
 	if err != nil {
 		return nil, err
 	}
-	log, err := t.Spec.AskNinja(ctx, "-t", "deps")
+	headers, err := t.Spec.Headers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	folder := t.Spec.Folder
 	read := map[string]bool{}
-	for _, name := range filesRead(graph, log) {
+	for _, name := range filesRead(graph, headers) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(folder.Build(), name)
 		}
@@ -134,20 +133,11 @@ func (t Tree) projectSources(ctx context.Context, targets []string) ([]string, e
 }
 
 // filesRead lists the files in Ninja's graph, and the headers that its log of dependencies gives for those.
-func filesRead(graph, log string) []string {
+func filesRead(graph string, headers map[string][]string) []string {
 	var files []string
-	inGraph := map[string]bool{}
 	for _, label := range graphLabel.FindAllStringSubmatch(graph, -1) {
 		files = append(files, label[1])
-		inGraph[label[1]] = true
-	}
-	wanted := false
-	for line := range strings.Lines(filepath.ToSlash(log)) {
-		if object, _, starts := strings.Cut(line, ": #deps "); starts {
-			wanted = inGraph[object]
-		} else if wanted {
-			files = append(files, strings.TrimSpace(line))
-		}
+		files = append(files, headers[label[1]]...)
 	}
 	return files
 }

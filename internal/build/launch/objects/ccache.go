@@ -1,9 +1,11 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 )
 
 const (
@@ -29,6 +32,12 @@ type order struct {
 	Socket         string
 
 	Source, Output, Depfile string
+
+	// Launchers counts the words of Command before the compiler. Headers is the file in which that lists what it read.
+	Launchers      int
+	Headers        string
+	Places         proof.Places
+	IncludeFolders []string
 }
 
 func isCcacheVariable(entry string) bool { return strings.HasPrefix(entry, "CCACHE_") }
@@ -37,6 +46,8 @@ func (s Settings) newOrder(st step) (order, error) {
 	record, err := newRecord(s.Tree, st.output)
 	return order{
 		Command: st.command, Record: record, Socket: s.Socket, Source: st.source, Output: st.output, Depfile: st.depfile,
+		Launchers: len(st.command) - len(st.tool), Headers: cmp.Or(st.depfile, st.value("-MF")),
+		Places: s.places(), IncludeFolders: s.IncludeFolders,
 		UsersVariables: slices.DeleteFunc(os.Environ(), func(entry string) bool { return !isCcacheVariable(entry) }),
 	}, err
 }
@@ -61,7 +72,14 @@ func init() {
 		if err != nil {
 			return err
 		}
-		return o.run(ctx)
+		if err := o.run(ctx); err != nil {
+			return err
+		}
+		searches, err := o.searches()
+		if searches != "" {
+			fmt.Fprintln(os.Stderr, searchesLabel+searches)
+		}
+		return err
 	})
 }
 
@@ -80,9 +98,19 @@ func (s Settings) throughCcache(ctx context.Context, st step, o order) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, s.Ccache, append([]string{s.Self, marker}, s.portable(st.flags, dir)...)...)
-	cmd.Env = append(o.environ(), s.ccacheVariables(st, dir, o.Record)...)
-	output, err := cmd.CombinedOutput()
+	ccache := func(variables ...string) (searches string, output []byte, err error) {
+		cmd := exec.CommandContext(ctx, s.Ccache, append([]string{s.Self, marker}, s.portable(st.flags, dir)...)...)
+		cmd.Env = slices.Concat(o.environ(), s.ccacheVariables(st, dir, o.Record), variables)
+		output, err = cmd.CombinedOutput()
+		searches, output = cutSearches(output)
+		return searches, output, err
+	}
+	then, output, err := ccache()
+	if err == nil && !o.Record.Ran() {
+		if now, unknown := o.searches(); unknown != nil || now != then {
+			_, output, err = ccache("CCACHE_RECACHE=1")
+		}
+	}
 	if o.Record.Ran() {
 		// After a hit this would be what some other build printed.
 		_, _ = os.Stderr.Write(output)

@@ -2,8 +2,10 @@ package objects
 
 import (
 	"maps"
+	"path/filepath"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 )
 
 type launcher struct{ tree launch.Tree }
@@ -33,6 +35,7 @@ func (l launcher) Prepare(run launch.Run, inner launch.Chain) ([]string, error) 
 		Source: l.tree.Source,
 		Tools:  string(hidden.Key()),
 	}
+	settings.IncludeFolders = proof.BuiltInOf(filepath.Join(l.tree.Dir, "build"), l.tree.Locked).IncludeFolders
 	for _, step := range launch.Compiles() {
 		if words := inner.Prefix(run, step); len(words) > 0 {
 			settings.Launchers = append(settings.Launchers, words)

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 )
 
 // The settings travel in a variable: in the command, each change of them would make Ninja compile everything again.
@@ -29,6 +30,8 @@ type Settings struct {
 	Cache, Tree, Source string
 	// Tools is all that decides an output and that no command shows, such as the environment.
 	Tools string
+	// IncludeFolders are those that the compilers search untold.
+	IncludeFolders []string
 	// Launchers are the words that may stand before a compiler.
 	Launchers [][]string
 	// Socket is where [Serve] answers for the shared cache, if there is one.
@@ -36,6 +39,12 @@ type Settings struct {
 }
 
 func (s Settings) store() string { return filepath.Join(s.Cache, "objects", "ccache") }
+
+func (s Settings) places() proof.Places {
+	// A step runs in its build folder. If that is unknown, so is every relative path, and the step fails.
+	dir, _ := os.Getwd()
+	return proof.Places{Cache: s.Cache, Source: s.Source, Build: dir}
+}
 
 // configFile is empty. It keeps ccache from reading the user's own, and marks the store as ours.
 func (s Settings) configFile() string { return filepath.Join(s.store(), "ggmlpack.conf") }

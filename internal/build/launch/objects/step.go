@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 )
 
 // step is a command that makes one file from one source, and lists what else it read.
@@ -18,6 +19,8 @@ type step struct {
 	flags []string
 	// hidden is what decides the output, though neither the command nor the list of files shows it.
 	hidden string
+	// outside stands for the files outside the source and the lock that the command names. Most name none.
+	outside string
 	// depfile is set if the tool's own list cannot be trusted, and is written with what [shaderIncludes] finds.
 	depfile string
 }
@@ -30,6 +33,7 @@ func (s Settings) parse(command []string) (step, bool) {
 			st.tool = command[len(launcher):]
 		}
 	}
+	st.outside = proof.NamedOutside(s.places(), st.tool)
 	if st.value("--glslc") != "" {
 		return shaderStep(st)
 	}
@@ -54,7 +58,7 @@ func (st step) value(flag string) string {
 }
 
 // rivalHeaders lists the files whose names occur in more than one of the source's folders that a step searches.
-// A new header can take the place of another, and no file that was read before would show that.
+// So an object with such a header and one without are both kept. [order.searches] is what proves either.
 func (s Settings) rivalHeaders(st step) string {
 	folders := []string{filepath.Dir(st.source)}
 	for _, flag := range st.flags {
@@ -117,5 +121,5 @@ func (s Settings) identity(st step, dir string) string {
 			words[i] = ""
 		}
 	}
-	return fsutil.HashBytes([]byte(strings.Join(append(words, s.Tools, st.hidden), "\x00")))
+	return fsutil.HashBytes([]byte(strings.Join(append(words, s.Tools, st.hidden+st.outside), "\x00")))
 }

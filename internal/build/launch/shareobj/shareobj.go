@@ -17,6 +17,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
+	"github.com/ggmlpack/ggmlpack/internal/build/proof"
 )
 
 // Method names the way that flags are chosen. It is an input of each level that has an extension to drop.
@@ -78,7 +79,11 @@ func compile(ctx context.Context, objects, next string, args []string) error {
 	}
 	// The preprocessed text already holds the effect of every definition, among them the level's name.
 	codeFlags := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, "-D") })
-	shared := filepath.Join(objects, hashWords(append(codeFlags, text.whole)))
+	key := append(codeFlags, text.whole, namedOutside(objects, flags))
+	if slices.ContainsFunc(flags, writesLines) {
+		key = append(key, text.placed)
+	}
+	shared := filepath.Join(objects, hashWords(key))
 	unlock, err := fsutil.Lock(ctx, shared+".lock", nil)
 	if err != nil {
 		return err
@@ -94,6 +99,15 @@ func compile(ctx context.Context, objects, next string, args []string) error {
 	}
 	return fsutil.Copy(shared, c.object)
 }
+
+// namedOutside stands for what flags take from files, such as a response file or a profile.
+func namedOutside(objects string, flags []string) string {
+	dir, _ := os.Getwd()
+	// The folder is CACHE/work/TREE/objects/METHOD.
+	return proof.NamedOutside(proof.Places{Cache: filepath.Join(objects, "../../../.."), Build: dir}, flags)
+}
+
+func writesLines(flag string) bool { return strings.HasPrefix(flag, "-g") && flag != "-g0" }
 
 func command(ctx context.Context, launcher string, args []string) *exec.Cmd {
 	if launcher != "" {

@@ -12,23 +12,22 @@ import (
 )
 
 // preprocessed holds hashes of a file's text: all of it, and what does not come from the compiler's own headers,
-// which change with every flag.
-type preprocessed struct{ whole, own string }
+// which change with every flag. placed is all of it with the file and line of each piece.
+type preprocessed struct{ whole, own, placed string }
 
 func preprocess(ctx context.Context, flags []string) (preprocessed, error) {
 	output, err := command(ctx, "", slices.Concat(flags, []string{"-E"})).Output()
 	whole := fsutil.NewHasher()
+	placed := fsutil.NewHasher()
 	own := fsutil.NewHasher()
 	system := map[string]bool{}
 	inSystem := false
 	for line := range bytes.Lines(output) {
 		// A marker is: # LINE "FILE" FLAGS, where 1 enters the file and 3 says that it is a system header.
-		if open, end := bytes.IndexByte(
-			line,
-			'"',
-		), bytes.LastIndexByte(line,
-			'"'); bytes.HasPrefix(line, []byte("# ")) &&
-			open < end {
+		open := bytes.IndexByte(line, '"')
+		end := bytes.LastIndexByte(line, '"')
+		_, _ = placed.Write(line)
+		if bytes.HasPrefix(line, []byte("# ")) && open < end {
 			file := string(line[open:end])
 			if strings.HasPrefix(string(line[end+1:]), " 1 3") {
 				system[file] = true
@@ -44,7 +43,7 @@ func preprocess(ctx context.Context, flags []string) (preprocessed, error) {
 			_, _ = own.Write(line)
 		}
 	}
-	return preprocessed{whole: whole.SHA256(), own: own.SHA256()}, err
+	return preprocessed{whole: whole.SHA256(), own: own.SHA256(), placed: placed.SHA256()}, err
 }
 
 // textCache is a folder of results by command. It holds only while the sources stay as they are.
@@ -58,13 +57,13 @@ func ForgetTexts(objects string) error { return os.RemoveAll(string(textsIn(meth
 func (c textCache) preprocess(ctx context.Context, flags []string) (preprocessed, error) {
 	path := filepath.Join(string(c), hashWords(flags))
 	known, _ := os.ReadFile(path)
-	if whole, own, found := strings.Cut(string(known), " "); found {
-		return preprocessed{whole: whole, own: own}, nil
+	if hashes := strings.Fields(string(known)); len(hashes) == 3 {
+		return preprocessed{whole: hashes[0], own: hashes[1], placed: hashes[2]}, nil
 	}
 	text, err := preprocess(ctx, flags)
 	if err == nil {
 		// Failing to keep a result must not change the choice of flags.
-		_ = fsutil.WriteFile(path, []byte(text.whole+" "+text.own))
+		_ = fsutil.WriteFile(path, []byte(text.whole+" "+text.own+" "+text.placed))
 	}
 	return text, err
 }
