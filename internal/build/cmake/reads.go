@@ -82,7 +82,7 @@ func (s *Spec) readsOf(
 	if err != nil {
 		return nil, err
 	}
-	headers, err := s.Headers(ctx)
+	headers, err := s.ListedFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -146,8 +146,8 @@ func (s *Spec) ninjaSteps(ctx context.Context, targets []string) ([]ninjaStep, e
 	return needed, nil
 }
 
-// Headers returns the files that each output in Ninja's log was made from. The log also holds those of earlier builds.
-func (s *Spec) Headers(ctx context.Context) (map[string][]string, error) {
+// ListedFiles returns the files that each output in Ninja's log was made from. The log also holds those of earlier builds.
+func (s *Spec) ListedFiles(ctx context.Context) (map[string][]string, error) {
 	log, err := s.AskNinja(ctx, "-t", "deps")
 	headers := map[string][]string{}
 	var output string

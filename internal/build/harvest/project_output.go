@@ -110,7 +110,7 @@ func (t Tree) projectSources(ctx context.Context, targets []string) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	headers, err := t.Spec.Headers(ctx)
+	headers, err := t.Spec.ListedFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
