@@ -102,10 +102,9 @@ func TestShardsFromOtherFoldersMergeIntoTheSameBytes(t *testing.T) {
 
 func TestVerifyFindsAnIrreproducibleBuild(t *testing.T) {
 	w := newWorkshop(t)
-	w.write("outside.h", "int outside = 1;\n")
-	w.write("source/src/ggml-cpu/kernel.c", `#include "`+w.path("outside.h")+`"`+"\n")
+	w.edit("cc", "exec gcc", "exec gcc -DPROCESS=$$")
+	w.write("source/src/ggml-cpu/kernel.c", "int process = PROCESS;\n")
 	w.build("linux-x64/cpu/x64").Want(t, 0)
-	w.write("outside.h", "int outside = 2;\n")
 	w.build("linux-x64/cpu/x64", "--verify").Want(t, 1, "not reproducible", "libggml-cpu-x64.so")
 }
 

@@ -145,7 +145,8 @@ var staleCases = []struct {
 		name: "a file that a toolchain file reads",
 		start: files{
 			"tools.cmake":     `file(READ ${CMAKE_CURRENT_LIST_FILE}.txt mark)` + "\n" + `add_compile_definitions(TEXT="${mark}")`,
-			"tools.cmake.txt": "MARK_old", baseFile: marked(""),
+			"tools.cmake.txt": "MARK_old",
+			baseFile:          marked(""),
 		},
 		later: files{"tools.cmake.txt": "MARK_new"},
 		cmake: "CMAKE_TOOLCHAIN_FILE: DIR/tools.cmake",

@@ -25,7 +25,10 @@ func (v *View) findUnread(p Proof) []string {
 	for _, name := range p.Names {
 		if strings.HasPrefix(name, "../") {
 			for _, folder := range p.Folders {
-				try(folder, name)
+				// Beside the source lies only the rest of its tree.
+				if _, inSource := InSource(folder + "/"); !inSource || strings.HasPrefix(path.Join(folder, name), sourceRoot) {
+					try(folder, name)
+				}
 			}
 		}
 		for name != "" {
