@@ -54,7 +54,7 @@ func (a *auditor) reference(ctx context.Context, reference string) (*rules.Repor
 		return nil, fault.Inputf("%w; check the repository and the tag", err)
 	case err != nil:
 		return nil, fault.Input(err)
-	case strings.Contains(string(found.Manifest), registry.FormatKey):
+	case registry.IsRelease(found.Manifest):
 		return a.published(ctx, client, ref)
 	case found.MediaType.IsIndex():
 		index, err := found.ImageIndex()
@@ -93,8 +93,7 @@ func (a *auditor) published(ctx context.Context, client *registry.Client, ref na
 func holdsOurImages(dir string, index []byte) bool {
 	manifest, err := v1.ParseIndexManifest(bytes.NewReader(index))
 	return err == nil && slices.ContainsFunc(manifest.Manifests, func(d v1.Descriptor) bool {
-		return bytes.Contains(rules.ReadIndexFile(filepath.Join(dir, "blobs", d.Digest.Algorithm, d.Digest.Hex)),
-			[]byte(registry.FormatKey))
+		return registry.IsRelease(rules.ReadIndexFile(filepath.Join(dir, "blobs", d.Digest.Algorithm, d.Digest.Hex)))
 	})
 }
 

@@ -74,6 +74,18 @@ on:
         description: Publish to this HOST/REPO[:TAG].
         type: string
         default: ""
+      image:
+        description: Publish images that an engine can run to this HOST/REPO[:TAG], which must not be that of `oci`.
+        type: string
+        default: ""
+      base:
+        description: What those images lie over, as IMAGE or BACKEND=IMAGE, separated by spaces.
+        type: string
+        default: ""
+      entrypoint:
+        description: The release's program that they run, with any arguments.
+        type: string
+        default: ""
       nuget:
         description: Publish to the feed with this service index.
         type: string
@@ -137,7 +149,7 @@ env:
   CONFIG: ${{ inputs.config }}
   GGMLPACK_VERSION: ${{ inputs.version }}
   # These hosts get the password, in the steps that are given it.
-  GGMLPACK_REGISTRY: ${{ inputs.cache }} ${{ inputs.oci }}
+  GGMLPACK_REGISTRY: ${{ inputs.cache }} ${{ inputs.oci }} ${{ inputs.image }}
   GGMLPACK_REGISTRY_USER: ${{ secrets.registry-user || github.actor }}
   # Windows would check the source out with CRLF, and its shards would then be of another source than the rest.
   GIT_CONFIG_COUNT: "3"
@@ -212,11 +224,18 @@ jobs:
       - &destinations
         name: List the destinations
         env:
+          BASE: ${{ inputs.base }}
+          IMAGE: ${{ inputs.image }}
           OCI: ${{ inputs.oci }}
           NUGET: ${{ inputs.nuget }}
           PYPI: ${{ inputs.pypi }}
         run: |
-          destinations=(${OCI:+"oci://${OCI#oci://}"} ${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"})
+          if [[ -n $IMAGE && (-z $BASE || ${IMAGE#oci://} = "${OCI#oci://}") || -z $IMAGE && -n $BASE ]]; then
+            echo "::error::image and base go together, and image needs another repository or tag than oci."
+            exit 1
+          fi
+          destinations=(${OCI:+"oci://${OCI#oci://}"} ${IMAGE:+"oci://${IMAGE#oci://}"})
+          destinations+=(${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"})
           echo "DESTINATIONS=${destinations[*]}" >> "$GITHUB_ENV"
       - name: Try the right to publish
         env:
@@ -589,8 +608,11 @@ jobs:
       - id: publish
         name: Check every destination, and then publish
         env:
+          BASE: ${{ inputs.base }}
           DRY_RUN: ${{ inputs.dry-run }}
+          ENTRYPOINT: ${{ inputs.entrypoint }}
           GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
+          IMAGE: ${{ inputs.image }}
           NUGET_API_KEY: ${{ secrets.nuget-api-key }}
           NUGET_PASSWORD: ${{ secrets.nuget-password }}
           PYPI_MAX_SIZE: ${{ inputs.pypi-max-size }}
@@ -598,10 +620,14 @@ jobs:
         run: |
           # Each destination has a command of its own, since flags differ and the disk holds only one kind of package.
           read -ra destinations <<< "$DESTINATIONS"
+          read -ra bases <<< "${BASE//$'\n'/ }"
           publish() {
             for destination in "${destinations[@]}"; do
               flags=("$@")
-              if [[ $destination == pypi+* ]]; then flags+=(--max-size="$PYPI_MAX_SIZE"); fi
+              case $destination in
+              "oci://${IMAGE#oci://}") flags+=("${bases[@]/#/--base=}" --entrypoint="$ENTRYPOINT") ;;
+              pypi+*) flags+=(--max-size="$PYPI_MAX_SIZE") ;;
+              esac
               ggmlpack publish --config="$CONFIG" --no-smoke "${flags[@]}" "$RUNNER_TEMP/merged" "$destination"
             done
           }

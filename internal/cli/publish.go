@@ -34,6 +34,10 @@ func publishCommand(a *app) *cobra.Command {
 	flags.IntVar(&job.Keep, "keep", 0, "remove all but the newest `N` versions from a folder")
 	flags.StringSliceVar(&job.Limits, "limits", nil,
 		"check the limits of a well-known destination, or with none only --max-size: "+jobs.LimitNames())
+	flags.StringArrayVar(&job.Runnable.Bases, "base", nil,
+		"lay each Linux bundle over this `IMAGE`, so that an engine can run it; BACKEND=IMAGE is for one backend")
+	flags.StringVar(&job.Runnable.Entrypoint, "entrypoint", "",
+		"the release's `PROGRAM` that such an image runs, with any arguments")
 	addOutgoingFlags(cmd, &job.Outgoing)
 	return cmd
 }

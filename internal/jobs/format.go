@@ -11,6 +11,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/redact"
 	"github.com/ggmlpack/ggmlpack/internal/config"
 	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/oci"
 )
 
 // format is all that the jobs know of one way out.
@@ -44,6 +45,7 @@ type settings struct {
 	llamaSharp  bool
 	// nodeLlamaCpp is the version that --layout asks for.
 	nodeLlamaCpp string
+	runnable     oci.Runnable
 }
 
 // step packs into a folder, or prepares the delivery to an address.

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/projects/bindings"
@@ -41,9 +42,9 @@ var formats = []format{
 		scheme:       "oci://",
 		example:      "oci://registry.example.com/team/ggml:1.1.1",
 		about:        "a registry, with the login in the Docker keychain",
-		prepare:      plain(oci.Prepare),
+		prepare:      prepareImages,
 		access:       oci.CheckAccess,
-		flags:        []string{"--tag", "--take-over", "--channel"},
+		flags:        []string{"--tag", "--take-over", "--channel", "--base", "--entrypoint"},
 		carriesIndex: true,
 	},
 	{
@@ -89,6 +90,13 @@ var formats = []format{
 		writes: "the binaries' symbols, by build ID",
 		pack:   plain(symbols.Pack),
 	},
+}
+
+func prepareImages(ctx context.Context, rel *publish.Release, reference string, s settings) (publish.Delivery, error) {
+	if len(s.runnable.Bases) == 0 && s.runnable.Entrypoint == "" {
+		return oci.Prepare(ctx, rel, reference)
+	}
+	return oci.PrepareRunnable(ctx, rel, reference, s.runnable)
 }
 
 func nugetMetadata(s settings) nuget.Metadata {

@@ -14,6 +14,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/oci"
 )
 
 // Outgoing is what packing and publishing share: the release, and the rules for letting it out.
@@ -28,6 +29,8 @@ type Outgoing struct {
 	// Channels, Keep and Limits are as in [publish.Options].
 	Channels, Limits []string
 	Keep             int
+	// Runnable, if it is set, makes what goes to a registry images that an engine can run.
+	Runnable oci.Runnable
 }
 
 // Sent tells what became of each artifact. Digest is the one to pin, if the index went with them.
@@ -49,7 +52,7 @@ type Delivered struct {
 
 // read checks the flags against the formats in use, and joins them with the configuration.
 func (o Outgoing) read(progress *ui.Progress, used []format, tag string) (publish.Options, settings, error) {
-	s := settings{tag: tag, prefix: o.Prefix}
+	s := settings{tag: tag, prefix: o.Prefix, runnable: o.Runnable}
 	var err error
 	if s.config, err = config.Load(o.Config); err != nil {
 		return publish.Options{}, s, err
@@ -80,6 +83,8 @@ func (o Outgoing) givenFlags(s settings) []string {
 		{"--take-over", o.TakeOver},
 		{"--channel", len(o.Channels) > 0},
 		{"--keep", o.Keep != 0},
+		{"--base", len(o.Runnable.Bases) > 0},
+		{"--entrypoint", o.Runnable.Entrypoint != ""},
 	} {
 		if flag.given {
 			given = append(given, flag.name)

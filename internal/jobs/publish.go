@@ -11,6 +11,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/remote/transfer"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 	"github.com/ggmlpack/ggmlpack/publish"
+	"github.com/ggmlpack/ggmlpack/publish/oci"
 )
 
 // Publish sends a release to some of the [Destinations]. All are checked before the first gets anything.
@@ -135,7 +136,7 @@ func sendAll(ctx context.Context, rel *publish.Release, targets []target) ([]Del
 			return nil, err
 		}
 		next := Delivered{Destination: t.String(), Artifacts: artifacts}
-		if t.carriesIndex {
+		if t.carriesIndex && !oci.IsRunnable(t.delivery) {
 			next.Digest = rel.Digest()
 		}
 		delivered = append(delivered, next)

@@ -37,6 +37,8 @@ type graph struct {
 	tags []blob
 
 	diffIDs map[v1.Hash]v1.Hash
+	// runnable is set where the images lie over a base, and so are not the release's parts.
+	runnable bool
 }
 
 var notInTag = regexp.MustCompile(`[^\w.-]`)
@@ -52,23 +54,35 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 	if err := rel.Check(ctx); err != nil {
 		return nil, err
 	}
-	// An engine takes the first image for its platform, which should be the one that runs everywhere.
-	ordered := slices.Clone(rel.Index.Bundles)
-	slices.SortStableFunc(ordered, func(a, b bundles.Bundle) int { return cmp.Compare(demands(a), demands(b)) })
 	g := &graph{diffIDs: map[v1.Hash]v1.Hash{}}
+	return g, g.addBundles(rel, tag, rel.Index.Bundles, func(bundle bundles.Bundle) (blob, error) {
+		return g.addImage(ctx, rel, bundle)
+	})
+}
+
+// addBundles adds each bundle's image and SBOM, and the indexes that the tags name.
+func (g *graph) addBundles(
+	rel *publish.Release,
+	tag string,
+	chosen []bundles.Bundle,
+	addImage func(bundles.Bundle) (blob, error),
+) error {
+	// An engine takes the first image for its platform, which should be the one that runs everywhere.
+	ordered := slices.Clone(chosen)
+	slices.SortStableFunc(ordered, func(a, b bundles.Bundle) int { return cmp.Compare(demands(a), demands(b)) })
 	for _, b := range emptyImage() {
 		g.add(b)
 	}
 	members := map[string][]v1.Descriptor{}
 	sboms := map[string][]v1.Descriptor{}
 	for _, bundle := range ordered {
-		image, err := g.addImage(ctx, rel, bundle)
+		image, err := addImage(bundle)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		document, err := g.addSBOM(rel.Index, bundle)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		g.attach(image, document)
 		for _, name := range []string{backendTag(tag, bundle), tag} {
@@ -78,7 +92,7 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(members))[1:], tag) {
 		if !registry.ValidTag(name) {
-			return nil, fault.Inputf(
+			return fault.Inputf(
 				"%q cannot be a tag, which has at most 128 letters, digits and ._- and starts with neither . nor -", name,
 			)
 		}
@@ -89,14 +103,14 @@ func newGraph(ctx context.Context, rel *publish.Release, tag string) (*graph, er
 				SchemaVersion: 2,
 				MediaType:     types.OCIImageIndex,
 				Manifests:     members[name],
-				Annotations:   annotations(rel.Index),
+				Annotations:   g.annotations(rel.Index),
 			},
 		)
 		g.tags = append(g.tags, index)
 		// People look up referrers by tag, and oras 1.2 cannot copy an index whose images have referrers while it has none.
 		g.attach(index, sboms[name]...)
 	}
-	return g, nil
+	return nil
 }
 
 func demands(bundle bundles.Bundle) int {
@@ -122,13 +136,17 @@ func backendTag(tag string, bundle bundles.Bundle) string {
 	return tag
 }
 
-func annotations(index *bundles.Index) map[string]string {
-	return map[string]string{
+func (g *graph) annotations(index *bundles.Index) map[string]string {
+	notes := map[string]string{
 		registry.FormatKey:  registry.Format,
 		registry.TitleKey:   index.Name,
 		registry.VersionKey: index.Version,
 		registry.GGMLKey:    index.GGML.Version,
 	}
+	if g.runnable {
+		notes[registry.RunnableKey] = registry.Format
+	}
+	return notes
 }
 
 func (g *graph) add(b blob) v1.Descriptor {
@@ -147,7 +165,7 @@ func (g *graph) addImage(ctx context.Context, rel *publish.Release, bundle bundl
 	if err != nil {
 		return blob{}, err
 	}
-	notes := annotations(rel.Index)
+	notes := g.annotations(rel.Index)
 	notes[registry.BundleKey] = bundle.String()
 	notes[registry.BackendKey] = string(bundle.Backend)
 	notes[registry.RequiresKey] = string(requires)

@@ -22,6 +22,10 @@ import (
 // pushPatches sends the release's patches and sets their side tag. Which patches there are depends on what the
 // repository holds, so they cannot be in the images, whose digests depend on the release alone.
 func (p *pusher) pushPatches(ctx context.Context) ([]publish.Artifact, error) {
+	// Patches are for loaders, which do not open runnable images.
+	if p.graph.runnable {
+		return nil, nil
+	}
 	set, err := patches.Make(ctx, p.rel, patchDestination{p, p.ref.Identifier()})
 	if err != nil {
 		return nil, err

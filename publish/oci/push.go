@@ -31,6 +31,15 @@ func Push(ctx context.Context, rel *publish.Release, reference string) ([]publis
 
 // Prepare makes all the checks of [Push], and sends nothing.
 func Prepare(ctx context.Context, rel *publish.Release, reference string) (publish.Delivery, error) {
+	return prepare(ctx, rel, reference, func(tag string) (*graph, error) { return newGraph(ctx, rel, tag) })
+}
+
+func prepare(
+	ctx context.Context,
+	rel *publish.Release,
+	reference string,
+	graphFor func(tag string) (*graph, error),
+) (publish.Delivery, error) {
 	ref, err := registry.Parse(reference, defaultTag(rel.Index))
 	if err != nil {
 		return nil, err
@@ -38,7 +47,7 @@ func Prepare(ctx context.Context, rel *publish.Release, reference string) (publi
 	if _, ok := ref.(name.Tag); !ok {
 		return nil, fault.Inputf("%s names a digest; publish to a tag", reference)
 	}
-	g, err := newGraph(ctx, rel, ref.Identifier())
+	g, err := graphFor(ref.Identifier())
 	if err != nil {
 		return nil, err
 	}

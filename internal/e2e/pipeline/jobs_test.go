@@ -21,6 +21,7 @@ func TestAMissingRightStopsTheRunBeforeItBuilds(t *testing.T) {
 		"NUGET_API_KEY":   {"inputs.nuget": feed.Index, "secrets.nuget-api-key": "expired"},
 		"contents: write": {"inputs.github-release": "v1"},
 		"id-token: write": {"inputs.provenance": "true"},
+		"image and base":  {"inputs.image": feed.Host + "/app"},
 	} {
 		w := newWorkflow(t, t.TempDir(), inputs)
 		testkit.Write(t, w.github, map[string]string{"read-only": ""})

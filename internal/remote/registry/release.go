@@ -31,6 +31,8 @@ const (
 	RequiresKey = "io.github.ggmlpack.requires"
 	GGMLKey     = "io.github.ggmlpack.ggml"
 	PartKey     = "io.github.ggmlpack.part"
+	// RunnableKey marks images that hold a base and a bundle, and not the release's parts.
+	RunnableKey = "io.github.ggmlpack.runnable"
 	TitleKey    = "org.opencontainers.image.title"
 	VersionKey  = "org.opencontainers.image.version"
 
@@ -38,6 +40,11 @@ const (
 	IndexPath     = "release/" + bundles.IndexFile
 	SignaturePath = IndexPath + ".minisig"
 )
+
+// IsRelease reports whether a manifest is one of a published release, whose layers are its parts.
+func IsRelease(manifest []byte) bool {
+	return bytes.Contains(manifest, []byte(FormatKey)) && !bytes.Contains(manifest, []byte(RunnableKey))
+}
 
 // Release is a release in a registry.
 type Release struct {
