@@ -197,12 +197,14 @@ jobs:
       - id: plan
         name: Plan
         env:
+          # A private repository's standard runner has two threads of one core, where a public one's has two cores.
+          MINUTES: ${{ github.event.repository.private && 400 || 600 }}
           RUNNERS: ${{ inputs.runners }}
           SELECTORS: ${{ inputs.selectors }}
           SHARDS: ${{ inputs.shards }}
           TAG: ${{ inputs.github-release }}
         run: |
-          matrix=$(ggmlpack matrix --github --config="$CONFIG" --shards="$SHARDS" -- "$SELECTORS")
+          matrix=$(ggmlpack matrix --github --config="$CONFIG" --shards="$SHARDS" --shard-minutes="$MINUTES" -- "$SELECTORS")
           # A runner for one of the shard's backends comes before a runner for its system.
           matrix=$(jq -c --argjson runners "$RUNNERS" '
             def backends: .cells | split(" ")[] | split("/")[:2] | join("/");

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
@@ -106,7 +107,13 @@ func (b *Builder) Doctor(ctx context.Context, selectors []string) ([]tools.State
 }
 
 // Shards spreads the selected cells over count machines, or over as many as shorten the build if count is 0.
-func (b *Builder) Shards(ctx context.Context, selectors []string, count int) ([]shards.Shard, error) {
+// limit is the most CPU time for one machine, or 0 for the usual.
+func (b *Builder) Shards(
+	ctx context.Context,
+	selectors []string,
+	count int,
+	limit time.Duration,
+) ([]shards.Shard, error) {
 	selection, err := b.planner.Select(ctx, selectors)
 	if err != nil {
 		return nil, err
@@ -115,6 +122,7 @@ func (b *Builder) Shards(ctx context.Context, selectors []string, count int) ([]
 		Config:    b.config,
 		Cells:     selection.Cells,
 		Count:     count,
+		Limit:     limit,
 		System:    b.tools.System(),
 		Launchers: b.planner.Launchers,
 		Say:       b.say,

@@ -19,7 +19,7 @@ func shardsOf(t *testing.T, cfg config.Config, count int, selectors ...string) (
 	if err != nil {
 		t.Fatal(err)
 	}
-	split, err := b.Shards(t.Context(), selectors, count)
+	split, err := b.Shards(t.Context(), selectors, count, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func TestNoShardTakesOverFiveHours(t *testing.T) {
 }
 
 func TestAShardThatCannotFitIsSaidAloud(t *testing.T) {
-	if _, said := shardsOf(t, config.Config{}, 1, "linux-x64"); !strings.Contains(said, "hours on two cores") {
+	if _, said := shardsOf(t, config.Config{}, 1, "linux-x64"); !strings.Contains(said, "over the limit of 600") {
 		t.Errorf("one shard for all of Linux gives the warnings %q", said)
 	}
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/plan"
 	"github.com/ggmlpack/ggmlpack/internal/build/shards"
@@ -35,12 +36,12 @@ func (j Survey) Cells(ctx context.Context, progress *ui.Progress) (*Cells, error
 }
 
 // Shards splits the cells among count machines, or among as many as shorten the build if count is 0.
-func (j Survey) Shards(ctx context.Context, progress *ui.Progress, count int) ([]shards.Shard, error) {
+func (j Survey) Shards(ctx context.Context, progress *ui.Progress, count, minutes int) ([]shards.Shard, error) {
 	builder, err := j.Project.builder(progress)
 	if err != nil {
 		return nil, err
 	}
-	return builder.Shards(ctx, j.Selectors, count)
+	return builder.Shards(ctx, j.Selectors, count, time.Duration(minutes)*time.Minute)
 }
 
 // Tools is the result of [Survey.Tools].

@@ -17,8 +17,8 @@ const (
 	platformCost = 2 * time.Minute
 	// worthAMachine is the least work for which a further shard is made unasked.
 	worthAMachine = 30 * time.Minute
-	// shardLimit is the CPU time of five hours on a runner's two cores.
-	shardLimit = 2 * 5 * time.Hour
+	// DefaultLimit is the CPU time of five hours on two cores. GitHub ends a job after six.
+	DefaultLimit = 2 * 5 * time.Hour
 )
 
 // load is one machine's cells, the costliest first.
@@ -63,7 +63,7 @@ func balance(work map[string][]matrix.Cell, count int, costs *shardCosts) ([]*lo
 		machines[busiest]++
 	}
 	divisible := func(l *load) bool {
-		return l.cost > shardLimit &&
+		return l.cost > costs.limit &&
 			slices.ContainsFunc(l.cells[1:], func(cell matrix.Cell) bool { return !costs.together(l.cells[0], cell) })
 	}
 	var all []*load

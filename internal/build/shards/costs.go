@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ type shardCosts struct {
 	// alone is the cost of a cell that shares nothing, and project is what a shard pays for each of its platforms.
 	alone   func(matrix.Cell) time.Duration
 	project time.Duration
+	// limit is the most that one machine should be given.
+	limit time.Duration
 	// shared holds the modules whose device code serves all platforms.
 	shared map[matrix.Cell]time.Duration
 	// ahead holds the builds for each backend that has too many targets for one machine.
@@ -39,6 +42,7 @@ func newCosts(request Request, cells []matrix.Cell) *shardCosts {
 	c := &shardCosts{
 		alone:   func(cell matrix.Cell) time.Duration { return plan.Cost(request.Config, cell) },
 		project: request.ProjectCost,
+		limit:   cmp.Or(request.Limit, DefaultLimit),
 		shared:  map[matrix.Cell]time.Duration{},
 		ahead:   map[matrix.Backend][]DeviceCodeBuild{},
 	}
@@ -71,7 +75,7 @@ func (c *shardCosts) shareDeviceCode(request Request, backend matrix.Backend, ce
 		}
 		compiled = append(compiled, fresh...)
 		// Every shard waits for these builds, so they get half the limit.
-		for some := range slices.Chunk(fresh, max(1, int(shardLimit/2/each))) {
+		for some := range slices.Chunk(fresh, max(1, int(c.limit/2/each))) {
 			builds = append(builds, DeviceCodeBuild{
 				Cells:      cell.String(),
 				GPUTargets: string(backend) + "=" + strings.Join(some, ","),
@@ -79,7 +83,7 @@ func (c *shardCosts) shareDeviceCode(request Request, backend matrix.Backend, ce
 			})
 		}
 	}
-	if c.total(modules) > shardLimit {
+	if c.total(modules) > c.limit {
 		c.ahead[backend] = builds
 		maps.Copy(c.shared, hostCosts)
 	}

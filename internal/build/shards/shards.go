@@ -32,6 +32,8 @@ type Request struct {
 	Cells  []matrix.Cell
 	// Count is the number of machines. Zero takes as many as shorten the build.
 	Count int
+	// Limit is the most CPU time for one machine. Zero is [DefaultLimit].
+	Limit time.Duration
 	// System is set when the machines' own tools build.
 	System bool
 	// ProjectCost is the CPU time that a shard spends on the project, for each of its platforms.
@@ -71,9 +73,10 @@ func Split(request Request) ([]Shard, error) {
 		if !strings.HasPrefix(l.runner, "ubuntu") {
 			shards[i].Toolchain = "system"
 		}
-		if l.cost > shardLimit {
-			request.Say("warning: %s, with %s, takes about %.1f hours on two cores, and GitHub ends a job after six; "+
-				"name fewer gpu-targets, or allow more shards", l.name, l.cells[0], l.cost.Hours()/2)
+		if l.cost > costs.limit {
+			request.Say("warning: %s, with %s, takes about %d minutes of CPU time, which is over the limit of %d, and "+
+				"GitHub ends a job after six hours; name fewer gpu-targets, allow more shards, or give it a larger runner",
+				l.name, l.cells[0], minutes(l.cost), minutes(costs.limit))
 		}
 	}
 	return shards, nil

@@ -12,7 +12,10 @@ import (
 
 func TestShardsAreBalancedAndBuildEachPartOnce(t *testing.T) {
 	minutes := map[matrix.Backend]time.Duration{matrix.CPU: 1, matrix.Vulkan: 9, matrix.CUDA13: 40, matrix.Metal: 1}
-	costs := &shardCosts{alone: func(cell matrix.Cell) time.Duration { return minutes[cell.Backend] * time.Minute }}
+	costs := &shardCosts{
+		alone: func(cell matrix.Cell) time.Duration { return minutes[cell.Backend] * time.Minute },
+		limit: DefaultLimit,
+	}
 	runner := func(_ matrix.Platform, backend matrix.Backend) string {
 		if backend == matrix.Metal {
 			return "mac"

@@ -63,6 +63,26 @@ func TestThePlanGivesEachShardItsRunner(t *testing.T) {
 	}
 }
 
+func TestAPrivateRepositorysShardsAreSmaller(t *testing.T) {
+	longest := func(private string) (minutes int) {
+		w := newWorkflow(t, t.TempDir(), map[string]string{
+			"inputs.selectors":                "*/cuda13",
+			"github.event.repository.private": private,
+		})
+		r, result := w.job("plan", nil)
+		result.Want(t, 0)
+		var ahead []struct{ Minutes int }
+		check(t, json.Unmarshal([]byte(strings.TrimPrefix(r.lines("output")[1], "device-code=")), &ahead))
+		for _, build := range ahead {
+			minutes = max(minutes, build.Minutes)
+		}
+		return minutes
+	}
+	if public, private := longest("false"), longest("true"); private == 0 || private >= public {
+		t.Errorf("a job compiles for %d minutes in a private repository, and for %d in a public one", private, public)
+	}
+}
+
 func TestTheSignCommandGetsItsSecretsAsText(t *testing.T) {
 	repository := testkit.Write(t, t.TempDir(), map[string]string{
 		"ggmlpack.yaml": "sign: sh sign.sh {file}\n",

@@ -57,6 +57,8 @@ func newWorkflow(t *testing.T, repository string, given map[string]string) *work
 		"github.repository":  "some/thing",
 		"github.token":       "token",
 		"cancelled()":        "false",
+
+		"github.event.repository.private": "false",
 	}}
 	data, err := os.ReadFile(filepath.Join(testkit.Root(), ".github", "workflows", "bundles.yaml"))
 	check(t, err)
@@ -77,14 +79,17 @@ func (w *workflow) evaluate(text string) string {
 	if a, b, ok := strings.Cut(text, "||"); ok {
 		return cmp.Or(w.evaluate(a), w.evaluate(b))
 	} else if a, b, ok := strings.Cut(text, "&&"); ok {
-		return fmt.Sprint(w.holds(a) && w.holds(b))
+		if w.holds(a) {
+			return w.evaluate(b)
+		}
+		return ""
 	} else if a, b, ok := strings.Cut(text, "=="); ok {
 		return fmt.Sprint(w.evaluate(a) == w.evaluate(b))
 	} else if a, b, ok := strings.Cut(text, "!="); ok {
 		return fmt.Sprint(w.evaluate(a) != w.evaluate(b))
 	} else if negated, ok := strings.CutPrefix(text, "!"); ok {
 		return fmt.Sprint(!w.holds(negated))
-	} else if strings.HasPrefix(text, "'") {
+	} else if strings.ContainsAny(text[:1], "'0123456789") {
 		return strings.Trim(text, "'")
 	}
 	value, known := w.context[text]
