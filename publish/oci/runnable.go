@@ -31,7 +31,12 @@ type Runnable struct {
 
 // PrepareRunnable is [Prepare] for images that hold a base and a Linux bundle each. The tags are the same. A loader
 // cannot open these images, as their layers are not the release's parts.
-func PrepareRunnable(ctx context.Context, rel *publish.Release, reference string, r Runnable) (publish.Delivery, error) {
+func PrepareRunnable(
+	ctx context.Context,
+	rel *publish.Release,
+	reference string,
+	r Runnable,
+) (publish.Delivery, error) {
 	spec, err := runnable.ParseSpec(r.Bases, r.Entrypoint)
 	if err != nil {
 		return nil, err
@@ -111,7 +116,10 @@ func (g *graph) addRunnable(rel *publish.Release, image runnable.Image) (blob, e
 		if err := rel.CheckSize(layer.Name, layer.Size); err != nil {
 			return blob{}, err
 		}
-		manifest.Layers = append(manifest.Layers, g.add(blob{Descriptor: layer.Descriptor, name: layer.Name, path: layer.Path}))
+		manifest.Layers = append(
+			manifest.Layers,
+			g.add(blob{Descriptor: layer.Descriptor, name: layer.Name, path: layer.Path}),
+		)
 	}
 	manifest.Config = g.add(jsonBlob(image.Bundle.String()+" config", types.OCIConfigJSON, image.Config))
 	added := jsonBlob(image.Bundle.String(), manifest.MediaType, manifest)

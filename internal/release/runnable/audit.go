@@ -34,7 +34,7 @@ func (m *maker) audit(ctx context.Context, image Image, under *baseImage, own []
 	if err != nil {
 		return err
 	}
-	libraryPath := strings.FieldsFunc(variable(&image.Config.Config, "LD_LIBRARY_PATH"), func(r rune) bool { return r == ':' })
+	libraryPath := list(&image.Config.Config, "LD_LIBRARY_PATH", ":")
 	report, err := auditor.Tree(under.name, reader.Tree, libraryPath)
 	if err == nil {
 		report, err = auditor.Finish(under.name, report)

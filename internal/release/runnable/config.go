@@ -15,7 +15,13 @@ import (
 const usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // configure returns the base's configuration with the bundle's layers, programs and GPU added.
-func configure(under *v1.ConfigFile, bundle bundles.Bundle, folder string, entrypoint []string, own []Layer) v1.ConfigFile {
+func configure(
+	under *v1.ConfigFile,
+	bundle bundles.Bundle,
+	folder string,
+	entrypoint []string,
+	own []Layer,
+) v1.ConfigFile {
 	config := under.DeepCopy()
 	// A history must list every layer or none.
 	listed := slices.DeleteFunc(slices.Clone(config.History), func(step v1.History) bool { return step.EmptyLayer })
@@ -51,13 +57,18 @@ func setVariable(run *v1.Config, name, value string) {
 	run.Env = append(run.Env, name+"="+value)
 }
 
+// list returns the items of a variable, without empty ones.
+func list(run *v1.Config, name, separator string) []string {
+	return strings.FieldsFunc(variable(run, name), func(r rune) bool { return string(r) == separator })
+}
+
 // addToList adds the items that a variable's list lacks to its end.
 func addToList(run *v1.Config, name, separator string, items ...string) {
-	list := strings.FieldsFunc(variable(run, name), func(r rune) bool { return string(r) == separator })
+	all := list(run, name, separator)
 	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
+		if !slices.Contains(all, item) {
+			all = append(all, item)
 		}
 	}
-	setVariable(run, name, strings.Join(list, separator))
+	setVariable(run, name, strings.Join(all, separator))
 }

@@ -26,7 +26,7 @@ func TestTheEntrypointRunsInARootThatHoldsOnlyTheImage(t *testing.T) {
 
 	image, config := pull(t, host+"/app:1")
 	testlibs.Must(t, validate.Image(image))
-	if config.User != "65532" || config.Cmd != nil || !slices.Equal(config.Env, []string{"LANG=C", "PATH=/opt/ggml:/bin"}) {
+	if config.User != "65532" || config.Cmd != nil || strings.Join(config.Env, " ") != "LANG=C PATH=/opt/ggml:/bin" {
 		t.Errorf("the CPU image has %+v", config)
 	}
 	root := t.TempDir()
