@@ -98,6 +98,10 @@ on:
         description: The largest wheel that the index takes, such as 500MiB, if it is not the usual limit.
         type: string
         default: ""
+      npm:
+        description: Publish to the npm registry at this address.
+        type: string
+        default: ""
       github-release:
         description: Upload to the calling repository's release with this tag. The caller grants `contents` write access.
         type: string
@@ -123,6 +127,8 @@ on:
         description: The feed's API key.
       pypi-password:
         description: The index's token, or the password of the user in its URL.
+      npm-token:
+        description: The npm registry's token.
       sign-key:
         description: The text of a minisign secret key. Without it, the index is not signed.
       sign-password:
@@ -229,6 +235,7 @@ jobs:
           BASE: ${{ inputs.base }}
           IMAGE: ${{ inputs.image }}
           OCI: ${{ inputs.oci }}
+          NPM: ${{ inputs.npm }}
           NUGET: ${{ inputs.nuget }}
           PYPI: ${{ inputs.pypi }}
         run: |
@@ -237,11 +244,12 @@ jobs:
             exit 1
           fi
           destinations=(${OCI:+"oci://${OCI#oci://}"} ${IMAGE:+"oci://${IMAGE#oci://}"})
-          destinations+=(${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"})
+          destinations+=(${NUGET:+"nuget+${NUGET#nuget+}"} ${PYPI:+"pypi+${PYPI#pypi+}"} ${NPM:+"npm+${NPM#npm+}"})
           echo "DESTINATIONS=${destinations[*]}" >> "$GITHUB_ENV"
       - name: Try the right to publish
         env:
           GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
+          NPM_TOKEN: ${{ secrets.npm-token }}
           NUGET_API_KEY: ${{ secrets.nuget-api-key }}
           NUGET_PASSWORD: ${{ secrets.nuget-password }}
           TWINE_PASSWORD: ${{ secrets.pypi-password }}
@@ -615,6 +623,7 @@ jobs:
           ENTRYPOINT: ${{ inputs.entrypoint }}
           GGMLPACK_REGISTRY_PASSWORD: ${{ secrets.registry-password }}
           IMAGE: ${{ inputs.image }}
+          NPM_TOKEN: ${{ secrets.npm-token }}
           NUGET_API_KEY: ${{ secrets.nuget-api-key }}
           NUGET_PASSWORD: ${{ secrets.nuget-password }}
           PYPI_MAX_SIZE: ${{ inputs.pypi-max-size }}

@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,8 +18,14 @@ import (
 
 func TestAMissingRightStopsTheRunBeforeItBuilds(t *testing.T) {
 	feed := standin.NewFeed(t)
+	npm := standin.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "Bearer expired" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
 	for want, inputs := range map[string]map[string]string{
 		"NUGET_API_KEY":   {"inputs.nuget": feed.Index, "secrets.nuget-api-key": "expired"},
+		"401":             {"inputs.npm": npm.URL, "secrets.npm-token": "expired"},
 		"contents: write": {"inputs.github-release": "v1"},
 		"id-token: write": {"inputs.provenance": "true"},
 		"image and base":  {"inputs.image": feed.Host + "/app"},
