@@ -81,10 +81,11 @@ func (w *workflow) wantRelease(whole string) {
 }
 
 // copiesOf lists the files under dir that take room of their own and are about as large as a part's archive.
+// It leaves out the part's zstd form, which only some parts get.
 func copiesOf(t *testing.T, part bundles.Part, dir string) []string {
 	inodes := map[uint64]string{}
 	check(t, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
-		if err == nil && info.Size() > part.Archive.Size/2 {
+		if err == nil && info.Size() > part.Archive.Size/2 && !strings.HasPrefix(info.Name(), "patch-") {
 			inodes[info.Sys().(*syscall.Stat_t).Ino] = path
 		}
 		return err
