@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
 	"github.com/ggmlpack/ggmlpack/internal/build/packer"
 	"github.com/ggmlpack/ggmlpack/internal/build/proof"
@@ -14,7 +15,7 @@ import (
 type caches struct {
 	local cache.Parts
 	// shared is nil unless the build takes from a registry.
-	shared *cache.Shared
+	shared *sharing.Shared
 	// files is what the proofs of cached parts are checked against.
 	files *proof.View
 	// verify makes every part a miss, and compares what is then compiled with what the cache holds.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 )
 
 // The record of a part's last build is its inputs, with its key and one more for each source file, under these names.
@@ -24,7 +25,7 @@ const (
 type inputRecords struct {
 	dir string
 	// shared is nil unless the build takes from a registry.
-	shared *cache.Shared
+	shared *sharing.Shared
 }
 
 func (r inputRecords) path(part *partState) string {
@@ -59,7 +60,7 @@ func (r inputRecords) write(part *partState) error {
 	return fsutil.WriteFile(r.path(part), data)
 }
 
-func (r inputRecords) share(ctx context.Context, part *partState, remote *cache.Remote) {
+func (r inputRecords) share(ctx context.Context, part *partState, remote *sharing.Remote) {
 	if data, err := os.ReadFile(r.path(part)); err == nil {
 		// Only --explain reads this, and some registries refuse to move a tag.
 		_ = remote.Write(ctx, recordTag(part), data, true)

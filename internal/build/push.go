@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/objects"
 	"github.com/ggmlpack/ggmlpack/internal/build/packer"
@@ -13,7 +14,7 @@ import (
 
 // pusher shares the results of a run through a registry.
 type pusher struct {
-	remote  *cache.Remote
+	remote  *sharing.Remote
 	local   cache.Parts
 	records inputRecords
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/budget"
@@ -94,9 +95,9 @@ func (b *Builder) run(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var remote *cache.Remote
+	var remote *sharing.Remote
 	if request.CacheTo != "" {
-		remote, err = cache.Connect(ctx, request.CacheTo, true, b.progress.Printf)
+		remote, err = sharing.Connect(ctx, request.CacheTo, true, b.progress.Printf)
 		if err != nil {
 			return nil, err
 		}
@@ -143,12 +144,12 @@ func (b *Builder) plan(ctx context.Context, selectors []string) (*plan.Plan, err
 }
 
 // sharedCaches returns nil if the request takes from none.
-func (b *Builder) sharedCaches(ctx context.Context, request Request) *cache.Shared {
+func (b *Builder) sharedCaches(ctx context.Context, request Request) *sharing.Shared {
 	references := where([]string{request.CacheFrom, request.CacheTo}, func(text string) bool { return text != "" })
 	if len(references) == 0 || request.Verify {
 		return nil
 	}
-	return cache.NewShared(ctx, slices.Compact(references), b.parts, b.progress)
+	return sharing.NewShared(ctx, slices.Compact(references), b.parts, b.progress)
 }
 
 // findLauncher returns the absolute path of the user's launcher, since a locked build has a PATH of its own and runs in

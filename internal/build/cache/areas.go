@@ -41,7 +41,7 @@ var areas = []area{
 	{folder: "source/trees", name: hash32, proof: "../locks/NAME*"},
 	{folder: "source/records", name: hash32, proof: "../locks/NAME"},
 	{folder: "objects", name: "ccache", proof: "NAME/ggmlpack.conf"},
-	{folder: "parts", name: hash32, proof: "NAME/" + entryFile},
+	{folder: "parts", name: hash32, proof: "NAME/" + EntryFile},
 }
 
 // item is an entry of an area, or a temporary in its folder.

@@ -1,5 +1,4 @@
-// Package cache keeps the results of work under the hash of that work's inputs, shares them through a registry,
-// and holds the cache folder to a size.
+// Package cache keeps the results of work under the hash of that work's inputs, and holds the cache folder to a size.
 package cache
 
 import (
@@ -47,7 +46,8 @@ type Entry struct {
 	Note json.RawMessage `json:"note,omitempty"`
 }
 
-const entryFile = "entry.json"
+// EntryFile is the record that makes a folder an entry.
+const EntryFile = "entry.json"
 
 // Path returns where one of the entry's files lies.
 func (e *Entry) Path(name string) string { return filepath.Join(e.Dir, name) }
@@ -59,7 +59,7 @@ func (c Parts) EntryDir(key Key) string { return filepath.Join(c.Dir, string(key
 func (c Parts) Get(key Key, note any) *Entry {
 	entry := &Entry{Dir: c.EntryDir(key)}
 	fsutil.MarkUsed(entry.Dir)
-	data, err := os.ReadFile(entry.Path(entryFile))
+	data, err := os.ReadFile(entry.Path(EntryFile))
 	if err != nil || json.Unmarshal(data, entry) != nil || entry.Files == nil || json.Unmarshal(entry.Note, note) != nil {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (c Parts) Put(key Key, fill func(dir string) (note any, err error)) (*Entry
 	if err != nil {
 		return nil, err
 	}
-	return entry, fsutil.WriteFile(entry.Path(entryFile), data)
+	return entry, fsutil.WriteFile(entry.Path(EntryFile), data)
 }
 
 // Remember returns the note and entry stored for the inputs, and calls compute to make them if there are none.

@@ -63,7 +63,7 @@ func TestDamageIsNeverServed(t *testing.T) {
 				t.Fatalf("round %d: %s holds %q", round, name, got)
 			}
 		}
-		victim := entry.Path([]string{"liba.so", "libb.so", entryFile}[random.IntN(3)])
+		victim := entry.Path([]string{"liba.so", "libb.so", EntryFile}[random.IntN(3)])
 		data, _ := os.ReadFile(victim)
 		switch at := random.IntN(len(data)); random.IntN(3) {
 		case 0:

@@ -143,7 +143,7 @@ func TestTrimmingKeepsTheNewestThatFit(t *testing.T) {
 		ranks := random.Perm(8)
 		dir := func(i int) string { return filepath.Join(root, "parts", fmt.Sprintf("%032x", i)) }
 		for i, rank := range ranks {
-			age(t, testkit.Write(t, dir(i), map[string]string{entryFile: content}), time.Duration(rank)*10*time.Hour)
+			age(t, testkit.Write(t, dir(i), map[string]string{EntryFile: content}), time.Duration(rank)*10*time.Hour)
 		}
 		Trim(t.Context(), nil)
 		for i, rank := range ranks {

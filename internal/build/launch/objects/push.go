@@ -7,13 +7,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 )
 
 // transfers is how many steps' results travel at once.
 const transfers = 8
 
 // Push shares what the records hold, with the entries of local that they name.
-func Push(ctx context.Context, records []Record, local cache.Parts, remote *cache.Remote) error {
+func Push(ctx context.Context, records []Record, local cache.Parts, remote *sharing.Remote) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(transfers)
 	for _, record := range records {
@@ -22,7 +23,7 @@ func Push(ctx context.Context, records []Record, local cache.Parts, remote *cach
 	return group.Wait()
 }
 
-func (r Record) push(ctx context.Context, local cache.Parts, remote *cache.Remote) error {
+func (r Record) push(ctx context.Context, local cache.Parts, remote *sharing.Remote) error {
 	names, keys := r.Contents()
 	for _, key := range keys {
 		if entry := local.Get(key, new(any)); entry != nil {

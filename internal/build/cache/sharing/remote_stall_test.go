@@ -1,4 +1,4 @@
-package cache
+package sharing
 
 import (
 	"net/http"
@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/remote/retry"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 )
@@ -27,9 +28,9 @@ func TestASilentSharedCacheIsWaitedForOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv(retry.StallVariable, "60ms")
-	_, err = shared.Pull(t.Context(), "first", Parts{}, nil)
+	_, err = shared.Pull(t.Context(), "first", cache.Parts{}, nil)
 	testkit.WantError(t, err, "nothing came for")
-	if _, err := shared.Pull(t.Context(), "second", Parts{}, nil); err != nil || asked.Load() > 0 {
+	if _, err := shared.Pull(t.Context(), "second", cache.Parts{}, nil); err != nil || asked.Load() > 0 {
 		t.Errorf("it was asked again: %v", err)
 	}
 }

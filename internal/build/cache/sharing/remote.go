@@ -1,4 +1,6 @@
-package cache
+// Package sharing shares the cache's entries through a registry. It stands apart so that what only remembers results on
+// this machine, as publishing does, links no registry client.
+package sharing
 
 import (
 	"context"

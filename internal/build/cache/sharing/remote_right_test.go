@@ -1,9 +1,9 @@
-package cache_test
+package sharing_test
 
 import (
 	"testing"
 
-	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/standin"
 )
@@ -12,7 +12,7 @@ func TestTheRightToPushIsTriedOnConnecting(t *testing.T) {
 	server := standin.Registry(t)
 	connect := func(password string) error {
 		standin.Login(t, server.Host, password)
-		_, err := cache.Connect(t.Context(), "oci://"+server.Host+"/cache", true, t.Logf)
+		_, err := sharing.Connect(t.Context(), "oci://"+server.Host+"/cache", true, t.Logf)
 		return err
 	}
 	testkit.WantError(t, connect("wrong"), "cannot push to "+server.Host+"/cache")

@@ -1,4 +1,4 @@
-package cache_test
+package sharing_test
 
 import (
 	"crypto/rand"
@@ -12,13 +12,14 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache/sharing"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/standin"
 )
 
 func TestAPulledEntryReportsItsBytes(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	server := standin.Serve(t, registry.New(registry.Logger(log.New(io.Discard, "", 0))))
-	shared, err := cache.Connect(t.Context(), "oci://"+server.Host+"/cache", true, func(string, ...any) {})
+	shared, err := sharing.Connect(t.Context(), "oci://"+server.Host+"/cache", true, func(string, ...any) {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package cache
+package sharing
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/release/archive"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 )
@@ -27,8 +28,8 @@ const tagPrefix = "part1-"
 // arriving hears of the bytes so far.
 func (r *Remote) Pull(
 	ctx context.Context,
-	key Key,
-	local Parts,
+	key cache.Key,
+	local cache.Parts,
 	arriving func(done, total int64),
 ) (found bool, err error) {
 	return r.fetch(ctx, tagPrefix+string(key), func(layer io.Reader, size int64) error {
@@ -51,13 +52,13 @@ func (c *counter) Write(p []byte) (int, error) {
 }
 
 func extractEntry(layer io.Reader, dir string) (note json.RawMessage, err error) {
-	var entry Entry
+	var entry cache.Entry
 	found := map[string]string{}
 	walker := unpack.Walker{Formats: unpack.Light, Visit: func(file unpack.Entry, content io.Reader) error {
 		if !file.Mode.IsRegular() || !filepath.IsLocal(file.Name) || filepath.Base(file.Name) != file.Name {
 			return fmt.Errorf("it holds the path %q", file.Name)
 		}
-		if file.Name == entryFile {
+		if file.Name == cache.EntryFile {
 			return json.NewDecoder(io.LimitReader(content, 1<<20)).Decode(&entry)
 		}
 		return fsutil.Write(filepath.Join(dir, file.Name), func(w io.Writer) error {
@@ -78,10 +79,12 @@ func extractEntry(layer io.Reader, dir string) (note json.RawMessage, err error)
 }
 
 // Has reports whether the registry is known to have an entry for key.
-func (r *Remote) Has(ctx context.Context, key Key) bool { return r.HasTag(ctx, tagPrefix+string(key)) }
+func (r *Remote) Has(ctx context.Context, key cache.Key) bool {
+	return r.HasTag(ctx, tagPrefix+string(key))
+}
 
 // Push uploads an entry unless the registry has one for key.
-func (r *Remote) Push(ctx context.Context, key Key, entry *Entry) error {
+func (r *Remote) Push(ctx context.Context, key cache.Key, entry *cache.Entry) error {
 	if r.Has(ctx, key) {
 		return nil
 	}
@@ -91,7 +94,7 @@ func (r *Remote) Push(ctx context.Context, key Key, entry *Entry) error {
 	}
 	defer os.RemoveAll(scratch)
 	packed := filepath.Join(scratch, "layer")
-	if err := fsutil.Write(packed, entry.pack); err != nil {
+	if err := fsutil.Write(packed, func(w io.Writer) error { return pack(entry, w) }); err != nil {
 		return err
 	}
 	layer, err := tarball.LayerFromFile(packed, tarball.WithMediaType(types.OCILayer))
@@ -101,7 +104,7 @@ func (r *Remote) Push(ctx context.Context, key Key, entry *Entry) error {
 	return r.store(ctx, tagPrefix+string(key), layer)
 }
 
-func (e *Entry) pack(w io.Writer) error {
+func pack(e *cache.Entry, w io.Writer) error {
 	out := archive.NewTarGz(w)
 	add := func(name string) error {
 		file, err := os.Open(e.Path(name))
@@ -115,7 +118,7 @@ func (e *Entry) pack(w io.Writer) error {
 		}
 		return out.Add(archive.Entry{Path: name, Mode: 0o644, Size: info.Size()}, file)
 	}
-	for _, name := range append([]string{entryFile}, slices.Sorted(maps.Keys(e.Files))...) {
+	for _, name := range append([]string{cache.EntryFile}, slices.Sorted(maps.Keys(e.Files))...) {
 		if err := add(name); err != nil {
 			return errors.Join(err, out.Close())
 		}

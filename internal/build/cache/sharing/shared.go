@@ -1,10 +1,11 @@
-package cache
+package sharing
 
 import (
 	"context"
 	"sync"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/term/ui"
 )
 
@@ -13,14 +14,14 @@ const objectTag = "object1-"
 
 // Shared is the registries that a build takes from, in order. One that fails costs only time, so it is a warning.
 type Shared struct {
-	local    Parts
+	local    cache.Parts
 	progress *ui.Progress
 	remotes  func() ([]*Remote, error)
 	warned   sync.Once
 }
 
 // NewShared returns caches that fill local. It logs in only when something is first needed.
-func NewShared(ctx context.Context, references []string, local Parts, progress *ui.Progress) *Shared {
+func NewShared(ctx context.Context, references []string, local cache.Parts, progress *ui.Progress) *Shared {
 	connect := func() ([]*Remote, error) {
 		var remotes []*Remote
 		for _, reference := range references {
@@ -46,7 +47,7 @@ func (s *Shared) Connect() error {
 }
 
 // Pull copies an entry into the local cache, and reports whether any registry had it. name is for the progress bar.
-func (s *Shared) Pull(ctx context.Context, name string, key Key, warn func(error)) bool {
+func (s *Shared) Pull(ctx context.Context, name string, key cache.Key, warn func(error)) bool {
 	arriving := func(done, total int64) { s.progress.Transfer("fetching "+name, done, total) }
 	remotes, _ := s.remotes()
 	for _, remote := range remotes {
@@ -84,7 +85,7 @@ func (s *Shared) warnOfObjects(err error) {
 func (s *Shared) Object(ctx context.Context, name string) []byte { return s.Read(ctx, objectTag+name) }
 
 // Entry copies a launcher's entry into the local cache, unless it is there.
-func (s *Shared) Entry(ctx context.Context, key Key) {
+func (s *Shared) Entry(ctx context.Context, key cache.Key) {
 	if s.local.Get(key, new(any)) == nil {
 		s.Pull(ctx, "device code "+string(key), key, s.warnOfObjects)
 	}
