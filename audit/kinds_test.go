@@ -96,6 +96,9 @@ func TestABackendThatGGMLCanNeitherOpenNorLinkIsReported(t *testing.T) {
 		target.Library(t, join(dir, target.Name("ggml")), core+user, backend)
 		clean(t, dir)
 		clean(t, backend)
+		renamed := target.Library(t, join(dir, target.Name("ggml-vulkan-a34b3233")), provider)
+		target.Library(t, join(dir, target.Name("ggml")), core+user, renamed)
+		clean(t, dir)
 	})
 }
 

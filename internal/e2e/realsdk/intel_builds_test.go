@@ -122,6 +122,7 @@ func TestIntelsOwnWindowsBuildsLoadFromADotnetApplication(t *testing.T) {
 
 	// A GPU's driver would bring OpenCL.dll and register itself. Here Intel's runtime for the CPU does.
 	driver := published.Unpack(t, published.Wheel(t, "win_amd64", "intel-opencl-rt==2025.3.2"), t.TempDir())
+	published.Unpack(t, published.Wheel(t, "win_amd64", "tbb==2022.3.1"), driver)
 	driver = filepath.Join(driver, "Library", "bin")
 	testlibs.Copy(t, filepath.Join(filepath.Dir(newer), "OpenCL.dll"), filepath.Join(driver, "OpenCL.dll"))
 	run(
@@ -142,6 +143,7 @@ func TestIntelsOwnWindowsBuildsLoadFromADotnetApplication(t *testing.T) {
 	)
 	env := []string{
 		"WINEDLLOVERRIDES=opencl=n",
+		"CL_CONFIG_TBB_DLL_PATH=" + wine.Path(driver),
 		"ONEAPI_DEVICE_SELECTOR=opencl:cpu",
 		// The module's own options are for Intel's GPUs.
 		"SYCL_PROGRAM_COMPILE_OPTIONS= ",

@@ -3,6 +3,7 @@ package rules
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
@@ -37,8 +38,10 @@ func checkEntryPoints(s subject, out *findings) {
 	}
 }
 
+// linksTo also knows the names that auditwheel and delvewheel give, such as libggml-cpu-a34b3233.so. The file under the
+// old name is then a spare copy.
 func linksTo(importer, library *inventory.File) bool {
 	return slices.ContainsFunc(importer.Binary.File.ImportNames(), func(name string) bool {
-		return stem(name) == stem(library.Name())
+		return strings.HasPrefix(stem(name)+"-", stem(library.Name())+"-")
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/inspect/systems"
 )
 
 // rareFeatures are those that most machines of their architecture lack. A build gets them from the machine it ran on.
@@ -38,6 +40,10 @@ func checkRareFeatures(s subject, out *findings, l loadedLibrary) {
 
 func rareNeeds(l loadedLibrary) []string {
 	needed := l.file.Code[l.File.Arch].Needed(givenFeatures(l))
+	if l.process.System == systems.Windows {
+		// Today's PCs with Arm have it, and ggml's own builds for them count on it.
+		needed = slices.DeleteFunc(needed, func(feature string) bool { return feature == "i8mm" })
+	}
 	return slices.DeleteFunc(slices.Clone(rareFeatures), func(rare string) bool { return !slices.Contains(needed, rare) })
 }
 
