@@ -70,6 +70,11 @@ linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA
 			t.Errorf("%s gives %s", flags, empty)
 		}
 	}
+	for layout, library := range map[string]string{"flat": "libllama.so", "llamasharp": "runtimes/linux-x64/native/cuda13/libllama.so"} {
+		dir := t.TempDir()
+		testkit.Ggmlpack(t, "install", "dist", dir, "--platform", "linux-x64", "--layout", layout).Want(t, 0)
+		testlibs.Read(t, filepath.Join(dir, library))
+	}
 	modular := newForeignBuild(t, "gcc", "1.2.3", 64)
 	testkit.Ggmlpack(t, "import", modular.dir, "--cell", "linux-x64/cpu").Want(t, 2, "holds a ggml of its own")
 }

@@ -25,7 +25,15 @@ func ForInstaller(index *bundles.Index, platform matrix.Platform, policy Policy)
 			chosen = append(chosen, bundle)
 		}
 	}
-	for _, name := range append([]matrix.Backend{matrix.CPU}, policy.Only...) {
+	required := policy.Only
+	// An imported bundle with no core holds all of ggml itself, and needs no CPU bundle beside it.
+	hasCore := func(b bundles.Bundle) bool {
+		return slices.ContainsFunc(index.PartsOf(b), func(p bundles.Part) bool { return p.Kind == bundles.KindCore })
+	}
+	if len(chosen) == 0 || slices.ContainsFunc(chosen, hasCore) {
+		required = append([]matrix.Backend{matrix.CPU}, required...)
+	}
+	for _, name := range required {
 		if !Offers(chosen, name) {
 			return nil, fault.Inputf("the release has no bundle %s/%s; it has %s",
 				platform, name, cmp.Or(base.Join(offered), "none"))
