@@ -24,8 +24,9 @@ DIR is a folder, an archive or a package such as a wheel, for any platform on an
 with modules, linked to its backends, or inside another library. The project's libraries come with it.
 What they need comes from --sdk, from DIR itself, or from the locked vendor packages.
 Nothing is added unless the audit passes.`,
-		Example: "  ggmlpack import build/bin --cell win-x64/cuda13\n  ggmlpack import out --cell linux-x64/hip --sdk /opt/rocm",
-		Args:    cobra.ExactArgs(1),
+		Example: `  ggmlpack import build/bin --cell win-x64/cuda13
+  ggmlpack import out --cell linux-x64/hip --sdk /opt/rocm`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			job.Dir = args[0]
 			return run(cmd.Context(), a, job.Run, PrintImport)

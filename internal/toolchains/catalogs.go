@@ -36,8 +36,6 @@ func specName(spec string) string { return spec[:strings.IndexAny(spec+" ", "=<>
 // RuntimeSource is the locked sets that hold one release of a runtime, for libraries that were built some other way.
 type RuntimeSource struct {
 	Sets []string
-	// OfCompiler is set on a compiler's own runtime, which no vendor's SDK holds.
-	OfCompiler bool
 }
 
 // RuntimeSourceFor returns a source of one of the missing libraries, from a catalog that none of the chosen ones is in.
@@ -48,12 +46,11 @@ func RuntimeSourceFor(platform matrix.Platform, missing []string, chosen []Runti
 			func(source RuntimeSource) bool { return slices.Equal(source.Sets, runtime.Sets) },
 		)
 	}
-	all := catalogs()
-	for i, catalog := range all {
+	for _, catalog := range catalogs() {
 		for _, runtime := range catalog.Runtimes {
 			if runtime.Platform == platform && slices.ContainsFunc(missing, base.ParseGlobs(runtime.Imports).Match) &&
 				!slices.ContainsFunc(catalog.Runtimes, isChosen) {
-				return RuntimeSource{Sets: runtime.Sets, OfCompiler: i == len(all)-1}, true
+				return RuntimeSource{Sets: runtime.Sets}, true
 			}
 		}
 	}

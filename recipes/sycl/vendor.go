@@ -12,8 +12,9 @@ const (
 	vcRuntime    = "msvcp140.dll vcruntime140.dll vcruntime140_1.dll"
 	levelZero    = "libur_adapter_level_zero.so.0 libur_adapter_level_zero_v2.so.0"
 	bfloat16     = "libsycl-fallback-bfloat16.spv libsycl-native-bfloat16.spv"
-	syclFallback = "libsycl-fallback-cassert.spv libsycl-fallback-cmath.spv libsycl-fallback-cmath-fp64.spv libsycl-fallback-complex.spv " +
-		"libsycl-fallback-complex-fp64.spv libsycl-fallback-cstring.spv libsycl-fallback-imf.spv libsycl-fallback-imf-bf16.spv libsycl-fallback-imf-fp64.spv"
+	syclFallback = "libsycl-fallback-cassert.spv libsycl-fallback-cmath.spv libsycl-fallback-cmath-fp64.spv " +
+		"libsycl-fallback-complex.spv libsycl-fallback-complex-fp64.spv libsycl-fallback-cstring.spv " +
+		"libsycl-fallback-imf.spv libsycl-fallback-imf-bf16.spv libsycl-fallback-imf-fp64.spv"
 )
 
 var intel = []string{"intel"}
@@ -23,7 +24,8 @@ var vendor = recipes.Vendor{
 	Versioned:        `libsycl.so.* sycl[0-9].dll sycl[0-9][0-9].dll`,
 	Known:            `libsycl.so.[7-9] sycl[7-9].dll`,
 	FromDistribution: `libz.so.1`,
-	PlugIns:          `libur_adapter_* ur_adapter_*.dll libpi_*.so pi_level_zero.dll pi_opencl.dll pi_unified_runtime.dll`,
+	PlugIns: `libur_adapter_* ur_adapter_*.dll libpi_*.so
+		pi_level_zero.dll pi_opencl.dll pi_unified_runtime.dll`,
 	Drivers: []recipes.Driver{
 		{
 			From:   "the Level Zero loader, which comes with Intel's GPU driver",
@@ -34,8 +36,9 @@ var vendor = recipes.Vendor{
 	},
 	Packages: []recipes.Package{
 		{
-			Name:       "the SYCL runtime",
-			Files:      `libsycl.so* libsycl-*.so* sycl[0-9].dll sycl[0-9][0-9].dll libpi_*.so* pi_*.dll ur_win_proxy_loader.dll`,
+			Name: "the SYCL runtime",
+			Files: `libsycl.so* libsycl-*.so* sycl[0-9].dll sycl[0-9][0-9].dll
+				libpi_*.so* pi_*.dll ur_win_proxy_loader.dll`,
 			From:       "oneAPI's compiler, or the intel-sycl-rt wheel or conda package",
 			Licensor:   intel,
 			Unmodified: true,

@@ -116,7 +116,8 @@ func (in input) relative(name string) string {
 	return filepath.ToSlash(inside)
 }
 
-// unpackArchive writes the plain files of an archive or a package into dir. A link is only another name for one of them.
+// unpackArchive writes the plain files of an archive or a package into dir.
+// A link is only another name for one of them.
 func unpackArchive(ctx context.Context, archive, dir string) error {
 	walker := unpack.Walker{Formats: heavy.Packages, Visit: func(entry unpack.Entry, content io.Reader) error {
 		if ctx.Err() != nil || !entry.Mode.IsRegular() {

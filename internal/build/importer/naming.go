@@ -68,7 +68,8 @@ func (im *importing) adoptCoreNames() error {
 				l.File.Imports[i].Name = base
 			default:
 				return fault.Inputf(
-					"%s imports %s, and the core in %s is %s; link it to the library that `ggmlpack install` gives, and import it again",
+					"%s imports %s, and the core in %s is %s; link it to the library that `ggmlpack install` gives, "+
+						"and import it again",
 					l.Path,
 					name,
 					im.request.Out,

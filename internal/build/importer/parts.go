@@ -129,7 +129,7 @@ func (im *importing) stageLevels(ctx context.Context, core []string) (added []re
 		if l.Stem == "ggml-cpu" {
 			name = l.Stem
 		}
-		source, err := im.mended(ctx, l)
+		source, err := im.patched(ctx, l)
 		if err != nil {
 			return nil, err
 		}
@@ -195,7 +195,7 @@ func (im *importing) stageModule(ctx context.Context, core []string, withLicense
 	if err != nil {
 		return nil, err
 	}
-	source, err := im.mended(ctx, l, runtime.Unreachable...)
+	source, err := im.patched(ctx, l, runtime.Unreachable...)
 	if err != nil {
 		return nil, err
 	}

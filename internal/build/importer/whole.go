@@ -79,7 +79,7 @@ func (im *importing) gatherable(ctx context.Context, project []library, provided
 	return kept, nil
 }
 
-// ownCopies returns the libraries under the names that they are imported by, mended to load from a bundle.
+// ownCopies returns the libraries under the names that they are imported by, patched to load from a bundle.
 func (im *importing) ownCopies(
 	ctx context.Context,
 	libraries []library,
@@ -91,7 +91,7 @@ func (im *importing) ownCopies(
 		if l.gpuFamily() != "" {
 			more = unreachable
 		}
-		source, err := im.mended(ctx, l, more...)
+		source, err := im.patched(ctx, l, more...)
 		if err != nil {
 			return nil, err
 		}

@@ -14,9 +14,9 @@ const maxGuardedUses = 2000
 
 // Guarded returns the features in usage that the x86-64 code uses only after a test of the CPU.
 //
-// Libraries keep the result of that test in a global variable. So an instruction is guarded if its function has branched
-// on a global before it, or if its function is reached only from such places. Code that is compiled for a feature also
-// has it in functions that test nothing.
+// Libraries keep the result of that test in a global variable.
+// So an instruction is guarded if its function has branched on a global before it, or if its function is reached only
+// from such places. Code that is compiled for a feature also has it in functions that test nothing.
 func Guarded(source io.ReaderAt, file *binfile.File, usage Usage, spans ...Span) []string {
 	candidates := slices.DeleteFunc(usage.Beyond(nil), func(feature string) bool {
 		return usage[feature].Count > maxGuardedUses

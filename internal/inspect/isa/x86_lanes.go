@@ -46,7 +46,7 @@ func scanPlainX86(code *io.SectionReader, address uint64, from int64, usage Usag
 		for len(chunk) > 0 {
 			block := chunk[:min(len(chunk), blockSize)]
 			r.run(block, address+uint64(at))
-			at = at + int64(len(block))
+			at += int64(len(block))
 			chunk = chunk[len(block):]
 		}
 	}

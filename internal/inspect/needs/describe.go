@@ -16,11 +16,11 @@ func Describe(requirements []bundles.Requirement) string {
 		case bundles.RequireCPUFeatures:
 			parts = append(parts, "a CPU with "+strings.Join(r.Names, " "))
 		case bundles.RequireGPUTargets:
-			text := "a GPU for"
+			words := []string{"a GPU for"}
 			for _, target := range r.Targets {
-				text += " " + target.Name
+				words = append(words, target.Name)
 			}
-			parts = append(parts, text)
+			parts = append(parts, strings.Join(words, " "))
 		default:
 			parts = append(parts, strings.TrimSpace(string(r.Type)+" "+r.Min))
 		}

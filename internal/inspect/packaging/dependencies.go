@@ -83,7 +83,8 @@ var toolkits = map[string]base.Globs{
 // withoutGGML are common dependencies that are known to hold no ggml.
 var withoutGGML = base.ParseGlobs(`numpy scipy torch transformers accelerate sentencepiece protobuf gguf pillow jinja2
 	diskcache requests tqdm pyyaml packaging setuptools cffi platformdirs pydantic* typing?extensions huggingface?hub
-	nvidia?* intel?* node-addon-api node-gyp* bindings cmake-js system.* microsoft.* newtonsoft.* *:jna *:junit* *:slf4j*`)
+	nvidia?* intel?* node-addon-api node-gyp* bindings cmake-js system.* microsoft.* newtonsoft.*
+	*:jna *:junit* *:slf4j*`)
 
 var ggmlFamily = regexp.MustCompile(`(?i)(^|^lib|[-_])(ggml|llama|whisper|mtmd|stable-diffusion)([-_.]|$)`)
 

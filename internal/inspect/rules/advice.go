@@ -81,7 +81,7 @@ func relative(from, to string) string {
 	up := ""
 	for from != path.Dir(from) && from != to && !strings.HasPrefix(to, from+"/") {
 		from = path.Dir(from)
-		up = up + "../"
+		up += "../"
 	}
 	if from != "." {
 		to = strings.TrimPrefix(to, from)

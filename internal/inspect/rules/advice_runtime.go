@@ -13,7 +13,8 @@ import (
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// runtimeAdvice names what a missing vendor library would need in turn, so that nobody learns the list one run at a time.
+// runtimeAdvice names what a missing vendor library would need in turn, so that nobody learns the list one
+// run at a time.
 // If `import` can gather all that, it adds the command.
 func runtimeAdvice(s subject, l loadedLibrary, missing string) string {
 	missing = path.Base(missing)

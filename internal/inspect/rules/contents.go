@@ -69,7 +69,7 @@ func newContents(tree *inventory.Tree, installations []installation, companions 
 		for _, part := range in.index.Parts {
 			for _, file := range part.Files {
 				name := path.Join(in.folder, file.Path)
-				users := append(c.listings[name].bundles, bundlesWith(in.index, part)...)
+				users := slices.Concat(c.listings[name].bundles, bundlesWith(in.index, part))
 				c.listings[name] = indexEntry{in, part, file, users}
 			}
 		}

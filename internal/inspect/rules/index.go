@@ -34,8 +34,8 @@ func checkIndex(s subject, out *findings) {
 	}
 	for _, l := range s.loaded.all {
 		if listed, ok := s.files.listings[l.file.Path]; ok {
-			checkStatedLibraries(s, out, l, listed)
-			checkStatedCompiler(s, out, l, listed)
+			checkStatedLibraries(out, l, listed)
+			checkStatedCompiler(out, l, listed)
 			version := l.file.GGMLVersion
 			if version != "" && listed.index.GGML.Version != "" && !agree(version, listed.index.GGML.Version) {
 				out.flag(RuleMixedGGML, l.file.Path, version,
@@ -89,7 +89,7 @@ func emptyBundle(indexFile string, bundle bundles.Bundle) Finding {
 	}
 }
 
-func checkStatedLibraries(s subject, out *findings, l loadedLibrary, listed indexEntry) {
+func checkStatedLibraries(out *findings, l loadedLibrary, listed indexEntry) {
 	for _, need := range needs.OfBinaries(l.process.System, asBinaries([]loadedLibrary{l})) {
 		for _, bundle := range listed.bundles {
 			stated := requirement(bundle.Requires, need.Type)
@@ -108,7 +108,7 @@ func checkStatedLibraries(s subject, out *findings, l loadedLibrary, listed inde
 }
 
 // checkStatedCompiler catches a C++ runtime of another family. Exceptions cross between our libraries, and would crash.
-func checkStatedCompiler(s subject, out *findings, l loadedLibrary, listed indexEntry) {
+func checkStatedCompiler(out *findings, l loadedLibrary, listed indexEntry) {
 	stated := listed.part.ABI.Compiler
 	families, evidence := compilerFamilies(l.File)
 	if stated != "" && ggmlName(l.file.Name()) != "" && len(families) > 0 && !slices.Contains(families, stated) {

@@ -24,14 +24,14 @@ func checkMapping(s subject, out *findings) {
 			checkGlibc(s, out, l)
 		case systems.Musl:
 			checkELF(s, out, l)
-			checkMusl(s, out, l)
+			checkMusl(out, l)
 		case systems.Android:
 			checkELF(s, out, l)
 			checkBionic(s, out, l)
 		case systems.Darwin:
 			checkDyld(s, out, l)
 		case systems.Windows:
-			checkWindows(s, out, l)
+			checkWindows(out, l)
 		}
 	}
 }

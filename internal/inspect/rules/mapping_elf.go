@@ -91,7 +91,7 @@ func checkStack(s subject, out *findings, l loadedLibrary) {
 	finding.warnIf(!refused)
 }
 
-func checkMusl(s subject, out *findings, l loadedLibrary) {
+func checkMusl(out *findings, l loadedLibrary) {
 	if l.File.IndirectFunctions {
 		out.refuse(l, "ifunc", "it has indirect functions. Build it without the ifunc and target_clones attributes")
 	}

@@ -11,7 +11,7 @@ import (
 func checkDyld(s subject, out *findings, l loadedLibrary) {
 	file := l.File
 	since := func(sdk string) bool { return file.OS == "darwin" && base.CompareVersions(file.SDK, sdk) >= 0 }
-	checkAppleSignature(s, out, l)
+	checkAppleSignature(out, l)
 	if l.Parent != nil && !l.OpenedLater && (file.Bundle || file.Executable) {
 		out.refuse(l, "bundle", "%s imports it, but it is a bundle or a program. Link it with -dynamiclib", l.Parent.Path)
 	}
@@ -60,7 +60,7 @@ func checkDyld(s subject, out *findings, l loadedLibrary) {
 	}
 }
 
-func checkAppleSignature(s subject, out *findings, l loadedLibrary) {
+func checkAppleSignature(out *findings, l loadedLibrary) {
 	const remedy = "Sign it after its last change: codesign --force --sign - FILE."
 	// An app for iOS is signed as a whole when it is built, and Intel Macs run code without a signature.
 	enforced := l.File.Arch == "arm64" && l.File.OS != "ios"

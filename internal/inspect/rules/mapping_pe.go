@@ -7,7 +7,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
 )
 
-func checkWindows(s subject, out *findings, l loadedLibrary) {
+func checkWindows(out *findings, l loadedLibrary) {
 	file := l.File
 	stale := len(l.file.StaleSignatures) > 0
 	switch {
@@ -45,7 +45,7 @@ func checkUnsigned(s subject, out *findings) {
 		for _, file := range folder {
 			if binary := file.Binary.File; i >= 0 && binary.Format == binfile.PE && binary.Kind == binfile.Library &&
 				binary.Signature.Size == 0 {
-				flagUnsigned(s, out, file, folder[i].Path)
+				flagUnsigned(out, file, folder[i].Path)
 			}
 		}
 	}
@@ -56,12 +56,12 @@ func checkUnsignedImports(s subject, out *findings) {
 	for _, l := range s.loaded.all {
 		if program := l.process.Loaded[0]; l.AtStart && l.File.Format == binfile.PE && program.File.Signature.Size > 0 &&
 			l.File.Signature.Size == 0 {
-			flagUnsigned(s, out, l.file, program.Path)
+			flagUnsigned(out, l.file, program.Path)
 		}
 	}
 }
 
-func flagUnsigned(s subject, out *findings, file *inventory.File, program string) {
+func flagUnsigned(out *findings, file *inventory.File, program string) {
 	finding := out.flag(RuleCodeSignature, file.Path, file.Name(),
 		"%s is not signed, though %s is. Smart App Control and App Control for Business block it. Sign every DLL.",
 		file.Path, program)

@@ -90,7 +90,7 @@ func flagUnbound(s subject, out *findings, l loadedLibrary, gap resolve.Gap) {
 		finding.Cause = l.file.Path
 	// Vendors leave their compiler's runtime to the program, and call it only on paths that need it.
 	case fromVendor && strings.HasPrefix(name, "_") && (s.files.inRelease(l.file) || !strings.HasPrefix(name, "_Z")):
-		flagLeftToProgram(s, out, l, name)
+		flagLeftToProgram(out, l, name)
 	case l.process.System == systems.Musl && systems.GlibcSymbols.Has(name):
 		finding := out.flag(RuleMissingSymbol, l.file.Path, name,
 			"%s needs %s, which glibc has and musl does not. Compile all of it against musl's headers.", l.file.Path,
@@ -106,7 +106,7 @@ func flagUnbound(s subject, out *findings, l loadedLibrary, gap resolve.Gap) {
 	case gap.Provider != nil && !p.Managed:
 		flagBound(s, out, l, gap)
 	case plugIn:
-		flagLeftToProgram(s, out, l, name)
+		flagLeftToProgram(out, l, name)
 	default:
 		finding := out.flag(RuleMissingSymbol, l.file.Path, name,
 			"%s needs %s, which none of the libraries that it loads exports. Ship the builds that it was linked against.",
@@ -115,7 +115,7 @@ func flagUnbound(s subject, out *findings, l loadedLibrary, gap resolve.Gap) {
 	}
 }
 
-func flagLeftToProgram(s subject, out *findings, l loadedLibrary, name string) {
+func flagLeftToProgram(out *findings, l loadedLibrary, name string) {
 	finding := out.flag(RuleMissingSymbol, l.file.Path, name,
 		"%s needs %s, which none of the libraries that it loads exports. "+
 			"Only a program that has that symbol can use all of it.",

@@ -66,12 +66,12 @@ func GGMLLibrary(part bundles.Part) bundles.File {
 // HostNeeds returns sentences that say what the host must bring for the self-contained bundles that have any of the
 // parts, or "". No loader stands between such a package and its user to tell that.
 func HostNeeds(index *bundles.Index, parts []bundles.Part) string {
-	var text string
+	var text strings.Builder
 	for _, bundle := range index.Bundles {
 		uses := slices.ContainsFunc(parts, func(p bundles.Part) bool { return slices.Contains(bundle.Parts, p.ID) })
 		if uses && release.SelfContained(index, bundle) && len(bundle.Requires) > 0 {
-			text += fmt.Sprintf(" On %s it needs %s.", bundle.Platform, needs.Describe(bundle.Requires))
+			fmt.Fprintf(&text, " On %s it needs %s.", bundle.Platform, needs.Describe(bundle.Requires))
 		}
 	}
-	return text
+	return text.String()
 }

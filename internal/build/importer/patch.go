@@ -18,9 +18,10 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/term/proc"
 )
 
-// mended returns the path of the library, or of a copy that finds what it needs in a flat bundle. The user's file stays as it is.
+// patched returns the path of the library, or of a copy that finds what it needs in a flat bundle.
+// The user's file stays as it is.
 // unreachable holds the paths of vendor libraries that their own users would not find there.
-func (im *importing) mended(ctx context.Context, l library, unreachable ...string) (string, error) {
+func (im *importing) patched(ctx context.Context, l library, unreachable ...string) (string, error) {
 	if l.File.Format != binfile.ELF || im.bundle.Platform.OS() == "android" {
 		return l.Path, nil
 	}
@@ -65,14 +66,15 @@ func (im *importing) mended(ctx context.Context, l library, unreachable ...strin
 		},
 	)
 	if err != nil {
-		return "", fmt.Errorf("%s would not load from a bundle, and could not be mended (%w); run `%s` and import again",
+		return "", fmt.Errorf("%s would not load from a bundle, and could not be patched (%w); run `%s` and import again",
 			l.Path, err, proc.Quote(slices.Concat([]string{"patchelf"}, options, []string{l.Path})...))
 	}
 	im.Say("the release's copy of %s %s", filepath.Base(l.Path), strings.Join(changes, ", and "))
 	return entry.Path(name), nil
 }
 
-// needsRunPath holds for a run path that can lead out of the bundle, and for one that does not lead to the library's neighbours.
+// needsRunPath holds for a run path that can lead out of the bundle, and for one that does not lead to the
+// library's neighbours.
 func (im *importing) needsRunPath(l library) bool {
 	besideItself := false
 	for _, entry := range l.File.SearchPaths() {
