@@ -3,6 +3,10 @@ package importer
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -69,6 +73,10 @@ func (im *importing) gatherWithLockedSets(ctx context.Context, request collect.R
 		if !ok {
 			return runtime, err
 		}
+		if name := partlyIn(im.input.sdk, request.Platform, missing.Names); name != "" {
+			return nil, errors.Join(err,
+				fmt.Errorf("--sdk holds only a part of %s, and the rest must be of the same release; add it there", name))
+		}
 		source, ok := toolchains.RuntimeSourceFor(
 			request.Platform,
 			withReleaseNames(im.folder, im.bundle.Platform, missing.Names),
@@ -112,4 +120,29 @@ func withReleaseNames(build *folder, platform matrix.Platform, missing []string)
 		}
 	}
 	return names
+}
+
+// partlyIn names a vendor's package that has one of the missing libraries and also one in the folders, or returns "".
+// The locked packages may add a whole package to the user's, but cuBLAS does not work with another release's cuBLASLt.
+func partlyIn(folders []string, platform matrix.Platform, missing []string) (name string) {
+	var lacking []string
+	for _, library := range missing {
+		if backend, _ := vendors.GatheredBy(platform, library); backend != "" {
+			p, _ := vendors.PackageOf(library)
+			lacking = append(lacking, p.Name)
+		}
+	}
+	if len(lacking) == 0 {
+		return ""
+	}
+	for _, dir := range folders {
+		_ = fs.WalkDir(os.DirFS(dir), ".", func(file string, _ fs.DirEntry, _ error) error {
+			if p, known := vendors.PackageOf(path.Base(file)); known && slices.Contains(lacking, p.Name) {
+				name = p.Name
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+	return name
 }
