@@ -1,5 +1,5 @@
 // Stands for ggml-cuda's sources: it launches a kernel and calls ggml, cudart, cuBLAS and the driver. It registers no backend.
-#include "ggml.h"
+#include "ggml-backend.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -19,7 +19,7 @@ template <float (*op)(float), typename T> static __global__ void apply(T * x, ch
     x[threadIdx.x] = op(table[tag] * s.scale.z) + s.rows;
 }
 
-extern "C" void * ggml_backend_init(void) {
+extern "C" GGML_BACKEND_API void * ggml_backend_init(void) {
     GGML_ASSERT(ggml_type_size(GGML_TYPE_F32) == sizeof(float));
     cublasHandle_t handle;
     int64_t * x;
