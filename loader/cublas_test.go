@@ -2,6 +2,7 @@ package loader_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -156,4 +157,20 @@ func TestAProcessKeepsItsBLASThroughAnUpdate(t *testing.T) {
 		must(t, err)
 	}
 	equal(t, "requests for cuBLAS", s.count("cublas"), 1)
+}
+
+func TestTheCAPIFetchesCuBLASForTheNextStart(t *testing.T) {
+	a := newApp(t, ada, "").reinstalled("--backend", "vulkan")
+	s := newSite(t)
+	s.publish(a.withOnDemandCuBLAS(t, a.release, "1", workingCuBLAS))
+	options := fmt.Sprintf(`{"from": %q}`, s.URL)
+	a.steps("open="+options, "plan").Want(t, 0, `"blas":"built-in"`)
+	equal(t, "requests for cuBLAS", s.count("cublas"), 0)
+
+	a.steps("update").Want(t, 0, `updated=2 an update needs a release to download from`)
+	a.steps("cancel_update="+options).Want(t, 0, "updated=3 ")
+	a.steps("open="+options, "update", "list").Want(t, 0, "updated=0 \nlist=CUDA0,CPU;")
+	equal(t, "requests for the core", s.count("core"), 0)
+	s.Close()
+	a.steps("open="+options, "plan", "update").Want(t, 0, `"blas":"cublas"`, "updated=2 ")
 }

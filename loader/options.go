@@ -139,6 +139,7 @@ func VerifyIndex(verify func(ctx context.Context, source Source, index []byte) e
 
 // DownloadFrom lets [Prepare] fetch the backends that its own source lacks from a release with the same core.
 // Pins then apply to that release. If no version of it with that core is offered or stored, the plan does without it.
+// [Update] takes the option too, and then updates those backends.
 func DownloadFrom(release Source) Option { return func(s *settings) { s.DownloadFrom = release } }
 
 // BackendsIn lets [Prepare] take a backend that an installed folder lacks from these folders. Its files lie there as

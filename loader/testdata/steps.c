@@ -77,6 +77,10 @@ static void step(const char *name, const char *value) {
         long long size = ggmlpack_download_size(value);
         printf("size=%lld %s\n", size, ggmlpack_error());
     }
+    if (!strcmp(name, "update") || !strcmp(name, "cancel_update")) {
+        int status = ggmlpack_update(value, progress, *name == 'c' ? "" : NULL);
+        printf("updated=%d %s\n", status, ggmlpack_error());
+    }
     if (!strcmp(name, "plan")) puts(ggmlpack_plan());
     if (!strcmp(name, "open") || !strcmp(name, "cancel")) {
         int status = ggmlpack_open(value, progress, *name == 'c' ? "" : NULL);

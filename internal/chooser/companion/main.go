@@ -71,6 +71,9 @@ func serve(folder string) error {
 		cancel()
 	}()
 	out := json.NewEncoder(os.Stdout)
+	if asked.Update {
+		return out.Encode(asked.update(ctx, folder, reportTo(out)))
+	}
 	if asked.Measure {
 		return out.Encode(asked.measure(ctx, folder))
 	}

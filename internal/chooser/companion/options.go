@@ -47,8 +47,16 @@ type options struct {
 	RuntimeDirs    []string         `json:"runtime_dirs"`
 }
 
-// readOptions lays the caller's keys over those of the bundle's file.
 func readOptions(folder, given string) ([]loader.Option, error) {
+	o, err := mergeOptions(folder, given)
+	if err != nil {
+		return nil, err
+	}
+	return o.forLoader(folder)
+}
+
+// mergeOptions lays the caller's keys over those of the bundle's file.
+func mergeOptions(folder, given string) (*options, error) {
 	var o options
 	path := filepath.Join(folder, chooser.OptionsFile)
 	shipped, err := limits.Options.ReadFile(path)
@@ -58,7 +66,7 @@ func readOptions(folder, given string) ([]loader.Option, error) {
 	if err := errors.Join(o.decode(path, shipped), o.decode("the options of ggmlpack_open", []byte(given))); err != nil {
 		return nil, err
 	}
-	return o.forLoader(folder)
+	return &o, nil
 }
 
 func (o *options) decode(origin string, text []byte) error {

@@ -22,6 +22,8 @@ type request struct {
 	Failed map[matrix.Backend]string `json:"failed"`
 	// Measure asks only for the bytes that the options would download.
 	Measure bool `json:"measure"`
+	// Update asks for the downloads that the next start is to use.
+	Update bool `json:"update"`
 }
 
 // reply is a plan with what the layer has to log. Beside an error, the plan is the CPU's alone.

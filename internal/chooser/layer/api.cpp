@@ -51,6 +51,21 @@ int64_t ggmlpack_download_size(const char *options) {
     return answer.status == GGMLPACK_OK ? atoll(answer.plan["download"].text.c_str()) : -1;
 }
 
+ggmlpack_status ggmlpack_update(const char *options, ggmlpack_progress progress, void *user) {
+    State &s = state();
+    Request request = {own_folder(), options ? options : "", progress, user};
+    request.update = true;
+    if (!options) {
+        Lock lock(s.mutex);
+        request.options = s.options;
+    }
+    // The download holds no lock, so other threads go on using ggml.
+    Answer answer = ask(request);
+    Lock lock(s.mutex);
+    s.error = answer.error;
+    return answer.status == GGMLPACK_FALLBACK ? GGMLPACK_FAILED : answer.status;
+}
+
 const char *ggmlpack_error(void) {
     State &s = state();
     Lock lock(s.mutex);

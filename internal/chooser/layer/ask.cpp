@@ -73,6 +73,7 @@ Answer ask_companion(const Request &request) {
     // The plan is JSON, which can name only paths in UTF-8.
     fs::path folder = fs::u8path(utf8_name_for(text_of(request.folder)));
     std::string question = "{\"options\":" + quote_json(request.options) + ",\"failed\":{" + request.failed + "}";
+    if (request.update) question += ",\"update\":true";
     question += request.measure ? ",\"measure\":true}\n" : "}\n";
     Listener listener = {request};
     std::string error = run_program(text_of(folder / GGMLPACK_COMPANION), question,
@@ -113,7 +114,7 @@ fs::path own_folder() {
 
 Answer ask(const Request &request) {
     std::string path = get_variable("GGMLPACK_PLAN");
-    if (path.empty() || !request.failed.empty()) return ask_companion(request);
+    if (path.empty() || !request.failed.empty() || request.update) return ask_companion(request);
     std::string text = read_text(fs::u8path(path));
     Json plan = parse_json(text);
     if (plan["format"].text.empty()) {

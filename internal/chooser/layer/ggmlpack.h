@@ -37,7 +37,7 @@ enum ggmlpack_status {
     GGMLPACK_TOO_LATE = 4
 };
 
-/* Is told how many bytes of one part have arrived, on the thread that called ggmlpack_open.
+/* Is told how many bytes of one part have arrived, on the thread that asked for the download.
  * It returns 0 to go on, and anything else to cancel. It must not call ggml or this API. */
 typedef int (*ggmlpack_progress)(const char *part, int64_t done, int64_t total, void *user);
 
@@ -49,6 +49,11 @@ GGMLPACK_API enum ggmlpack_status ggmlpack_open(const char *options, ggmlpack_pr
 /* The bytes that ggmlpack_open would download with these options, or -1 on an error. It fetches only an index, and loads
  * nothing. If a backend then fails its trial, ggmlpack_open may download the next best too. */
 GGMLPACK_API int64_t ggmlpack_download_size(const char *options);
+
+/* Fetches and tries what the next start is to use, from the release that the option "from" names: newer downloaded
+ * backends, and cuBLAS where CUDA has started without it. It loads nothing and takes long, so call it on a thread of
+ * its own. With NULL, the options are those of ggmlpack_open. It returns GGMLPACK_OK, _FAILED or _CANCELLED. */
+GGMLPACK_API enum ggmlpack_status ggmlpack_update(const char *options, ggmlpack_progress progress, void *user);
 
 /* The cause and the remedy after a size of -1 or any status but GGMLPACK_OK, and otherwise "". */
 GGMLPACK_API const char *ggmlpack_error(void);

@@ -26,6 +26,8 @@ struct Request {
     std::string failed = "";
     // measure asks for a plan that only says what it would download.
     bool measure = false;
+    // update asks for the downloads that the next start is to use. The plan then only holds any error.
+    bool update = false;
 };
 
 struct Answer {

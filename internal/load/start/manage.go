@@ -25,7 +25,12 @@ func mustBeRemote(source fetch.Source) error {
 }
 
 // predictOffline predicts a start from the store. If none can succeed, the error comes with the selector.
-func predictOffline(ctx context.Context, source fetch.Source, o Options) (*selector, versions.Decision, error) {
+func predictOffline(
+	ctx context.Context,
+	source fetch.Source,
+	o Options,
+	addTo *fetch.Release,
+) (*selector, versions.Decision, error) {
 	if err := mustBeRemote(source); err != nil {
 		return nil, versions.Decision{}, err
 	}
@@ -35,7 +40,7 @@ func predictOffline(ctx context.Context, source fetch.Source, o Options) (*selec
 	if child.Ready() != nil {
 		o.Trial.Policy = o.Trial.Policy.Exactly(matrix.CPU)
 	}
-	stored := readStored(ctx, source, o, nil)
+	stored := readStored(ctx, source, o, addTo)
 	stored.readAll(ctx)
 	s, err := newSelector(stored, forPrediction)
 	if err != nil {
@@ -47,8 +52,13 @@ func predictOffline(ctx context.Context, source fetch.Source, o Options) (*selec
 
 // Current returns the version that a start from the store would use.
 func Current(ctx context.Context, source fetch.Source, o Options) (*versions.Version, error) {
+	return currentFor(ctx, source, o, nil)
+}
+
+// currentFor is [Current] for a source that may only add backends to a release on this machine.
+func currentFor(ctx context.Context, source fetch.Source, o Options, addTo *fetch.Release) (*versions.Version, error) {
 	o.Reader.Events = fetch.Events{Logger: slog.New(slog.DiscardHandler)}
-	s, d, err := predictOffline(ctx, source, o)
+	s, d, err := predictOffline(ctx, source, o, addTo)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +67,7 @@ func Current(ctx context.Context, source fetch.Source, o Options) (*versions.Ver
 
 // List describes the stored versions, starting with the one that the source offered last.
 func List(ctx context.Context, source fetch.Source, o Options) ([]versions.Version, error) {
-	s, d, err := predictOffline(ctx, source, o)
+	s, d, err := predictOffline(ctx, source, o, nil)
 	if s == nil {
 		return nil, err
 	}
@@ -115,7 +125,7 @@ func Pin(ctx context.Context, source fetch.Source, name string, o Options) error
 
 // RollBack sets the current version aside, and returns the one that later starts use.
 func RollBack(ctx context.Context, source fetch.Source, o Options) (*versions.Version, error) {
-	s, d, err := predictOffline(ctx, source, o)
+	s, d, err := predictOffline(ctx, source, o, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -29,9 +29,9 @@ func ForPlan(ctx context.Context, source fetch.Source, o Options) (*Selection, e
 	return selectAny(ctx, source, o, forPlan, trial.Mode{})
 }
 
-// planLocal chooses among the bundles that a release on this machine really holds, and those that can be downloaded.
-// No driver is asked about the others.
-func planLocal(ctx context.Context, source fetch.Source, o Options, p purpose) (*Selection, error) {
+// readShipped reads a release on this machine as an application has shipped it, and returns the options to choose
+// from it with.
+func readShipped(ctx context.Context, source fetch.Source, o Options) (*fetch.Release, Options, error) {
 	reader := o.Reader
 	if o.DownloadFrom != nil {
 		// The pins are for the release to download from.
@@ -40,11 +40,21 @@ func planLocal(ctx context.Context, source fetch.Source, o Options, p purpose) (
 	}
 	release, err := reader.Local(ctx, source)
 	if err != nil {
+		return nil, o, err
+	}
+	release, o.Trial.AlsoKnown = release.WithBackendsIn(o.BackendDirs).AsShipped(host.Platform(), o.RuntimeDirs)
+	o.Trial.Policy.LoadedCore = release.ChooserCore()
+	return release, o, nil
+}
+
+// planLocal chooses among the bundles that a release on this machine really holds, and those that can be downloaded.
+// No driver is asked about the others.
+func planLocal(ctx context.Context, source fetch.Source, o Options, p purpose) (*Selection, error) {
+	release, o, err := readShipped(ctx, source, o)
+	if err != nil {
 		return nil, err
 	}
-	release, absent := release.WithBackendsIn(o.BackendDirs).AsShipped(host.Platform(), o.RuntimeDirs)
-	o.Trial.AlsoKnown = absent
-	o.Trial.Policy.LoadedCore = release.ChooserCore()
+	absent := o.Trial.AlsoKnown
 	var selection *Selection
 	if o.DownloadFrom != nil && !wantsOnlyCPU(o.Trial.Policy) {
 		selection, err = planWithDownloads(ctx, release, o, p)

@@ -34,13 +34,24 @@ func CheckUpdate(ctx context.Context, source fetch.Source, o Options) (*Offer, e
 	return s.predictOffer(ctx)
 }
 
-// askPatiently returns a selector that has the source's offer.
+// askPatiently returns a selector that has the source's offer. For a release on this machine, that is the offer of
+// the release that it downloads from.
 func askPatiently(ctx context.Context, source fetch.Source, o Options, p purpose) (*selector, error) {
+	var addTo *fetch.Release
+	if fetch.IsLocal(source) && o.DownloadFrom != nil {
+		var err error
+		addTo, o, err = readShipped(ctx, source, o)
+		if err != nil {
+			return nil, err
+		}
+		o.Trial.Policy.ForStockGGML = true
+		source = o.DownloadFrom
+	}
 	if err := mustBeRemote(source); err != nil {
 		return nil, err
 	}
 	o.Offline = false
-	s, err := newSelector(readStored(ctx, source, o, nil), p)
+	s, err := newSelector(readStored(ctx, source, o, addTo), p)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +73,7 @@ func (s *selector) refusedOffer() *Offer {
 // predictOffer takes a selector for a prediction, which has the source's offer.
 func (s *selector) predictOffer(ctx context.Context) (*Offer, error) {
 	offered := s.stored.ledger.Find(s.situation.Offered)
-	current, _ := Current(ctx, s.stored.source, s.stored.options)
+	current, _ := currentFor(ctx, s.stored.source, s.stored.options, s.stored.addTo)
 	isCurrent := current != nil && fetch.BareDigest(current.Digest) == offered.Digest
 	d, err := s.decide(ctx)
 	offer := &Offer{Version: s.situation.Describe(offered, versions.Decision{Losses: d.Losses})}
