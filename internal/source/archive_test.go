@@ -15,6 +15,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 )
 
@@ -109,6 +110,24 @@ func TestArchiveURL(t *testing.T) {
 	if strings.Contains(err.Error(), "secret") {
 		t.Errorf("the error shows credentials: %v", err)
 	}
+}
+
+func TestAnAddressGivesWhatItNamesNow(t *testing.T) {
+	first := zipOf(t, tinyTree(), "/")
+	file := saved(t, "main.zip", first)
+	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(file))))
+	defer server.Close()
+	g := tinyGetter(t, server.URL+"/main.zip")
+	wantLocked(t, g)
+	testkit.Write(t, filepath.Dir(file), map[string]string{"main.zip": "another archive, damaged"})
+	_, err := g.get(t.Context())
+	testkit.WantError(t, err, "main.zip")
+
+	g.Source = server.URL + "/main.zip#sha256=" + strings.Repeat("0", 64)
+	_, err = g.get(t.Context())
+	testkit.WantError(t, err, "correct the address or its hash")
+
 	server.Close()
+	g.Source = server.URL + "/main.zip#sha256=" + fsutil.HashBytes(first)
 	wantLocked(t, g)
 }
