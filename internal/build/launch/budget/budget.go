@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
@@ -56,25 +55,21 @@ func (b Budget) Spend(ctx context.Context, cores int, memory int64, work func() 
 	return work()
 }
 
-const leaseName = "lease-%d-%d-"
-
 func (b Budget) lease(ctx context.Context, cores int, memory int64) (release func(), err error) {
-	stopWaiting, err := fsutil.Lease(ctx, b.Dir, "waiting-"+b.Build)
-	if err != nil {
-		return nil, err
-	}
-	defer stopWaiting()
-	// Whoever is next holds the queue while it waits, so that small steps cannot starve a large one.
-	leaveQueue, err := fsutil.Lock(ctx, filepath.Join(b.Dir, "queue"), func() {})
+	// Only one step of a build asks at a time. It keeps its place, so that small steps cannot starve a large one.
+	leaveQueue, err := fsutil.Lock(ctx, b.accountPath()+queueSuffix, func() {})
 	if err != nil {
 		return nil, err
 	}
 	defer leaveQueue()
+	stopWaiting, err := fsutil.Lease(ctx, b.Dir, waitingPrefix+b.Build)
+	if err != nil {
+		return nil, err
+	}
+	defer stopWaiting()
 	for {
-		now := b.look()
-		fits := now.cores+cores <= b.Cores && (b.Memory == 0 || now.memory+memory <= b.Memory)
-		if fits || now.cores == 0 {
-			return fsutil.Lease(ctx, b.Dir, fmt.Sprintf(leaseName, cores, memory)+b.Build)
+		if release, err := b.tryLease(ctx, cores, memory); release != nil || err != nil {
+			return release, err
 		}
 		select {
 		case <-ctx.Done():
@@ -84,31 +79,27 @@ func (b Budget) lease(ctx context.Context, cores int, memory int64) (release fun
 	}
 }
 
-// usage is what the running steps take.
-type usage struct {
-	cores  int
-	memory int64
-	// othersCores are taken by other builds, and waiting is set while a step of this build waits.
-	othersCores int
-	waiting     bool
-}
-
-func (b Budget) look() (now usage) {
-	for _, lease := range fsutil.Leases(b.Dir) {
-		var cores int
-		var memory int64
-		own := strings.Contains(lease.Name(), "-"+b.Build+"-")
-		if _, err := fmt.Sscanf(lease.Name(), leaseName, &cores, &memory); err != nil {
-			now.waiting = now.waiting || own
-			continue
-		}
-		now.cores += cores
-		now.memory += memory
-		if !own {
-			now.othersCores += cores
-		}
+// tryLease returns nil if the work does not fit yet, or if it is another build's turn.
+func (b Budget) tryLease(ctx context.Context, cores int, memory int64) (release func(), err error) {
+	unlock, err := fsutil.Lock(ctx, filepath.Join(b.Dir, "queue"), func() {})
+	if err != nil {
+		return nil, err
 	}
-	return now
+	defer unlock()
+	now := b.look()
+	fits := now.cores+cores <= b.Cores && (b.Memory == 0 || now.memory+memory <= b.Memory)
+	if !fits && now.cores > 0 || !now.isTurnOf(b.Build, b.Cores-now.cores-cores) {
+		return nil, nil
+	}
+	end, err := fsutil.Lease(ctx, b.Dir, fmt.Sprintf(leaseName, cores, memory)+b.Build)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	return func() {
+		b.charge(time.Duration(cores) * time.Since(began))
+		end()
+	}, nil
 }
 
 // Watch tells printf, at most once a minute, when this build's steps wait for those of another.
@@ -123,10 +114,12 @@ func (b Budget) Watch(printf func(format string, args ...any)) (end func()) {
 			case <-time.After(pause):
 			}
 			pause = time.Second
-			if now := b.look(); now.waiting && now.othersCores > 0 {
+			now := b.look()
+			own := now.builds[b.Build]
+			if !own.waitingSince.IsZero() && now.cores > own.cores {
 				printf(
 					"waiting for the job budget: another build that uses this cache has %d of the %d cores; --jobs N does not wait",
-					now.othersCores,
+					now.cores-own.cores,
 					b.Cores,
 				)
 				pause = time.Minute
@@ -135,6 +128,7 @@ func (b Budget) Watch(printf func(format string, args ...any)) (end func()) {
 	}()
 	return func() {
 		ended <- struct{}{}
+		b.closeAccount()
 		if filepath.Base(b.Dir) == fsutil.TempPrefix+b.Build {
 			_ = os.RemoveAll(b.Dir)
 		}
