@@ -60,7 +60,7 @@ func newBuilder(cfg *config.Config, progress *ui.Progress, on tools.Machine, tab
 		parts:    parts,
 		tools:    finder,
 		planner:  plan.Planner{Config: cfg, Tools: finder, Cache: root, Parts: parts, Launchers: table, Say: say},
-		packer:   packer.Packer{Config: cfg, Parts: parts, Progress: progress},
+		packer:   packer.Packer{Config: cfg, Parts: parts, Progress: progress, Signers: new(packer.Signers)},
 	}, nil
 }
 

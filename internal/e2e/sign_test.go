@@ -13,15 +13,16 @@ func TestASignedDLLVerifiesAfterPacking(t *testing.T) {
 	needLockedTools(t)
 	testkit.Need(t, "osslsigncode")
 	work := testkit.Write(t, t.TempDir(), map[string]string{
-		"ggmlpack.yaml": "sign: sh sign.sh {file} cert.pem\n",
-		"sign.sh":       `osslsigncode sign -certs "$2" -key key.pem -in "$1" -out "$1.signed" && mv "$1.signed" "$1"`,
+		"ggmlpack.yaml": "sign: sh sign.sh {file}\n",
+		"sign.sh":       `osslsigncode sign -certs cert.pem -key key.pem -in "$1" -out "$1.signed" && mv "$1.signed" "$1"`,
 	})
 	newCertificate := func() {
 		run(t, work, "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=throw-away", "-days", "2",
 			"-addext", "extendedKeyUsage=codeSigning", "-keyout", "key.pem", "-out", "cert.pem").Want(t, 0)
 	}
 	config := filepath.Join(work, "ggmlpack.yaml")
-	// The signatures of a certificate that has been replaced must not come back from the cache.
+	// The signatures of a certificate that has been replaced must not come back from the cache,
+	// though only the script names it.
 	newCertificate()
 	testkit.Release(t, "win-x64/cpu/x64", "--config", config)
 	newCertificate()

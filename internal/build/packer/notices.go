@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
+	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/build/cmake"
 	"github.com/ggmlpack/ggmlpack/internal/build/notices"
@@ -31,8 +32,7 @@ func (c contents) with(set *notices.Set) contents {
 
 // withNotices adds the notices of all the code that was compiled into a core or a module.
 func (s Stager) withNotices(ctx context.Context, c Compiled, own contents) (contents, *cache.Entry, error) {
-	gather := func(string) (*notices.Set, error) { return s.gatherNotices(ctx, c) }
-	set, entry, err := cache.Remember(s.Packer.Parts, NoticesInputs(c.Key), gather)
+	set, entry, err := s.noticesOf(ctx, c)
 	if err != nil {
 		return contents{}, nil, fmt.Errorf("gathering the licence notices: %w", err)
 	}
@@ -41,6 +41,21 @@ func (s Stager) withNotices(ctx context.Context, c Compiled, own contents) (cont
 			"or build with the locked toolchain", c.Spec.Name, strings.Join(set.Lacking, " or "))
 	}
 	return own.with(set), entry, nil
+}
+
+// noticesOf returns no entry for notices that rest on this machine's files, so that no other machine is given them.
+func (s Stager) noticesOf(ctx context.Context, c Compiled) (*notices.Set, *cache.Entry, error) {
+	gather := func(string) (*notices.Set, error) { return s.gatherNotices(ctx, c) }
+	if c.Spec.WholeLocked() {
+		return cache.Remember(s.Packer.Parts, NoticesInputs(c.Key), gather)
+	}
+	inputs := NoticesInputs(c.Key)
+	for _, file := range licenses.OnMachine(c.Spec.SDK.Dirs) {
+		// One that cannot be read is not shipped either.
+		inputs[file], _, _ = fsutil.HashFile(file)
+	}
+	set, _, err := cache.Remember(s.Packer.Parts, inputs, gather)
+	return set, nil, err
 }
 
 func (s Stager) gatherNotices(ctx context.Context, c Compiled) (*notices.Set, error) {

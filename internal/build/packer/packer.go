@@ -29,6 +29,8 @@ type Packer struct {
 	Config   *config.Config
 	Parts    cache.Parts
 	Progress *ui.Progress
+	// Signers may be nil only if Parts holds no signature of an earlier run.
+	Signers *Signers
 }
 
 // Archive archives a part, once for each distinct content, and adds the requirements that its binaries show.

@@ -38,9 +38,13 @@ func (p Packer) Sign(ctx context.Context, platform matrix.Platform, inputs []rel
 		if err != nil {
 			return nil, err
 		}
-		key := cache.Inputs{"signature of": name + " " + sum, "command": proc.Quote(p.Config.Sign...)}
+		signer, err := p.signer(ctx, platform, input, sum)
+		if err != nil {
+			return nil, fmt.Errorf("signing %s: %w", name, err)
+		}
+		key := cache.Inputs{"signature of": name + " " + sum, "command": proc.Quote(p.Config.Sign...), "signer": signer}
 		for _, argument := range p.Config.Sign {
-			// An argument may name a script or a certificate. A new one must sign again.
+			// An argument may name a script or entitlements, which the signer does not show.
 			if !filepath.IsAbs(argument) {
 				argument = filepath.Join(filepath.Dir(p.Config.Path), argument)
 			}
