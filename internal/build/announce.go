@@ -44,11 +44,16 @@ func (r reporter) announce(ctx context.Context, ggml string, tasks []*task) {
 		}
 		lines = append(lines, "  "+strings.Join(words, " "))
 	}
-	cost := totalCost(tasks)
+	cost := r.totalCost(tasks)
 	cores := cmp.Or(r.request.Jobs, runtime.GOMAXPROCS(0))
-	wall := cost / time.Duration(cores)
-	r.progress.Printf("ggml %s: to compile, in about %.0f minutes of CPU time, or %s on %d cores:\n%s",
-		ggml, cost.Minutes(), ui.Rough(wall), cores, strings.Join(lines, "\n"))
+	wall := max(cost/time.Duration(cores), min(cost, serialStretch))
+	about := "about"
+	if r.records.shared != nil {
+		// What objects a registry has shows only once CMake has written the commands.
+		about = "at most about"
+	}
+	r.progress.Printf("ggml %s: to compile, in %s %s of CPU time, or %s on %d cores:\n%s",
+		ggml, about, rough(cost), rough(wall), cores, strings.Join(lines, "\n"))
 	if wall > time.Hour {
 		r.progress.Printf(
 			"to shorten it, name fewer cells or fewer gpu-targets, or use --cache-from; `ggmlpack matrix` gives each cost",
@@ -56,21 +61,38 @@ func (r reporter) announce(ctx context.Context, ggml string, tasks []*task) {
 	}
 }
 
+// serialStretch is about what CMake, one slow file and its link take, however many cores there are.
+const serialStretch = 20 * time.Second
+
+func rough(span time.Duration) string {
+	if span < time.Minute {
+		return fmt.Sprintf("%.0f s", span.Seconds())
+	}
+	return ui.Rough(span)
+}
+
 // totalCost is the rough CPU time of tasks that all have work. Device code that several share counts once.
-func totalCost(tasks []*task) time.Duration {
+func (r reporter) totalCost(tasks []*task) time.Duration {
 	var cost time.Duration
 	hasDeviceCode := map[string]bool{}
 	for _, t := range tasks {
 		if hasDeviceCode[t.job.SharedWork] {
-			cost += plan.HostCost(t.cost())
+			cost += plan.HostCost(r.estimate(t))
 		} else {
-			cost += t.cost()
+			cost += r.estimate(t)
 		}
 		if t.job.SharesDeviceCode && t.job.SharedWork != "" {
 			hasDeviceCode[t.job.SharedWork] = true
 		}
 	}
 	return cost
+}
+
+func (r reporter) estimate(t *task) time.Duration {
+	if r.request.Verify {
+		return t.cost()
+	}
+	return r.records.estimate(t)
 }
 
 // reportObjects says how many objects a tree has just reused, and with Explain which it compiled.

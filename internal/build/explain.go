@@ -99,13 +99,19 @@ func (r inputRecords) whyNotCached(ctx context.Context, part *partState) string 
 // treeFolder matches the hash in a build tree's name, which only follows from other inputs.
 var treeFolder = regexp.MustCompile(`(\$CACHE/work/[\w+-]+)-[0-9a-f]{8}`)
 
+// changedInputs lists the inputs that differ between two records by more than a tree's name.
+func changedInputs(last, now cache.Inputs) []string {
+	return slices.DeleteFunc(now.Changed(last), func(name string) bool {
+		return treeFolder.ReplaceAllString(now[name], "$1") == treeFolder.ReplaceAllString(last[name], "$1")
+	})
+}
+
 // describeChange says how two records of a part differ.
 func describeChange(last, now cache.Inputs) string {
 	const generated = "generated sources"
 	var changed, files []string
-	for _, name := range now.Changed(last) {
+	for _, name := range changedInputs(last, now) {
 		file, isFile := strings.CutPrefix(name, sourceFile)
-		onlyFolder := treeFolder.ReplaceAllString(now[name], "$1") == treeFolder.ReplaceAllString(last[name], "$1")
 		switch {
 		case isFile && last[name] == "":
 			files = append(files, file+" (new)")
@@ -113,7 +119,7 @@ func describeChange(last, now cache.Inputs) string {
 			files = append(files, file+" (removed)")
 		case isFile:
 			files = append(files, file)
-		case name == recordKey || name == generated || onlyFolder:
+		case name == recordKey || name == generated:
 			// These mostly follow from another change, which says more.
 		case strings.HasPrefix(name, "option ") || strings.HasPrefix(name, "variable "):
 			changed = append(changed, name+` ("`+last[name]+`" to "`+now[name]+`")`)

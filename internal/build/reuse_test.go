@@ -15,6 +15,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
+	"github.com/ggmlpack/ggmlpack/internal/testkit/locked"
 )
 
 const baseline = "linux-x64/cpu/x64"
@@ -161,6 +162,23 @@ var staleCases = []struct {
 		cmake: "CMAKE_PROJECT_INCLUDE: DIR/own.cmake",
 	},
 	{
+		name: "a header that CMake no longer generates",
+		start: files{
+			"own.cmake": "include_directories(${CMAKE_BINARY_DIR})\nconfigure_file(DIR/made.in ${CMAKE_BINARY_DIR}/site.h)",
+			"made.in":   defines("old"), "source/include/site.h": defines("new"), baseFile: marked("#include <site.h>"),
+		},
+		later: files{"own.cmake": "include_directories(${CMAKE_BINARY_DIR})"},
+		cmake: "CMAKE_PROJECT_INCLUDE: DIR/own.cmake",
+	},
+	{
+		name: "a file that the assembler embeds",
+		start: files{
+			"blob":   "MARK_old",
+			baseFile: `__asm__(".data\n.incbin \"DIR/blob\"\n.text");` + "\nint base(void) { return 1; }\n",
+		},
+		later: files{"blob": "MARK_new"}, sparesLevel: true,
+	},
+	{
 		name: "a script in the source that only the link's flags name",
 		start: files{
 			"own.cmake":            "add_link_options(LINKER:--version-script=${CMAKE_SOURCE_DIR}/scripts/names)",
@@ -234,4 +252,18 @@ func TestAnEditedCompilerOrVariableCompilesAgain(t *testing.T) {
 	w.wantMark("core=built cpu/x64=built", "new")
 	w.env = append(w.env, "SITE_FLAGS=-UTEXT")
 	w.wantMark("core=built cpu/x64=built", "old")
+}
+
+func TestAUnityFileIsReusedFromAnotherCachePath(t *testing.T) {
+	w := newProject(t, paintTargets).withCcache()
+	w.must(os.Symlink(locked.Set(w, "cmake").Program("cmake"), w.path("bin/cmake")))
+	w.edit("source/CMakeLists.txt", "add_library(paint", "set(CMAKE_UNITY_BUILD ON)\nadd_library(paint")
+	shared := newSharedCache(t, quietRegistry())
+	w.build(baseline, "--cache-to", shared, "--explain").Want(t, 0, "unity_0_c.c")
+	w.moveTo("second")
+	w.write("source/unread.txt", "new")
+	result := w.build(baseline, "--cache-from", shared, "--explain", "--out", "other").Want(t, 0)
+	if !regexp.MustCompile(`project: objects: \d+ reused, 0 compiled`).MatchString(result.Stderr) {
+		t.Errorf("the project's objects were not all reused:\n%s", result.Stderr)
+	}
 }

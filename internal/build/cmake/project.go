@@ -21,6 +21,8 @@ func (s Setup) Project(core *Spec, history source.History, openSSL *toolchains.S
 	d.commit = s.Source.Commit
 	d.hidesOpenSSL = false
 	d.tellHistory(history)
+	// Otherwise a unity file holds the cache's path, and its object serves no other machine. CMake 4 knows this.
+	d.Module.CMake += "set(CMAKE_UNITY_BUILD_RELOCATABLE ON)\n"
 	if openSSL != nil {
 		d.useOpenSSL(*openSSL)
 	}

@@ -2,8 +2,6 @@ package cmake
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +20,22 @@ func (s *Spec) newView(began time.Time) *proof.View {
 		SourceFiles: s.Source.Hashes(nil),
 		Began:       began,
 	})
+}
+
+// removeLeftovers removes what an earlier build generated and this one does not, since a compiler would still find it.
+func (s *Spec) removeLeftovers(ctx context.Context, trace proof.Trace) error {
+	record := s.Folder.readRecord()
+	written := trace.Written(s.Folder.Source(), s.Folder.Build())
+	for _, name := range record.Configured {
+		if !slices.Contains(written, name) {
+			// It may be gone already, or be a folder that was given in the place of a file.
+			_ = os.Remove(filepath.Join(s.Folder.Build(), name))
+		}
+	}
+	record.Configured = written
+	// Ninja before 1.10 lacks this tool.
+	_, _ = s.AskNinja(ctx, "-t", "cleandead")
+	return s.Folder.writeRecord(record)
 }
 
 // removeStale removes each output on the way to the targets that would not be made from the same files now.
@@ -50,25 +64,37 @@ func (s *Spec) removeStale(ctx context.Context, run Run, targets []string, began
 			return err
 		}
 	}
-	return s.Folder.writeRecord(treeRecord{Outputs: record.Outputs, Began: began, Source: s.Source.SHA256})
+	record.Began = began
+	record.Source = s.Source.SHA256
+	return s.Folder.writeRecord(record)
 }
 
 // recordReads notes what the targets' steps have read, whether they all succeeded or not, and returns all of it.
-func (s *Spec) recordReads(ctx context.Context, view *proof.View, run Run, targets []string) (*proof.Reads, error) {
+func (s *Spec) recordReads(
+	ctx context.Context,
+	view *proof.View,
+	run Run,
+	targets []string,
+	trace proof.Trace,
+) (*proof.Reads, error) {
 	outputs, err := s.readsOf(ctx, view, run, targets)
 	if err != nil {
 		return nil, err
 	}
 	all := view.NewReads()
-	if err := all.AddTrace(s.Folder.trace(), !s.Compiler.Locked()); err != nil {
-		return nil, err
-	}
+	all.AddTrace(trace, !s.Compiler.Locked())
+	all.FindLibraries(proof.BuiltInOf(s.Folder.Build(), s.Compiler.Locked()))
 	record := s.Folder.readRecord()
 	for output, reads := range outputs {
 		record.Outputs[output] = view.Prove(reads).Digest()
+		if sources := reads.Sources(); len(sources) > 0 {
+			record.Objects[output] = sources
+		}
 		all.Add(reads)
 	}
-	return all, s.Folder.writeRecord(treeRecord{Outputs: record.Outputs})
+	record.Began = time.Time{}
+	record.Source = ""
+	return all, s.Folder.writeRecord(record)
 }
 
 // readsOf returns what each step on the way to the targets reads, by the step's first output.
@@ -103,61 +129,4 @@ func (s *Spec) readsOf(
 		outputs[output] = reads
 	}
 	return outputs, nil
-}
-
-type ninjaStep struct {
-	Command string `json:"command"`
-	Output  string `json:"output"`
-}
-
-// ninjaSteps lists the steps on the way to the targets. Of Ninja's tools, one knows the way and another the outputs.
-func (s *Spec) ninjaSteps(ctx context.Context, targets []string) ([]ninjaStep, error) {
-	commands, err := s.AskNinja(ctx, append([]string{"-t", "commands"}, s.ninjaTargets(targets)...)...)
-	if err != nil {
-		return nil, err
-	}
-	wanted := map[string]bool{}
-	for command := range strings.Lines(commands) {
-		wanted[strings.TrimSpace(command)] = true
-	}
-	database, err := s.AskNinja(ctx, "-t", "compdb")
-	if err != nil {
-		return nil, err
-	}
-	var steps []ninjaStep
-	if err := json.Unmarshal([]byte(database), &steps); err != nil {
-		return nil, fmt.Errorf("reading Ninja's list of steps: %w", err)
-	}
-	var needed []ninjaStep
-	listed := map[string]bool{}
-	for _, step := range steps {
-		command := strings.TrimSpace(step.Command)
-		listed[command] = true
-		if wanted[command] {
-			needed = append(needed, step)
-		}
-	}
-	// Ninja's list leaves out a step that has no input. It gets a name that is no file of the folder.
-	for command := range wanted {
-		if !listed[command] {
-			needed = append(needed, ninjaStep{Command: command, Output: "../" + fsutil.HashBytes([]byte(command))})
-		}
-	}
-	return needed, nil
-}
-
-// ListedFiles returns the files that each output in Ninja's log was made from. The log also holds those of earlier builds.
-func (s *Spec) ListedFiles(ctx context.Context) (map[string][]string, error) {
-	log, err := s.AskNinja(ctx, "-t", "deps")
-	headers := map[string][]string{}
-	var output string
-	for line := range strings.Lines(filepath.ToSlash(log)) {
-		if name, _, starts := strings.Cut(line, ": #deps "); starts {
-			output = name
-			headers[output] = nil
-		} else if file := strings.TrimSpace(line); file != "" {
-			headers[output] = append(headers[output], file)
-		}
-	}
-	return headers, err
 }

@@ -53,7 +53,8 @@ type Workdir struct {
 	spec       *Spec
 	generator  *Workdir
 	logStarted bool
-	// reads and proof are those of the last build.
+	// These are of the last build.
+	trace proof.Trace
 	reads *proof.Reads
 	proof proof.Proof
 }
@@ -109,7 +110,7 @@ func (w *Workdir) Build(ctx context.Context, run Run, request Request) error {
 		if err := w.configure(ctx, steps, run); err != nil {
 			return err
 		}
-		return w.spec.removeStale(ctx, run, request.Targets, began)
+		return w.tidy(ctx, run, request.Targets, began)
 	})
 	if err != nil {
 		return err
@@ -122,9 +123,24 @@ func (w *Workdir) Build(ctx context.Context, run Run, request Request) error {
 	return buildErr
 }
 
+// tidy leaves in a configured folder only what a fresh one would get.
+func (w *Workdir) tidy(ctx context.Context, run Run, targets []string, began time.Time) error {
+	trace, err := proof.ReadTrace(w.spec.Folder.trace(), w.spec.Folder.Build())
+	if err != nil {
+		return err
+	}
+	w.trace = trace
+	// It is megabytes, and has been read.
+	_ = os.Remove(w.spec.Folder.trace())
+	if err := w.spec.removeLeftovers(ctx, trace); err != nil {
+		return err
+	}
+	return w.spec.removeStale(ctx, run, targets, began)
+}
+
 func (w *Workdir) prove(ctx context.Context, began time.Time, run Run, targets []string) error {
 	view := w.spec.newView(began)
-	reads, err := w.spec.recordReads(ctx, view, run, targets)
+	reads, err := w.spec.recordReads(ctx, view, run, targets, w.trace)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,10 @@ type Reads struct {
 	files, names, folders map[string]bool
 	// libraries were looked for in libraryFolders.
 	libraries, libraryFolders map[string]bool
+	// sources are the source's files among the headers, in the compiler's order.
+	sources []string
+	// embedded are those of files that the assembler may have read.
+	embedded []string
 	// asks is set if a file that is not locked tests for a header.
 	asks bool
 }
@@ -48,14 +52,36 @@ func (r *Reads) AddHeaders(files, builtInFolders []string) {
 		for _, name := range h.names {
 			r.addName(name)
 		}
+		if inside, ok := InSource(h.name); ok {
+			r.sources = append(r.sources, inside)
+		}
 		if h.name != "" {
 			r.files[h.name] = true
 			// A name in quotes is first looked for beside the file that has it.
 			r.folders[path.Dir(h.name)] = true
 			r.asks = r.asks || h.asks
 		}
+		for _, name := range h.embeds {
+			r.addEmbedded(name)
+		}
 	}
 }
+
+func (r *Reads) addEmbedded(name string) {
+	candidates := []string{name}
+	for _, folder := range sorted(r.folders) {
+		candidates = append(candidates, filepath.Join(r.view.pathOf(folder), name))
+	}
+	r.addName(name)
+	for _, file := range candidates {
+		if r.addIfFile(file) {
+			r.embedded = append(r.embedded, r.view.nameOf(r.view.absolute(file)))
+		}
+	}
+}
+
+// Sources returns the paths in the source of the files given to [Reads.AddHeaders], in their order.
+func (r *Reads) Sources() []string { return r.sources }
 
 // outside returns the files and variables that are not the source's.
 func (r *Reads) outside() *Reads {
@@ -68,14 +94,17 @@ func (r *Reads) outside() *Reads {
 	return outside
 }
 
-// Searches hashes what the searches for headers could find and did not read. It reads no file's content.
-// It is empty where every search had only one possible answer.
+// Searches hashes what the searches for headers could find and did not read, and the embedded files.
+// It is empty where the compiler's list of files tells all.
 func (r *Reads) Searches() string {
 	p := Proof{States: map[string]string{}, Names: sorted(r.names), Folders: sorted(r.folders)}
 	for name := range r.files {
 		p.States[name] = ""
 	}
 	unread := r.view.findUnread(p)
+	for _, name := range r.embedded {
+		unread = append(unread, r.view.state(name))
+	}
 	if len(unread) == 0 && !r.asks {
 		return ""
 	}

@@ -76,6 +76,8 @@ type header struct {
 	name string
 	// names are those under which it may have been found, and those that it may have looked for.
 	names []string
+	// embeds are the files that it has the assembler put in, which no compiler lists.
+	embeds []string
 	// asks is set if it tests for a header other than the C++ library's.
 	asks bool
 }
@@ -92,6 +94,11 @@ func (v *View) header(file string) header {
 	h.name = v.nameOf(full)
 	text, _ := os.ReadFile(full)
 	h.names, h.asks = namesInDirectives(text, h.name != "")
+	if h.name != "" && (bytes.Contains(text, []byte(".incbin")) || bytes.Contains(text, []byte("INCBIN"))) {
+		for _, match := range embedded.FindAllSubmatch(text, -1) {
+			h.embeds = append(h.embeds, string(match[1]))
+		}
+	}
 	steps := strings.FieldsFunc(full, func(r rune) bool { return r == '/' || r == os.PathSeparator })
 	if h.name == "" {
 		h.names = append(h.names, path.Join(steps[max(0, len(steps)-1-lockedDepth):]...))
@@ -101,6 +108,9 @@ func (v *View) header(file string) header {
 	v.headers[file] = h
 	return h
 }
+
+// embedded matches the assembler's directive, also in a C string, and the usual macro for it.
+var embedded = regexp.MustCompile(`(?:\.incbin|INCBIN)[^"\n]*"([^"\\\n]+)`)
 
 var headerName = regexp.MustCompile(`"[^"<>\s\\]+"|<[^"<>\s\\]+>`)
 
