@@ -16,7 +16,9 @@ import (
 
 const defaultUpstream = "https://github.com/ggml-org/ggml"
 
-var archiveURLPattern = regexp.MustCompile(`(?i)^https?://[^?#]+\.(zip|tar|tgz|txz|tar\.(gz|xz|zst|bz2))(\?.*|#sha256=.*)?$`)
+var archiveURLPattern = regexp.MustCompile(
+	`(?i)^https?://[^?#]+\.(zip|tar|tgz|txz|tar\.(gz|xz|zst|bz2))(\?.*|#sha256=.*)?$`,
+)
 
 func isArchiveURL(source string) bool { return archiveURLPattern.MatchString(source) }
 

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -73,8 +74,8 @@ func removeSealed(dir string) error {
 		}
 		return nil
 	})
-	for i := len(folders) - 1; i >= 0; i-- {
-		_ = os.Remove(folders[i])
+	for _, folder := range slices.Backward(folders) {
+		_ = os.Remove(folder)
 	}
 	return err
 }

@@ -53,7 +53,7 @@ var errNewerLedger = errors.New("which is newer than this program reads; upgrade
 // Read always returns a ledger. The error, if any, says why that is not the one that was written.
 func (h History) Read() (*versions.Ledger, error) {
 	if h.store.missing != nil {
-		return versions.NewLedger(), nil
+		return versions.NewLedger(), nil //nolint:nilerr // With no folder, nothing was ever written.
 	}
 	ledger, err := h.readFile(ledgerFile)
 	switch {

@@ -143,7 +143,7 @@ func (p *plan) addFolder(folder pkgfile.Folder) error {
 		return nil
 	}
 	index, err := folder.Index.Marshal()
-	core.generate(path.Join(dir, bundles.InstalledFile), bundles.RoleData, index)
+	core.generate(path.Join(dir, bundles.InstalledFile), index)
 	core.pointAt(dir, vendorFolders)
 	return err
 }
@@ -179,8 +179,8 @@ func (w *wheel) add(folder pkgfile.Folder, part bundles.Part) {
 	}
 }
 
-func (w *wheel) generate(name string, role bundles.Role, data []byte) {
-	w.files = append(w.files, pkgfile.Generated(name, role, data))
+func (w *wheel) generate(name string, data []byte) {
+	w.files = append(w.files, pkgfile.Generated(name, bundles.RoleData, data))
 }
 
 // find ignores case, as some of the file systems that a wheel is installed on do.

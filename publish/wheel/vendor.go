@@ -69,5 +69,5 @@ func (w *wheel) pointAt(dir string, vendorFolders []string) {
 	}
 	// Text and numbers always marshal.
 	data, _ := json.MarshalIndent(options, "", "  ")
-	w.generate(name, bundles.RoleData, append(data, '\n'))
+	w.generate(name, append(data, '\n'))
 }

@@ -75,22 +75,22 @@ func (p *plan) contents(w *wheel) []pkgfile.File {
 			if name == "hook.py" {
 				name = "hook-" + p.module() + ".py"
 			}
-			all.generate(path.Join(p.module(), name), bundles.RoleData, data)
+			all.generate(path.Join(p.module(), name), data)
 		}
 		entryPoints := fmt.Appendf(nil, "[pyinstaller40]\nhook-dirs = %s:_pyinstaller_hook_folders\n", p.module())
-		all.generate(info+"entry_points.txt", bundles.RoleData, entryPoints)
+		all.generate(info+"entry_points.txt", entryPoints)
 		cores, _ := json.Marshal(w.cores)
-		all.generate(path.Join(p.module(), "cores.json"), bundles.RoleData, cores)
+		all.generate(path.Join(p.module(), "cores.json"), cores)
 	}
 	var metadata, record bytes.Buffer
 	for _, header := range p.headers(w.extra) {
 		fmt.Fprintf(&metadata, "%s: %s\n", header.Name, header.Value)
 	}
 	fmt.Fprintf(&metadata, "\n%s", p.description(w.extra))
-	all.generate(info+"licenses/"+licenseFile, bundles.RoleData,
+	all.generate(info+"licenses/"+licenseFile,
 		pkgfile.Licenses(p.nameOf(w.extra), p.rel.Index, w.parts, described))
-	all.generate(info+"METADATA", bundles.RoleData, metadata.Bytes())
-	all.generate(info+"WHEEL", bundles.RoleData,
+	all.generate(info+"METADATA", metadata.Bytes())
+	all.generate(info+"WHEEL",
 		fmt.Appendf(nil, "Wheel-Version: 1.0\n%sRoot-Is-Purelib: false\nTag: py3-none-%s\n", generator, w.tag))
 	var rows [][]string
 	for _, file := range all.files {
@@ -100,7 +100,7 @@ func (p *plan) contents(w *wheel) []pkgfile.File {
 			[]string{file.Path, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(file.Size, 10)})
 	}
 	_ = csv.NewWriter(&record).WriteAll(append(rows, []string{info + "RECORD", "", ""}))
-	all.generate(info+"RECORD", bundles.RoleData, record.Bytes())
+	all.generate(info+"RECORD", record.Bytes())
 	return all.files
 }
 

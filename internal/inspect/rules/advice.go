@@ -78,13 +78,13 @@ func (c *contents) explainMiss(l loadedLibrary, need resolve.Need, near *invento
 
 // relative returns the way from one folder of a tree to another.
 func relative(from, to string) string {
-	up := ""
+	up := 0
 	for from != path.Dir(from) && from != to && !strings.HasPrefix(to, from+"/") {
 		from = path.Dir(from)
-		up += "../"
+		up++
 	}
 	if from != "." {
 		to = strings.TrimPrefix(to, from)
 	}
-	return path.Clean("./" + up + to)
+	return path.Clean("./" + strings.Repeat("../", up) + to)
 }

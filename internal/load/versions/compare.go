@@ -162,7 +162,7 @@ func (d *Decision) compareUses(s Situation, own Attempt, older *Entry) *Loss {
 func regression(newer, older Outcome) (broken bool, cause error) {
 	switch {
 	case older.Err != nil:
-		return false, nil
+		return false, nil //nolint:nilerr // What did not work before is no loss.
 	case newer.Err != nil:
 		return newer.Broken, newer.Err
 	case older.ExitStatus == 0:

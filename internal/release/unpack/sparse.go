@@ -2,6 +2,7 @@ package unpack
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 )
@@ -21,9 +22,10 @@ func writeSparse(out *os.File, content io.Reader) error {
 			}
 		}
 		size += int64(n)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return out.Truncate(size)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

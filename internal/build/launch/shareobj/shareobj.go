@@ -79,7 +79,7 @@ func compile(ctx context.Context, objects, next string, args []string) error {
 	}
 	// The preprocessed text already holds the effect of every definition, among them the level's name.
 	codeFlags := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, "-D") })
-	key := append(codeFlags, text.whole, namedOutside(objects, flags))
+	key := slices.Concat(codeFlags, []string{text.whole, namedOutside(objects, flags)})
 	if slices.ContainsFunc(flags, writesLines) {
 		key = append(key, text.placed)
 	}
