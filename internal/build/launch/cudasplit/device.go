@@ -11,8 +11,8 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
-	"github.com/ggmlpack/ggmlpack/internal/build/launch/cudasplit/devicetext"
-	"github.com/ggmlpack/ggmlpack/internal/build/launch/objects"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split/devicetext"
 )
 
 // A cache entry holds imageFile and these two, all as NVIDIA's tools wrote them.
@@ -33,7 +33,7 @@ func (j *job) deviceHalf(ctx context.Context, s *steps) ([]*image, error) {
 	if err := j.checkSameOnPlatform(ctx, images); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(j.temp(moduleIDFile), []byte(j.moduleID()), 0o644); err != nil {
+	if err := os.WriteFile(j.Temp(moduleIDFile), []byte(j.moduleID()), 0o644); err != nil {
 		return nil, err
 	}
 	// A target's machine code and PTX come from one run of cicc.
@@ -43,7 +43,7 @@ func (j *job) deviceHalf(ctx context.Context, s *steps) ([]*image, error) {
 			if im.target != target {
 				continue
 			}
-			entry, err := j.stored(ctx, j.key(im), func(dir string) error {
+			entry, err := j.Stored(ctx, j.key(im), func(dir string) error {
 				needsPTX := havePTX != target
 				havePTX = target
 				return j.compileImage(ctx, im, needsPTX, dir)
@@ -71,38 +71,18 @@ func (j *job) checkSameOnPlatform(ctx context.Context, images []*image) error {
 		if err != nil {
 			return err
 		}
-		if err := devicetext.Compare(im.text, there, toolchains, j.Clang != ""); err != nil {
+		if err := devicetext.Compare(im.text, there, split.Toolchains, j.Clang != ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// stored returns the entry for key, which fill makes unless it exists. Builds for two platforms never both make it.
-func (j *job) stored(ctx context.Context, key cache.Key, fill func(dir string) error) (*cache.Entry, error) {
-	objects.UseEntry(ctx, key)
-	store := cache.Parts{Dir: j.Store}
-	var source string
-	if entry := store.Get(key, &source); entry != nil {
-		return entry, nil
-	}
-	lock := filepath.Join(store.EntryDir(key), "lock")
-	unlock, err := fsutil.Lock(ctx, lock, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if entry := store.Get(key, &source); entry != nil {
-		return entry, nil
-	}
-	return store.Put(key, func(dir string) (any, error) { return j.name, fill(dir) })
-}
-
 func (j *job) compileImage(ctx context.Context, im *image, needsPTX bool, dir string) error {
-	fmt.Fprintf(j.stderr, "%s: compiling device code for %s\n", j.name, im.name)
-	var commands []command
+	fmt.Fprintf(j.Stderr, "%s: compiling device code for %s\n", j.Name, im.name)
+	var commands []split.Command
 	if needsPTX {
-		if err := os.WriteFile(j.temp(textFile), im.text, 0o644); err != nil {
+		if err := os.WriteFile(j.Temp(textFile), im.text, 0o644); err != nil {
 			return err
 		}
 		commands = append(commands, im.cicc)
@@ -110,13 +90,13 @@ func (j *job) compileImage(ctx context.Context, im *image, needsPTX bool, dir st
 	if im.ptxas != nil {
 		commands = append(commands, im.ptxas)
 	}
-	if err := j.run(ctx, j.scratch, append(commands, im.fatbinary)...); err != nil {
+	if err := j.Run(ctx, j.Scratch, append(commands, im.fatbinary)...); err != nil {
 		return err
 	}
-	ptx, ptxErr := os.ReadFile(j.temp(ptxFile))
-	stub, stubErr := os.ReadFile(j.temp(stubFile))
+	ptx, ptxErr := os.ReadFile(j.Temp(ptxFile))
+	stub, stubErr := os.ReadFile(j.Temp(stubFile))
 	return errors.Join(ptxErr, stubErr,
-		fsutil.Copy(filepath.Join(dir, imageFile), j.temp(imageFile)),
+		fsutil.Copy(filepath.Join(dir, imageFile), j.Temp(imageFile)),
 		os.WriteFile(filepath.Join(dir, storedStub), zstd.EncodeTo(nil, stub), 0o644),
 		os.WriteFile(filepath.Join(dir, storedDeclarations), zstd.EncodeTo(nil, declarationsOf(ptx)), 0o644))
 }
@@ -144,6 +124,6 @@ func (im *image) load(entry *cache.Entry) (err error) {
 }
 
 // byCrossCompiler hands a preprocessing step to the platform's gcc. The toolkit's headers must not turn MinGW away.
-func (j *job) byCrossCompiler(step command) command {
-	return step.replacing(step[0], j.CrossCXX).plus("-w", "-D__NV_NO_HOST_COMPILER_CHECK", "-idirafter", j.ownHeaders())
+func (j *job) byCrossCompiler(step split.Command) split.Command {
+	return step.Replacing(step[0], j.CrossCXX).Plus("-w", "-D__NV_NO_HOST_COMPILER_CHECK", "-idirafter", j.OwnHeaders())
 }

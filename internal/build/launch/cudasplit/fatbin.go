@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/gpucode"
 )
 
@@ -19,7 +20,7 @@ func (j *job) writeFatbin(images []*image, hostList string) error {
 	for _, im := range images {
 		parts = append(parts, im.fatbin)
 		wanted = append(wanted, im.name)
-		numbers = append(numbers, number(im.target.preprocess.definition(arch)))
+		numbers = append(numbers, split.Number(im.target.preprocess.Definition(arch)))
 	}
 	fatbin, targets, err := gpucode.JoinFatbins(parts)
 	if err != nil {
@@ -31,5 +32,5 @@ func (j *job) writeFatbin(images []*image, hostList string) error {
 		return fmt.Errorf("its host code would choose among the GPU targets %s, but its device code is for %s",
 			hostList, strings.Join(targets, ", "))
 	}
-	return os.WriteFile(j.temp(fatbinFile), fatbin, 0o644)
+	return os.WriteFile(j.Temp(fatbinFile), fatbin, 0o644)
 }

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split"
 )
 
 // embedFatbin stands for the file that fatbinary would write, which spells out each byte.
@@ -20,7 +22,7 @@ static const __fatBinC_Wrapper_t __fatDeviceText __attribute__((aligned(8), sect
 `
 
 // hostHalfByNVCC runs nvcc's own steps for the host, with the platform's gcc.
-func (j *job) hostHalfByNVCC(ctx context.Context, nvcc command, s *steps, images []*image) error {
+func (j *job) hostHalfByNVCC(ctx context.Context, nvcc split.Command, s *steps, images []*image) error {
 	// Like nvcc, take the stub of the last target.
 	last := images[0]
 	for _, im := range images {
@@ -28,37 +30,37 @@ func (j *job) hostHalfByNVCC(ctx context.Context, nvcc command, s *steps, images
 			last = im
 		}
 	}
-	stub, registered, err := readStub(string(last.stub), last.symbols, j.name)
+	stub, registered, err := readStub(string(last.stub), last.symbols, j.Name)
 	if err != nil {
 		return err
 	}
-	if _, err := findPartners(registered, images); err != nil {
+	if _, err := split.FindPartners(registered, codeOf(images)); err != nil {
 		return err
 	}
 	if j.CrossCXX != "" {
 		// The toolkit's headers are alike for each Linux, so those for this machine serve.
-		headers := filepath.Base(command(j.env).after("TOP="))
-		cross := nvcc.replacing("-ccbin="+nvcc.after("-ccbin="), "-ccbin="+j.CrossCXX).plus("--target-directory", headers)
+		headers := filepath.Base(split.Command(j.Env).After("TOP="))
+		cross := nvcc.Replacing("-ccbin="+nvcc.After("-ccbin="), "-ccbin="+j.CrossCXX).Plus("--target-directory", headers)
 		if s, err = j.askNVCC(ctx, cross); err != nil {
 			return err
 		}
 	}
-	text, err := j.command(ctx, j.dir, s.hostPreprocess.without("-o").plus(j.portableMacros()...)).Output()
+	text, err := j.Command(ctx, j.Dir, s.hostPreprocess.Without("-o").Plus(j.PortableMacros()...)).Output()
 	if err != nil {
 		return err
 	}
-	j.noteIncludes(text)
-	object, err := filepath.Abs(s.hostCompile.value("-o"))
+	j.NoteIncludes(text)
+	object, err := filepath.Abs(s.hostCompile.Value("-o"))
 	err = errors.Join(err,
-		os.WriteFile(j.temp(s.hostPreprocess.value("-o")), text, 0o644),
-		os.WriteFile(j.temp(stubFile), []byte(stub), 0o644),
-		os.WriteFile(j.temp(embedFile), []byte(embedFatbin), 0o644))
+		os.WriteFile(j.Temp(s.hostPreprocess.Value("-o")), text, 0o644),
+		os.WriteFile(j.Temp(stubFile), []byte(stub), 0o644),
+		os.WriteFile(j.Temp(embedFile), []byte(embedFatbin), 0o644))
 	if err != nil {
 		return err
 	}
-	return j.run(ctx, j.scratch,
-		j.withPortableNames(s.hostFrontEnd).dropping("--gen_module_id_file"),
-		s.hostCompile.with("-o", object).plus(j.portableMacros()...).plus("-ffile-prefix-map="+j.scratch+"=."))
+	return j.Run(ctx, j.Scratch,
+		j.withPortableNames(s.hostFrontEnd).Dropping("--gen_module_id_file"),
+		s.hostCompile.With("-o", object).Plus(j.PortableMacros()...).Plus("-ffile-prefix-map="+j.Scratch+"=."))
 }
 
 var (
@@ -71,15 +73,15 @@ var (
 // It also returns the stub with assertions, by which the host's compiler confirms each size.
 func readStub(
 	stub string,
-	symbols map[string]symbol,
+	symbols map[string]split.Symbol,
 	source string,
-) (checked string, registered []registration, err error) {
+) (checked string, registered []split.Registration, err error) {
 	for _, call := range strings.Split(stub, " __cudaRegister")[1:] {
 		if arguments, isKernel := strings.CutPrefix(call, "Entry("); isKernel {
 			name := thirdOf(arguments)
-			registered = append(registered, registration{name, symbol{kernel: true, fields: symbols[name].fields}})
+			registered = append(registered, split.Registration{Name: name, Symbol: split.Symbol{Kernel: true, Fields: symbols[name].Fields}})
 		} else if match := stubVariable.FindStringSubmatch(call); match != nil && match[1] != "" {
-			registered = append(registered, registration{match[1], symbol{fields: []field{{size: number(match[2])}}}})
+			registered = append(registered, split.Registration{Name: match[1], Symbol: split.Symbol{Fields: []split.Field{{Size: split.Number(match[2])}}}})
 		} else if match == nil && !strings.HasPrefix(call, "Binary(") {
 			return "", nil, fmt.Errorf("nvcc registers something of an unknown kind: __cudaRegister%.200s", call)
 		}
@@ -88,14 +90,14 @@ func readStub(
 		name := stubLauncher.FindStringSubmatch(opening)[1]
 		kernel, ok := symbols[name]
 		if !ok {
-			kernel = symbols[readable(name)] // extern "C"
+			kernel = symbols[split.Readable(name)] // extern "C"
 		}
 		var sizes []string
-		for i, parameter := range kernel.fields {
-			sizes = append(sizes, fmt.Sprintf("sizeof(__par%d) == %d", i, parameter.size))
+		for i, parameter := range kernel.Fields {
+			sizes = append(sizes, fmt.Sprintf("sizeof(__par%d) == %d", i, parameter.Size))
 		}
 		complaint := fmt.Sprintf("%s: a parameter has another size on the host than on the device, in kernel %s. %s",
-			source, readable(name), layoutAdvice)
+			source, split.Readable(name), split.LayoutAdvice)
 		return fmt.Sprintf("%s static_assert(%s, %s);",
 			opening, strings.Join(append(sizes, "true"), " && "), strconv.Quote(complaint))
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split"
 )
 
 // image is one file's machine code or PTX for one GPU target.
@@ -20,10 +21,10 @@ type image struct {
 	// text is the preprocessed source.
 	text []byte
 	// The commands run in the scratch folder, under fixed file names. PTX has no ptxas.
-	cicc, ptxas, fatbinary command
+	cicc, ptxas, fatbinary split.Command
 
 	fatbin, stub []byte
-	symbols      map[string]symbol
+	symbols      map[string]split.Symbol
 }
 
 // The files in the scratch folder. Some of the names end up in nvcc's output.
@@ -52,26 +53,26 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 			return nil, errUnknownSteps
 		}
 		kind := match[1]
-		number := match[2]
+		sm := match[2]
 		ptx := match[3]
-		im := &image{name: "compute_" + number}
+		im := &image{name: "compute_" + sm}
 		packed := ptxFile
 		if ptxas := s.ptxas[match[3]]; ptxas != nil {
 			ptx = ptxas[slices.IndexFunc(ptxas, func(word string) bool { return path.Ext(word) == ".ptx" })]
-			im.name = "sm_" + number
-			im.ptxas = ptxas.replacing(ptx, ptxFile).with("-o", cubinFile)
+			im.name = "sm_" + sm
+			im.ptxas = ptxas.Replacing(ptx, ptxFile).With("-o", cubinFile)
 			packed = cubinFile
 		}
-		i := slices.IndexFunc(s.targets, func(t *virtualTarget) bool { return t.cicc.value("-o") == ptx })
+		i := slices.IndexFunc(s.targets, func(t *virtualTarget) bool { return t.cicc.Value("-o") == ptx })
 		if i < 0 {
 			return nil, errUnknownSteps
 		}
 		im.target = s.targets[i]
-		cicc := j.withPortableNames(im.target.cicc).replacing(im.target.preprocess.value("-o"), textFile)
-		im.cicc = cicc.with("-o", ptxFile, "--include_file_name", embedFile, "--gen_c_file_name", "device.c",
+		cicc := j.withPortableNames(im.target.cicc).Replacing(im.target.preprocess.Value("-o"), textFile)
+		im.cicc = cicc.With("-o", ptxFile, "--include_file_name", embedFile, "--gen_c_file_name", "device.c",
 			"--gen_device_file_name", "device.gpu")
-		im.fatbinary = s.fatbinary.dropping("--image", "--create", "--embedded-fatbin").
-			plus("--create="+imageFile, fmt.Sprintf("--image3=kind=%s,sm=%s,file=%s", kind, number, packed))
+		im.fatbinary = s.fatbinary.Dropping("--image", "--create", "--embedded-fatbin").
+			Plus("--create="+imageFile, fmt.Sprintf("--image3=kind=%s,sm=%s,file=%s", kind, sm, packed))
 		if texts[im.target] == nil {
 			text, err := j.preprocessDevice(ctx, im.target.preprocess)
 			if err != nil {
@@ -86,21 +87,21 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 }
 
 // preprocessDevice returns the portable text of a target's device half, as if no other target were built.
-func (j *job) preprocessDevice(ctx context.Context, step command) ([]byte, error) {
+func (j *job) preprocessDevice(ctx context.Context, step split.Command) ([]byte, error) {
 	if j.CrossCXX != "" {
 		// Flags such as -march are meant for one of the two compilers.
-		step = step.dropping("-m")
+		step = step.Dropping("-m")
 	}
 	// gcc would call each header by the shorter of two paths, and which that is depends on the machine.
-	step = step.defining(archList, step.definition(arch)).without("-o").plus("-fno-canonical-system-headers")
-	text, err := j.command(ctx, j.dir, step.plus(j.portableMacros()...)).Output()
-	j.noteIncludes(text)
-	return []byte(j.portable(string(text))), err
+	step = step.Defining(archList, step.Definition(arch)).Without("-o").Plus("-fno-canonical-system-headers")
+	text, err := j.Command(ctx, j.Dir, step.Plus(j.PortableMacros()...)).Output()
+	j.NoteIncludes(text)
+	return []byte(j.Portable(string(text))), err
 }
 
 // withPortableNames adapts a command of cudafe++ or cicc.
-func (j *job) withPortableNames(c command) command {
-	return c.with("--orig_src_file_name", j.name, "--orig_src_path_name", j.name, "--module_id_file_name",
+func (j *job) withPortableNames(c split.Command) split.Command {
+	return c.With("--orig_src_file_name", j.Name, "--orig_src_path_name", j.Name, "--module_id_file_name",
 		moduleIDFile, "--stub_file_name", stubFile)
 }
 
@@ -109,14 +110,22 @@ var notInName = regexp.MustCompile(`\W`)
 // moduleID is what nvcc puts in the names of a file's static functions. Its own comes from the absolute path, and
 // from the time if the file exports nothing.
 func (j *job) moduleID() string {
-	file := notInName.ReplaceAllString(path.Base(j.name), "_")
-	return fmt.Sprintf("_%s_%d_%s", fsutil.HashBytes([]byte(j.name))[:8], len(file), file)
+	file := notInName.ReplaceAllString(path.Base(j.Name), "_")
+	return fmt.Sprintf("_%s_%d_%s", fsutil.HashBytes([]byte(j.Name))[:8], len(file), file)
 }
 
 // key covers all that the image's commands read. The tools' paths name their packages.
 func (j *job) key(im *image) cache.Key {
 	return cache.Inputs{
 		"CUDA image": entryFormat, "text": fsutil.HashBytes(im.text), "module": j.moduleID(),
-		"commands": j.portable(strings.Join(slices.Concat(im.cicc, im.ptxas, im.fatbinary), "\n")),
+		"commands": j.Portable(strings.Join(slices.Concat(im.cicc, im.ptxas, im.fatbinary), "\n")),
 	}.Key()
+}
+
+func codeOf(images []*image) []split.Code {
+	var code []split.Code
+	for _, im := range images {
+		code = append(code, split.Code{Target: im.name, Symbols: im.symbols})
+	}
+	return code
 }

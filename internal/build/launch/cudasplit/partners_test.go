@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/testlibs"
 )
@@ -39,25 +40,25 @@ const ptx = `.version 9.0
 }
 `
 
-func imageOf(t *testing.T, target string, edits ...string) *image {
+func imageOf(t *testing.T, target string, edits ...string) split.Code {
 	text := strings.NewReplacer(edits...).Replace(strings.ReplaceAll(ptx, "NAME", nvccName))
 	symbols, err := parseDeclarations(declarationsOf([]byte(text)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &image{name: target, symbols: symbols}
+	return split.Code{Target: target, Symbols: symbols}
 }
 
-func host() []registration {
-	return []registration{
-		{clangName, symbol{kernel: true, fields: []field{{0, 8}, {8, 1}, {16, 24}}}},
-		{"plain", symbol{kernel: true}},
-		{"_ZL5table", symbol{fields: []field{{0, 16}}}},
+func host() []split.Registration {
+	return []split.Registration{
+		{Name: clangName, Symbol: split.Symbol{Kernel: true, Fields: []split.Field{{Size: 8}, {Offset: 8, Size: 1}, {Offset: 16, Size: 24}}}},
+		{Name: "plain", Symbol: split.Symbol{Kernel: true}},
+		{Name: "_ZL5table", Symbol: split.Symbol{Fields: []split.Field{{Size: 16}}}},
 	}
 }
 
 func TestPartnersAcrossCompilers(t *testing.T) {
-	partners, err := findPartners(host(), []*image{imageOf(t, "sm_86"), imageOf(t, "compute_90")})
+	partners, err := split.FindPartners(host(), []split.Code{imageOf(t, "sm_86"), imageOf(t, "compute_90")})
 	if want := map[string]string{
 		clangName:   nvccName,
 		"plain":     "plain",
@@ -76,37 +77,39 @@ func TestMismatchesAreNamed(t *testing.T) {
 		{"plain()", "plain(\n\t.param .u32 n\n)", "kernel plain has 0 parameters on the host and 1 on sm_90"},
 		{"table[16]", "table[32]", "device variable table has 16 bytes on the host and 32 on sm_90"},
 	} {
-		_, err := findPartners(host(), []*image{imageOf(t, "sm_86"), imageOf(t, "sm_90", c.old, c.edited)})
+		_, err := split.FindPartners(host(), []split.Code{imageOf(t, "sm_86"), imageOf(t, "sm_90", c.old, c.edited)})
 		testkit.WantError(t, err, c.says)
 	}
 }
 
 func TestOverloadsGoByTheirParameters(t *testing.T) {
-	kernels := func(names ...string) []*image {
-		symbols := map[string]symbol{}
+	kernels := func(names ...string) []split.Code {
+		symbols := map[string]split.Symbol{}
 		for _, name := range names {
-			symbols[name] = symbol{kernel: true}
+			symbols[name] = split.Symbol{Kernel: true}
 		}
-		return []*image{{name: "sm_90", symbols: symbols}}
+		return []split.Code{{Target: "sm_90", Symbols: symbols}}
 	}
-	kernel := func(name string) registration { return registration{name, symbol{kernel: true}} }
-	partners, err := findPartners([]registration{kernel("_ZL1fPx"), kernel("_ZL1fPi")}, kernels("_Z1fPl", "_Z1fPi"))
+	kernel := func(name string) split.Registration {
+		return split.Registration{Name: name, Symbol: split.Symbol{Kernel: true}}
+	}
+	partners, err := split.FindPartners([]split.Registration{kernel("_ZL1fPx"), kernel("_ZL1fPi")}, kernels("_Z1fPl", "_Z1fPi"))
 	if got := fmt.Sprint(partners); err != nil || got != "map[_ZL1fPi:_Z1fPi _ZL1fPx:_Z1fPl]" {
 		t.Errorf("got %s, %v", got, err)
 	}
-	_, err = findPartners([]registration{kernel("_ZL1fPx")}, kernels("_Z1fPl", "_Z1fPx"))
+	_, err = split.FindPartners([]split.Registration{kernel("_ZL1fPx")}, kernels("_Z1fPl", "_Z1fPx"))
 	testkit.WantError(t, err, "kernel f has 2 partners")
-	_, err = findPartners([]registration{kernel("_ZL1fPx"), kernel("_ZL1fPi")}, kernels("_Z1fPl"))
+	_, err = split.FindPartners([]split.Registration{kernel("_ZL1fPx"), kernel("_ZL1fPi")}, kernels("_Z1fPl"))
 	testkit.WantError(t, err, "the same partner")
 }
 
 func TestTheHostsTargetsMustBeTheFatbins(t *testing.T) {
-	j := &job{scratch: t.TempDir()}
+	j := &job{&split.Job{Scratch: t.TempDir()}}
 	built := func(name, number string) *image {
 		return &image{
 			name:   name,
 			fatbin: testlibs.Fatbin(name),
-			target: &virtualTarget{preprocess: command{"-D" + arch + "=" + number}},
+			target: &virtualTarget{preprocess: split.Command{"-D" + arch + "=" + number}},
 		}
 	}
 	images := []*image{built("sm_120a", "1200"), built("compute_75", "750"), built("sm_75", "750")}

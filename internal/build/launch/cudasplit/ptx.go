@@ -5,20 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split"
 )
-
-// symbol is a kernel with its parameters, or a variable with one field for all of it.
-type symbol struct {
-	kernel bool
-	fields []field
-}
-
-// field is in bytes.
-type field struct{ offset, size int }
-
-func (f field) String() string { return fmt.Sprintf("%d bytes at offset %d", f.size, f.offset) }
 
 // declarationsOf keeps the lines of PTX that stand outside all bodies, less the variables' values.
 func declarationsOf(ptx []byte) []byte {
@@ -44,8 +34,8 @@ var (
 	ptxParameter = regexp.MustCompile(`^\.param (?:\.align (\d+) )?\.[a-z]+(\d+) `)
 )
 
-func parseDeclarations(declarations []byte) (map[string]symbol, error) {
-	symbols := map[string]symbol{}
+func parseDeclarations(declarations []byte) (map[string]split.Symbol, error) {
+	symbols := map[string]split.Symbol{}
 	kernel := ""
 	end := 0
 	for line := range strings.Lines(string(declarations)) {
@@ -54,9 +44,9 @@ func parseDeclarations(declarations []byte) (map[string]symbol, error) {
 			end = 0
 			if match := ptxKernel.FindStringSubmatch(line); match != nil {
 				kernel = match[1]
-				symbols[kernel] = symbol{kernel: true}
+				symbols[kernel] = split.Symbol{Kernel: true}
 			} else if match := ptxVariable.FindStringSubmatch(line); match != nil {
-				symbols[match[2]] = symbol{fields: []field{{size: number(match[1]) / 8 * max(1, number(match[3]))}}}
+				symbols[match[2]] = split.Symbol{Fields: []split.Field{{Size: split.Number(match[1]) / 8 * max(1, split.Number(match[3]))}}}
 			}
 			continue
 		}
@@ -65,20 +55,14 @@ func parseDeclarations(declarations []byte) (map[string]symbol, error) {
 		}
 		match := ptxParameter.FindStringSubmatch(line)
 		if match == nil {
-			return nil, fmt.Errorf("kernel %s has a parameter of an unknown form: %s", readable(kernel), line)
+			return nil, fmt.Errorf("kernel %s has a parameter of an unknown form: %s", split.Readable(kernel), line)
 		}
 		_, count, _ := strings.Cut(strings.TrimRight(line, "],\n"), "[")
-		element := number(match[2]) / 8
-		align := cmp.Or(number(match[1]), element)
-		parameter := field{offset: (end + align - 1) / align * align, size: element * max(1, number(count))}
-		symbols[kernel] = symbol{kernel: true, fields: append(symbols[kernel].fields, parameter)}
-		end = parameter.offset + parameter.size
+		element := split.Number(match[2]) / 8
+		align := cmp.Or(split.Number(match[1]), element)
+		parameter := split.Field{Offset: (end + align - 1) / align * align, Size: element * max(1, split.Number(count))}
+		symbols[kernel] = split.Symbol{Kernel: true, Fields: append(symbols[kernel].Fields, parameter)}
+		end = parameter.Offset + parameter.Size
 	}
 	return symbols, nil
-}
-
-// number reads digits that a pattern has matched. None make 0.
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
 }

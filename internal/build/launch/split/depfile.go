@@ -1,4 +1,4 @@
-package cudasplit
+package split
 
 import (
 	"bytes"
@@ -7,26 +7,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ggmlpack/ggmlpack/internal/build/launch/cudasplit/devicetext"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/objects"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split/devicetext"
 )
 
-// noteIncludes adds the files that went into preprocessed text.
-// Locked files never change, and [Method] stands for ours.
-func (j *job) noteIncludes(text []byte) {
+// NoteIncludes adds the files that went into preprocessed text.
+// Locked files never change, and [Compiler.Method] stands for ours.
+func (j *Job) NoteIncludes(text []byte) {
 	for line := range bytes.Lines(text) {
 		marker, ok := devicetext.ParseMarker(line)
 		// The compiler also names <built-in>, and under -g its working folder.
 		if !ok || marker.Line != 1 || marker.File[0] == '<' || strings.HasSuffix(marker.File, "/") {
 			continue
 		}
-		if !strings.HasPrefix(j.portable(marker.File), toolchains) && !strings.HasPrefix(marker.File, j.ownHeaders()) {
+		if !strings.HasPrefix(j.Portable(marker.File), Toolchains) && !strings.HasPrefix(marker.File, j.OwnHeaders()) {
 			j.read[marker.File] = true
 		}
 	}
 }
 
-func (j *job) writeDependencies(depfile, object string) error {
+// WriteDependencies tells Ninja of the files that were noted.
+func (j *Job) WriteDependencies(depfile, object string) error {
 	if depfile == "" {
 		return nil
 	}

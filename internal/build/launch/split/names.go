@@ -1,4 +1,4 @@
-package cudasplit
+package split
 
 import (
 	"regexp"
@@ -10,16 +10,16 @@ import (
 
 // nameIndex finds the device code's name for what another compiler has named.
 type nameIndex struct {
-	symbols map[string]symbol
-	// byInstance is made when first needed, since nvcc's own host half has the very same names.
+	symbols map[string]Symbol
+	// byInstance is made when first needed, since a host half for Linux has the very same names.
 	byInstance func() map[string][]string
 }
 
-func newNameIndex(symbols map[string]symbol) nameIndex {
+func newNameIndex(symbols map[string]Symbol) nameIndex {
 	return nameIndex{symbols, sync.OnceValue(func() map[string][]string {
 		names := map[string][]string{}
 		for name := range symbols {
-			names[readable(name)] = append(names[readable(name)], name)
+			names[Readable(name)] = append(names[Readable(name)], name)
 		}
 		return names
 	})}
@@ -31,7 +31,7 @@ func (x nameIndex) find(name string) []string {
 	if _, same := x.symbols[name]; same {
 		return []string{name}
 	}
-	overloads := x.byInstance()[readable(name)]
+	overloads := x.byInstance()[Readable(name)]
 	if len(overloads) < 2 {
 		return overloads
 	}
@@ -44,8 +44,8 @@ func (x nameIndex) find(name string) []string {
 	return found
 }
 
-// readable returns a mangled name as source would spell it, without its parameters.
-func readable(name string) string {
+// Readable returns a mangled name as source would spell it, without its parameters.
+func Readable(name string) string {
 	return neutral(demangle.Filter(name, demangle.NoParams, demangle.NoEnclosingParams))
 }
 
@@ -55,7 +55,7 @@ var (
 	longLongLiteral   = regexp.MustCompile(`(\du?)ll\b`)
 )
 
-// neutral removes what differs between nvcc for Linux and clang for Windows, where int64_t is long long.
+// neutral removes what differs between any compiler for Linux and clang for Windows, where int64_t is long long.
 func neutral(name string) string {
 	name = internalNamespace.ReplaceAllString(strings.ReplaceAll(name, "long long", "long"), "")
 	return longLongLiteral.ReplaceAllString(name, "${1}l")

@@ -1,5 +1,5 @@
-// Package devicetext tells whether a CUDA file's device code would be the same on another platform.
-// It reads the file as each platform's gcc preprocessed it, and knows only enough C++ to tell declarations apart.
+// Package devicetext tells whether a CUDA or HIP file's device code would be the same on another platform.
+// It reads the file as each platform's compiler preprocessed it, and knows only enough C++ to tell declarations apart.
 package devicetext
 
 import (

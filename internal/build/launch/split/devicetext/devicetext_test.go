@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/ggmlpack/ggmlpack/internal/build/launch/cudasplit/devicetext"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/split/devicetext"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
 )
 
