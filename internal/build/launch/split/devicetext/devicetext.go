@@ -1,5 +1,5 @@
-// Package devicetext tells whether a CUDA or HIP file's device code would be the same on another platform.
-// It reads the file as each platform's compiler preprocessed it, and knows only enough C++ to tell declarations apart.
+// Package devicetext tells whether a file's device code would be the same on another platform or GPU target.
+// It reads the file as it was preprocessed for each, and knows only enough C++ to tell declarations apart.
 package devicetext
 
 import (
@@ -11,8 +11,9 @@ import (
 // Compare returns an error that names the first declaration of the device code that differs between two texts.
 // Files whose path starts with system are not the project's. With llp64 set, the other platform's long has 32 bits.
 func Compare(here, there []byte, system string, llp64 bool) error {
-	ours := deviceCode(declarations(tokens(here, system)))
-	theirs := deviceCode(declarations(tokens(there, system)))
+	isOwn := func(file string) bool { return !strings.HasPrefix(file, system) }
+	ours := deviceCode(declarations(tokens(here, isOwn)))
+	theirs := deviceCode(declarations(tokens(there, isOwn)))
 	for _, sides := range [][2][]*declaration{{ours, theirs}, {theirs, ours}} {
 		known := map[string]bool{}
 		for _, d := range sides[1] {

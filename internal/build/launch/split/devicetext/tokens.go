@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
-	"strings"
 	"text/scanner"
 )
 
@@ -25,12 +24,8 @@ func ParseMarker(line []byte) (Marker, bool) {
 	}
 	number, numberErr := strconv.Atoi(string(bytes.TrimSpace(line[2:open])))
 	file, err := strconv.Unquote(string(line[open : end+1]))
-	return Marker{
-			File:   file,
-			Line:   number,
-			System: bytes.Contains(line[end:], []byte(" 3")),
-		}, numberErr == nil &&
-			err == nil
+	marker := Marker{File: file, Line: number, System: bytes.Contains(line[end:], []byte(" 3"))}
+	return marker, numberErr == nil && err == nil
 }
 
 // token is a name, a literal or one mark of punctuation.
@@ -42,50 +37,53 @@ type token struct {
 	isName bool
 	// suffix is set on the letters that end a number.
 	suffix bool
+	// end is the offset of the byte that follows it in the text.
+	end int
 }
 
 func (t token) place() string { return fmt.Sprintf("%s:%d", t.file, t.line) }
 
-// tokens returns those of the project's own files.
-func tokens(text []byte, system string) []token {
+// tokens returns those of the files that are wanted.
+func tokens(text []byte, wanted func(file string) bool) []token {
 	var all []token
 	var at Marker
 	var s scanner.Scanner
+	next := 0
 	for line := range bytes.Lines(text) {
+		start := next
+		next += len(line)
 		if marker, ok := ParseMarker(line); ok {
 			at = marker
 			continue
 		}
+		here := token{file: at.File, line: at.Line}
 		at.Line++
-		line = bytes.TrimSpace(line)
-		// Of the pragmas, these two change the code.
-		idle := len(line) == 0 ||
-			line[0] == '#' && !bytes.HasPrefix(line, []byte("#pragma unroll")) &&
-				!bytes.HasPrefix(line, []byte("#pragma pack"))
-		if idle || strings.HasPrefix(at.File, system) {
+		trimmed := bytes.TrimSpace(line)
+		if len(trimmed) == 0 || !wanted(at.File) {
 			continue
 		}
-		if line[0] == '#' {
-			all = append(all, token{text: string(line), file: at.File, line: at.Line - 1})
+		if trimmed[0] == '#' {
+			// Of the pragmas, these two change the code.
+			if bytes.HasPrefix(trimmed, []byte("#pragma unroll")) || bytes.HasPrefix(trimmed, []byte("#pragma pack")) {
+				here.text = string(trimmed)
+				here.end = next
+				all = append(all, here)
+			}
 			continue
 		}
 		s.Init(bytes.NewReader(line))
 		// Go's literals are near enough to C's, so the scanner's complaints do not matter.
 		s.Mode = scanner.ScanIdents | scanner.ScanFloats | scanner.ScanChars | scanner.ScanStrings
 		s.Error = func(*scanner.Scanner, string) {}
-		for before, kind := rune(0), s.Scan(); kind != scanner.EOF; before, kind = kind, s.Scan() {
-			suffix := kind == scanner.Ident && (before == scanner.Int || before == scanner.Float)
-			all = append(
-				all,
-				token{
-					text:   s.TokenText(),
-					file:   at.File,
-					line:   at.Line - 1,
-					system: at.System,
-					isName: kind == scanner.Ident && !suffix,
-					suffix: suffix,
-				},
-			)
+		here.system = at.System
+		afterNumber := false
+		for kind := s.Scan(); kind != scanner.EOF; kind = s.Scan() {
+			here.text = s.TokenText()
+			here.suffix = kind == scanner.Ident && afterNumber
+			here.isName = kind == scanner.Ident && !afterNumber
+			here.end = start + s.Offset + len(here.text)
+			all = append(all, here)
+			afterNumber = kind == scanner.Int || kind == scanner.Float
 		}
 	}
 	return all
