@@ -41,6 +41,11 @@ var outsideTheKey = map[string]string{
 	"Config.Audit":                  "the audit comes later, under a key of its own",
 	"Config.Wheel":                  "only packing reads it",
 	"Config.NuGet":                  "only packing reads it",
+	"Config.NPM":                    "only packing reads it",
+	"Config.Binding":                "only packing reads it",
+	"Module.Headers.SDK":            "it chooses headers, whose path and identity are in the key",
+	"Module.Hints":                  "it words an error",
+	"Module.OnDemand":               "it chooses the runtime's files, which have a key of their own",
 	"Module.Variant":                "it names the part",
 	"Module.Requires":               "it goes into the index",
 	"Module.Degraded":               "it can fail a build, but changes no output",
@@ -61,7 +66,7 @@ func (settingsRecipe) Needs(matrix.Platform) (recipes.Needs, error) { return rec
 
 func (r settingsRecipe) Module(target recipes.Target) (recipes.Module, error) {
 	module := r.of.Module
-	module.CMake += strings.Join(target.GPUTargets, " ")
+	module.CMake += strings.Join(target.GPUTargets, " ") + target.CuBLAS
 	return module, nil
 }
 
@@ -130,6 +135,7 @@ func TestEveryFieldChangesTheKeyOrCannotChangeThePart(t *testing.T) {
 		"ggmlpack.yaml":             "cmake: {X: x}",
 	})
 	t.Setenv("GGMLPACK_CACHE", filepath.Join(dir, "cache"))
+	t.Setenv("HEADERS", t.TempDir())
 	withOptions, err := config.Load(filepath.Join(dir, "ggmlpack.yaml"))
 	if err != nil || os.CopyFS(filepath.Join(dir, "edited"), os.DirFS("testdata/tiny")) != nil {
 		t.Fatal("cannot set up:", err)
@@ -140,6 +146,7 @@ func TestEveryFieldChangesTheKeyOrCannotChangeThePart(t *testing.T) {
 		cfg.LibraryPrefix = "acme"
 		cfg.Project.Programs = []string{"app"}
 		s := &settings{Config: cfg}
+		s.Module.Headers = &recipes.Headers{Option: "ROOT", SDK: recipes.SDK{Name: "headers", Variable: "HEADERS"}}
 		walk("", reflect.ValueOf(s).Elem(), func(string, reflect.Value) {})
 		return s
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"time"
@@ -94,7 +95,9 @@ func (m jobMaker) askRecipe(
 			return answer{}, fmt.Errorf("%s/%s: %w", platform, backend, err)
 		}
 		found.Headers = *headers
-		module.Options[module.Headers.Option] = filepath.ToSlash(headers.Dirs[0])
+		options := map[string]string{module.Headers.Option: filepath.ToSlash(headers.Dirs[0])}
+		maps.Copy(options, module.Options)
+		module.Options = options
 	}
 	return answer{tools: found, gpuTargets: targets, module: module}, nil
 }
