@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"log"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -21,28 +20,14 @@ func TestEveryPlatformHoldsNVCCsOwnFatbin(t *testing.T) {
 		t.Run(major, func(t *testing.T) {
 			dist := testkit.Release(t, "linux-x64/cuda"+major+"/x64", "win-x64/cuda"+major+"/x64",
 				"linux-arm64/cuda"+major+"/armv8.0_1", "--config", cutDown(t, "compute_75, 90, sm_100f, sm_120a", "plain.cu"))
-			fatbin := filepath.Join(t.TempDir(), "plain.fatbin")
-			testkit.Exec(t, exec.CommandContext(
-				t.Context(),
-				filepath.Join(lockedToolkit(t, "cuda"+major), "bin", "nvcc"),
-				"-ccbin",
-				filepath.Join(lockedToolkit(t, "gcc-linux-x64"), "bin", "x86_64-conda-linux-gnu-g++"),
-				"-use_fast_math",
-				"-compress-mode=size",
+			fatbin := plainFatbin(t, major, "plain.cu",
 				"-gencode=arch=compute_75,code=compute_75",
 				"-gencode=arch=compute_90,code=[compute_90,sm_90]",
 				"-gencode=arch=compute_100f,code=sm_100f",
-				"-gencode=arch=compute_120a,code=sm_120a",
-				"-fatbin",
-				"testdata/plain.cu",
-				"-o",
-				fatbin,
-			)).Want(t, 0)
+				"-gencode=arch=compute_120a,code=sm_120a")
 			for platform, name := range map[string]string{"linux-x64": "libggml-cuda.so", "linux-arm64": "libggml-cuda.so", "win-x64": "ggml-cuda.dll"} {
-				if !bytes.Contains(
-					testlibs.Read(t, filepath.Join(installed(t, dist, platform), name)),
-					testlibs.Read(t, fatbin),
-				) {
+				module := testlibs.Read(t, filepath.Join(installed(t, dist, platform), name))
+				if !bytes.Contains(module, fatbin) {
 					t.Errorf("the module for %s holds other code than nvcc makes", platform)
 				}
 			}

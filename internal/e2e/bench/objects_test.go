@@ -21,7 +21,12 @@ const someKernels = `set(GGML_SOURCES_CUDA entry.cu %s)
     `
 
 const cudaEntry = `#include <cublas_v2.h>
-extern "C" __attribute__((visibility("default"))) void * ggml_backend_init(void) { cublasCreate(nullptr); return nullptr; }
+#ifdef _WIN32
+#define EXPORTED __declspec(dllexport)
+#else
+#define EXPORTED __attribute__((visibility("default")))
+#endif
+extern "C" EXPORTED void * ggml_backend_init(void) { cublasCreate(nullptr); return nullptr; }
 `
 
 // BenchmarkDaysChange builds cpu and CUDA cold, and then on new machines after a day's edits and after one to a kernel.

@@ -15,7 +15,7 @@ import (
 
 var compiler = split.Compiler{
 	Language: "CUDA",
-	Method:   "device code by file and target, 1",
+	Method:   "device code by file and target, 2",
 	Headers:  headers,
 	Compile:  compile,
 }
@@ -37,10 +37,14 @@ func For(tree launch.Tree) launch.Launcher {
 }
 
 // job is the work on one CUDA file.
-type job struct{ *split.Job }
+type job struct {
+	*split.Job
+	// frontEnds holds those that are planned, by their names.
+	frontEnds map[string]*frontEnd
+}
 
 func compile(ctx context.Context, shared *split.Job, nvcc split.Command) error {
-	j := &job{shared}
+	j := &job{Job: shared, frontEnds: map[string]*frontEnd{}}
 	err := j.compile(ctx, nvcc)
 	if errors.Is(err, errUnknownSteps) && j.CrossCXX == "" {
 		fmt.Fprintf(j.Stderr, "warning: %s: %v; nvcc compiles it whole\n", j.Name, err)

@@ -1,11 +1,13 @@
 package cudasplit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -36,24 +38,15 @@ func (j *job) deviceHalf(ctx context.Context, s *steps) ([]*image, error) {
 	if err := os.WriteFile(j.Temp(moduleIDFile), []byte(j.moduleID()), 0o644); err != nil {
 		return nil, err
 	}
-	// A target's machine code and PTX come from one run of cicc.
-	var havePTX *virtualTarget
-	for _, target := range s.targets {
-		for _, im := range images {
-			if im.target != target {
-				continue
-			}
-			entry, err := j.Stored(ctx, j.key(im), func(dir string) error {
-				needsPTX := havePTX != target
-				havePTX = target
-				return j.compileImage(ctx, im, needsPTX, dir)
-			})
-			if err != nil {
-				return nil, err
-			}
-			if err := im.load(entry); err != nil {
-				return nil, err
-			}
+	// The newest target goes first, as its test for sharing a front end also gives the older ones their PTX.
+	newestFirst := func(a, b *image) int { return cmp.Compare(b.front.name(), a.front.name()) }
+	for _, im := range slices.SortedStableFunc(slices.Values(images), newestFirst) {
+		entry, err := j.Stored(ctx, j.key(im), func(dir string) error { return j.compileImage(ctx, im, dir) })
+		if err != nil {
+			return nil, err
+		}
+		if err := im.load(entry); err != nil {
+			return nil, err
 		}
 	}
 	return images, nil
@@ -71,34 +64,33 @@ func (j *job) checkSameOnPlatform(ctx context.Context, images []*image) error {
 		if err != nil {
 			return err
 		}
-		if err := devicetext.Compare(im.text, there, split.Toolchains, j.Clang != ""); err != nil {
+		if err := devicetext.Compare(im.front.text, there, split.Toolchains, j.Clang != ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *job) compileImage(ctx context.Context, im *image, needsPTX bool, dir string) error {
+func (j *job) compileImage(ctx context.Context, im *image, dir string) error {
 	fmt.Fprintf(j.Stderr, "%s: compiling device code for %s\n", j.Name, im.name)
-	var commands []split.Command
-	if needsPTX {
-		if err := os.WriteFile(j.Temp(textFile), im.text, 0o644); err != nil {
-			return err
-		}
-		commands = append(commands, im.cicc)
+	if err := j.runFrontEnd(ctx, im.front); err != nil {
+		return err
 	}
+	if err := os.WriteFile(j.Temp(ptxFile), im.front.ptx, 0o644); err != nil {
+		return err
+	}
+	var commands []split.Command
 	if im.ptxas != nil {
 		commands = append(commands, im.ptxas)
 	}
 	if err := j.Run(ctx, j.Scratch, append(commands, im.fatbinary)...); err != nil {
 		return err
 	}
-	ptx, ptxErr := os.ReadFile(j.Temp(ptxFile))
-	stub, stubErr := os.ReadFile(j.Temp(stubFile))
-	return errors.Join(ptxErr, stubErr,
+	declarations := declarationsOf(im.front.ptx)
+	return errors.Join(
 		fsutil.Copy(filepath.Join(dir, imageFile), j.Temp(imageFile)),
-		os.WriteFile(filepath.Join(dir, storedStub), zstd.EncodeTo(nil, stub), 0o644),
-		os.WriteFile(filepath.Join(dir, storedDeclarations), zstd.EncodeTo(nil, declarationsOf(ptx)), 0o644))
+		os.WriteFile(filepath.Join(dir, storedStub), zstd.EncodeTo(nil, im.front.stub), 0o644),
+		os.WriteFile(filepath.Join(dir, storedDeclarations), zstd.EncodeTo(nil, declarations), 0o644))
 }
 
 func (im *image) load(entry *cache.Entry) (err error) {

@@ -79,9 +79,15 @@ func readStub(
 	for _, call := range strings.Split(stub, " __cudaRegister")[1:] {
 		if arguments, isKernel := strings.CutPrefix(call, "Entry("); isKernel {
 			name := thirdOf(arguments)
-			registered = append(registered, split.Registration{Name: name, Symbol: split.Symbol{Kernel: true, Fields: symbols[name].Fields}})
+			registered = append(
+				registered,
+				split.Registration{Name: name, Symbol: split.Symbol{Kernel: true, Fields: symbols[name].Fields}},
+			)
 		} else if match := stubVariable.FindStringSubmatch(call); match != nil && match[1] != "" {
-			registered = append(registered, split.Registration{Name: match[1], Symbol: split.Symbol{Fields: []split.Field{{Size: split.Number(match[2])}}}})
+			registered = append(
+				registered,
+				split.Registration{Name: match[1], Symbol: split.Symbol{Fields: []split.Field{{Size: split.Number(match[2])}}}},
+			)
 		} else if match == nil && !strings.HasPrefix(call, "Binary(") {
 			return "", nil, fmt.Errorf("nvcc registers something of an unknown kind: __cudaRegister%.200s", call)
 		}

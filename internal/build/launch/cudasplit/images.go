@@ -18,10 +18,9 @@ type image struct {
 	// name is the target's, such as sm_86 or compute_90.
 	name   string
 	target *virtualTarget
-	// text is the preprocessed source.
-	text []byte
+	front  *frontEnd
 	// The commands run in the scratch folder, under fixed file names. PTX has no ptxas.
-	cicc, ptxas, fatbinary split.Command
+	ptxas, fatbinary split.Command
 
 	fatbin, stub []byte
 	symbols      map[string]split.Symbol
@@ -43,7 +42,6 @@ var imageOption = regexp.MustCompile(`^--image3=kind=(elf|ptx),sm=(\w+),file=(.+
 // planImages preprocesses the file for each target, and returns the images in the order of nvcc's fatbin.
 func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 	var images []*image
-	texts := map[*virtualTarget][]byte{}
 	for _, word := range s.fatbinary {
 		if !strings.HasPrefix(word, "--image") {
 			continue
@@ -68,19 +66,13 @@ func (j *job) planImages(ctx context.Context, s *steps) ([]*image, error) {
 			return nil, errUnknownSteps
 		}
 		im.target = s.targets[i]
-		cicc := j.withPortableNames(im.target.cicc).Replacing(im.target.preprocess.Value("-o"), textFile)
-		im.cicc = cicc.With("-o", ptxFile, "--include_file_name", embedFile, "--gen_c_file_name", "device.c",
-			"--gen_device_file_name", "device.gpu")
 		im.fatbinary = s.fatbinary.Dropping("--image", "--create", "--embedded-fatbin").
 			Plus("--create="+imageFile, fmt.Sprintf("--image3=kind=%s,sm=%s,file=%s", kind, sm, packed))
-		if texts[im.target] == nil {
-			text, err := j.preprocessDevice(ctx, im.target.preprocess)
-			if err != nil {
-				return nil, err
-			}
-			texts[im.target] = text
+		var err error
+		im.front, err = j.planFrontEnd(ctx, im.target)
+		if err != nil {
+			return nil, err
 		}
-		im.text = texts[im.target]
 		images = append(images, im)
 	}
 	return images, nil
@@ -116,10 +108,14 @@ func (j *job) moduleID() string {
 
 // key covers all that the image's commands read. The tools' paths name their packages.
 func (j *job) key(im *image) cache.Key {
-	return cache.Inputs{
-		"CUDA image": entryFormat, "text": fsutil.HashBytes(im.text), "module": j.moduleID(),
-		"commands": j.Portable(strings.Join(slices.Concat(im.cicc, im.ptxas, im.fatbinary), "\n")),
-	}.Key()
+	inputs := cache.Inputs{
+		"CUDA image": entryFormat, "text": fsutil.HashBytes(im.front.text), "module": j.moduleID(),
+		"commands": j.Portable(strings.Join(slices.Concat(im.front.cicc, im.ptxas, im.fatbinary), "\n")),
+	}
+	if base := im.front.base; base != nil {
+		inputs["text of "+base.name()] = fsutil.HashBytes(base.text)
+	}
+	return inputs.Key()
 }
 
 func codeOf(images []*image) []split.Code {

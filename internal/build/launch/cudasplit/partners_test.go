@@ -51,7 +51,13 @@ func imageOf(t *testing.T, target string, edits ...string) split.Code {
 
 func host() []split.Registration {
 	return []split.Registration{
-		{Name: clangName, Symbol: split.Symbol{Kernel: true, Fields: []split.Field{{Size: 8}, {Offset: 8, Size: 1}, {Offset: 16, Size: 24}}}},
+		{
+			Name: clangName,
+			Symbol: split.Symbol{
+				Kernel: true,
+				Fields: []split.Field{{Size: 8}, {Offset: 8, Size: 1}, {Offset: 16, Size: 24}},
+			},
+		},
 		{Name: "plain", Symbol: split.Symbol{Kernel: true}},
 		{Name: "_ZL5table", Symbol: split.Symbol{Fields: []split.Field{{Size: 16}}}},
 	}
@@ -93,7 +99,10 @@ func TestOverloadsGoByTheirParameters(t *testing.T) {
 	kernel := func(name string) split.Registration {
 		return split.Registration{Name: name, Symbol: split.Symbol{Kernel: true}}
 	}
-	partners, err := split.FindPartners([]split.Registration{kernel("_ZL1fPx"), kernel("_ZL1fPi")}, kernels("_Z1fPl", "_Z1fPi"))
+	partners, err := split.FindPartners(
+		[]split.Registration{kernel("_ZL1fPx"), kernel("_ZL1fPi")},
+		kernels("_Z1fPl", "_Z1fPi"),
+	)
 	if got := fmt.Sprint(partners); err != nil || got != "map[_ZL1fPi:_Z1fPi _ZL1fPx:_Z1fPl]" {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -104,7 +113,7 @@ func TestOverloadsGoByTheirParameters(t *testing.T) {
 }
 
 func TestTheHostsTargetsMustBeTheFatbins(t *testing.T) {
-	j := &job{&split.Job{Scratch: t.TempDir()}}
+	j := &job{Job: &split.Job{Scratch: t.TempDir()}}
 	built := func(name, number string) *image {
 		return &image{
 			name:   name,

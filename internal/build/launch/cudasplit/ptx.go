@@ -46,7 +46,9 @@ func parseDeclarations(declarations []byte) (map[string]split.Symbol, error) {
 				kernel = match[1]
 				symbols[kernel] = split.Symbol{Kernel: true}
 			} else if match := ptxVariable.FindStringSubmatch(line); match != nil {
-				symbols[match[2]] = split.Symbol{Fields: []split.Field{{Size: split.Number(match[1]) / 8 * max(1, split.Number(match[3]))}}}
+				symbols[match[2]] = split.Symbol{
+					Fields: []split.Field{{Size: split.Number(match[1]) / 8 * max(1, split.Number(match[3]))}},
+				}
 			}
 			continue
 		}

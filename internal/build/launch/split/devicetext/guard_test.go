@@ -30,8 +30,17 @@ func TestOnlyTheBodiesOfDeviceFunctionsMayDifferBetweenTargets(t *testing.T) {
 		"a member's initialiser": {"DEVICE s::s() : n{4} {}", "DEVICE s::s() : n{8} {}", refused},
 	} {
 		spell := func(code string) string {
-			return strings.NewReplacer("DEVICE", "__attribute__((device))", "KERNEL", "__attribute__((global))", "GUARD", guard).
-				Replace(strings.Replace(around, "%", code, 1))
+			return strings.NewReplacer(
+				"DEVICE",
+				"__attribute__((device))",
+				"KERNEL",
+				"__attribute__((global))",
+				"GUARD",
+				guard,
+			).
+				Replace(
+					strings.Replace(around, "%", code, 1),
+				)
 		}
 		got, ok := Guard([]byte(spell(c.base)), []byte(spell(c.other)))
 		if ok != (c.want != refused) || ok && string(got) != spell(c.want) {
