@@ -60,8 +60,9 @@ func (c *Compiler) useZig(zig, cache string) {
 	c.ABI = ABILLVM
 	c.CC = []string{zig, "cc", target}
 	c.CXX = []string{zig, "c++", target}
-	c.CFlags = "-g0"
-	c.CXXFlags = "-g0"
+	// zig compiles its C++ library once for each level of optimisation, and CMake's test programs get only these flags.
+	c.CFlags = "-g0 -O3"
+	c.CXXFlags = "-g0 -O3"
 	c.LinkFlags = "-s"
 	c.Env["ZIG_GLOBAL_CACHE_DIR"] = cache
 	c.Env["ZIG_LOCAL_CACHE_DIR"] = cache
