@@ -168,15 +168,16 @@ func (s *Store) mend(
 	}
 	moved := map[string]bool{}
 	for _, file := range bad {
-		if target := pathOf(dir, file); !moved[target] {
-			moved[target] = true
-			if err := errors.Join(
-				os.RemoveAll(target),
-				os.MkdirAll(filepath.Dir(target), 0o755),
-				fsutil.Rename(pathOf(temp, file), target),
-			); err != nil {
-				return err
-			}
+		target := pathOf(dir, file)
+		if moved[target] {
+			continue
+		}
+		moved[target] = true
+		if err := errors.Join(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+			return err
+		}
+		if err := fsutil.Rename(pathOf(temp, file), target); err != nil {
+			return err
 		}
 	}
 	return nil

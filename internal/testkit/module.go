@@ -18,14 +18,7 @@ func Module(t testing.TB, dir string) string {
 	if err := errors.Join(modErr, sumErr); err != nil {
 		t.Fatal(err)
 	}
-	return Write(t, dir, map[string]string{
-		"go.mod": strings.Replace(
-			string(own),
-			name,
-			"example.com/product",
-			1,
-		) + fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n",
-			name, Root()),
-		"go.sum": string(sums),
-	})
+	module := strings.Replace(string(own), name, "example.com/product", 1)
+	module += fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", name, Root())
+	return Write(t, dir, map[string]string{"go.mod": module, "go.sum": string(sums)})
 }

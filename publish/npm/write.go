@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,8 +14,6 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/release/archive"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
-	"github.com/ggmlpack/ggmlpack/internal/term/ui"
-	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
@@ -28,20 +25,13 @@ func (p *plan) writeAll(ctx context.Context, dir string) ([]pkgfile.Package, err
 	for _, pkg := range p.packages {
 		name := fileName(pkg.Name, pkg.Version)
 		next := pkgfile.Package{ID: pkg.Name, Version: pkg.Version, Path: filepath.Join(dir, name)}
-		hasher := fsutil.NewHasher()
-		task := ui.New(p.rel.Log).Start("pack " + name)
-		err := fsutil.Write(next.Path, func(out io.Writer) error {
-			tarball := archive.NewTarGz(io.MultiWriter(out, hasher))
+		err := next.Create(p.rel, func(out io.Writer) error {
+			tarball := archive.NewTarGz(out)
 			return errors.Join(p.write(ctx, tarball, pkg, dir), tarball.Close())
 		})
-		task.End()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if err := p.rel.CheckSize(name, hasher.Size); err != nil {
 			return nil, err
 		}
-		next.Artifact = publish.Artifact{Name: name, Size: hasher.Size, SHA256: hasher.SHA256()}
 		done = append(done, next)
 	}
 	return done, nil

@@ -154,11 +154,8 @@ func (p *pusher) push(ctx context.Context, g *graph) ([]publish.Artifact, error)
 // putAll sends manifests under their digests.
 func (p *pusher) putAll(ctx context.Context, manifests []blob) error {
 	for _, manifest := range manifests {
-		if err := p.Do(
-			ctx,
-			"push "+manifest.name,
-			func() error { return p.put(ctx, p.Repository.Digest(manifest.Digest.String()), manifest) },
-		); err != nil {
+		put := func() error { return p.put(ctx, p.Repository.Digest(manifest.Digest.String()), manifest) }
+		if err := p.Do(ctx, "push "+manifest.name, put); err != nil {
 			return err
 		}
 	}

@@ -16,12 +16,9 @@ import (
 	"strconv"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 	"github.com/ggmlpack/ggmlpack/internal/release/archive"
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
-	"github.com/ggmlpack/ggmlpack/internal/term/ui"
-	"github.com/ggmlpack/ggmlpack/publish"
 	"github.com/ggmlpack/ggmlpack/publish/internal/pkgfile"
 )
 
@@ -36,19 +33,10 @@ func (p *plan) writeAll(ctx context.Context, dir string) ([]pkgfile.Package, err
 	for _, w := range p.wheels {
 		name := fmt.Sprintf("%s-py3-none-%s.whl", p.stem(w), w.tag)
 		next := pkgfile.Package{ID: p.nameOf(w.extra), Version: p.version, Path: filepath.Join(dir, name)}
-		hasher := fsutil.NewHasher()
-		task := ui.New(p.rel.Log).Start("pack " + name)
-		err := fsutil.Write(next.Path, func(out io.Writer) error {
-			return p.write(ctx, io.MultiWriter(out, hasher), dir, p.contents(w))
-		})
-		task.End()
+		err := next.Create(p.rel, func(out io.Writer) error { return p.write(ctx, out, dir, p.contents(w)) })
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if err := p.rel.CheckSize(name, hasher.Size); err != nil {
 			return nil, err
 		}
-		next.Artifact = publish.Artifact{Name: name, Size: hasher.Size, SHA256: hasher.SHA256()}
 		done = append(done, next)
 	}
 	return done, nil

@@ -52,10 +52,8 @@ func (r *Release) WithBackendsIn(dirs []string) *Release {
 			continue
 		}
 		for _, dir := range append([]string{installed.dir}, dirs...) {
-			if dir, err := filepath.Abs(
-				dir,
-			); err == nil &&
-				holdsPart(filepath.Join(dir, installed.subfolders[part.ID]), part) {
+			dir, err := filepath.Abs(dir)
+			if err == nil && holdsPart(filepath.Join(dir, installed.subfolders[part.ID]), part) {
 				installed.elsewhere[part.ID] = dir
 				break
 			}

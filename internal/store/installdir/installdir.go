@@ -136,10 +136,10 @@ func moveIn(dir, staging string, earlier, files map[string]bundles.File) error {
 	}
 	for name := range files {
 		target := filepath.Join(dir, name)
-		if err := errors.Join(
-			os.MkdirAll(filepath.Dir(target), 0o755),
-			fsutil.Rename(filepath.Join(staging, name), target),
-		); err != nil {
+		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+			return err
+		}
+		if err := fsutil.Rename(filepath.Join(staging, name), target); err != nil {
 			return fmt.Errorf("%w; close the programs that use %s, and install again", err, dir)
 		}
 	}
