@@ -33,6 +33,7 @@ var openCLRow = apiRow{
 	Rules: drivers.Rules{
 		BestFor:     "qualcomm",
 		NoSDK:       true,
+		KernelCache: "GGML_OPENCL_KERNEL_CACHE_DIR",
 		Twins:       true,
 		OnePlatform: true,
 		Show:        showOpenCL,

@@ -63,6 +63,7 @@ func (rt *Runtime) AddModule(ctx context.Context, backend matrix.Backend, path s
 		if err := rt.mustProve(ctx, m); err != nil {
 			return nil, err
 		}
+		process.SetVariables(m)
 	}
 	if m, err = rt.core.Load(m, rt.options.Reader.Events.Logger); err != nil {
 		return nil, err

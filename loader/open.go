@@ -52,7 +52,7 @@ func (rt *Runtime) load(ctx context.Context) (err error) {
 
 // loadBackends loads a run's modules. If one fails after all, the run chooses again.
 func (rt *Runtime) loadBackends(ctx context.Context, run *trial.Run) ([]Device, error) {
-	process.SetVisibility(run.Modules...)
+	process.SetVariables(run.Modules...)
 	var devices []Device
 	for i, m := range run.Modules {
 		loaded, why := rt.loadModule(m)

@@ -74,7 +74,7 @@ func ForHost(description *host.Description) Option {
 func StoreIn(dir string) Option { return func(s *settings) { s.Reader.StoreDir = dir } }
 
 // Timeout sets the deadline of each child process that asks a driver (20 s) or tries a backend (2 min).
-// GGMLPACK_TIMEOUT overrides it.
+// Without it, a backend that is compiling its kernels gets up to 30 min. GGMLPACK_TIMEOUT overrides it.
 func Timeout(limit time.Duration) Option { return func(s *settings) { s.Trial.Timeout = limit } }
 
 // RequireHashes refuses an installed folder whose binaries have been changed, even by stripping or signing them.

@@ -28,10 +28,16 @@ const (
 	sound      = ""
 	noGPU      = "it has no GPU backend"
 	brokenCUDA = "its CUDA modules crash"
+	slowCUDA   = "its CUDA modules compile for ever"
 	brokenCPU  = "its CPU level crashes"
 )
 
 const crashingModule = "#include <stdlib.h>\nvoid *ggml_backend_init(void) { abort(); }"
+
+const compilingModule = `#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+void *ggml_backend_init(void) { for (;; usleep(200000)) memset(malloc(1 << 20), 1, 1 << 20); }`
 
 // version makes a release with one CPU level and the stand-in GPU backends. Its CPU and CUDA parts are its own.
 func (k kit) version(t testing.TB, number, flaw string) string {
@@ -56,6 +62,9 @@ func (k kit) version(t testing.TB, number, flaw string) string {
 			}
 			if isCPU && flaw == brokenCPU || isCUDA && flaw == brokenCUDA {
 				source = testkit.Compile(t, "gcc", filepath.Join(scratch, name), crashingModule, "-shared", "-fPIC")
+			}
+			if isCUDA && flaw == slowCUDA {
+				source = testkit.Compile(t, "gcc", filepath.Join(scratch, name), compilingModule, "-shared", "-fPIC")
 			}
 			part.Files = nil
 			own, err := release.Stage(scratch, part, []release.Input{

@@ -29,6 +29,7 @@ const (
 	answersDir    = "answers"   // what drivers, trials and servers said
 	releasesDir   = "releases"  // the versions that each server has given
 	runsDir       = "runs"      // what leads a running program to the chosen modules
+	kernelsDir    = "kernels"   // what drivers have compiled for ggml
 	locksDir      = "locks"
 )
 

@@ -128,6 +128,7 @@ func (w *sweep) runAlone(ctx context.Context) (int64, error) {
 }
 
 func (w *sweep) run() (freed int64, err error) {
+	freed, err = w.removeUnusedKernels()
 	for _, kind := range []string{setsDir, partsDir, archivesDir, downloadsDir, runsDir, answersDir} {
 		entries, _ := os.ReadDir(filepath.Join(w.store.dir, kind))
 		for _, entry := range entries {

@@ -52,6 +52,11 @@ static ggml_backend_dev_t device(ggml_backend_reg_t r, size_t i) { return &devic
 ggml_backend_reg_t ggml_backend_init(void) {
     note(NAME " module");
     misbehave("GGML_STANDIN_FAULT_" NAME);
+    if (!strcmp(NAME, "OpenCL")) {
+        char line[4096];
+        snprintf(line, sizeof line, "kernels in %s", getenv("GGML_OPENCL_KERNEL_CACHE_DIR"));
+        note(line);
+    }
 #ifdef RUNTIME
     extern const char *runtime_origin(void);
     note(runtime_origin());

@@ -115,6 +115,11 @@ bool load_backend(const fs::path &folder, const Json &index, const Json &part) {
             has_runtime = true;
         }
     }
+#ifndef _WIN32
+    // Only the companion knows the store, and ggml's own place for compiled kernels is open to all users.
+    const char *kernel_cache = "GGML_OPENCL_KERNEL_CACHE_DIR";
+    if (part["backend"].text == "opencl" && get_variable(kernel_cache).empty()) set_variable(kernel_cache, "off");
+#endif
     return load_module(modules.front(), !has_runtime, true).empty();
 }
 

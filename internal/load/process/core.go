@@ -99,8 +99,8 @@ func (c *Core) Module(family string) *Module {
 	return c.modules[family]
 }
 
-// SetVisibility comes before any of the modules loads, as one vendor's driver may read another's variable.
-func SetVisibility(modules ...*Module) {
+// SetVariables comes before any of the modules loads, as one vendor's driver may read another's variable.
+func SetVariables(modules ...*Module) {
 	for _, m := range modules {
 		for _, entry := range m.Spec.Env {
 			name, value, _ := strings.Cut(entry, "=")

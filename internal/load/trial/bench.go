@@ -16,7 +16,7 @@ import (
 // Time returns, from a child process, the median times of a product on one of a module's devices: for one column and
 // for 32. Zero means that the device declines the work.
 func (p *Prover) Time(ctx context.Context, m *process.Module, device string) (token, batch time.Duration, err error) {
-	times, err := benchJob.Run(ctx, p.deadline, benchRequest{m.Spec, device}, m.Spec.Env...)
+	times, err := benchJob.RunUntil(ctx, p.deadlineFor(m, 1), benchRequest{m.Spec, device}, m.Spec.Env...)
 	return times[0], times[1], err
 }
 

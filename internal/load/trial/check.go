@@ -34,7 +34,7 @@ var AllTypes = []ggml.Type{ggml.F32, ggml.F16, ggml.Q80, ggml.Q40, ggml.Q4K}
 // finding and must not end the caller.
 func (p *Prover) Check(ctx context.Context, m, cpu *process.Module, device string, types []ggml.Type) []Result {
 	request := checkRequest{m.Spec, cpu.Spec.Module, device, types}
-	results, err := checkJob.Run(ctx, 3*p.deadline, request, m.Spec.Env...)
+	results, err := checkJob.RunUntil(ctx, p.deadlineFor(m, 3), request, m.Spec.Env...)
 	if err != nil {
 		return []Result{{Device: device, Product: "all", Against: "cpu", Status: StatusFailed, Message: err.Error()}}
 	}

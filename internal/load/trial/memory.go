@@ -19,7 +19,7 @@ type failedTrial struct {
 // failureKey changes with all that might make a trial end otherwise.
 func (r *Run) failureKey(bundle bundles.Bundle, env []string, parts ...bundles.Part) string {
 	return memo.Key("failed trial", r.Release.Source.String(), bundle.String(), r.Release.Content(parts...), env,
-		r.Prover.deadline, r.Prover.machine())
+		r.Prover.deadline, r.Prover.isExact, r.Prover.machine())
 }
 
 // remembered returns what is known against a backend.
@@ -59,7 +59,8 @@ func (p *Prover) recallFailure(key string, demanded bool) choose.Failures {
 	}
 	reason := last.Failures[0].Reason
 	failedQuickly := last.Took < 2*time.Second && reason != choose.ReasonTimedOut
-	if demanded && failedQuickly || reason == reasonPostponed && p.limit == 0 {
+	hasTime := p.limit == 0 || p.limit >= p.deadline
+	if demanded && failedQuickly || reason == reasonPostponed && hasTime {
 		return nil
 	}
 	return choose.FailuresOf(last.Failures, "; "+againIn(left))

@@ -16,38 +16,38 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/load/process"
 	"github.com/ggmlpack/ggmlpack/internal/native/child"
 	"github.com/ggmlpack/ggmlpack/internal/native/ggml"
+	"github.com/ggmlpack/ggmlpack/internal/store"
 	"github.com/ggmlpack/ggmlpack/internal/store/memo"
 	"github.com/ggmlpack/ggmlpack/matrix"
 )
 
-// usualDeadline leaves time for a driver to compile the kernels of a first run.
-const usualDeadline = 2 * time.Minute
-
 // Prover tries modules in child processes, and remembers how that went.
 type Prover struct {
+	store     *store.Store
 	answers   memo.Folder
 	recheck   bool
 	forgetful bool
 	deadline  time.Duration
-	// limit, if set, is shorter than deadline.
+	// isExact is set if the user gave the deadline.
+	isExact bool
+	// limit, if set, is how long a start waits that has another version to use.
 	limit   time.Duration
 	machine func() string
 	events  fetch.Events
 }
 
 func newProver(release *fetch.Release, o Options, limit time.Duration) *Prover {
-	p := &Prover{
+	return &Prover{
+		store:     release.Store,
 		answers:   release.Store.Answers(),
 		recheck:   o.Recheck,
 		forgetful: o.Forgetful,
 		deadline:  cmp.Or(o.Timeout, usualDeadline),
+		isExact:   o.Timeout != 0,
+		limit:     limit,
 		machine:   sync.OnceValue(host.Fingerprint),
 		events:    release.Events,
 	}
-	if limit < p.deadline {
-		p.limit = limit
-	}
-	return p
 }
 
 // Patient returns the prover for trials that no start is waiting for.
@@ -108,8 +108,9 @@ func LoadRefusal(m ggml.Module, err error) *choose.Refusal {
 }
 
 // Prove has a child process load the module and compute on each of its devices, unless it has passed that before.
-// It fills in the module's devices.
+// It fills in the module's devices, and the place of its kernels.
 func (p *Prover) Prove(ctx context.Context, m *process.Module) *choose.Refusal {
+	p.leadToKernelCache(m)
 	// A server may have changed since.
 	remembers := m.Spec.Server == ""
 	m.TrialKey = memo.Key("trial", m.Spec, m.Content, p.machine())
@@ -119,9 +120,15 @@ func (p *Prover) Prove(ctx context.Context, m *process.Module) *choose.Refusal {
 	p.forget(m.TrialKey)
 	name := filepath.Base(m.Spec.Module.Path)
 	p.events.Enter(fetch.PhaseTrial, string(m.Backend))
-	v, err := trialJob.Run(ctx, cmp.Or(p.limit, p.deadline), m.Spec, m.Spec.Env...)
+	deadline := p.deadlineFor(m, 1)
+	isCutShort := p.limit > 0 && p.limit < deadline.Total
+	if isCutShort {
+		deadline.Total = p.limit
+	}
+	v, err := trialJob.RunUntil(ctx, deadline, m.Spec, m.Spec.Env...)
+	p.store.TrimKernels()
 	switch {
-	case errors.Is(err, child.ErrTimeout) && p.limit > 0:
+	case errors.Is(err, child.ErrTimeout) && isCutShort && !errors.Is(err, child.ErrIdle):
 		return choose.Refuse(reasonPostponed, "the trial of %s %v; an update waits for it", name, fetch.ErrPostponed)
 	case errors.Is(err, child.ErrTimeout):
 		return choose.Refuse(choose.ReasonTimedOut, "%s: %v; %s gives it longer", name, err, child.TimeoutVariable)

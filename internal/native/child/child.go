@@ -77,6 +77,7 @@ func Serve() {
 		os.Exit(1)
 	}()
 	quietCrashes()
+	go showWork()
 	var reply envelope[any]
 	if reply.Answer, err = handlers[name](request); err != nil {
 		reply.Error = err.Error()
@@ -104,6 +105,16 @@ func (j Job[Request, Answer]) Run(
 	request Request,
 	env ...string,
 ) (Answer, error) {
+	return j.RunUntil(ctx, Deadline{Total: timeout}, request, env...)
+}
+
+// RunUntil is [Job.Run] for work that may take long.
+func (j Job[Request, Answer]) RunUntil(
+	ctx context.Context,
+	deadline Deadline,
+	request Request,
+	env ...string,
+) (Answer, error) {
 	var reply envelope[Answer]
 	input, err := json.Marshal(request)
 	if err != nil {
@@ -111,7 +122,7 @@ func (j Job[Request, Answer]) Run(
 	}
 	ended := announce(ctx, request)
 	stderr := &tail{}
-	output, err := run(ctx, timeout, stderr, append(input, '\n'),
+	output, err := run(ctx, deadline, stderr, append(input, '\n'),
 		slices.Concat(env, []string{jobVariable + "=" + j.name}))
 	if err == nil {
 		err = json.Unmarshal(output, &reply)

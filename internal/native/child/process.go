@@ -14,17 +14,18 @@ import (
 
 // run starts a child, gives it the input, and returns its answer.
 // The answer counts as soon as it arrives, since a driver may hang while the process ends.
-func run(ctx context.Context, timeout time.Duration, stderr *tail, input []byte, env []string) ([]byte, error) {
+func run(ctx context.Context, deadline Deadline, stderr *tail, input []byte, env []string) ([]byte, error) {
 	if err := Ready(); err != nil {
 		return nil, err
 	}
-	limited, stop := context.WithTimeout(ctx, timeout)
-	defer stop()
+	limited, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	cmd, err := command(limited, env)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a child process: %w", err)
 	}
-	stdout := &answerReader{answer: make(chan []byte, 1), stop: stop}
+	stdout := &answerReader{answer: make(chan []byte, 1), signs: make(chan struct{}, 1), stop: stop}
+	go deadline.enforce(limited, stdout.signs, stop)
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
 	stdin, err := cmd.StdinPipe()
@@ -55,7 +56,7 @@ func run(ctx context.Context, timeout time.Duration, stderr *tail, input []byte,
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
-		return nil, fmt.Errorf("%w in %s", ErrTimeout, timeout)
+		return nil, context.Cause(limited)
 	case cmd.ProcessState == nil || killedFromOutside(cmd.ProcessState):
 		return nil, fmt.Errorf("the process that tried it was stopped (%s)", cmd.ProcessState)
 	}
@@ -80,9 +81,11 @@ func command(ctx context.Context, env []string) (*exec.Cmd, error) {
 }
 
 // answerReader looks for the answer among all that a child prints, and then stops the child.
+// It passes on the signs of work that come before.
 type answerReader struct {
 	answer chan []byte
-	stop   func()
+	signs  chan struct{}
+	stop   context.CancelCauseFunc
 	line   []byte
 	found  bool
 }
@@ -98,10 +101,13 @@ func (r *answerReader) Write(p []byte) (int, error) {
 			break
 		}
 		r.line = nil
+		if string(line) == signOfWork && len(r.signs) == 0 {
+			r.signs <- struct{}{}
+		}
 		if _, answer, marked := bytes.Cut(line, []byte(marker)); marked {
 			r.found = true
 			r.answer <- answer
-			r.stop()
+			r.stop(nil)
 		}
 	}
 	return len(p), nil

@@ -4,6 +4,8 @@ package dl
 import (
 	"bytes"
 	"fmt"
+	"strings"
+	"unicode"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -73,4 +75,9 @@ func String(address uintptr) string {
 func Text(buffer []byte) string {
 	text, _, _ := bytes.Cut(buffer, []byte{0})
 	return string(text)
+}
+
+// IsASCII reports whether text reads the same in UTF-8 and in each of Windows' code pages.
+func IsASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
 }

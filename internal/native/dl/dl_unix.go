@@ -45,3 +45,6 @@ func (f Func) File() string {
 func setenv(name, value string) {
 	Process.Func("setenv").Call(uintptr(unsafe.Pointer(CString(name))), uintptr(unsafe.Pointer(CString(value))), 1)
 }
+
+// NameForGetenv returns a name of an existing folder that C code can read from a variable, or "".
+func NameForGetenv(dir string) string { return dir }

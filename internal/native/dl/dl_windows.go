@@ -148,3 +148,17 @@ func setenv(name, value string) {
 	}
 	_ = os.Setenv(name, value)
 }
+
+// NameForGetenv returns a name of an existing folder that C code can read from a variable, or "".
+// getenv answers in the ANSI code page, and ggml takes that for UTF-8. They agree only on ASCII.
+func NameForGetenv(dir string) string {
+	if IsASCII(dir) {
+		return dir
+	}
+	short := make([]uint16, windows.MAX_LONG_PATH)
+	_, err := windows.GetShortPathName(windows.StringToUTF16Ptr(dir), &short[0], uint32(len(short)))
+	if name := windows.UTF16ToString(short); err == nil && IsASCII(name) {
+		return name
+	}
+	return ""
+}

@@ -37,6 +37,8 @@ type Rules struct {
 	Peers bool
 	// NoSDK is set where a module needs nothing but the driver's own library.
 	NoSDK bool
+	// KernelCache is a variable that names the folder in which the backend keeps compiled kernels, or is "off".
+	KernelCache string
 }
 
 // View is the devices that a backend is to see.

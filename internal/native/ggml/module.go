@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ggmlpack/ggmlpack/internal/native/dl"
 )
@@ -26,7 +25,7 @@ type Module struct {
 
 // LoadName returns what to tell ggml_backend_load of a module that is open already.
 func LoadName(path string) string {
-	if runtime.GOOS == "windows" && strings.ContainsFunc(path, func(r rune) bool { return r > unicode.MaxASCII }) {
+	if runtime.GOOS == "windows" && !dl.IsASCII(path) {
 		// ggml reads the path in the ANSI code page. Windows finds an open library by its bare name.
 		return filepath.Base(path)
 	}
