@@ -50,15 +50,13 @@ func (f *installedFolder) path(part bundles.Part, file bundles.File) string {
 	return filepath.Join(cmp.Or(f.elsewhere[part.ID], f.dir), f.subfolders[part.ID], filepath.FromSlash(file.Path))
 }
 
+func (f *installedFolder) place() Placed { return Placed{Dir: f.dir, installed: f} }
+
 // IsInstalled reports whether the release is an installed folder.
 func (r *Release) IsInstalled() bool { return r.installed != nil }
 
 // InPlace reports whether the release's files are loaded from where they lie.
 func (r *Release) InPlace() bool { return r.installed != nil && r.installed.dir != "" }
-
-func (r *Release) installedPlace() Placed {
-	return Placed{Dir: r.installed.dir, installed: r.installed}
-}
 
 func (r *Release) verifyInstalled(parts []bundles.Part) error {
 	for _, part := range parts {
@@ -85,7 +83,7 @@ func (r *Release) verifyFile(path string, file bundles.File) error {
 		return nil
 	}
 	var err error
-	if !r.isSameBuild(path, file) {
+	if !r.installed.isSameBuild(path, file, r.Store.Rehash) {
 		err = store.Verify(path, file)
 	}
 	switch {
@@ -105,13 +103,13 @@ func (r *Release) verifyFile(path string, file bundles.File) error {
 }
 
 // isSameBuild reports whether a shipped file may be loaded whatever its hash is.
-func (r *Release) isSameBuild(path string, file bundles.File) bool {
+func (f *installedFolder) isSameBuild(path string, file bundles.File, recheck bool) bool {
 	info, err := os.Stat(path)
-	if err != nil || !r.installed.mayBeChanged {
+	if err != nil || !f.mayBeChanged {
 		return false
 	}
 	// A recheck looks for damage, which leaves the size as it was. Stripping and signing do not.
-	if r.Store.Rehash && info.Size() == file.Size {
+	if recheck && info.Size() == file.Size {
 		return false
 	}
 	return buildid.Matches(path, file.BuildID)

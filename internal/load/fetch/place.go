@@ -49,7 +49,7 @@ func (r *Release) Place(ctx context.Context, parts ...bundles.Part) (Placed, err
 		return r.downloads.from.Place(ctx, downloaded...)
 	}
 	if r.InPlace() {
-		return r.installedPlace(), r.verifyInstalled(parts)
+		return r.installed.place(), r.verifyInstalled(parts)
 	}
 	r.Expect(parts...)
 	defer r.Unexpect(parts...)

@@ -25,7 +25,7 @@ func (r *Release) AsShipped(platform matrix.Platform, runtimeDirs []string) (*Re
 	var absent []bundles.Bundle
 	for _, bundle := range r.Index.Bundles {
 		if bundle.Platform == platform && bundle.Backend != matrix.CPU && !bundle.IsLinked() &&
-			lacksModule(r.installedPlace(), r.Index.PartsOf(bundle)) {
+			lacksModule(r.installed.place(), r.Index.PartsOf(bundle)) {
 			absent = append(absent, bundle)
 		} else {
 			index.Bundles = append(index.Bundles, bundle)
