@@ -28,7 +28,7 @@ func Replace(ctx context.Context, dir string, head bundles.Index, staged []Stage
 }
 
 func update(ctx context.Context, dir string, head bundles.Index, staged []Staged, replace bool) (*Release, error) {
-	unlock, err := fsutil.LockFolder(ctx, dir)
+	unlock, err := fsutil.LockFolder(ctx, dir, SymbolsDir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the release in %s: %w", dir, err)
 	}
