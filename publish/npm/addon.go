@@ -81,14 +81,10 @@ func (p *plan) fetchAddon(ctx context.Context, folder pkgfile.Folder) (*addon, e
 			spec, strings.Join(lacking[:min(len(lacking), 3)], ", "), ours, remedy)
 	}
 	if theirs.ggmlVersion != "" && theirs.ggmlVersion != ours {
-		ui.New(
-			p.rel.Log,
-		).Printf(
+		progress := ui.New(p.rel.Log)
+		progress.Printf(
 			"warning: %s was built on ggml %s, and gets %s, whose structures may differ; to be sure, %s",
-			spec,
-			theirs.ggmlVersion,
-			ours,
-			remedy,
+			spec, theirs.ggmlVersion, ours, remedy,
 		)
 	}
 	return theirs, nil

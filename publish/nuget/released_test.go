@@ -18,8 +18,8 @@ func TestABackendWithoutTheChooserKeepsItsTargets(t *testing.T) {
 	}
 	groups, err := groupsOf(
 		&bundles.Index{
-			Parts:   []bundles.Part{module},
-			Bundles: []bundles.Bundle{{Platform: matrix.WinX64, Backend: matrix.RPC, Parts: []string{"m"}}},
+			Parts:   []bundles.Part{{ID: "c", Kind: bundles.KindCore, Platform: matrix.WinX64}, module},
+			Bundles: []bundles.Bundle{{Platform: matrix.WinX64, Backend: matrix.RPC, Parts: []string{"c", "m"}}},
 		},
 		"G",
 	)

@@ -31,6 +31,7 @@ type maker struct {
 	rel         *publish.Release
 	destination Destination
 	results     *results
+	progress    *ui.Progress
 }
 
 // make returns the job's patch, or no file if that would save too little.
@@ -39,7 +40,7 @@ func (m maker) make(ctx context.Context, j *job) (File, error) {
 		return File{}, err
 	}
 	return m.results.remember(j, func(dir string) (bundles.Archive, error) {
-		defer ui.New(m.rel.Log).Start("try " + j.String()).End()
+		defer m.progress.Start("try " + j.String()).End()
 		var made bundles.Archive
 		err := fsutil.WriteNamed(dir, func(out io.Writer) (string, error) {
 			hasher := fsutil.NewHasher()

@@ -73,12 +73,13 @@ func Make(ctx context.Context, rel *publish.Release, destination Destination) (*
 			return nil, err
 		}
 	}
-	run(ctx, maker{rel, destination, set.results}, jobs)
+	progress := ui.New(rel.Log)
+	run(ctx, maker{rel, destination, set.results, progress}, jobs)
 	if ctx.Err() != nil {
 		set.Close()
 		return nil, ctx.Err()
 	}
-	set.fill(kept, jobs, ui.New(rel.Log))
+	set.fill(kept, jobs, progress)
 	return set, nil
 }
 
