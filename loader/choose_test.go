@@ -44,6 +44,10 @@ func wholeIndex(t testing.TB, platform matrix.Platform) *bundles.Index {
 	add(bundles.Part{Kind: bundles.KindRuntime, Backend: matrix.CUDA13})
 	backend(matrix.CUDA12, "", cudaDriver("12.4"), gpuTargets("sm_61@12.8 sm_86 compute_80@12.9"))
 	backend(matrix.HIP, "", gpuTargets("gfx1100 gfx90a:xnack- gfx12-generic"))
+	if platform.OS() == "linux" {
+		add(bundles.Part{Kind: bundles.KindRuntime, Backend: matrix.HIP},
+			bundles.Requirement{Type: bundles.RequireGlibc, Min: "2.31"})
+	}
 	backend(matrix.SYCL, "", bundles.Requirement{Type: bundles.RequireLibstdcxx, Min: "3.4.30"})
 	backend(matrix.Vulkan, "", bundles.Requirement{Type: bundles.RequireHostLibraries, Names: []string{"libvulkan.so.1"}})
 	backend(matrix.OpenCL, "")
@@ -108,6 +112,7 @@ func TestChoose(t *testing.T) {
 		{"end user beats the order", "laptop", func(h *host.Description) { h.Variables = map[string]string{"GGMLPACK_BACKEND": "VK"} },
 			loader.Prefer("cuda"), "[vulkan cpu]", "", "", ""},
 		{"one of two cards has no code", "two-radeons", nil, nil, "[hip vulkan cpu]", "cuda13", loader.ReasonNoDriver, ""},
+		{"glibc too old for the runtime", "two-radeons", func(h *host.Description) { h.Glibc = "2.28" }, nil, "[vulkan cpu]", "hip", loader.ReasonLibc, "needs glibc 2.31"},
 		{"generic target", "two-radeons", func(h *host.Description) { driverOf(h, host.HIP).Devices[1].Target = "gfx1201" }, nil, "[hip cpu]", "", "", ""},
 		{"a card that the user hid", "two-radeons", func(h *host.Description) {
 			h.Variables, driverOf(h, host.HIP).Devices = map[string]string{"HIP_VISIBLE_DEVICES": "0"}, driverOf(h, host.HIP).Devices[:1]

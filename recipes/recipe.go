@@ -22,6 +22,9 @@ type Recipe interface {
 type Needs struct {
 	// SDK is the zero value for a backend that needs only the compiler.
 	SDK SDK
+	// Runtime, if set, is a folder of the user's with the libraries to link to and ship, where the locked SDK has none.
+	// It comes last in [Target.SDK].
+	Runtime SDK
 	// NativeOnly is set when the vendor's compiler runs only on the platform that it builds for.
 	NativeOnly bool
 	// MSVC is set when the vendor's compiler works only with Microsoft's, which then builds the whole platform.
@@ -46,6 +49,8 @@ type SDK struct {
 	Locked []string
 	// Variable names the environment variable that points at the machine's own SDK.
 	Variable string
+	// VariableFirst makes a build use the SDK that Variable names, if it is set, in place of the locked one.
+	VariableFirst bool
 	// Folders are globs for the usual places of the machine's own SDK, best first.
 	Folders []string
 	// Markers are globs, relative to a folder, for files that show it to be the SDK.
@@ -107,6 +112,8 @@ type Module struct {
 	SharedGeneration bool
 	// SplitCUDA, if set, has a locked nvcc's device code compiled once for each file and GPU target, for all platforms.
 	SplitCUDA *SplitCUDA
+	// SplitHIP does the same for HIP files and a locked clang.
+	SplitHIP *SplitHIP
 	// Stub, if set, stands in at link time for a library that the user's driver brings.
 	Stub *Stub
 	// Runtime holds globs for the SDK's libraries that the module links to, under the names that it imports them by,
@@ -119,6 +126,8 @@ type Module struct {
 	Headers *Headers
 	// TargetsOption names the option that lists the GPU targets, where the runtime has [Kernels] for each.
 	TargetsOption string
+	// KernelsFor, if set, lists the GPUs that a locked runtime has kernels for, which a plan must know before it is installed.
+	KernelsFor []string
 	// Degraded maps a regular expression to the loss of speed or function that CMake's output shows by matching it.
 	// A match fails a locked build and is a warning otherwise.
 	Degraded map[string]string
@@ -151,6 +160,12 @@ type Headers struct {
 type SplitCUDA struct {
 	// Clang compiles the host half for Windows. For Linux it is empty, and nvcc drives the platform's gcc.
 	Clang string
+}
+
+// SplitHIP says how the halves of HIP files are compiled. The option CMAKE_HIP_COMPILER names the clang for both.
+type SplitHIP struct {
+	// MachineCXX is the gcc for the build machine, against whose headers the device half is compiled.
+	MachineCXX string
 }
 
 // Flags are in the shell's notation. A configuration's own flags add to them.

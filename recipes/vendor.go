@@ -66,6 +66,9 @@ type Opening struct {
 	Searched bool
 	// NotWith lists libraries of another release, beside which the files are not needed.
 	NotWith string
+	// Behind is a regular expression for the library's functions that need a Spare file. It is set where some builds of
+	// the library import that file. The bundle's copy is then freed of the import, unless the module calls one of them.
+	Behind string
 	// UnlessSpelled is a name that the library's bytes hold only in the versions that have the files built in.
 	UnlessSpelled string
 }

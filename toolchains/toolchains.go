@@ -14,13 +14,16 @@ type Catalog struct {
 	Lock []byte
 }
 
-// Set is what is asked of one package registry: either Conda or Wheels.
+// Set is what is asked of one package registry: one of Conda, Wheels and Debian.
 type Set struct {
 	// Conda holds specifications of conda-forge's packages, such as "zig=0.15.2". Their dependencies come too.
 	Conda []string
 	// Wheels holds pip's requirements, such as "tbb==2022.*". Their dependencies are left out.
 	Wheels []string
-	// Platform is what the packages are for. Wheels need it. Without it, conda's are for the machine that installs them.
+	// Debian holds binary packages of Debian's archive, each with the suites to try in turn, such as "zlib1g trixie" or
+	// "librocblas5=7.* experimental sid". Their dependencies are left out. What they have under /usr is unpacked.
+	Debian []string
+	// Platform is what the packages are for. Wheels and Debian's need it. Without it, conda's are for the machine that installs them.
 	Platform matrix.Platform
 }
 

@@ -217,8 +217,8 @@ jobs:
             .include[] |= . + {runs_on: first($runners[backends, .runner] // .runner)}' <<< "$matrix")
           device_code=$(jq -c '[.include[] | .device_code[]? + {runs_on}]' <<< "$matrix")
           printf '%s\n' "matrix=$matrix" "device-code=$device_code" >> "$GITHUB_OUTPUT"
-          if [[ -n $TAG && $matrix == *linux-x64/hip* ]]; then
-            echo "::warning::With gfx908, gfx90a and gfx942, ROCm's runtime may be over the 2 GiB that a GitHub" \
+          if [[ -n $TAG && $matrix == *linux-x64/hip* && ($matrix == *'"rocm"'* || -n $ROCM_PATH) ]]; then
+            echo "::warning::With gfx908, gfx90a and gfx942, AMD's runtime may be over the 2 GiB that a GitHub" \
               "release takes, and nothing is then published. Leave those out of gpu-targets, or publish elsewhere."
           fi
 
@@ -319,6 +319,17 @@ jobs:
           CELLS: ${{ matrix.cells }}
           PREPARE: ${{ inputs.prepare }}
         run: bash -- "$PREPARE"
+      # The locked ROCm comes from Debian's archive, which Ubuntu's apt does not know. Debian's image does.
+      - &debian-mirror
+        name: Find a mirror of Debian
+        if: runner.os == 'Linux'
+        env:
+          CELLS: ${{ matrix.cells }}
+        run: |
+          if [[ $CELLS == */hip/* && -z $GGMLPACK_DEBIAN_MIRROR ]] && ! grep -qx ID=debian /etc/os-release; then
+            mirror=$(docker run --rm debian:trixie-slim sed -n '/^URIs: /{s///p;q}' /etc/apt/sources.list.d/debian.sources)
+            echo "GGMLPACK_DEBIAN_MIRROR=$mirror" >> "$GITHUB_ENV"
+          fi
       - id: build
         name: Build
         env: &device-code-variables
@@ -414,6 +425,7 @@ jobs:
             rm -rf installer.exe oneapi
           done
       - *prepare
+      - *debian-mirror
       - if: matrix.device_code
         uses: actions/download-artifact@v7
         with:

@@ -34,8 +34,6 @@ jobs:
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"
-      # The HIP tests make a Debian root with it.
-      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends mmdebstrap
       - run: .ci/run go tool mage test:full
         env:
           GGMLPACK_TEST_PIECE: ${{ matrix.piece }}/${{ strategy.job-total }}

@@ -5,6 +5,7 @@ package build
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -124,6 +125,7 @@ func (b *Builder) Shards(
 		Count:     count,
 		Limit:     limit,
 		System:    b.tools.System(),
+		IsSet:     func(variable string) bool { return os.Getenv(variable) != "" },
 		Launchers: b.planner.Launchers,
 		Say:       b.say,
 	}

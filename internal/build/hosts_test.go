@@ -196,6 +196,15 @@ func TestHostLeavesOutAGPUThatROCmHasNoKernelsFor(t *testing.T) {
 	h.plan("host").Want(t, 2, "gfx1036", "name the targets")
 }
 
+func TestHostLeavesOutAGPUThatTheLockedROCmHasNoKernelsFor(t *testing.T) {
+	h := describeHost(t, matrix.LinuxX64, "zen4")
+	h.config.Toolchain = ""
+	h.Setenv("ROCM_PATH", "")
+	h.Setenv("GGMLPACK_DEBIAN_MIRROR", "file:///absent")
+	h.machine.GPUs[matrix.HIP] = []string{"gfx1100", "gfx1036"}
+	h.plan("host").Want(t, 0, "-DCMAKE_HIP_ARCHITECTURES=gfx1100 ", "gfx1036, which is left out")
+}
+
 func TestVisualStudioIsOneThatTheSDKsAccept(t *testing.T) {
 	h := describeHost(t, matrix.WinX64, "haswell")
 	wantToolset := func(selector, want string) {

@@ -32,9 +32,12 @@ func describeRunner(t *testing.T, runner, setup string) *describedHost {
 		h.compiler("Apple clang version 17.0.0")
 	}
 	// An empty folder hides whatever this machine has.
-	for _, variable := range []string{"ANDROID_NDK_HOME", "ROCM_PATH", "HIP_PATH", "ONEAPI_ROOT", "CUDA_PATH", "VULKAN_SDK", "OCL_ROOT", "OPENBLAS_ROOT"} {
+	for _, variable := range []string{"ANDROID_NDK_HOME", "HIP_PATH", "ONEAPI_ROOT", "CUDA_PATH", "VULKAN_SDK", "OCL_ROOT", "OPENBLAS_ROOT"} {
 		h.sdk(variable, "")
 	}
+	h.Setenv("ROCM_PATH", "")
+	// The workflow gives each Linux runner one. A dry run does not use it.
+	h.Setenv("GGMLPACK_DEBIAN_MIRROR", "file:///absent")
 	for name := range strings.FieldsSeq(setup) {
 		switch name + " on " + platform.OS() {
 		case "android-ndk on linux":

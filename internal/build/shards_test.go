@@ -48,6 +48,24 @@ func TestOnlyWhatNeedsMSVCLeavesLinux(t *testing.T) {
 	}
 }
 
+func TestHIPIsDividedByTarget(t *testing.T) {
+	t.Setenv("ROCM_PATH", "")
+	t.Setenv("HIP_PATH", t.TempDir())
+	split, _ := shardsOf(t, config.Config{}, 0, "*-x64/hip/x64")
+	var targets []string
+	for _, ahead := range split[0].DeviceCode {
+		targets = append(targets, strings.Split(strings.TrimPrefix(ahead.GPUTargets, "hip="), ",")...)
+	}
+	// Ten for Linux, and gfx1150 for Windows alone.
+	if len(split) != 1 || len(targets) != 11 || split[0].Setup != "" || split[0].Minutes > 200 {
+		t.Errorf("got %+v", split)
+	}
+	t.Setenv("ROCM_PATH", t.TempDir())
+	if split, _ = shardsOf(t, config.Config{}, 0, "linux-x64/hip/x64"); split[0].DeviceCode != nil {
+		t.Errorf("the user's ROCm compiles each file whole, but got %+v", split)
+	}
+}
+
 func TestOneShardCompilesTheDeviceCodeOfAllPlatforms(t *testing.T) {
 	cfg := config.Config{GPUTargets: map[matrix.Backend][]string{matrix.CUDA12: {"90"}, matrix.CUDA13: {"90"}}}
 	for _, count := range []int{0, 4} {

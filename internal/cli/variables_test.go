@@ -20,6 +20,7 @@ var variables = map[string]string{
 	"GGMLPACK_CACHE_LIMIT":       "The size to which the build cache is trimmed, such as `10GB`",
 	"GGMLPACK_CACHE_TO":          "The default of `build --cache-to`",
 	"GGMLPACK_CONFIG":            "The default of `--config`",
+	"GGMLPACK_DEBIAN_MIRROR":     "The mirror of Debian's archive that [locked packages](sycl-and-hip.md#the-locked-rocm) come from",
 	"GGMLPACK_JOBS":              "The default of `build --jobs`",
 	"GGMLPACK_KEEP_ENV":          "The [secret variables](configuration.md#secrets) that builds and smoke commands may see",
 	"GGMLPACK_MODULE_PATH":       "The folders in which the loader looks for a module that is not part of the release",
@@ -42,6 +43,7 @@ var variables = map[string]string{
 var ownVariables = []string{
 	"GGMLPACK_CHILD", "GGMLPACK_CUDA_RUNTIME", "GGMLPACK_GIT_FACTS", "GGMLPACK_OBJECTS", "GGMLPACK_OFFLINE",
 	"GGMLPACK_RESTART", "GGMLPACK_STEP", "GGMLPACK_STEP_BUDGET",
+	"GGMLPACK_HIP_GCC", "GGMLPACK_HIP_HEADERS", "GGMLPACK_HIP_RUNTIME",
 }
 
 func writeVariables(page io.Writer) {

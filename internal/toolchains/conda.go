@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -76,7 +77,7 @@ func installConda(ctx context.Context, set Set) error {
 type Record struct {
 	SHA256  string `json:"sha256"`
 	License string `json:"license"`
-	// Pristine holds the package's own files, before conda wrote the prefix into some. For a wheel it is the prefix.
+	// Pristine holds the package's own files, before conda wrote the prefix into some. For the other kinds it is the prefix.
 	Pristine string `json:"extracted_package_dir"`
 	// Files are relative to the prefix.
 	Files []string `json:"files"`
@@ -87,7 +88,10 @@ type Record struct {
 // Record reads the note on one of the set's installed packages.
 func (s Set) Record(p Package) (Record, error) {
 	if slices.Contains(s.Wheels, p) {
-		return s.wheelRecord(p)
+		return s.unpackedRecord(p, path.Join(wheelNotes(p), "record.json"))
+	}
+	if slices.Contains(s.Debian, p) {
+		return s.unpackedRecord(p, debianNote(p))
 	}
 	var record Record
 	data, err := os.ReadFile(filepath.Join(s.Prefix(), "conda-meta", p.Name+"-"+p.Version+"-"+p.Build+".json"))

@@ -26,6 +26,9 @@ func (s Set) PURL(p Package) string {
 	if slices.Contains(s.Wheels, p) {
 		return PURL("pypi", p.Name, p.Version)
 	}
+	if slices.Contains(s.Debian, p) {
+		return PURL("deb/debian", p.Name, p.Version)
+	}
 	return PURL("conda", p.Name, p.Version)
 }
 
@@ -43,7 +46,7 @@ func (c *Compiler) WithPURLs(components []bundles.Component) []bundles.Component
 	return components
 }
 
-// PURL returns a package URL of the given type: conda or pypi.
+// PURL returns a package URL of the given type: conda, pypi or deb/debian.
 func PURL(kind, name, version string) string {
 	if kind == "pypi" {
 		name = strings.ReplaceAll(strings.ToLower(name), "_", "-")

@@ -32,17 +32,18 @@ type Lock struct {
 	Machine matrix.Platform `json:"-"`
 }
 
-// LockedSet is the packages of one set, which are all conda's or all wheels.
+// LockedSet is the packages of one set, which are all of one kind.
 type LockedSet struct {
 	Conda []Package `json:"conda,omitempty"`
 	// Subdir is conda's name for the platform of packages that are not for the machine that installs them.
 	Subdir string `json:"subdir,omitempty"`
 	// Wheels have their platform tag for a build.
 	Wheels []Package `json:"wheels,omitempty"`
+	Debian []Package `json:"debian,omitempty"`
 }
 
 // Packages returns the set's packages, of whichever kind.
-func (s LockedSet) Packages() []Package { return slices.Concat(s.Conda, s.Wheels) }
+func (s LockedSet) Packages() []Package { return slices.Concat(s.Conda, s.Wheels, s.Debian) }
 
 // Package is one pinned package.
 type Package struct {
@@ -51,6 +52,8 @@ type Package struct {
 	Build   string `json:"build,omitempty"`
 	// Python is the interpreter tag, such as "cp311", of a wheel that is made for one release of CPython.
 	Python string `json:"python,omitempty"`
+	// Path is where any mirror of Debian's archive has the file.
+	Path   string `json:"path,omitempty"`
 	SHA256 string `json:"sha256"`
 }
 
@@ -126,7 +129,7 @@ func (l *Lock) Marshal() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// anyHost holds the sets of wheels. They are only unpacked, so every kind of machine can use them.
+// anyHost holds the sets of wheels and of Debian's packages. They are only unpacked, so every kind of machine can use them.
 const anyHost = "noarch"
 
 var (

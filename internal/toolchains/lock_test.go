@@ -29,9 +29,12 @@ func TestTheBuiltInLockAnswersEverySet(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
-		for _, spec := range declared.Conda {
-			_, version, _ := strings.Cut(spec, "=")
-			if !slices.ContainsFunc(set.Conda, func(p Package) bool {
+		if len(set.Debian) != len(declared.Debian) {
+			t.Errorf("%s has %d of Debian's packages, and declares %d", name, len(set.Debian), len(declared.Debian))
+		}
+		for _, spec := range slices.Concat(declared.Conda, declared.Debian) {
+			_, version, _ := strings.Cut(strings.Fields(spec)[0], "=")
+			if !slices.ContainsFunc(set.Packages(), func(p Package) bool {
 				return p.Name == specName(spec) &&
 					strings.HasPrefix(p.Version,
 						strings.TrimRight(strings.Split(strings.TrimLeft(version, "="), "=")[0], ".*")) &&

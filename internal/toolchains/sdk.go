@@ -40,6 +40,9 @@ func (l *Lock) SDK(cache string, want recipes.SDK) (*SDK, error) {
 	return sdk, nil
 }
 
+// AllLocked reports whether the lock decides every file in Dirs.
+func (s *SDK) AllLocked() bool { return len(s.Sets) > 0 && len(s.Sets) == len(s.Dirs) }
+
 // SystemSDK finds the machine's own SDK.
 // If its variable is set, no other place is tried, unless it leads to another release.
 func SystemSDK(want recipes.SDK) (*SDK, error) {

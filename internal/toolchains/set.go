@@ -91,6 +91,8 @@ func (s Set) Installable() (err error) {
 	case s.Installed():
 	case len(s.Wheels) > 0:
 		_, err = pipCommand()
+	case len(s.Debian) > 0:
+		_, err = debianMirror(context.Background())
 	default:
 		_, err = Client()
 	}
@@ -102,7 +104,7 @@ func (s Set) Components() []bundles.Component {
 	var components []bundles.Component
 	asked := declaredSets()[s.Name].Conda
 	for _, p := range s.Packages() {
-		if len(s.Wheels) > 0 || slices.ContainsFunc(asked, func(spec string) bool { return specName(spec) == p.Name }) {
+		if len(s.Conda) == 0 || slices.ContainsFunc(asked, func(spec string) bool { return specName(spec) == p.Name }) {
 			components = append(components, bundles.Component{Name: p.Name, Version: p.Version})
 		}
 	}
@@ -134,8 +136,11 @@ func (s Set) Install(ctx context.Context, progress *ui.Progress) error {
 		return err
 	}
 	install := installConda
-	if len(s.Wheels) > 0 {
+	switch {
+	case len(s.Wheels) > 0:
 		install = installWheels
+	case len(s.Debian) > 0:
+		install = installDebian
 	}
 	if err := install(ctx, s); err != nil {
 		return fmt.Errorf(
@@ -229,6 +234,10 @@ func solve(ctx context.Context, scratch string, want toolchains.Set) (host strin
 	row := platforms.Of(want.Platform)
 	if len(want.Wheels) > 0 && row.Wheels == nil || len(want.Conda) > 0 && want.Platform != "" && row.Conda == "" {
 		return "", set, fmt.Errorf("no packages of its kind are known for the platform %q", want.Platform)
+	}
+	if len(want.Debian) > 0 {
+		set.Debian, err = solveDebian(ctx, filepath.Join(scratch, "debian"), want)
+		return anyHost, set, err
 	}
 	if len(want.Wheels) > 0 {
 		set.Wheels, err = solveWheels(ctx, filepath.Join(scratch, "wheels"), want)

@@ -96,9 +96,10 @@ func licenseIn(metadata string) (string, error) {
 	return cmp.Or(fields["License-Expression"], fields["License"]), nil
 }
 
-func (s Set) wheelRecord(p Package) (Record, error) {
+// unpackedRecord reads the note on a package that we unpacked ourselves. Its path is relative to the prefix.
+func (s Set) unpackedRecord(p Package, note string) (Record, error) {
 	var record Record
-	data, err := os.ReadFile(filepath.Join(s.Prefix(), wheelNotes(p), "record.json"))
+	data, err := os.ReadFile(filepath.Join(s.Prefix(), note))
 	if err != nil {
 		return record, fmt.Errorf("package %s %s was not installed: %w", p.Name, p.Version, err)
 	}

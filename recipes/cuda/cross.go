@@ -7,6 +7,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/recipes"
+	"github.com/ggmlpack/ggmlpack/recipes/internal/gpulang"
 )
 
 // The places of the locked sets in an SDK. A build for this machine has the first two, and only Windows has clang.
@@ -70,16 +71,7 @@ add_compile_definitions(CUB_DISABLE_NAMESPACE_MAGIC CUB_IGNORE_NAMESPACE_MAGIC_E
 
 // forAnotherPlatform lets CMake write nvcc's commands as it does for Linux, since for Windows it would assume MSVC.
 // ggml's own files still see the real platform. The platform's gcc links, straight to the libraries that are shipped.
-const forAnotherPlatform = `
-set(disguised CMAKE_SYSTEM_NAME CMAKE_EFFECTIVE_SYSTEM_NAME CMAKE_SYSTEM_PROCESSOR WIN32 MINGW)
-foreach(name IN LISTS disguised)
-  set(real_${name} "${${name}}")
-  set(${name} "")
-endforeach()
-set(CMAKE_SYSTEM_NAME Linux)
-set(CMAKE_EFFECTIVE_SYSTEM_NAME Linux)
-set(CMAKE_SYSTEM_PROCESSOR ${CMAKE_HOST_SYSTEM_PROCESSOR})
-set(CMAKE_CUDA_COMPILER_FORCED ON)
+var forAnotherPlatform = gpulang.AsOnLinux(`set(CMAKE_CUDA_COMPILER_FORCED ON)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_language(CUDA)
 foreach(name IN ITEMS cudart cublas cublasLt)
@@ -89,8 +81,4 @@ foreach(name IN ITEMS cudart cublas cublasLt)
 endforeach()
 set(CUDA_CUDART "${CUDA_cudart_LIBRARY}" CACHE FILEPATH "")
 find_package(CUDAToolkit REQUIRED)
-foreach(name IN LISTS disguised)
-  set(${name} "${real_${name}}")
-endforeach()
-cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL set_property TARGET ggml-cuda PROPERTY LINKER_LANGUAGE CXX)
-`
+`) + gpulang.LinkAsCXX("ggml-cuda")

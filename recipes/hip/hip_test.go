@@ -63,6 +63,22 @@ func TestRefusals(t *testing.T) {
 	testkit.WantError(t, err, "x86-64")
 }
 
+func TestTheLockedToolsNeedNoROCm(t *testing.T) {
+	t.Setenv("ROCM_PATH", "")
+	t.Setenv("GGMLPACK_DEBIAN_MIRROR", "file:///absent")
+	dryRun(t, "").Want(t, 0, "/hip-clang-", "/rocm-runtime-linux-x64-", "--ggmlpack-split-hip",
+		"-DCMAKE_HIP_ARCHITECTURES=gfx1030;gfx1100;gfx1101;gfx1102;gfx1151;gfx1200;gfx1201;gfx908;gfx90a;gfx942'")
+
+	forWindows := func() testkit.Result { return testkit.Ggmlpack(t, "build", "--dry-run", "win-x64/hip/x64") }
+	t.Setenv("HIP_PATH", "")
+	forWindows().Want(t, 1, "AMD's HIP SDK 7 for Windows was not found", "HIP_PATH")
+	sdk := testkit.Write(t, t.TempDir(), map[string]string{"bin/amdhip64_6.dll": "", "bin/libhipblas.dll": "", "bin/rocblas.dll": ""})
+	t.Setenv("HIP_PATH", sdk)
+	forWindows().Want(t, 1, "it has no bin/amdhip64_7.dll")
+	testkit.Write(t, sdk, map[string]string{"bin/amdhip64_7.dll": ""})
+	forWindows().Want(t, 0, "mingw32-g++", "-DGGMLPACK_HIP_RUNTIME="+sdk+"/bin", "gfx1150")
+}
+
 func TestWindows(t *testing.T) {
 	needs, err := hip.Recipe{}.Needs(matrix.WinX64)
 	if err != nil || !needs.MSVC || !needs.NativeOnly {

@@ -14,6 +14,7 @@ func (Recipe) Profile() recipes.Profile {
 		// ggml's HIP module is its CUDA one under another file name.
 		Symbol: "ggml_backend_cuda_reg", Macro: "GGML_USE_CUDA",
 		GPUTarget: gfxTarget,
+		Catalog:   catalog,
 		Vendor:    vendor,
 	}
 }
@@ -100,7 +101,13 @@ var vendor = recipes.Vendor{
 			Searched: true,
 		},
 		{By: `amdhip64(_\d+)?\.dll`, Files: "amd_comgr*.dll", Effect: noComgr},
-		{By: `libhipblas\.so\..*`, Files: "librocsolver.so.[0-9]", Necessity: recipes.Spare, Effect: noSolver},
+		{
+			By:        `libhipblas\.so\..*`,
+			Files:     "librocsolver.so.[0-9]",
+			Necessity: recipes.Spare,
+			Effect:    noSolver,
+			Behind:    `^hipblas[SDCZ]ge(tr[fsi]|qrf|ls)`,
+		},
 		{By: `(lib)?hipblas\.dll`, Files: "rocsolver.dll", Necessity: recipes.Spare, Effect: noSolver},
 	},
 	Kernels: []recipes.Kernels{

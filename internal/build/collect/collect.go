@@ -31,6 +31,8 @@ type Request struct {
 	// Importer names the module, and Imports holds the names, or globs for the names, that it imports.
 	Importer string
 	Imports  []string
+	// Calls holds its undefined symbols, once it is built.
+	Calls []binfile.Symbol
 	// Provided names the libraries that other parts of the bundle hold.
 	Provided []string
 	// ProvidedTerms names, in SPDX's notation, the licences whose texts those parts hold.
@@ -49,8 +51,8 @@ type Runtime struct {
 	Unreachable []string
 	Warnings    []string
 
-	// packPaths holds, by library, the offsets of the paths that [Runtime.Relocate] changes.
-	packPaths map[string][]int64
+	// edits holds, by library, what [Runtime.Relocate] changes.
+	edits map[string][]edit
 }
 
 // MissingError tells of the files that the SDK lacks.
@@ -94,7 +96,7 @@ func Gather(request Request) (*Runtime, error) {
 		request: request, system: system, sdk: newSDK(request.SDK, resolve.FormatOf(system) != binfile.ELF),
 		owners: owners{}, headers: map[string]*binfile.File{}, taken: map[string]*library{},
 	}
-	g.packPaths = map[string][]int64{}
+	g.edits = map[string][]edit{}
 	module := &library{chain: request.Importer}
 	for _, name := range request.Imports {
 		if _, err := g.need(name, module); err != nil {
@@ -197,6 +199,12 @@ func (g *gathering) take(pattern string, user *library) ([]*library, error) {
 func (g *gathering) add(l *library) error {
 	for _, imported := range l.file.Imports {
 		if imported.Weak {
+			continue
+		}
+		if g.canDetach(l, imported.Name) {
+			if err := g.detach(l, imported.Name); err != nil {
+				return err
+			}
 			continue
 		}
 		libraries, err := g.need(imported.Name, l)

@@ -1,17 +1,14 @@
 package collect
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/base"
-	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/gpucode"
 )
 
@@ -31,7 +28,7 @@ func (g *gathering) addPacks(l *library, content io.ReaderAt) error {
 		place := p.Pattern
 		if rest, above := strings.CutPrefix(place, packsAbove); above {
 			place = packsInside + rest
-			g.packPaths[l.name] = append(g.packPaths[l.name], p.Offset)
+			g.edits[l.name] = append(g.edits[l.name], edit{p.Offset, []byte(packsInside)})
 		} else if !filepath.IsLocal(place) {
 			continue
 		}
@@ -54,35 +51,6 @@ func (g *gathering) addPacks(l *library, content io.ReaderAt) error {
 	for _, target := range g.request.GPUTargets {
 		if !slices.ContainsFunc(served, func(name string) bool { return gpucode.PackServes(name, target) }) {
 			g.lack(strings.Replace(paths[0].Pattern, gpucode.PackTarget, target, 1), l, why)
-		}
-	}
-	return nil
-}
-
-// Relocate replaces each library that looks for kernel packs outside the bundle by a copy in dir that looks inside.
-// ROCm's licences allow the change.
-func (r *Runtime) Relocate(dir string) error {
-	for i, input := range r.Files {
-		if len(r.packPaths[input.Path]) == 0 {
-			continue
-		}
-		r.Files[i].Source = filepath.Join(dir, input.Path)
-		if err := fsutil.Copy(r.Files[i].Source, input.Source); err != nil {
-			return err
-		}
-		if err := os.Chmod(r.Files[i].Source, 0o644); err != nil {
-			return err
-		}
-		copied, err := os.OpenFile(r.Files[i].Source, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		for _, offset := range r.packPaths[input.Path] {
-			_, writeErr := copied.WriteAt([]byte(packsInside), offset)
-			err = errors.Join(err, writeErr)
-		}
-		if err := errors.Join(err, copied.Close()); err != nil {
-			return err
 		}
 	}
 	return nil

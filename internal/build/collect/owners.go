@@ -16,6 +16,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/inventory"
 	"github.com/ggmlpack/ggmlpack/internal/inspect/licenses"
+	"github.com/ggmlpack/ggmlpack/internal/remote/apt"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
@@ -48,6 +49,7 @@ func (o owners) of(file string) *owner {
 			known = ledger{}
 			known.readConda(dir)
 			known.readLockedWheels(dir)
+			known.readLockedDebian(dir)
 			known.readPip(dir)
 			known.readDpkg(dir)
 			o[dir] = known
@@ -111,6 +113,21 @@ func (l ledger) readLockedWheels(prefix string) {
 	}
 }
 
+func (l ledger) readLockedDebian(prefix string) {
+	for _, note := range glob(prefix, toolchains.DebianNotes+"/*.json") {
+		var record toolchains.DebianRecord
+		if json.Unmarshal(readOrEmpty(note), &record) != nil {
+			continue
+		}
+		purl := toolchains.PURL("deb/debian", record.Name, record.Version)
+		p := l.add(prefix, record.Files, bundles.Component{Name: record.Name, Version: record.Version, PURL: purl})
+		// A package may share the folder of another, and so list no text among its files.
+		for _, text := range record.Licenses {
+			p.licenses = append(p.licenses, filepath.Join(prefix, text))
+		}
+	}
+}
+
 func (l ledger) add(prefix string, files []string, component bundles.Component) *owner {
 	p := &owner{Component: component}
 	for _, name := range files {
@@ -145,32 +162,25 @@ func nameAndSize(name string, size any) string { return fmt.Sprint(name, "\x00",
 func wheelComponent(info string) bundles.Component {
 	metadata := string(readOrEmpty(filepath.Join(info, "METADATA")))
 	return bundles.Component{
-		Name:    strings.ReplaceAll(strings.ToLower(field(metadata, "Name")), "_", "-"),
-		Version: field(metadata, "Version"),
-		License: cmp.Or(field(metadata, "License-Expression"), field(metadata, "License")),
-		PURL:    toolchains.PURL("pypi", field(metadata, "Name"), field(metadata, "Version")),
+		Name:    strings.ReplaceAll(strings.ToLower(apt.Field(metadata, "Name")), "_", "-"),
+		Version: apt.Field(metadata, "Version"),
+		License: cmp.Or(apt.Field(metadata, "License-Expression"), apt.Field(metadata, "License")),
+		PURL:    toolchains.PURL("pypi", apt.Field(metadata, "Name"), apt.Field(metadata, "Version")),
 	}
-}
-
-// field returns the first value of that name in text of the form that wheels and dpkg share with e-mail.
-func field(text, name string) string {
-	_, rest, _ := strings.Cut("\n"+text, "\n"+name+":")
-	value, _, _ := strings.Cut(rest, "\n")
-	return strings.TrimSpace(value)
 }
 
 func (l ledger) readDpkg(root string) {
 	database := filepath.Join(root, "var", "lib", "dpkg")
 	for stanza := range strings.SplitSeq(string(readOrEmpty(filepath.Join(database, "status"))), "\n\n") {
-		name := field(stanza, "Package")
+		name := apt.Field(stanza, "Package")
 		if name == "" {
 			continue
 		}
 		p := &owner{
-			Component: bundles.Component{Name: name, Version: field(stanza, "Version")},
+			Component: bundles.Component{Name: name, Version: apt.Field(stanza, "Version")},
 			licenses:  []string{filepath.Join(root, "usr", "share", "doc", name, "copyright")},
 		}
-		for _, list := range []string{name + ".list", name + ":" + field(stanza, "Architecture") + ".list"} {
+		for _, list := range []string{name + ".list", name + ":" + apt.Field(stanza, "Architecture") + ".list"} {
 			for line := range strings.Lines(string(readOrEmpty(filepath.Join(database, "info", list)))) {
 				line = strings.TrimSpace(line)
 				if inventory.NamedLikeLibrary(line) {

@@ -75,7 +75,7 @@ func (r Runtime) ForcedImports(ctx context.Context, parts cache.Parts) (ForcedIm
 	}
 	var paths []string
 	var err error
-	if len(spec.SDK.Sets) > 0 {
+	if spec.SDK.AllLocked() {
 		inputs := cache.Inputs{"forced imports of": fmt.Sprint(request), "ggmlpack": cache.SelfHash()}
 		paths, _, err = cache.Remember(parts, inputs, find)
 	} else {

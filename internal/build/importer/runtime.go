@@ -48,6 +48,7 @@ func (im *importing) gather(
 		request.Distribution = collect.DistributionFolders(request.Platform)
 	}
 	for _, user := range users {
+		request.Calls = append(request.Calls, user.File.Undefined...)
 		for _, imported := range user.File.Imports {
 			if !imported.Weak {
 				request.Imports = append(request.Imports, imported.Name)

@@ -46,7 +46,12 @@ var ofCompilers = []embedded{
 }
 
 // ofSDKs are the libraries that consist of headers, by the names that package makers give them.
-var ofSDKs = []embedded{{packages: "*-headers *-include *-cccl *-cccl_*"}}
+var ofSDKs = []embedded{
+	{packages: "*-headers *-include *-cccl *-cccl_*"},
+	// HIP's inline functions and its device libraries are in every kernel.
+	{packages: "libamdhip64-dev", name: "hip-headers", license: "MIT"},
+	{packages: "rocm-device-libs-*", name: "rocm-device-libs", license: "NCSA"},
+}
 
 // AddCompiler adds the runtimes that the compiler links statically. Its sets must be installed.
 func (s *Set) AddCompiler(compiler *toolchains.Compiler) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/cache"
 	"github.com/ggmlpack/ggmlpack/internal/build/collect"
 	"github.com/ggmlpack/ggmlpack/internal/build/harvest"
+	"github.com/ggmlpack/ggmlpack/internal/inspect/binfile"
 	"github.com/ggmlpack/ggmlpack/internal/release"
 )
 
@@ -25,16 +26,16 @@ func (s Stager) stageRuntime(ctx context.Context, c Compiled, module bundles.Par
 	if len(c.Spec.SDK.Dirs) == 0 {
 		return nil, nil
 	}
-	imports, err := harvest.ImportsOf(c.Output.ModulePath())
+	file, err := binfile.Open(c.Output.ModulePath())
 	if err != nil {
 		return nil, err
 	}
-	parts, err := s.stageLibraries(ctx, c, module, imports, nil)
+	parts, err := s.stageLibraries(ctx, c, module, file.ImportNames(), file.Undefined, nil)
 	declared := c.Spec.Module.OnDemand
 	if err != nil || declared == nil {
 		return parts, err
 	}
-	later, err := s.stageLibraries(ctx, c, module, declared.Libraries, onDemandFor(module, declared))
+	later, err := s.stageLibraries(ctx, c, module, declared.Libraries, nil, onDemandFor(module, declared))
 	return append(parts, later...), err
 }
 
@@ -44,6 +45,7 @@ func (s Stager) stageLibraries(
 	c Compiled,
 	module bundles.Part,
 	libraries []string,
+	calls []binfile.Symbol,
 	onDemand *bundles.OnDemand,
 ) ([]release.Staged, error) {
 	sdk := harvest.Runtime{Spec: c.Spec, Core: c.Core.output, Progress: s.Packer.Progress}
@@ -51,6 +53,7 @@ func (s Stager) stageLibraries(
 	if len(collect.Wanted(module.Platform, libraries, request.Provided)) == 0 {
 		return nil, nil
 	}
+	request.Calls = calls
 	request.GPUTargets = collect.GPUTargetsOf(module)
 	gather := func() (gathered, error) {
 		found, err := sdk.Gather(ctx, request)
@@ -62,7 +65,7 @@ func (s Stager) stageLibraries(
 	}
 	var result gathered
 	var err error
-	if len(c.Spec.SDK.Sets) > 0 {
+	if c.Spec.SDK.AllLocked() {
 		result, err = rememberRuntime(s.Packer.Parts, module, onDemand, request, gather)
 	} else {
 		// Nothing short of the files themselves tells whether the machine's own SDK has changed.
@@ -86,7 +89,7 @@ func rememberRuntime(
 		"runtime of": release.PartID(module),
 		"sdk":        strings.Join(request.SDK, "\n"),
 		"ggmlpack":   cache.SelfHash(),
-		"imports":    fmt.Sprint(request.Imports, request.Provided, request.GPUTargets),
+		"imports":    fmt.Sprint(request.Imports, request.Calls, request.Provided, request.GPUTargets),
 		"on demand":  fmt.Sprint(onDemand),
 	}.Key()
 	return rememberStaged(parts, key, gather)

@@ -92,13 +92,13 @@ func (c *shardCosts) shareDeviceCode(request Request, backend matrix.Backend, ce
 // deviceTargets returns the GPU targets of a module whose device code is cached by target, and the cost of one.
 func deviceTargets(request Request, cell matrix.Cell) ([]string, time.Duration) {
 	needs, _ := backends.Needs(cell.Platform, cell.Backend)
-	if request.System || !needs.CrossWhenLocked {
+	if !needs.CrossWhenLocked || !request.usesLock(needs) {
 		return nil, 0
 	}
 	module, err := backends.Recipe(cell.Backend).Module(recipes.Target{
 		Platform:   cell.Platform,
 		Locked:     true,
-		SDK:        needs.SDK.Locked,
+		SDK:        append(slices.Clone(needs.SDK.Locked), needs.Runtime.Name),
 		GPUTargets: request.Config.GPUTargets[cell.Backend],
 		CuBLAS:     request.Config.CuBLAS,
 	})

@@ -9,14 +9,28 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/base/platforms"
 	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 	"github.com/ggmlpack/ggmlpack/matrix"
+	"github.com/ggmlpack/ggmlpack/recipes"
 )
 
 func linuxRunner() string { return platforms.Of(matrix.LinuxX64).Runner }
 
+// usesLock reports whether a backend's SDK will come from the lock.
+func (r Request) usesLock(needs recipes.Needs) bool {
+	isSet := func(sdk recipes.SDK) bool { return r.IsSet != nil && r.IsSet(sdk.Variable) }
+	switch {
+	case r.System || len(needs.SDK.Locked) == 0:
+		return false
+	case needs.Runtime.Name != "":
+		// Without the user's folder, only the platform's own runner can get that runtime.
+		return isSet(needs.Runtime)
+	}
+	return !needs.SDK.VariableFirst || !isSet(needs.SDK)
+}
+
 // lockedRunner names the GitHub Actions runner that can build a backend for a platform, given the locked toolchain.
-func lockedRunner(platform matrix.Platform, backend matrix.Backend) string {
+func (r Request) lockedRunner(platform matrix.Platform, backend matrix.Backend) string {
 	needs, _ := backends.Needs(platform, backend)
-	if needs.NativeOnly && !needs.CrossWhenLocked {
+	if needs.NativeOnly && (!needs.CrossWhenLocked || !r.usesLock(needs)) {
 		return cmp.Or(platforms.Of(platform).Runner, linuxRunner())
 	}
 	return linuxRunner()
@@ -24,7 +38,7 @@ func lockedRunner(platform matrix.Platform, backend matrix.Backend) string {
 
 // systemRunner serves a build without the locked toolchain. One backend that cannot be cross-compiled then takes its
 // whole platform to that platform's own runner.
-func systemRunner(cells []matrix.Cell) func(matrix.Platform, matrix.Backend) string {
+func (r Request) systemRunner(cells []matrix.Cell) func(matrix.Platform, matrix.Backend) string {
 	native := map[matrix.Platform]string{}
 	for _, cell := range cells {
 		if needs, _ := backends.Needs(cell.Platform, cell.Backend); needs.NativeOnly {
@@ -32,7 +46,7 @@ func systemRunner(cells []matrix.Cell) func(matrix.Platform, matrix.Backend) str
 		}
 	}
 	return func(platform matrix.Platform, backend matrix.Backend) string {
-		return cmp.Or(native[platform], lockedRunner(platform, backend))
+		return cmp.Or(native[platform], r.lockedRunner(platform, backend))
 	}
 }
 

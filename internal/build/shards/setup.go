@@ -19,9 +19,13 @@ func setupFor(request Request, l *load) string {
 			names = append(names, setupNDK)
 		}
 		needs, _ := backends.Needs(cell.Platform, cell.Backend)
+		// The user's own SDK, where it displaces a locked one, is there already.
+		if request.usesLock(needs) || needs.SDK.VariableFirst && !request.System {
+			continue
+		}
 		if name := backends.Installer(cell.Platform, cell.Backend); name != "" {
 			names = append(names, name)
-		} else if needs.SDK.Name != "" && (request.System || len(needs.SDK.Locked) == 0) {
+		} else if needs.SDK.Name != "" {
 			request.Say(
 				"warning: %s needs %s, which does not come from the lock; install it with the workflow's `prepare` script",
 				l.name, needs.SDK.Name,

@@ -36,6 +36,8 @@ type Request struct {
 	Limit time.Duration
 	// System is set when the machines' own tools build.
 	System bool
+	// IsSet, if not nil, reports whether the machines will have a variable that names an SDK of the user's.
+	IsSet func(variable string) bool
 	// ProjectCost is the CPU time that a shard spends on the project, for each of its platforms.
 	ProjectCost time.Duration
 	Launchers   launch.Table
@@ -49,9 +51,9 @@ func Split(request Request) ([]Shard, error) {
 		_, excluded := request.Config.Excluded(cell)
 		return excluded
 	})
-	runnerOf := lockedRunner
+	runnerOf := request.lockedRunner
 	if request.System {
-		runnerOf = systemRunner(cells)
+		runnerOf = request.systemRunner(cells)
 	}
 	work := workByRunner(cells, runnerOf)
 	costs := newCosts(request, work[linuxRunner()])

@@ -30,14 +30,17 @@ func cellsOf(t *testing.T, selectors string) []matrix.Cell {
 
 func TestEachCellGetsItsRunnerAndSetup(t *testing.T) {
 	for _, c := range []struct {
-		cell                  string
-		system                bool
-		runner, setup, warned string
+		cell                            string
+		system                          bool
+		variable, runner, setup, warned string
 	}{
 		{cell: "win-x64/vulkan/x64", runner: "ubuntu"},
 		{cell: "win-x64/cuda13/x64", runner: "ubuntu"},
 		{cell: "win-x64/cuda13/x64", system: true, runner: "windows", warned: "needs the CUDA 13 Toolkit"},
-		{cell: "linux-x64/hip/x64", runner: "ubuntu", setup: "rocm"},
+		{cell: "linux-x64/hip/x64", runner: "ubuntu"},
+		{cell: "linux-x64/hip/x64", variable: "ROCM_PATH", runner: "ubuntu"},
+		{cell: "linux-x64/hip/x64", system: true, runner: "ubuntu", setup: "rocm"},
+		{cell: "win-x64/hip/x64", variable: "HIP_PATH", runner: "ubuntu"},
 		{cell: "win-x64/hip/x64", runner: "windows", setup: "hip-sdk"},
 		{cell: "linux-x64/sycl/x64", runner: "ubuntu"},
 		{cell: "win-x64/sycl/x64", runner: "windows", setup: "oneapi"},
@@ -50,6 +53,7 @@ func TestEachCellGetsItsRunnerAndSetup(t *testing.T) {
 			Cells:  cellsOf(t, c.cell),
 			Count:  1,
 			System: c.system,
+			IsSet:  func(variable string) bool { return variable == c.variable },
 			Say:    func(format string, args ...any) { fmt.Fprintf(&said, format, args...) },
 		})
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -78,7 +79,7 @@ func (f *Finder) For(ctx context.Context, platform matrix.Platform, backend matr
 		return Tools{}, err
 	}
 	cross := platform != f.machine.Platform
-	if needs.CrossWhenLocked {
+	if needs.CrossWhenLocked && !prefersOwn(needs.SDK) {
 		tools, err := f.lockedTools(platform, needs)
 		if err == nil {
 			return tools, nil
@@ -118,9 +119,20 @@ func (f *Finder) lockedTools(platform matrix.Platform, needs recipes.Needs) (Too
 	if err != nil {
 		return Tools{}, err
 	}
+	if needs.Runtime.Name != "" {
+		// The link's proof holds the files that it read, so the folder needs no identity of its own.
+		runtime, err := toolchains.SystemSDK(needs.Runtime)
+		if err != nil {
+			return Tools{}, err
+		}
+		sdk.Dirs = append(sdk.Dirs, runtime.Dirs...)
+	}
 	tools := Tools{Compiler: compiler, SDK: sdk, Needs: needs}
 	return tools, installable(tools.Sets())
 }
+
+// prefersOwn reports whether the user has named an SDK that is to be used in place of the locked one.
+func prefersOwn(want recipes.SDK) bool { return want.VariableFirst && os.Getenv(want.Variable) != "" }
 
 // bestTools takes the compiler and the SDK each from the lock where it can, and otherwise from the machine.
 func (f *Finder) bestTools(ctx context.Context, platform matrix.Platform, needs recipes.Needs) (Tools, error) {
@@ -150,7 +162,7 @@ func (f *Finder) findSDK(want recipes.SDK) (*toolchains.SDK, error) {
 	if want.Name == "" {
 		return &toolchains.SDK{}, nil
 	}
-	if f.system || len(want.Locked) == 0 {
+	if f.system || len(want.Locked) == 0 || prefersOwn(want) {
 		return toolchains.SystemSDK(want)
 	}
 	sdk, lockErr := f.lock.SDK(f.cache, want)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/backends"
+	"github.com/ggmlpack/ggmlpack/internal/base"
 	"github.com/ggmlpack/ggmlpack/internal/build/collect"
 	"github.com/ggmlpack/ggmlpack/matrix"
 	"github.com/ggmlpack/ggmlpack/recipes"
@@ -65,6 +66,9 @@ func (f *Finder) NativeTargets(ctx context.Context, backend matrix.Backend) ([]s
 	if tools, err := f.For(ctx, f.machine.Platform, backend); err == nil {
 		module, _ := backends.Recipe(backend).Module(tools.Target(nil))
 		unserved = collect.Unserved(tools.SDK.Dirs, module.Runtime, targets)
+		if module.KernelsFor != nil {
+			unserved = base.Filter(targets, func(target string) bool { return !slices.Contains(module.KernelsFor, target) })
+		}
 	}
 	if len(unserved) == 0 {
 		return targets, nil

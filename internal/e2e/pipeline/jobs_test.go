@@ -39,12 +39,11 @@ func TestAMissingRightStopsTheRunBeforeItBuilds(t *testing.T) {
 
 func TestThePlanGivesEachShardItsRunner(t *testing.T) {
 	w := newWorkflow(t, t.TempDir(), map[string]string{
-		"inputs.selectors":      "linux-x64/hip/x64 linux-arm64/cpu osx-arm64/metal",
-		"inputs.runners":        `{"linux-x64/hip": ["self-hosted", "large"], "ubuntu-24.04": "ours"}`,
-		"inputs.github-release": "v1",
+		"inputs.selectors": "linux-x64/hip/x64 linux-arm64/cpu osx-arm64/metal",
+		"inputs.runners":   `{"linux-x64/hip": ["self-hosted", "large"], "ubuntu-24.04": "ours"}`,
 	})
 	r, result := w.job("plan", nil)
-	result.Want(t, 0, "::warning::", "2 GiB")
+	result.Want(t, 0)
 	var plan struct {
 		Include []struct {
 			Cells, Runner string
@@ -68,6 +67,13 @@ func TestThePlanGivesEachShardItsRunner(t *testing.T) {
 	if len(seen) != 3 {
 		t.Errorf("the plan has the runners %v", seen)
 	}
+}
+
+func TestThePlanWarnsOfTheSizeOfAMDsRuntime(t *testing.T) {
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"ggmlpack.yaml": "toolchain: system"})
+	w := newWorkflow(t, dir, map[string]string{"inputs.selectors": "linux-x64/hip/x64", "inputs.github-release": "v1"})
+	_, result := w.job("plan", nil)
+	result.Want(t, 0, "::warning::", "2 GiB")
 }
 
 func TestAPrivateRepositorysShardsAreSmaller(t *testing.T) {

@@ -66,6 +66,20 @@ func TestTargets(t *testing.T) {
 	}
 }
 
+func TestJoinedCodeObjectsLieOnPagesOfTheirOwn(t *testing.T) {
+	objects := []CodeObject{{"gfx1100", bytes.Repeat([]byte("a"), 4097)}, {"gfx90a:xnack-", []byte("b")}}
+	bundle := JoinCodeObjects(objects)
+	entries, err := readBundleEntries(bytes.NewReader(bundle))
+	const want = "[{4096 0 host-x86_64-unknown-linux-gnu-} {4096 4097 hipv4-amdgcn-amd-amdhsa--gfx1100} " +
+		"{12288 1 hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-}]"
+	if err != nil || fmt.Sprint(entries) != want {
+		t.Fatalf("got %v, %v", entries, err)
+	}
+	if !bytes.HasPrefix(bundle[4096:], objects[0].Data) || string(bundle[12288:]) != "b" {
+		t.Error("the code is not where the table says")
+	}
+}
+
 func TestABundleThatClangWrote(t *testing.T) {
 	testkit.Need(t, "ld.lld")
 	// Debian has the bundler in clang-tools, under a name with a version.

@@ -29,3 +29,28 @@ func JoinFatbins(parts [][]byte) (fatbin []byte, targets []string, err error) {
 	fatbin, err = binary.Append(nil, binary.LittleEndian, header)
 	return append(fatbin, entries...), targets, err
 }
+
+// CodeObject is one HIP file's machine code for one target.
+type CodeObject struct {
+	// Target is as clang takes it, such as gfx1100 or gfx90a:xnack-.
+	Target string
+	Data   []byte
+}
+
+// JoinCodeObjects returns an offload bundle, as clang would have its bundler write it.
+func JoinCodeObjects(objects []CodeObject) []byte {
+	const alignment = 4096
+	entries := []bundleEntry{{id: "host-x86_64-unknown-linux-gnu-"}}
+	for _, object := range objects {
+		entries = append(entries, bundleEntry{id: "hipv4-amdgcn-amd-amdhsa--" + object.Target})
+	}
+	bundle := bundleTable(entries)
+	for i, object := range append([]CodeObject{{}}, objects...) {
+		bundle = append(bundle, make([]byte, (alignment-len(bundle)%alignment)%alignment)...)
+		entries[i].offset = uint64(len(bundle))
+		entries[i].size = uint64(len(object.Data))
+		bundle = append(bundle, object.Data...)
+	}
+	copy(bundle, bundleTable(entries))
+	return bundle
+}

@@ -5,6 +5,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/budget"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/cudasplit"
+	"github.com/ggmlpack/ggmlpack/internal/build/launch/hipsplit"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/objects"
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/shareobj"
 )
@@ -15,6 +16,7 @@ func All() launch.Table {
 	return launch.Table{
 		shareobj.For,
 		cudasplit.For,
+		hipsplit.For,
 		objects.For,
 		budget.For,
 	}

@@ -32,12 +32,12 @@ func (o order) searches() (string, error) {
 	}
 	reads := proof.NewView(o.Places).NewReads()
 	reads.AddCommand(o.Command[o.Launchers:])
-	reads.AddHeaders(prerequisites(string(rule)), o.IncludeFolders)
+	reads.AddHeaders(Prerequisites(string(rule)), o.IncludeFolders)
 	return reads.Searches(), nil
 }
 
-// prerequisites returns the files that a rule in Make's notation has after its colon.
-func prerequisites(rule string) []string {
+// Prerequisites returns the files that a rule in Make's notation has after its colon.
+func Prerequisites(rule string) []string {
 	const space = "\x00"
 	rule = strings.NewReplacer("\\\n", " ", `\ `, space, `\#`, "#", "$$", "$").Replace(rule)
 	_, list, _ := strings.Cut(rule, ": ")

@@ -12,7 +12,6 @@ import (
 )
 
 // NoteIncludes adds the files that went into preprocessed text.
-// Locked files never change, and [Compiler.Method] stands for ours.
 func (j *Job) NoteIncludes(text []byte) {
 	for line := range bytes.Lines(text) {
 		marker, ok := devicetext.ParseMarker(line)
@@ -20,9 +19,14 @@ func (j *Job) NoteIncludes(text []byte) {
 		if !ok || marker.Line != 1 || marker.File[0] == '<' || strings.HasSuffix(marker.File, "/") {
 			continue
 		}
-		if !strings.HasPrefix(j.Portable(marker.File), Toolchains) && !strings.HasPrefix(marker.File, j.OwnHeaders()) {
-			j.read[marker.File] = true
-		}
+		j.NoteFile(marker.File)
+	}
+}
+
+// NoteFile adds a file that a half has read. Locked files never change, and [Compiler.Method] stands for ours.
+func (j *Job) NoteFile(file string) {
+	if !strings.HasPrefix(j.Portable(file), Toolchains) && !strings.HasPrefix(file, j.OwnHeaders()) {
+		j.read[file] = true
 	}
 }
 
