@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ linux-x64/cuda13: libggml-base.so libggml-cpu.so libggml-cuda.so libggml.so libl
 linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA.txt`,
 		wheel, "--cell", "linux-x64/cuda13", "--folder", "one/lib", "--sdk", packed).Want(t, 0, "level haswell")
 
-	for _, flags := range []string{"tar", "oci", "wheel", "nuget", "nuget --layout llamasharp"} {
+	for _, flags := range []string{"tar", "oci", "wheel", "npm", "nuget", "nuget --layout llamasharp"} {
 		out := t.TempDir()
 		testkit.Ggmlpack(
 			t,
@@ -75,8 +76,30 @@ linux-x64/cuda13/runtime: libcublasLt.so.13 libcublas.so.13 licenses/cublas/EULA
 		testkit.Ggmlpack(t, "install", "dist", dir, "--platform", "linux-x64", "--layout", layout).Want(t, 0)
 		testlibs.Read(t, filepath.Join(dir, library))
 	}
+	wantNodeFinds(t, "", "ggml-linux-x64/lib/libggml.so")
+	other := foreignBuild{t: t, compiler: "gcc", dir: t.TempDir()}
+	base := other.library("ggml-base", "", "void ggml_init(void) {}")
+	other.library("ggml", "", "void ggml_backend_load(void) {}", other.library("ggml-cpu", "", "", base))
+	testkit.Ggmlpack(t, "import", other.dir, "--cell", "linux-x64/cpu", "--version", "2.1").Want(t, 0)
+	wantNodeFinds(t, "cuda13", "ggml-linux-x64-cuda13/lib/")
 	modular := newForeignBuild(t, "gcc", "1.2.3", 64)
 	testkit.Ggmlpack(t, "import", modular.dir, "--cell", "linux-x64/cpu").Want(t, 2, "holds a ggml of its own")
+}
+
+// wantNodeFinds installs the release's npm packages, and asks the main one for a core's library.
+func wantNodeFinds(t *testing.T, core, library string) {
+	t.Helper()
+	dir := t.TempDir()
+	testkit.Ggmlpack(t, "pack", "dist", "--out", dir, "--format", "npm").Want(t, 0)
+	packages, _ := filepath.Glob(filepath.Join(dir, "*.tgz"))
+	run := func(program string, args ...string) testkit.Result {
+		cmd := exec.CommandContext(t.Context(), testkit.Need(t, program), args...)
+		cmd.Dir = dir
+		return testkit.Exec(t, cmd)
+	}
+	run("npm", append([]string{"install", "--offline", "--no-audit", "--prefix", dir}, packages...)...).Want(t, 0)
+	found := run("node", "-p", `require("ggml").libraryPath("`+core+`")`).Want(t, 0, library)
+	testlibs.Read(t, strings.TrimSpace(found.Stdout))
 }
 
 func TestAModularBuildBringsItsProjectsLibraries(t *testing.T) {

@@ -43,6 +43,10 @@ func (p *plan) addNodeLlamaCpp(ctx context.Context, folders []pkgfile.Folder) er
 			progress.Printf("%s keeps its own binaries on %s; the layout is for Linux with glibc", binding, platform)
 			continue
 		}
+		if folder.SelfContained() {
+			return fault.Inputf("%s has a library that holds all of ggml, and %s needs a core with modules; "+
+				"pack it without the layout", p.rel.Dir, binding)
+		}
 		if !folder.HasChooser() {
 			return fault.Inputf("the layout for %s needs the chooser; build with `chooser: true`", binding)
 		}

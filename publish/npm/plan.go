@@ -55,20 +55,21 @@ func (p *plan) fill(ctx context.Context) error {
 		return fault.Inputf("%s holds only linked bundles, and npm packages take the others; build without `linked`",
 			p.rel.Dir)
 	}
-	if slices.ContainsFunc(folders, func(f pkgfile.Folder) bool { return f.Core.Kind != bundles.KindCore }) {
-		return fault.Inputf("%s has a library that holds all of ggml, and npm packages need a core with modules; "+
-			"pack it as wheels or for NuGet", p.rel.Dir)
-	}
-	if slices.ContainsFunc(folders, func(f pkgfile.Folder) bool { return f.Core.Core == "" && !f.HasChooser() }) {
+	lacksChooser := func(f pkgfile.Folder) bool { return f.Core.Core == "" && !f.SelfContained() && !f.HasChooser() }
+	if slices.ContainsFunc(folders, lacksChooser) {
 		ui.New(p.rel.Log).Printf(
 			"warning: the release was built without `chooser: true`, so a program must load the backends itself")
 	}
 	for _, folder := range folders {
-		p.addBackends(folder)
+		if !folder.SelfContained() {
+			p.addBackends(folder)
+		}
 	}
 	main := p.newPackage(p.Name, "")
 	for _, folder := range folders {
-		if err := p.addCore(ctx, main, folder); err != nil {
+		if folder.SelfContained() {
+			p.addSelfContained(main, folder)
+		} else if err := p.addCore(ctx, main, folder); err != nil {
 			return err
 		}
 	}

@@ -31,8 +31,8 @@ export interface Plan {
   error?: string;
 }
 
-/** On Windows, "msvc" has the backends that MSVC built. */
-export type Core = "" | "msvc";
+/** On Windows, "msvc" has the backends that MSVC built. A further self-contained build has its backend's name. */
+export type Core = string;
 
 /** Returns the folder to give to a binding. It loads nothing. */
 export function libraryFolder(core?: Core): string;
