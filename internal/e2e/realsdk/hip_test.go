@@ -132,11 +132,25 @@ func TestHIPRecipeKnowsTheLockedKernels(t *testing.T) {
 
 // AMD puts a rocm.cfg with this flag beside its clang.
 func TestHIPLinksWithoutARunPathUnderAMDsSettings(t *testing.T) {
-	rocm := testkit.Write(t, t.TempDir(), map[string]string{"rocm.cfg": "-frtlib-add-rpath", "lib/libamdhip64.so": "", "a.o": ""})
-	module, err := hip.Recipe{}.Module(recipes.Target{Platform: matrix.LinuxX64, SDK: []string{rocm}, Found: make([]string, 1)})
+	rocm := testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{"rocm.cfg": "-frtlib-add-rpath", "lib/libamdhip64.so": "", "a.o": ""},
+	)
+	module, err := hip.Recipe{}.Module(
+		recipes.Target{Platform: matrix.LinuxX64, SDK: []string{rocm}, Found: make([]string, 1)},
+	)
 	check(t, err)
 	namesROCm := func(flags ...string) bool {
-		link := []string{"-###", "--config", rocm + "/rocm.cfg", "--rocm-path=" + rocm, "--hip-link", "-shared", rocm + "/a.o"}
+		link := []string{
+			"-###",
+			"--config",
+			rocm + "/rocm.cfg",
+			"--rocm-path=" + rocm,
+			"--hip-link",
+			"-shared",
+			rocm + "/a.o",
+		}
 		cmd := exec.CommandContext(t.Context(), hipSet(t, "hip-clang")+"/bin/clang++-22", append(link, flags...)...)
 		return strings.Contains(testkit.Exec(t, cmd).Want(t, 0).Stderr, `"-rpath" "`+rocm)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/testkit"
-	"github.com/ggmlpack/ggmlpack/internal/toolchains"
 )
 
 func buildSYCL(t *testing.T, configuration string) bundle {
@@ -20,15 +19,11 @@ func buildSYCL(t *testing.T, configuration string) bundle {
 // withCPUDriver returns a bare root whose only driver is Intel's OpenCL for CPUs, which comes with the locked compiler.
 func withCPUDriver(t *testing.T, b bundle) *bareRoot {
 	t.Helper()
-	lock, err := toolchains.LoadLock("")
-	check(t, err)
-	compiler, err := lock.Set(cache(t), "dpcpp")
-	check(t, err)
-	check(t, compiler.Install(t.Context(), nil))
+	compiler := intelCompiler(t)
 	root := newBareRoot(t, "", b)
-	root.add(compiler.Prefix()+"/lib/libOpenCL.so.1", libraryFolder+"libOpenCL.so.1")
+	root.add(compiler+"/lib/libOpenCL.so.1", libraryFolder+"libOpenCL.so.1")
 	// The driver's links to oneTBB and zlib lead nowhere here, so it runs on the bundle's.
-	root.add(compiler.Prefix()+"/lib/intel-ocl-cpu", "/driver")
+	root.add(compiler+"/lib/intel-ocl-cpu", "/driver")
 	root.arguments = append(root.arguments, "--setenv", "OCL_ICD_VENDORS", "/driver/libintelocl.so")
 	// ggml links in a build option that only the GPU driver knows. This takes its place.
 	root.arguments = append(root.arguments, "--setenv", "SYCL_PROGRAM_COMPILE_OPTIONS", "-w")

@@ -39,8 +39,8 @@ func Deviation(got, want []float32) float64 {
 	var wrong, whole float64
 	for i := range want {
 		difference := float64(got[i]) - float64(want[i])
-		wrong += difference*difference
-		whole += float64(want[i])*float64(want[i])
+		wrong += difference * difference
+		whole += float64(want[i]) * float64(want[i])
 	}
 	if deviation := wrong / whole; !math.IsNaN(deviation) && !math.IsInf(deviation, 0) {
 		return deviation
