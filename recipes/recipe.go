@@ -120,6 +120,8 @@ type Module struct {
 	// such as "libcublas.so.13". The builder gathers their runtime before it compiles, and makes the module import
 	// what they would not find beside themselves. The runtime part follows what the built module really imports.
 	Runtime []string
+	// RuntimeFolders, if set, are the only ones of [Target.SDK] that the runtime is taken from.
+	RuntimeFolders []string
 	// OnDemand, if set, is more of the SDK's libraries, which the module opens by itself when they are there.
 	OnDemand *OnDemand
 	// Headers, if set, is a library of headers that the module needs beside its SDK.

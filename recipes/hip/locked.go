@@ -26,11 +26,9 @@ var catalog = toolchains.Catalog{Sets: map[string]toolchains.Set{
 		Platform: matrix.LinuxX64,
 		Debian: slices.Concat(
 			ofROCm("libamdhip64-7 libhsa-runtime64-1 libamd-comgr3 libhipblas3 librocblas5 libroctx64-4"),
-			// comgr imports targets of LLVM that only this suite's build has.
-			withSuffix(" sid", "libllvm"+llvmMajor+" libxml2-16"),
 			// The stable release's builds ask for an older glibc. base-files has the texts that the licences refer to.
-			withSuffix(" trixie",
-				"libz3-4 libedit2 libbsd0 libmd0 libtinfo6 libffi8 libzstd1 zlib1g libelf1t64 libnuma1 base-files"),
+			withSuffix(" trixie", "libllvm"+llvmMajor+" libz3-4 libedit2 libbsd0 libmd0 libtinfo6 libffi8 libxml2 "+
+				"liblzma5 libzstd1 zlib1g libelf1t64 libnuma1 base-files"),
 		),
 	},
 }}
@@ -45,20 +43,22 @@ func withSuffix(suffix, names string) (specs []string) {
 	return specs
 }
 
-// The places of the folders in a locked SDK. For Windows the last is the user's.
+// The places of the folders in a locked SDK. For Windows the user's own follows them.
 const (
 	lockedClang = iota
 	lockedHeaders
 	lockedGCC
 	lockedRuntime
+	usersRuntime
 )
 
 func lockedSets(platform matrix.Platform) []string {
 	sets := []string{"hip-clang", "rocm-headers", "gcc-linux-x64"}
-	if platform == matrix.LinuxX64 {
-		sets = append(sets, "rocm-runtime-linux-x64")
+	if platform == matrix.WinX64 {
+		// AMD's DLLs import the Visual C++ runtime, which its SDK does not hold.
+		return append(sets, "vc-runtime-win-x64")
 	}
-	return sets
+	return append(sets, "rocm-runtime-linux-x64")
 }
 
 // windowsRuntime must have the major version of the locked headers. No registry has AMD's DLLs.
@@ -76,10 +76,12 @@ func useLockedSets(module *recipes.Module, target recipes.Target) {
 	module.Options["CMAKE_HIP_PLATFORM"] = "amd"
 	module.Options["GGMLPACK_HIP_HEADERS"] = target.SDK[lockedHeaders]
 	module.Options["GGMLPACK_HIP_GCC"] = target.SDK[lockedGCC]
+	// The compiler has a libLLVM and a zlib under the same names, which are not those that ROCm was linked to.
+	module.RuntimeFolders = target.SDK[lockedRuntime:]
 	module.SplitHIP = &recipes.SplitHIP{MachineCXX: filepath.Join(target.SDK[lockedGCC], "bin", triple+"-g++")}
 	module.CMake = gpulang.AsOnLinux(enableHIP) + describeROCm + gpulang.LinkAsCXX("ggml-hip")
 	if target.Platform == matrix.WinX64 {
-		module.Options["GGMLPACK_HIP_RUNTIME"] = filepath.Join(target.SDK[lockedRuntime], "bin")
+		module.Options["GGMLPACK_HIP_RUNTIME"] = filepath.Join(target.SDK[usersRuntime], "bin")
 		module.CMake += forWindows
 		module.Runtime[0] = "amdhip64_7.dll"
 		return

@@ -38,6 +38,9 @@ func (r Runtime) Request(imports []string, besides ...File) collect.Request {
 		Importer: libnames.Module(spec.Platform, "ggml-"+spec.Family),
 		Imports:  imports,
 	}
+	if only := spec.Module.RuntimeFolders; only != nil {
+		request.SDK = slices.Concat(only, spec.Compiler.RuntimeDirs)
+	}
 	if len(spec.SDK.Found) > 0 {
 		request.Distribution = collect.DistributionFolders(spec.Platform)
 	}

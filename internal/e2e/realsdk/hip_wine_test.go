@@ -41,15 +41,17 @@ func standInSDK(t *testing.T) string {
 		}
 		return source + rest.String()
 	}
-	runtime := string(testlibs.Read(t, "testdata/standin-amdhip.c"))
-	for name, source := range map[string]string{
-		"amdhip64_7.dll":    completed(runtime, "hip/hip_runtime_api.h", `hipError_t\s+(hip\w+)\(`),
-		"hipblas.dll":       completed("", "hipblas/hipblas.h", `(hipblas\w+)\(`),
-		"rocblas.dll":       "int rocblas;",
-		"amd_comgr0702.dll": "int comgr;",
-	} {
-		testkit.Compile(t, mingw, filepath.Join(sdk, "bin", name), source, "-shared")
+	compile := func(name, source string, imports ...string) string {
+		return testkit.Compile(t, mingw, filepath.Join(sdk, "bin", name), source, append(imports, "-shared")...)
 	}
+	runtime := string(testlibs.Read(t, "testdata/standin-amdhip.c"))
+	compile("amdhip64_7.dll", completed(runtime, "hip/hip_runtime_api.h", `hipError_t\s+(hip\w+)\(`))
+	compile("amd_comgr0702.dll", "int comgr;")
+	// These two import what the real ones do.
+	rocBLAS := compile("rocblas.dll", "int __vcrt_GetModuleHandleW(void); int product(void) { return __vcrt_GetModuleHandleW(); }",
+		hipSet(t, "vc-runtime-win-x64")+"/vcruntime140.dll")
+	const callsRocBLAS = "int product(void); int passOn(void) { return product(); }\n"
+	compile("hipblas.dll", completed(callsRocBLAS, "hipblas/hipblas.h", `(hipblas\w+)\(`), rocBLAS)
 	return sdk
 }
 
@@ -67,6 +69,8 @@ func underWine(t *testing.T, configuration, body string) testkit.Result {
 	}
 	dir := filepath.Join(t.TempDir(), "installed")
 	testkit.Ggmlpack(t, "install", dist, dir, "--all", "--platform", "win-x64").Want(t, 0)
+	_, err = os.Stat(filepath.Join(dir, "vcruntime140.dll"))
+	check(t, err)
 	program := testkit.Compile(t, mingw, filepath.Join(dir, "application.exe"),
 		"#include <stdio.h>\n#include <windows.h>\n#include <ggml-backend.h>\nint main(void) {"+body+"}",
 		"-I"+filepath.Join(dir, "include"), filepath.Join(dir, "ggml.dll"), filepath.Join(dir, "ggml-base.dll"))
