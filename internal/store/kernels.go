@@ -59,9 +59,8 @@ func (s *Store) removeKernels(room int64, dryRun bool) (freed int64, err error) 
 
 // removeUnusedKernels goes by the folder's time, since ggml leaves no mark on a kernel that it reads.
 func (w *sweep) removeUnusedKernels() (freed int64, err error) {
-	info, err := os.Stat(filepath.Join(w.store.dir, kernelsDir))
-	if err != nil || !w.isOld(info) {
-		return 0, nil
+	if info, err := os.Stat(filepath.Join(w.store.dir, kernelsDir)); err == nil && w.isOld(info) {
+		return w.store.removeKernels(0, w.dryRun)
 	}
-	return w.store.removeKernels(0, w.dryRun)
+	return 0, nil
 }

@@ -2,6 +2,7 @@ package child
 
 import (
 	"errors"
+	"runtime"
 	"testing"
 	"time"
 )
@@ -19,7 +20,7 @@ var compileJob = Define("compile", func(request compileRequest) (int, error) {
 		kept = append(kept, block)
 	}
 	for request.Then == "spin" {
-		time.Now()
+		runtime.Gosched()
 	}
 	if request.Then == "sleep" {
 		time.Sleep(time.Hour)
