@@ -121,6 +121,6 @@ func findDebian(ctx context.Context, archive apt.Lists, spec string) (Package, e
 			}
 		}
 	}
-	return Package{}, fmt.Errorf("Debian has no %s in the suites %q; upgrade ggmlpack, or use the machine's own SDK",
+	return Package{}, fmt.Errorf("there is no %s in Debian's suites %q; upgrade ggmlpack, or use the machine's own SDK",
 		wanted, suites)
 }

@@ -72,7 +72,11 @@ func TestTheLockedToolsNeedNoROCm(t *testing.T) {
 	forWindows := func() testkit.Result { return testkit.Ggmlpack(t, "build", "--dry-run", "win-x64/hip/x64") }
 	t.Setenv("HIP_PATH", "")
 	forWindows().Want(t, 1, "AMD's HIP SDK 7 for Windows was not found", "HIP_PATH")
-	sdk := testkit.Write(t, t.TempDir(), map[string]string{"bin/amdhip64_6.dll": "", "bin/libhipblas.dll": "", "bin/rocblas.dll": ""})
+	sdk := testkit.Write(
+		t,
+		t.TempDir(),
+		map[string]string{"bin/amdhip64_6.dll": "", "bin/libhipblas.dll": "", "bin/rocblas.dll": ""},
+	)
 	t.Setenv("HIP_PATH", sdk)
 	forWindows().Want(t, 1, "it has no bin/amdhip64_7.dll")
 	testkit.Write(t, sdk, map[string]string{"bin/amdhip64_7.dll": ""})

@@ -48,8 +48,11 @@ func standInSDK(t *testing.T) string {
 	compile("amdhip64_7.dll", completed(runtime, "hip/hip_runtime_api.h", `hipError_t\s+(hip\w+)\(`))
 	compile("amd_comgr0702.dll", "int comgr;")
 	// These two import what the real ones do.
-	rocBLAS := compile("rocblas.dll", "int __vcrt_GetModuleHandleW(void); int product(void) { return __vcrt_GetModuleHandleW(); }",
-		hipSet(t, "vc-runtime-win-x64")+"/vcruntime140.dll")
+	rocBLAS := compile(
+		"rocblas.dll",
+		"int __vcrt_GetModuleHandleW(void); int product(void) { return __vcrt_GetModuleHandleW(); }",
+		hipSet(t, "vc-runtime-win-x64")+"/vcruntime140.dll",
+	)
 	const callsRocBLAS = "int product(void); int passOn(void) { return product(); }\n"
 	compile("hipblas.dll", completed(callsRocBLAS, "hipblas/hipblas.h", `(hipblas\w+)\(`), rocBLAS)
 	return sdk
