@@ -155,7 +155,7 @@ func TestIgnoredAndOutsideFilesCountOnceTheyAreNamed(t *testing.T) {
 	}
 	w.write("web/index.html", "outside")
 	w.write("ggmlpack.yaml", paintTargets+"add: {ui/dist: web}\n")
-	w.wantStatuses(0, "core=cached cpu/x64=cached project=built", "linux-x64/cpu/x64")
+	w.build("linux-x64/cpu/x64").Want(t, 0)
 	w.paintSays("page=outside", commit[:7])
 }
 

@@ -78,9 +78,9 @@ func TestVendorRuntimeWorksUnmodifiedInAMovedFolder(t *testing.T) {
 		t.Errorf("the runtime part changed with ggml: %+v", next)
 	}
 
-	// The machine's own SDK may change in any file.
+	// The machine's own SDK may change in any file. The linker has read this one, so it runs again.
 	w.addSDK("43")
-	w.wantStatuses(0, "core=cached cpu/x64=cached blas=cached", "linux-x64/blas/x64", "--out", "next")
+	w.wantStatuses(0, "core=cached cpu/x64=cached blas=built", "linux-x64/blas/x64", "--out", "next")
 	if w.runtimePart("next").Archive == first.Archive {
 		t.Error("the runtime part did not follow the SDK")
 	}

@@ -55,8 +55,13 @@ func TestSymbolsAreNeverPublished(t *testing.T) {
 
 	w.write("ggmlpack.yaml", "symbols: none\n")
 	w.wantStatuses(0, "core=cached cpu/x64=cached", "linux-x64/cpu/x64")
-	if left, _ := filepath.Glob(w.path("dist/.symbols/*")); len(left) > 0 {
-		t.Errorf("%q outlived their index", left)
+	// Those of the published release stay until they have been packed.
+	w.run("pack", "dist", "--format", "symbols", "--out", "symbols").Want(t, 0, ".debug")
+	w.build("linux-x64/cpu/x64").Want(t, 0)
+	for _, pattern := range []string{"*.*", "kept/*/.symbols"} {
+		if left, _ := filepath.Glob(w.path("dist/.symbols/" + pattern)); len(left) > 0 {
+			t.Errorf("%q outlived their index", left)
+		}
 	}
 	w.run("pack", "dist", "--format", "symbols").Want(t, 2, "has no symbols")
 	if _, err := os.Stat(w.path("packages")); err == nil {

@@ -59,6 +59,6 @@ target_sources(ggmlpack-cpu-calls PRIVATE "${CMAKE_BINARY_DIR}/cpu-calls/%[1]d.c
 
 // The archive needs libggml after it on the command line. The project's own warnings are not for this code.
 const linkCPUCalls = `set_target_properties(ggmlpack-cpu-calls PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden COMPILE_OPTIONS -w
-  INTERFACE_LINK_LIBRARIES "$<TARGET_LINKER_FILE:ggml>;ggml-base")
+  UNITY_BUILD OFF INTERFACE_LINK_LIBRARIES "$<TARGET_LINKER_FILE:ggml>;ggml-base")
 set_property(TARGET ggml APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<BUILD_INTERFACE:ggmlpack-cpu-calls>")
 `
