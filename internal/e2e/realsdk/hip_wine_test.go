@@ -45,7 +45,9 @@ func standInSDK(t *testing.T) string {
 		return testkit.Compile(t, mingw, filepath.Join(sdk, "bin", name), source, append(imports, "-shared")...)
 	}
 	runtime := string(testlibs.Read(t, "testdata/standin-amdhip.c"))
-	compile("amdhip64_7.dll", completed(runtime, "hip/hip_runtime_api.h", `hipError_t\s+(hip\w+)\(`))
+	// A macro gives some functions a versioned name, such as hipGetDevicePropertiesR0600.
+	const declared = `(?:hipError_t\s+|#define hip\w+ )(hip\w+)[(\n]`
+	compile("amdhip64_7.dll", completed(runtime, "hip/hip_runtime_api.h", declared))
 	compile("amd_comgr0702.dll", "int comgr;")
 	// These two import what the real ones do.
 	rocBLAS := compile(
