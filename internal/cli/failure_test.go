@@ -91,7 +91,6 @@ func TestNoFlagIsIgnoredInSilence(t *testing.T) {
 		"import broken --cell linux-x64/cpu --out=":        {2, "--out is empty"},
 		"doctor linux-x64/cpu --ggml nosuch":               {0, "--ggml has no effect"},
 		"cache prune --dry-run --unused -1h":               {2, "--unused is -1h"},
-		"cache prune --dry-run --unused 1h":                {0, "--unused has no effect"},
 		"check dist --runner nosuch":                       {2, "--runner has no effect"},
 		"check dist --sysroot nosuch":                      {2, "--sysroot has no effect"},
 		"check dist --platform win-x64 --require-gpu":      {2, "--require-gpu has no effect"},

@@ -45,13 +45,6 @@ var idleFlags = []struct {
 		"with --verify, which compiles everything",
 		func(v flagValues) bool { return v("verify") != "" },
 	},
-	{
-		"prune",
-		"",
-		"unused",
-		"with --dry-run, which looks only at the build cache",
-		func(v flagValues) bool { return v("dry-run") != "" },
-	},
 	{"doctor", "", "source ggml", "on the tools that are needed", func(flagValues) bool { return true }},
 }
 
