@@ -96,6 +96,19 @@ func TestCuBLASComesWithAnUpdate(t *testing.T) {
 	s.startsWith("3", "cublas")
 }
 
+func TestAnUpdateCountsNoCuBLASForABackendThatFails(t *testing.T) {
+	_, s := onDemandSite(t, ada, workingCuBLAS)
+	t.Setenv("GGML_STANDIN_FAULT_CUDA", "abort")
+	expected, err := loader.CheckUpdate(t.Context(), s.source())
+	must(t, err)
+	done, err := loader.Update(t.Context(), s.source())
+	must(t, err)
+	equal(t, "requests for cuBLAS", s.count("cublas"), 0)
+	if done.Download == 0 || done.Download >= expected.Download {
+		t.Errorf("the update reports %d bytes, and %d were expected with cuBLAS", done.Download, expected.Download)
+	}
+}
+
 func TestOldCardsGetCuBLASAtOnce(t *testing.T) {
 	for name, cards := range map[string]string{"alone": turing, "beside a new one": ada + ";" + turing} {
 		t.Run(name, func(t *testing.T) {

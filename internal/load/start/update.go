@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/internal/base/fault"
 	"github.com/ggmlpack/ggmlpack/internal/load/fetch"
 	"github.com/ggmlpack/ggmlpack/internal/load/trial"
@@ -31,7 +30,8 @@ func CheckUpdate(ctx context.Context, source fetch.Source, o Options) (*Offer, e
 	if err != nil {
 		return s.refusedOffer(), err
 	}
-	return s.predictOffer(ctx)
+	offer, _, err := s.predictOffer(ctx)
+	return offer, err
 }
 
 // askPatiently returns a selector that has the source's offer. For a release on this machine, that is the offer of
@@ -71,7 +71,7 @@ func (s *selector) refusedOffer() *Offer {
 }
 
 // predictOffer takes a selector for a prediction, which has the source's offer.
-func (s *selector) predictOffer(ctx context.Context) (*Offer, error) {
+func (s *selector) predictOffer(ctx context.Context) (*Offer, downloads, error) {
 	offered := s.stored.ledger.Find(s.situation.Offered)
 	current, _ := currentFor(ctx, s.stored.source, s.stored.options, s.stored.addTo)
 	isCurrent := current != nil && fetch.BareDigest(current.Digest) == offered.Digest
@@ -81,16 +81,18 @@ func (s *selector) predictOffer(ctx context.Context) (*Offer, error) {
 		offer.Version = *current
 	}
 	if loss := lossOf(d, offered.Digest); loss != nil && !loss.Passed && !loss.Broken {
-		return offer, fault.Mark(fmt.Errorf("%s cannot be used here: %w", offered, loss.Cause), ErrHeld)
+		return offer, nil, fault.Mark(fmt.Errorf("%s cannot be used here: %w", offered, loss.Cause), ErrHeld)
 	}
+	var expected downloads
 	if d.Run != nil && d.Run.Digest == offered.Digest {
 		offer.New = !isCurrent
-		offer.Download = s.cost(append(d.Carried, *d.Run))
+		expected = s.downloadsOf(append(d.Carried, *d.Run))
+		offer.Download = expected.size()
 	}
 	if len(d.Losses) > 0 {
-		return offer, nil
+		return offer, expected, nil
 	}
-	return offer, err
+	return offer, expected, err
 }
 
 func lossOf(d versions.Decision, digest string) *versions.Loss {
@@ -100,32 +102,6 @@ func lossOf(d versions.Decision, digest string) *versions.Loss {
 	return nil
 }
 
-// cost returns the bytes that the predicted attempts at one version would download together.
-func (s *selector) cost(attempts []versions.Attempt) (total int64) {
-	counted := map[string]bool{}
-	for _, attempt := range attempts {
-		run := s.runs[attempt]
-		var parts []bundles.Part
-		for _, needed := range run.Result.Parts {
-			part, _ := run.Release.Index.Part(needed.ID)
-			parts = append(parts, part)
-		}
-		parts = append(parts, run.Later()...)
-		if program, ok := run.FindProgram(attempt.Use.Program); ok {
-			parts = append(parts, program.Parts...)
-		}
-		for _, part := range parts {
-			if !counted[part.ID] {
-				counted[part.ID] = true
-				total += run.Release.Cost(part)
-				// An update goes on to fetch them, with this as the total of its progress.
-				run.Release.Expect(part)
-			}
-		}
-	}
-	return total
-}
-
 // Update fetches, verifies and tries the offered version, for the next start to use.
 func Update(ctx context.Context, source fetch.Source, o Options) (*Offer, error) {
 	s, err := askPatiently(ctx, source, o, forUpdate)
@@ -133,7 +109,7 @@ func Update(ctx context.Context, source fetch.Source, o Options) (*Offer, error)
 		return s.refusedOffer(), err
 	}
 	// What the prediction objects to, the trials find too.
-	offer, _ := s.forPrediction().predictOffer(ctx)
+	offer, expected, _ := s.forPrediction().predictOffer(ctx)
 	selection, err := s.finish(ctx)
 	if err != nil {
 		return nil, err
@@ -141,6 +117,7 @@ func Update(ctx context.Context, source fetch.Source, o Options) (*Offer, error)
 	// The version takes over first, so that it does not wait for what it can start without.
 	selection.Commit(ctx)
 	laterErr := selection.fetchLater(ctx)
+	offer.Download = expected.arrived()
 	offered := s.stored.ledger.Find(s.situation.Offered)
 	wasCurrent := offer.Version.State == versions.StateCurrent
 	offer.Version = s.situation.Describe(offered, selection.decision)
