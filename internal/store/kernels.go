@@ -15,28 +15,36 @@ const kernelBytes = 512 << 20
 // kernelName matches the files that ggml writes, whole or cut short.
 var kernelName = regexp.MustCompile(`^[0-9a-f]{64}\.clbin(\.tmp\.\d+)?$`)
 
-// Kernels returns the folder in which ggml may keep compiled kernels, or "" if it cannot be made.
-// ggml names each after its source and driver, so all releases share the folder, and an update compiles only what changed.
-func (s *Store) Kernels() string {
-	dir := filepath.Join(s.dir, kernelsDir)
-	if s.missing != nil || os.MkdirAll(dir, 0o755) != nil {
+// Kernels is the store's folder for the kernels that ggml has compiled. ggml names each after its source and driver,
+// so all releases share the folder, and an update compiles only what changed.
+type Kernels struct {
+	// dir is empty if the store has no folder.
+	dir string
+}
+
+// KernelsOf touches no file.
+func KernelsOf(s *Store) Kernels {
+	if s.missing != nil {
+		return Kernels{}
+	}
+	return Kernels{filepath.Join(s.dir, kernelsDir)}
+}
+
+// Use returns the folder, or "" if it cannot be made.
+func (k Kernels) Use() string {
+	if os.MkdirAll(k.dir, 0o755) != nil {
 		return ""
 	}
-	touch(dir)
-	return dir
+	touch(k.dir)
+	return k.dir
 }
 
-// TrimKernels removes the oldest kernels, if there are too many. ggml compiles again those that it misses.
-func (s *Store) TrimKernels() {
-	if s.missing == nil {
-		_, _ = s.removeKernels(kernelBytes, false)
-	}
-}
+// Trim removes the oldest kernels, if there are too many. ggml compiles again those that it misses.
+func (k Kernels) Trim() { _, _ = k.remove(kernelBytes, false) }
 
-// removeKernels keeps the newest that fit in so many bytes, and returns the bytes freed.
-func (s *Store) removeKernels(room int64, dryRun bool) (freed int64, err error) {
-	dir := filepath.Join(s.dir, kernelsDir)
-	entries, _ := os.ReadDir(dir)
+// remove keeps the newest that fit in so many bytes, and returns the bytes freed.
+func (k Kernels) remove(room int64, dryRun bool) (freed int64, err error) {
+	entries, _ := os.ReadDir(k.dir)
 	var kernels []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && kernelName.MatchString(entry.Name()) {
@@ -50,7 +58,7 @@ func (s *Store) removeKernels(room int64, dryRun bool) (freed int64, err error) 
 			continue
 		}
 		if !dryRun {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, kernel.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(k.dir, kernel.Name())))
 		}
 		freed += kernel.Size()
 	}
@@ -59,8 +67,9 @@ func (s *Store) removeKernels(room int64, dryRun bool) (freed int64, err error) 
 
 // removeUnusedKernels goes by the folder's time, since ggml leaves no mark on a kernel that it reads.
 func (w *sweep) removeUnusedKernels() (freed int64, err error) {
-	if info, err := os.Stat(filepath.Join(w.store.dir, kernelsDir)); err == nil && w.isOld(info) {
-		return w.store.removeKernels(0, w.dryRun)
+	kernels := KernelsOf(w.store)
+	if info, err := os.Stat(kernels.dir); err == nil && w.isOld(info) {
+		return kernels.remove(0, w.dryRun)
 	}
 	return 0, nil
 }

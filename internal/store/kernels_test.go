@@ -14,7 +14,7 @@ import (
 
 func TestKernelsAreBoundedAndPruned(t *testing.T) {
 	s := store.At(t.TempDir())
-	dir := testkit.Write(t, s.Kernels(), map[string]string{"notes": "the user's"})
+	dir := testkit.Write(t, store.KernelsOf(s).Use(), map[string]string{"notes": "the user's"})
 	kernel := func(age int) string { return filepath.Join(dir, fmt.Sprintf("%064x.clbin", age)) }
 	const size = 200 << 20
 	for age := range 4 {
@@ -34,13 +34,13 @@ func TestKernelsAreBoundedAndPruned(t *testing.T) {
 			t.Fatalf("%+v freed %d, want %d: %v", pruning, freed, want, err)
 		}
 	}
-	s.TrimKernels()
+	store.KernelsOf(s).Trim()
 	wantLeft(kernel(0), kernel(1), filepath.Join(dir, "notes"))
 
 	testlibs.Must(t, os.Chtimes(dir, time.Time{}, time.Now().AddDate(-1, 0, 0)))
 	prune(store.Pruning{Unused: time.Hour, DryRun: true}, 2*size)
 	// Old kernels that a start has just used stay.
-	s.Kernels()
+	store.KernelsOf(s).Use()
 	prune(store.Pruning{Unused: time.Hour}, 0)
 	prune(store.Pruning{}, 2*size)
 	wantLeft(filepath.Join(dir, "notes"))

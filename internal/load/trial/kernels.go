@@ -9,6 +9,7 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/load/process"
 	"github.com/ggmlpack/ggmlpack/internal/native/child"
 	"github.com/ggmlpack/ggmlpack/internal/native/dl"
+	"github.com/ggmlpack/ggmlpack/internal/store"
 )
 
 const (
@@ -40,6 +41,6 @@ func (p *Prover) leadToKernelCache(m *process.Module) {
 	if variable == "" || slices.ContainsFunc(slices.Concat(dl.Environ(), m.Spec.Env), isSet) {
 		return
 	}
-	dir := dl.NameForGetenv(p.store.Kernels())
+	dir := dl.NameForGetenv(store.KernelsOf(p.store).Use())
 	m.Spec.Env = slices.Concat(m.Spec.Env, []string{variable + "=" + cmp.Or(dir, "off")})
 }

@@ -126,7 +126,7 @@ func (p *Prover) Prove(ctx context.Context, m *process.Module) *choose.Refusal {
 		deadline.Total = p.limit
 	}
 	v, err := trialJob.RunUntil(ctx, deadline, m.Spec, m.Spec.Env...)
-	p.store.TrimKernels()
+	store.KernelsOf(p.store).Trim()
 	switch {
 	case errors.Is(err, child.ErrTimeout) && isCutShort && !errors.Is(err, child.ErrIdle):
 		return choose.Refuse(reasonPostponed, "the trial of %s %v; an update waits for it", name, fetch.ErrPostponed)
