@@ -140,6 +140,10 @@ func TestWindowsModuleWithCuBLASOnDemand(t *testing.T) {
 	dist := testkit.Release(t, "win-x64/cuda13/x64", "--config", withCuBLAS(t, "on-demand", "sm_75, sm_90", "product.cu"))
 	checkOnDemandPart(t, dist, "win-x64/cuda13")
 	dir := installed(t, dist, "win-x64")
+	tables := testlibs.Command(t, "x86_64-w64-mingw32-objdump", "-p", filepath.Join(dir, "ggml-cuda.dll"))
+	if name := regexp.MustCompile(`[ \t]cublas\w+`).FindString(tables); name != "" {
+		t.Errorf("the module imports or exports%s", name)
+	}
 	cache, err := fsutil.CacheRoot()
 	testlibs.Must(t, err)
 	wine, err := emulate.New(t.Context(), cache, matrix.WinX64, "")

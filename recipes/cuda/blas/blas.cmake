@@ -12,8 +12,15 @@ function(ggmlpack_use_builtin_blas)
   list(FILTER libraries EXCLUDE REGEX "^CUDA::cublas")
   set_property(TARGET ggml-cuda PROPERTY LINK_LIBRARIES ${libraries} ${CMAKE_DL_LIBS})
 
-  # A DLL exports only what is marked, and cannot leave a symbol undefined. An ELF module must be told both.
-  if(NOT WIN32)
+  # MSVC exports only what is marked, and no DLL can leave a symbol undefined. The other linkers must be told.
+  if(MINGW)
+    file(READ "${folder}/cublas.cpp" plain)
+    file(READ "${folder}/cublas_lt.cpp" light)
+    string(REGEX MATCHALL "cublas[A-Z][A-Za-z0-9_]*" names "${plain} ${light}")
+    list(REMOVE_DUPLICATES names)
+    list(JOIN names ":" names)
+    target_link_options(ggml-cuda PRIVATE "LINKER:--exclude-symbols=${names}")
+  elseif(NOT WIN32)
     set_property(SOURCE ${host_sources} TARGET_DIRECTORY ggml-cuda PROPERTY COMPILE_OPTIONS -fvisibility=hidden)
     target_link_options(ggml-cuda PRIVATE -pthread LINKER:--no-undefined)
   endif()

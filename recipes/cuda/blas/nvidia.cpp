@@ -8,9 +8,14 @@
 
 #ifdef _WIN32
 #include <windows.h>
-#define EXPORTED __declspec(dllexport)
 #else
 #include <dlfcn.h>
+#endif
+
+// Under MinGW ggml marks no exports, and one mark would keep the linker from exporting all the rest.
+#if defined(_WIN32) && !defined(__MINGW32__)
+#define EXPORTED __declspec(dllexport)
+#else
 #define EXPORTED __attribute__((visibility("default")))
 #endif
 
