@@ -155,7 +155,10 @@ func TestIgnoredAndOutsideFilesCountOnceTheyAreNamed(t *testing.T) {
 	}
 	w.write("web/index.html", "outside")
 	w.write("ggmlpack.yaml", paintTargets+"add: {ui/dist: web}\n")
+	w.must(os.Remove(w.path("compiled")))
 	w.build("linux-x64/cpu/x64").Want(t, 0)
+	// The core's tree runs the project's top CMake file, which reads the page. That must cost no compile.
+	w.wantCompiled("")
 	w.paintSays("page=outside", commit[:7])
 }
 

@@ -36,6 +36,8 @@ func (f Folder) record() string  { return f.path("reads1.json") }
 func (f Folder) gitDir() string  { return f.path("git") }
 func (f Folder) linkDir() string { return f.path("link") }
 
+func (f Folder) generation() string { return f.path("generation1.json") }
+
 // core is a copy of the library that the core is linked by. Its path stays put when the core is built again.
 func (f Folder) core(compiler *toolchains.Compiler) string {
 	return f.path("link", LinkName(compiler, "ggml-base"))

@@ -84,7 +84,7 @@ func (w *Workdir) Build(ctx context.Context, run Run, request Request) error {
 			return err
 		}
 		defer unlock()
-		if err := w.generator.Build(ctx, run, Request{Offline: request.Offline}); err != nil {
+		if err := w.generator.generate(ctx, run, request.Offline); err != nil {
 			return err
 		}
 	}
@@ -145,7 +145,7 @@ func (w *Workdir) prove(ctx context.Context, began time.Time, run Run, targets [
 		return err
 	}
 	if w.generator != nil {
-		reads.Add(w.generator.reads)
+		reads.AddProof(w.generator.proof)
 	}
 	w.reads = reads
 	w.proof = view.Prove(reads)

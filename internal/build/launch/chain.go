@@ -23,7 +23,7 @@ func (t Table) For(tree Tree) Chain {
 }
 
 // DeviceTargets returns the [Traits.DeviceTargets] that a module has when the locked tools build it on Linux.
-func (t Table) DeviceTargets(module recipes.Module) []string {
+func (t Table) DeviceTargets(module recipes.Module) [][]string {
 	unchanged := func(text string) string { return text }
 	return t.For(Tree{Module: module, Locked: true, Self: "ggmlpack", Portable: unchanged}).DeviceTargets()
 }
@@ -86,8 +86,8 @@ func (c Chain) Env() map[string]string {
 }
 
 // DeviceTargets joins the launchers' [Traits.DeviceTargets].
-func (c Chain) DeviceTargets() []string {
-	var targets []string
+func (c Chain) DeviceTargets() [][]string {
+	var targets [][]string
 	for _, launcher := range c {
 		targets = append(targets, launcher.Traits().DeviceTargets...)
 	}

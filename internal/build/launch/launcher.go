@@ -30,7 +30,8 @@ type Traits struct {
 	// Env is added to the environment of every command of the tree. It is in no key, so it must change no output.
 	Env map[string]string
 	// DeviceTargets are the GPU targets whose code the launcher caches one by one, for all platforms.
-	DeviceTargets []string
+	// Those of one group share most of their work, if they are compiled together.
+	DeviceTargets [][]string
 }
 
 // Step is a kind of build step: the name of the CMake language that it compiles, or one of the constants.

@@ -35,11 +35,24 @@ func (v *View) NewReads() *Reads {
 	}
 }
 
-// Add joins other's to these. The two may be of different build trees.
+// Add joins other's to these.
 func (r *Reads) Add(other *Reads) {
 	maps.Copy(r.files, other.files)
 	maps.Copy(r.names, other.names)
 	maps.Copy(r.folders, other.folders)
+}
+
+// AddProof adds all that a proof was made from.
+func (r *Reads) AddProof(p Proof) {
+	for name := range p.States {
+		r.files[name] = true
+	}
+	for _, name := range p.Names {
+		r.names[name] = true
+	}
+	for _, folder := range p.Folders {
+		r.folders[folder] = true
+	}
 }
 
 // AddHeaders adds the files that a compiler listed for an object, and the folders that it searches untold.

@@ -61,25 +61,24 @@ func (c *shardCosts) shareDeviceCode(request Request, backend matrix.Backend, ce
 	var builds []DeviceCodeBuild
 	hostCosts := map[matrix.Cell]time.Duration{}
 	for _, cell := range cells {
-		targets, each := deviceTargets(request, cell)
-		if len(targets) == 0 {
+		groups, each := deviceTargets(request, cell)
+		if len(groups) == 0 {
 			continue
 		}
 		modules = append(modules, cell)
 		// The host half is compiled once, but each file is preprocessed for every target.
-		hostCosts[cell] = plan.HostCost(each) + each/10*time.Duration(len(targets)-1)
-		fresh := slices.DeleteFunc(targets, func(target string) bool { return slices.Contains(compiled, target) })
-		c.shared[cell] = each * time.Duration(len(fresh))
+		hostCosts[cell] = plan.HostCost(each) + each/10*time.Duration(len(slices.Concat(groups...))-1)
 		if len(compiled) > 0 {
-			c.shared[cell] += hostCosts[cell]
+			c.shared[cell] = hostCosts[cell]
 		}
-		compiled = append(compiled, fresh...)
 		// Every shard waits for these builds, so they get half the limit.
-		for some := range slices.Chunk(fresh, max(1, int(c.limit/2/each))) {
+		for _, some := range batches(without(groups, compiled), each, c.limit/2) {
+			c.shared[cell] += some.cost
+			compiled = append(compiled, some.targets...)
 			builds = append(builds, DeviceCodeBuild{
 				Cells:      cell.String(),
-				GPUTargets: string(backend) + "=" + strings.Join(some, ","),
-				Minutes:    minutes(each*time.Duration(len(some)) + platformCost + c.project),
+				GPUTargets: string(backend) + "=" + strings.Join(some.targets, ","),
+				Minutes:    minutes(some.cost + platformCost + c.project),
 			})
 		}
 	}
@@ -89,8 +88,8 @@ func (c *shardCosts) shareDeviceCode(request Request, backend matrix.Backend, ce
 	}
 }
 
-// deviceTargets returns the GPU targets of a module whose device code is cached by target, and the cost of one.
-func deviceTargets(request Request, cell matrix.Cell) ([]string, time.Duration) {
+// deviceTargets returns the groups of GPU targets of a module whose device code is cached by target, and the cost of one target.
+func deviceTargets(request Request, cell matrix.Cell) ([][]string, time.Duration) {
 	needs, _ := backends.Needs(cell.Platform, cell.Backend)
 	if !needs.CrossWhenLocked || !request.usesLock(needs) {
 		return nil, 0

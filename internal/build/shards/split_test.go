@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/launch"
 	"github.com/ggmlpack/ggmlpack/internal/config"
@@ -70,11 +71,11 @@ func TestEachCellGetsItsRunnerAndSetup(t *testing.T) {
 // splitByTarget stands in for a launcher that caches any module's device code by target.
 type splitByTarget struct {
 	launch.Launcher
-	targets []string
+	targets [][]string
 }
 
 func (s splitByTarget) Traits() launch.Traits {
-	return launch.Traits{DeviceTargets: slices.Clone(s.targets)}
+	return launch.Traits{DeviceTargets: s.targets}
 }
 
 func TestTheLaunchersDecideWhetherPlatformsShareDeviceCode(t *testing.T) {
@@ -86,7 +87,8 @@ func TestTheLaunchersDecideWhetherPlatformsShareDeviceCode(t *testing.T) {
 		{"a b", 1, 0},
 		{"a b c d e f g h i", 1, 3},
 	} {
-		row := func(launch.Tree) launch.Launcher { return splitByTarget{targets: strings.Fields(c.targets)} }
+		alone := slices.Collect(slices.Chunk(strings.Fields(c.targets), 1))
+		row := func(launch.Tree) launch.Launcher { return splitByTarget{targets: alone} }
 		split, err := Split(Request{
 			Config:    &config.Config{},
 			Cells:     cellsOf(t, "linux-x64/cuda13/x64 win-x64/cuda13/x64"),
@@ -96,6 +98,24 @@ func TestTheLaunchersDecideWhetherPlatformsShareDeviceCode(t *testing.T) {
 		})
 		if err != nil || len(split) != c.shards || len(split[0].DeviceCode) != c.ahead {
 			t.Errorf("with the targets %q: %+v (%v)", c.targets, split, err)
+		}
+	}
+}
+
+func TestTargetsThatShareWorkGoToOneMachine(t *testing.T) {
+	groups := [][]string{{"75"}, {"80", "86", "89"}, {}, {"90"}}
+	for limit, want := range map[time.Duration]string{
+		10:  "[{[75] 90ns} {[80] 90ns} {[86] 90ns} {[89] 90ns} {[90] 90ns}]",
+		120: "[{[75] 90ns} {[80 86] 120ns} {[89] 90ns} {[90] 90ns}]",
+		200: "[{[75] 90ns} {[80 86 89] 150ns} {[90] 90ns}]",
+		300: "[{[75 80 86 89] 240ns} {[90] 90ns}]",
+	} {
+		var got []string
+		for _, b := range batches(groups, 90, limit) {
+			got = append(got, fmt.Sprintf("{%v %v}", b.targets, b.cost))
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("with the limit %d: %s, want %s", limit, got, want)
 		}
 	}
 }

@@ -14,10 +14,11 @@ import (
 )
 
 var compiler = split.Compiler{
-	Language: "CUDA",
-	Method:   "device code by file and target, 2",
-	Headers:  headers,
-	Compile:  compile,
+	Language:   "CUDA",
+	Method:     "device code by file and target, 2",
+	Headers:    headers,
+	SharesWork: isOfFamily,
+	Compile:    compile,
 }
 
 func init() { compiler.Serve() }

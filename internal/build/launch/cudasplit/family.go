@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"strings"
 
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/split/devicetext"
 )
@@ -19,6 +20,13 @@ const (
 )
 
 var inFamily = regexp.MustCompile(`^compute_8[1-9]$`)
+
+// isOfFamily takes a target as CMake spells it, such as 86-real.
+func isOfFamily(target string) bool {
+	number, _, _ := strings.Cut(target, "-")
+	name := "compute_" + number
+	return name == baseName || inFamily.MatchString(name)
+}
 
 // planBase returns the front end that a target may share, or nil. It is the same whichever targets are built.
 func (j *job) planBase(ctx context.Context, target *virtualTarget) (*frontEnd, error) {

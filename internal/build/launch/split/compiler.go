@@ -24,6 +24,8 @@ type Compiler struct {
 	Method string
 	// Headers has a folder "include", which adapts the vendor's headers to clang and MinGW.
 	Headers fs.FS
+	// SharesWork, if set, picks the GPU targets that share most of their work with each other.
+	SharesWork func(target string) bool
 	// Compile does what the compiler's command would.
 	Compile func(ctx context.Context, j *Job, c Command) error
 }

@@ -42,9 +42,28 @@ func (l launcher) Traits() launch.Traits {
 		Env:    l.tools.Env,
 	}
 	if l.splits() {
-		traits.DeviceTargets = strings.Split(l.tree.Module.Options["CMAKE_"+language+"_ARCHITECTURES"], ";")
+		targets := strings.Split(l.tree.Module.Options["CMAKE_"+language+"_ARCHITECTURES"], ";")
+		traits.DeviceTargets = l.compiler.group(targets)
 	}
 	return traits
+}
+
+// group leaves each target alone, but for those that share their work.
+func (c Compiler) group(targets []string) [][]string {
+	var groups [][]string
+	shared := -1
+	for _, target := range targets {
+		switch {
+		case c.SharesWork == nil || !c.SharesWork(target):
+			groups = append(groups, []string{target})
+		case shared < 0:
+			shared = len(groups)
+			groups = append(groups, []string{target})
+		default:
+			groups[shared] = append(groups[shared], target)
+		}
+	}
+	return groups
 }
 
 func (l launcher) Prefix(run launch.Run, step launch.Step, inner []string) []string {
