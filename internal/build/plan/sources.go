@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"regexp"
@@ -83,7 +84,22 @@ func under(pattern, name string) bool {
 	return false
 }
 
-var includeLine = regexp.MustCompile(`(?m)^\s*#\s*include\s*["<]([^">]+)[">]`)
+var includeLine = regexp.MustCompile(`^#\s*include\s*["<]([^">]+)[">]`)
+
+// includes returns the names that a file includes. Going by lines is many times faster than one search of the text.
+func includes(text []byte) []string {
+	var names []string
+	for line := range bytes.Lines(text) {
+		line = bytes.TrimSpace(line)
+		if !bytes.HasPrefix(line, []byte("#")) {
+			continue
+		}
+		if match := includeLine.FindSubmatch(line); match != nil {
+			names = append(names, string(match[1]))
+		}
+	}
+	return names
+}
 
 // filesRead returns the build files, ggml's shared sources, the job's own folders, and whatever those include
 // from elsewhere.
@@ -106,8 +122,7 @@ func filesRead(tree *source.Tree, own []string) (map[string]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, match := range includeLine.FindAllSubmatch(text, -1) {
-			included := string(match[1])
+		for _, included := range includes(text) {
 			for _, candidate := range byName[path.Base(included)] {
 				reachable := candidate == path.Join(path.Dir(name), included) || candidate == path.Join(src, included) ||
 					candidate == path.Clean(included)

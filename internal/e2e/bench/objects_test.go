@@ -15,9 +15,13 @@ import (
 )
 
 // someKernels makes the CUDA module of these files alone. The linker drops their callers, which need the other files.
+// MinGW's linker reports those callers even so.
 const someKernels = `set(GGML_SOURCES_CUDA entry.cu %s)
     add_compile_options(-Xcompiler=-fvisibility=hidden,-ffunction-sections)
     add_link_options(LINKER:--gc-sections)
+    if(WIN32)
+        add_link_options(LINKER:--noinhibit-exec)
+    endif()
     `
 
 const cudaEntry = `#include <cublas_v2.h>

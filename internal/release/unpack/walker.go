@@ -3,12 +3,13 @@ package unpack
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // HeadSize is how many of a file's first bytes tell its format.

@@ -7,14 +7,13 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ggmlpack/ggmlpack/internal/release/unpack"
 )
 
 var (
-	// Formats adds xz, zstd, bzip2 and a faster deflate to [unpack.Light].
+	// Formats adds xz, zstd, bzip2 and a faster deflate for zip files to [unpack.Light].
 	Formats = compressions(outerWindow)
 	// Packages adds 7z and the packages of Linux distributions to [Formats].
 	Packages = packages(outerWindow)
@@ -26,7 +25,6 @@ func compressions(limit window) unpack.Formats {
 	zipMethods := map[uint16]zip.Decompressor{zip.Deflate: flate.NewReader, zstd.ZipMethodWinZip: unzipZstd}
 	formats := unpack.Formats{
 		unpack.Zip(zipMethods),
-		{Matches: unpack.StartsWith("\x1f\x8b\x08"), Decompress: gunzip},
 		{Matches: unpack.StartsWith("\xfd7zXZ\x00"), Decompress: limit.openXZ},
 		{Matches: isZstd, Decompress: limit.openZstd},
 		{Matches: isBzip2, Decompress: bunzip2},
@@ -42,8 +40,6 @@ func packages(limit window) unpack.Formats {
 	}
 	return append(formats, compressions(limit)...)
 }
-
-func gunzip(packed io.Reader) (io.ReadCloser, error) { return gzip.NewReader(packed) }
 
 func bunzip2(packed io.Reader) (io.ReadCloser, error) {
 	return io.NopCloser(bzip2.NewReader(packed)), nil
