@@ -53,7 +53,7 @@ type apiRow struct {
 	// libraryFolders are those outside the system's search path in which the driver's libraries are installed.
 	libraryFolders []string
 	// indirect lists the libraries and the variables that files name.
-	indirect func() (libraries, variables []string)
+	indirect func(files []string) (libraries, variables []string)
 	// hide applies the variables that ggml or a runtime reads. The driver has applied its own.
 	hide func(driver *Driver, variables map[string]string)
 	// nodes are patterns of Linux's device nodes. The user must be able to open one of each kind.

@@ -29,6 +29,8 @@ type Query struct {
 	Memory string
 	// Refresh asks the drivers again and replaces what Memory holds.
 	Refresh bool
+	// Fingerprint, if set, stands in for [Fingerprint], so that a caller who needs that too pays for it once.
+	Fingerprint func() string
 }
 
 // Everything returns the query for all that a description can hold.
@@ -101,7 +103,10 @@ func Describe(ctx context.Context, q Query) (*Description, error) {
 	if err := child.Ready(); err != nil {
 		return nil, err
 	}
-	machine := Fingerprint()
+	if q.Fingerprint == nil {
+		q.Fingerprint = Fingerprint
+	}
+	machine := q.Fingerprint()
 	d.Drivers = make([]Driver, len(q.APIs))
 	var asking sync.WaitGroup
 	for i, api := range q.APIs {

@@ -15,11 +15,13 @@ func Fingerprint() string {
 	var files []string
 	for _, row := range apis {
 		patterns = slices.Concat(patterns, row.hiding, row.steering, row.related)
-		if row.files != nil {
-			files = append(files, row.files()...)
+		if row.files == nil {
+			continue
 		}
+		own := row.files()
+		files = append(files, own...)
 		if row.indirect != nil {
-			libraries, variables := row.indirect()
+			libraries, variables := row.indirect(own)
 			files = append(files, libraries...)
 			patterns = append(patterns, variables...)
 		}

@@ -23,6 +23,12 @@ const ExecMarker = "--ggmlpack-exec"
 
 // runCommand runs one of the configuration's commands in one bundle.
 func (g Gate) runCommand(ctx context.Context, command config.Smoke, bundle bundles.Bundle) (ranOn string, err error) {
+	throughLoader := bundle.Platform == host.Platform() && !bundle.IsLinked()
+	_, shipped := findProgram(g.Index.PartsOf(bundle), command.Run[0])
+	if !throughLoader && !shipped {
+		err := fmt.Errorf("%s is not a program of the release, so it cannot run with this bundle", command.Run[0])
+		return "", cannotRun{err}
+	}
 	defer g.Progress.Start("run " + filepath.Base(command.Run[0]) + " in " + bundle.String()).End()
 	in, err := install(ctx, g.Dir, bundle)
 	if err != nil {
@@ -32,20 +38,17 @@ func (g Gate) runCommand(ctx context.Context, command config.Smoke, bundle bundl
 	ctx, cancel := context.WithTimeout(ctx, command.Timeout)
 	defer cancel()
 	var cmd *exec.Cmd
-	program, shipped := findProgram(in.parts, command.Run[0])
-	switch {
-	case bundle.Platform == host.Platform() && !bundle.IsLinked():
+	if throughLoader {
 		// The loader proves that the backend loads, where ggml's own discovery would fall back to the CPU in silence.
 		self, _ := os.Executable()
 		args := []string{ExecMarker, in.folder, string(bundle.Backend), bundle.Variant}
 		cmd = proc.Command(ctx, self, append(args, command.Run...)...)
 		ranOn = "this machine"
-	case shipped:
+	} else {
+		// An install may give a file another place than its part does.
+		program, _ := findProgram(in.parts, command.Run[0])
 		cmd = in.command(ctx, program, command.Run[1:]...)
 		ranOn = in.machine.Name(in.model)
-	default:
-		err := fmt.Errorf("%s is not a program of the release, so it cannot run with this bundle", command.Run[0])
-		return "", cannotRun{err}
 	}
 	cmd.Dir = filepath.Dir(g.Config.Path)
 	cmd.Env = proc.WithoutSecrets(cmd.Env)

@@ -131,8 +131,13 @@ func (r *Run) describeHost(ctx context.Context, o Options) (*host.Description, e
 	if !o.Forgetful {
 		query.Memory = string(r.Release.Store.Answers())
 	}
+	query.Fingerprint = r.Prover.machine
 	// What is remembered has no phase, so this one begins with the first child.
-	enter := sync.OnceFunc(func() { r.Release.Events.Enter(fetch.PhaseDrivers, "") })
+	enter := sync.OnceFunc(func() {
+		r.Release.Events.Enter(fetch.PhaseDrivers, "")
+		// A driver may make its device nodes when it is first asked.
+		r.Prover.machine = sync.OnceValue(host.Fingerprint)
+	})
 	ctx = child.Watch(ctx, func(any) func(string, any, error) {
 		enter()
 		return nil

@@ -132,8 +132,8 @@ func filesIn(places []string, ending string) (files []string) {
 }
 
 // NamedByVulkanFiles returns the libraries that the manifests name by path, and the variables that turn layers on and off.
-func NamedByVulkanFiles() (libraries, variables []string) {
-	for _, path := range VulkanFiles() {
+func NamedByVulkanFiles(manifests []string) (libraries, variables []string) {
+	for _, path := range manifests {
 		for _, layer := range readManifest(path) {
 			if filepath.IsAbs(layer.Library) {
 				libraries = append(libraries, layer.Library)
