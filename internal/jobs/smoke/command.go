@@ -26,8 +26,7 @@ func (g Gate) runCommand(ctx context.Context, command config.Smoke, bundle bundl
 	throughLoader := bundle.Platform == host.Platform() && !bundle.IsLinked()
 	_, shipped := findProgram(g.Index.PartsOf(bundle), command.Run[0])
 	if !throughLoader && !shipped {
-		err := fmt.Errorf("%s is not a program of the release, so it cannot run with this bundle", command.Run[0])
-		return "", cannotRun{err}
+		return "", cannotRun{notShipped(command.Run[0], bundle)}
 	}
 	defer g.Progress.Start("run " + filepath.Base(command.Run[0]) + " in " + bundle.String()).End()
 	in, err := install(ctx, g.Dir, bundle)
@@ -53,6 +52,14 @@ func (g Gate) runCommand(ctx context.Context, command config.Smoke, bundle bundl
 	cmd.Dir = filepath.Dir(g.Config.Path)
 	cmd.Env = proc.WithoutSecrets(cmd.Env)
 	return ranOn, runAndJudge(ctx, cmd, command)
+}
+
+// notShipped says why a program from outside the release cannot run with the bundle here.
+func notShipped(program string, bundle bundles.Bundle) error {
+	if bundle.IsLinked() {
+		return fmt.Errorf("%s is not a program of the release, so it cannot run with a linked bundle", program)
+	}
+	return fmt.Errorf("%s is not a program of the release; run `ggmlpack smoke` on a %s machine", program, bundle.Platform)
 }
 
 func runAndJudge(ctx context.Context, cmd *exec.Cmd, command config.Smoke) error {
