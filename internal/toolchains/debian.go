@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ggmlpack/ggmlpack/internal/base/fsutil"
 	"github.com/ggmlpack/ggmlpack/internal/base/limits"
@@ -22,12 +23,18 @@ import (
 // MirrorVariable names the variable that holds the address of a mirror of Debian's archive.
 const MirrorVariable = "GGMLPACK_DEBIAN_MIRROR"
 
+// aptMirrors keeps apt's answer by PATH, which decides the apt that is asked.
+// apt reads all its lists for each question, and a plan asks for every locked set of every cell.
+var aptMirrors sync.Map
+
 // debianMirror returns the user's mirror, or else the one that this machine's apt uses.
-func debianMirror(ctx context.Context) (string, error) {
+func debianMirror() (string, error) {
 	if named := os.Getenv(MirrorVariable); named != "" {
 		return named, nil
 	}
-	if mirrors := apt.DebianMirrors(ctx); len(mirrors) > 0 {
+	ask := sync.OnceValue(func() []string { return apt.DebianMirrors(context.Background()) })
+	kept, _ := aptMirrors.LoadOrStore(os.Getenv("PATH"), ask)
+	if mirrors := kept.(func() []string)(); len(mirrors) > 0 {
 		return mirrors[0], nil
 	}
 	return "", errors.New(
@@ -38,7 +45,7 @@ func debianMirror(ctx context.Context) (string, error) {
 
 // installDebian needs no package lists and no keys, as the lock has each file's path and hash.
 func installDebian(ctx context.Context, set Set) error {
-	mirror, err := debianMirror(ctx)
+	mirror, err := debianMirror()
 	if err != nil {
 		return err
 	}
@@ -84,7 +91,7 @@ func downloadDebian(ctx context.Context, mirror string, p Package, file string) 
 
 // solveDebian reads the signed lists of each suite that it needs, and keeps them in dir for further sets.
 func solveDebian(ctx context.Context, dir string, want toolchains.Set) ([]Package, error) {
-	mirror, err := debianMirror(ctx)
+	mirror, err := debianMirror()
 	if err != nil {
 		return nil, err
 	}

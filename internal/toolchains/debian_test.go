@@ -111,3 +111,18 @@ func TestDebiansPackagesNeedAMirror(t *testing.T) {
 	set := Set{LockedSet: LockedSet{Debian: []Package{{Name: "libacme"}}}, dir: t.TempDir()}
 	testkit.WantError(t, set.Installable(), MirrorVariable)
 }
+
+func TestAptIsAskedForItsMirrorOnce(t *testing.T) {
+	dir := t.TempDir()
+	script := "#!/bin/sh\necho asked >>\"$0.log\"\necho file:///mirror\n"
+	testlibs.Must(t, os.WriteFile(filepath.Join(dir, "apt-get"), []byte(script), 0o755))
+	t.Setenv(MirrorVariable, "")
+	t.Setenv("PATH", dir)
+	set := Set{LockedSet: LockedSet{Debian: []Package{{Name: "libacme"}}}, dir: t.TempDir()}
+	for range 3 {
+		testlibs.Must(t, set.Installable())
+	}
+	if log := string(testlibs.Read(t, filepath.Join(dir, "apt-get.log"))); log != "asked\n" {
+		t.Errorf("apt was asked more than once: %q", log)
+	}
+}

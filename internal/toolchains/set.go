@@ -92,7 +92,7 @@ func (s Set) Installable() (err error) {
 	case len(s.Wheels) > 0:
 		_, err = pipCommand()
 	case len(s.Debian) > 0:
-		_, err = debianMirror(context.Background())
+		_, err = debianMirror()
 	default:
 		_, err = Client()
 	}

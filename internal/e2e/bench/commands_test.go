@@ -53,6 +53,7 @@ var commandLines = []struct{ name, line string }{
 	{"install-unchanged", "install $DIST $APP --all"},
 	{"why", "why $APP/libggml-base.so.1"},
 	{"audit-installed", "audit $APP"},
+	{"import", "import $APP --cell linux-x64/cpu --out $OUT"},
 	{"devices-installed", "devices $APP"},
 	{"pick", "pick $URL"},
 	{"plan-first", "plan $URL"},
@@ -68,6 +69,16 @@ var commandLines = []struct{ name, line string }{
 	{"versions-unpin", "versions unpin $URL"},
 	{"report", "report $URL --out $OUT/report.json"},
 	{"prune", "cache prune --dry-run"},
+	// A target runs its command inside Mage's process, so it adds only Mage's start. These are one of each kind.
+	{"mage-matrix", "mage matrix:list"},
+	{"mage-doctor", "mage toolchains:doctor"},
+	{"mage-build-dry-run", "mage build:all -dryrun"},
+	{"mage-audit", "mage audit:path $DIST"},
+	{"mage-merge", "mage release:merge $OUT $DIST"},
+	{"mage-publish-folder", "mage publish:folder $OUT -release=$DIST"},
+	{"mage-pack-oci", "mage pack:oci -release=$DIST -out=$OUT"},
+	{"mage-check", "mage verify -release=$DIST"},
+	{"mage-prune", "mage cache:prune -dryrun"},
 }
 
 // BenchmarkCommands times each command on the release in GGMLPACK_BENCH_RELEASE, or else on ggml's CPU backend.
@@ -98,6 +109,10 @@ func BenchmarkCommands(b *testing.B) {
 				}
 				cmd := exec.CommandContext(b.Context(), program, args...)
 				cmd.Dir = checkout
+				if args[0] == "mage" {
+					cmd = exec.CommandContext(b.Context(), "go", append([]string{"tool"}, args...)...)
+					cmd.Dir = testkit.Root()
+				}
 				cpu += measure(b, cmd).cpu
 				peak = max(peak, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
 			}
