@@ -12,8 +12,9 @@ import (
 	"github.com/ggmlpack/ggmlpack/internal/build/launch/split/devicetext"
 )
 
-// The targets of major version 8 share the front end of compute_80, for which cicc writes the same PTX from the same
-// text. That has been compared for no other version: 9 has one target, and 12's are each for one chip.
+// The targets of major version 8 share the front end of compute_80. From the same text, cicc writes the same PTX for
+// each, but for which values it computes again rather than keep in a register. That has been compared for no other
+// version: 9 has one target, and 12's are each for one chip.
 const (
 	baseName = "compute_80"
 	baseArch = "800"
