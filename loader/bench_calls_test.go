@@ -3,11 +3,14 @@ package loader_test
 import (
 	"net/http"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/ggmlpack/ggmlpack/bundles"
 	"github.com/ggmlpack/ggmlpack/host"
 	"github.com/ggmlpack/ggmlpack/internal/release"
+	"github.com/ggmlpack/ggmlpack/internal/testkit"
 	"github.com/ggmlpack/ggmlpack/internal/testkit/standin"
 	"github.com/ggmlpack/ggmlpack/loader"
 	"github.com/ggmlpack/ggmlpack/matrix"
@@ -27,6 +30,9 @@ func BenchmarkCalls(b *testing.B) {
 	rt, err := loader.OpenSource(ctx, source, quiet)
 	must(b, err)
 	folder := filepath.Join(b.TempDir(), "installed")
+	hasVulkan := slices.ContainsFunc(opened.Index.Bundles, func(bundle bundles.Bundle) bool {
+		return bundle.Backend == matrix.Vulkan
+	})
 	failure := func(_ any, err error) error { return err }
 
 	var prepare time.Duration
@@ -51,6 +57,7 @@ func BenchmarkCalls(b *testing.B) {
 		{"Check", func() error { return failure(rt.Check(ctx)) }},
 	} {
 		b.Run(call.name, func(b *testing.B) {
+			testkit.Only(b, hasVulkan || call.name != "ClearCrash", "the release has no Vulkan to leave out")
 			must(b, call.run())
 			for b.Loop() {
 				must(b, call.run())
