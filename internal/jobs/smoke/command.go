@@ -59,7 +59,8 @@ func notShipped(program string, bundle bundles.Bundle) error {
 	if bundle.IsLinked() {
 		return fmt.Errorf("%s is not a program of the release, so it cannot run with a linked bundle", program)
 	}
-	return fmt.Errorf("%s is not a program of the release; run `ggmlpack smoke` on a %s machine", program, bundle.Platform)
+	return fmt.Errorf("%s is not a program of the release; run `ggmlpack smoke` on a %s machine",
+		program, bundle.Platform)
 }
 
 func runAndJudge(ctx context.Context, cmd *exec.Cmd, command config.Smoke) error {
