@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -30,12 +29,7 @@ func measure(b *testing.B, proof string, command ...string) cost {
 		strings.Contains(result.Stderr, "Traceback") {
 		b.Fatal(command[0], result.Status, result.Stderr)
 	}
-	state := cmd.ProcessState
-	return cost{
-		time.Since(start),
-		state.UserTime() + state.SystemTime(),
-		float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6,
-	}
+	return cost{time.Since(start), testkit.CPUTime(cmd), testkit.PeakMB(cmd)}
 }
 
 // vendorFolder returns conda-forge's llama.cpp with NVIDIA's and Intel's runtimes, unpacked.

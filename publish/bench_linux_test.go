@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/ggmlpack/ggmlpack/bundles"
@@ -42,7 +41,7 @@ func BenchmarkMemory(b *testing.B) {
 		for name, destination := range map[string]string{"oci": "oci://" + registry.Host + "/ggml", "nuget": "nuget+" + standin.NewFeed(b).Index, "folder": b.TempDir()} {
 			cmd := exec.CommandContext(b.Context(), testkit.Binary(b), "publish", dist, destination)
 			testkit.Exec(b, cmd).Want(b, 0)
-			b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, name+"-MB")
+			b.ReportMetric(testkit.PeakMB(cmd), name+"-MB")
 		}
 	}
 }

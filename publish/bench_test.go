@@ -35,7 +35,7 @@ func BenchmarkSecondDestination(b *testing.B) {
 						program,
 						append([]string{"publish", dist, newDestination(b)}, flags...)...)
 					testkit.Exec(b, cmd).Want(b, 0)
-					return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+					return testkit.CPUTime(cmd).Seconds()
 				}
 				var first, second float64
 				for b.Loop() {

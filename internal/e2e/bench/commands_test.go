@@ -114,7 +114,7 @@ func BenchmarkCommands(b *testing.B) {
 					cmd.Dir = testkit.Root()
 				}
 				cpu += measure(b, cmd).cpu
-				peak = max(peak, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+				peak = max(peak, testkit.PeakMB(cmd))
 			}
 			b.ReportMetric(cpu/float64(b.N), "cpu-s")
 			b.ReportMetric(cpu/float64(b.N)/onePass, "cpu/sha256")

@@ -63,7 +63,7 @@ func measureOne(b *testing.B, cmd *exec.Cmd) (cost, string) {
 	result := testkit.Exec(b, cmd).Want(b, 0)
 	return cost{
 		time.Since(started).Seconds(),
-		(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(),
+		testkit.CPUTime(cmd).Seconds(),
 	}, result.Stderr
 }
 
